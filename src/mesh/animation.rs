@@ -1,0 +1,195 @@
+//! A mesh in its rest pose, and numbered poses of it. Poses are fetched on demand, so memory does not
+//! grow with their number.
+
+use std::fmt;
+use std::sync::Arc;
+
+use glam::DVec3;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{Mesh, check_finite};
+use crate::{Bounds, Error, Result};
+
+/// Vertices closer than this share of the mesh's diagonal are at the same place.
+const WELD_TOLERANCE: f64 = 1e-6;
+
+/// Where the poses of an animation come from.
+pub(crate) trait PoseSource: Send + Sync {
+    /// The position of every vertex in pose `index`, counted from 0.
+    fn pose(&self, index: usize) -> Result<Vec<DVec3>>;
+}
+
+impl PoseSource for Vec<Vec<DVec3>> {
+    fn pose(&self, index: usize) -> Result<Vec<DVec3>> {
+        Ok(self[index].clone())
+    }
+}
+
+/// A moment between two poses.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Blend {
+    pub poses: [usize; 2],
+    /// The share of the second pose.
+    pub weight: f64,
+}
+
+/// An animated mesh. Frame n is at n / fps seconds, and moments between frames blend them.
+#[derive(Clone)]
+pub struct Animation {
+    rest: Mesh,
+    frames: Vec<i64>,
+    fps: f64,
+    source: Arc<dyn PoseSource>,
+    bounds: Bounds,
+    welded: Vec<u32>,
+}
+
+impl Animation {
+    /// A mesh that stays in its rest pose, as frame 0.
+    pub fn still(rest: Mesh) -> Self {
+        let source = Arc::new(vec![rest.positions.clone()]);
+        Self { frames: vec![0], fps: 24.0, source, bounds: rest.bounds(), welded: weld_at_rest(&rest), rest }
+    }
+
+    /// Poses held in memory, numbered from 0, at 24 frames a second.
+    ///
+    /// # Errors
+    /// There is no pose, or one does not give a finite position to every vertex of `rest`.
+    pub fn from_poses(rest: Mesh, poses: Vec<Vec<DVec3>>) -> Result<Self> {
+        Self::from_source(rest, (0..poses.len() as i64).collect(), poses)
+    }
+
+    /// Poses with rising frame numbers. Reads each once, so that a broken one is found before any is drawn.
+    pub(crate) fn from_source(rest: Mesh, frames: Vec<i64>, source: impl PoseSource + 'static) -> Result<Self> {
+        if frames.is_empty() {
+            return Err(Error::input("the animation has no frames", "give it at least one"));
+        }
+        let mut animation = Self { frames, source: Arc::new(source), bounds: Bounds::EMPTY, ..Self::still(rest) };
+        let indices: Vec<usize> = (0..animation.frames.len()).collect();
+        for batch in indices.chunks(2 * rayon::current_num_threads()) {
+            let poses: Vec<_> = batch.par_iter().map(|&index| animation.pose(index)).collect();
+            for pose in poses {
+                let pose = pose?;
+                let bounds = animation.rest.bounds_in(&pose);
+                animation.bounds = animation.bounds.union(bounds);
+                part(&mut animation.welded, &pose, WELD_TOLERANCE * bounds.diagonal());
+            }
+        }
+        Ok(animation)
+    }
+
+    /// The same frames at another rate.
+    ///
+    /// # Errors
+    /// `fps` is not a positive number.
+    pub fn with_fps(self, fps: f64) -> Result<Self> {
+        if fps > 0.0 && fps.is_finite() {
+            Ok(Self { fps, ..self })
+        } else {
+            Err(Error::input(format!("the frame rate is {fps}"), "give a positive number, such as 24"))
+        }
+    }
+
+    /// Frames a second.
+    pub fn fps(&self) -> f64 {
+        self.fps
+    }
+
+    /// The numbers of the frames, rising. There is at least one.
+    pub fn frames(&self) -> &[i64] {
+        &self.frames
+    }
+
+    /// The mesh in the pose that the voxels have.
+    pub fn rest(&self) -> &Mesh {
+        &self.rest
+    }
+
+    /// The box around every frame.
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+
+    /// The mesh at a time in seconds. The first and last frames hold before and after the animation.
+    ///
+    /// # Errors
+    /// A frame's file can no longer be read.
+    pub fn mesh_at(&self, time: f64) -> Result<Mesh> {
+        let Blend { poses: [from, to], weight } = self.blend_at(time);
+        let positions = self.pose(from)?.iter().zip(self.pose(to)?).map(|(a, b)| a.lerp(b, weight)).collect();
+        Ok(Mesh { positions, triangles: self.rest.triangles.clone() })
+    }
+
+    pub(crate) fn blend_at(&self, time: f64) -> Blend {
+        // n / fps * fps may miss n by a rounding error, which must not bring in another pose.
+        let exact = time * self.fps;
+        let frame = if (exact - exact.round()).abs() < 1e-9 * exact.abs().max(1.0) { exact.round() } else { exact };
+        let after = self.frames.partition_point(|&number| (number as f64) < frame);
+        match self.frames.get(after) {
+            Some(&number) if after > 0 && number as f64 != frame => {
+                let before = self.frames[after - 1] as f64;
+                Blend { poses: [after - 1, after], weight: (frame - before) / (number as f64 - before) }
+            }
+            _ => Blend { poses: [after.min(self.frames.len() - 1); 2], weight: 0.0 },
+        }
+    }
+
+    pub(crate) fn pose(&self, index: usize) -> Result<Vec<DVec3>> {
+        let pose = self.source.pose(index)?;
+        let (frame, expected) = (self.frames[index], self.rest.positions.len());
+        if pose.len() != expected {
+            return Err(Error::input(
+                format!("frame {frame} has {} vertices, but the rest pose has {expected}", pose.len()),
+                "give every frame the same vertices in the same order",
+            ));
+        }
+        check_finite(&pose).map(|()| pose)
+    }
+
+    /// For each vertex, the first vertex that is at the same place at rest and in every frame.
+    pub(crate) fn welded(&self) -> &[u32] {
+        &self.welded
+    }
+}
+
+impl fmt::Debug for Animation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Animation").field("frames", &self.frames.len()).field("fps", &self.fps).finish_non_exhaustive()
+    }
+}
+
+/// For each vertex, the first one within the tolerance of it.
+fn weld_at_rest(mesh: &Mesh) -> Vec<u32> {
+    let bounds = mesh.bounds();
+    let tolerance = (WELD_TOLERANCE * bounds.diagonal()).max(f64::MIN_POSITIVE);
+    // Cells are far wider than the tolerance, so most searches look into one.
+    let cell = |point: DVec3| ((point - bounds.min) / (16.0 * tolerance) + 0.5).floor().as_i64vec3();
+    let mut firsts: FxHashMap<glam::I64Vec3, Vec<u32>> = FxHashMap::default();
+    let mut weld = |(vertex, &point): (u32, &DVec3)| {
+        let reach = Bounds { min: point, max: point }.padded(DVec3::splat(tolerance));
+        let cells = if cell(reach.min) == cell(reach.max) { 1 } else { 8 };
+        let nearby = reach.corners().into_iter().take(cells).filter_map(|corner| firsts.get(&cell(corner))).flatten();
+        let first = nearby.copied().filter(|&other| mesh.positions[other as usize].distance(point) <= tolerance).min();
+        first.unwrap_or_else(|| {
+            firsts.entry(cell(point)).or_default().push(vertex);
+            vertex
+        })
+    };
+    (0..).zip(&mesh.positions).map(&mut weld).collect()
+}
+
+/// Parts welded vertices that lie apart in `pose`. Those that leave together stay welded to each other.
+fn part(welded: &mut [u32], pose: &[DVec3], tolerance: f64) {
+    let mut leavers: FxHashMap<u32, Vec<u32>> = FxHashMap::default();
+    for (vertex, first) in (0..).zip(welded) {
+        let near = |other: u32| pose[other as usize].distance(pose[vertex as usize]) <= 4.0 * tolerance;
+        if !near(*first) {
+            let groups = leavers.entry(*first).or_default();
+            *first = groups.iter().copied().find(|&other| near(other)).unwrap_or_else(|| {
+                groups.push(vertex);
+                vertex
+            });
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! What is drawn and from where.
+
+mod builtin;

@@ -1,0 +1,124 @@
+//! The shape of a volume: its size, its place in the world, its channels and its mip levels.
+
+use glam::{DAffine3, DVec3, UVec3};
+
+use super::{BRICK_SIDE, Channel, Region, Role};
+use crate::{Bounds, Error, Result};
+
+/// The most voxels along one side.
+pub(crate) const MAX_SIDE: u32 = 65_536;
+/// The most channels in one volume.
+pub(crate) const MAX_CHANNELS: usize = 64;
+
+/// A volume's size, place and channels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layout {
+    size: UVec3,
+    world_from_index: DAffine3,
+    channels: Vec<Channel>,
+}
+
+impl Layout {
+    /// Describes `size` voxels, of which voxel (i, j, k) has its centre at `world_from_index` times (i, j, k).
+    ///
+    /// # Errors
+    /// A side is 0 or above 65,536, the transform cannot be inverted, or the channels give nothing to draw.
+    pub fn new(size: UVec3, world_from_index: DAffine3, channels: Vec<Channel>) -> Result<Self> {
+        if size.min_element() == 0 || size.max_element() > MAX_SIDE {
+            return Err(Error::input(
+                format!("the volume is {} × {} × {} voxels", size.x, size.y, size.z),
+                format!("crop or resample it to between 1 and {MAX_SIDE} voxels a side"),
+            ));
+        }
+        let axes = world_from_index.matrix3;
+        let box_volume = axes.x_axis.length() * axes.y_axis.length() * axes.z_axis.length();
+        let invertible = axes.determinant().abs() > 1e-6 * box_volume && world_from_index.inverse().is_finite();
+        if !invertible {
+            return Err(Error::input(
+                format!("the voxel axes {axes} and origin {} do not span space", world_from_index.translation),
+                "give three finite, independent axes and a finite origin",
+            ));
+        }
+        let layout = Self { size, world_from_index, channels };
+        layout.check_channels()?;
+        Ok(layout)
+    }
+
+    fn check_channels(&self) -> Result<()> {
+        let has = |role| self.find(role).is_some();
+        let channels = &self.channels;
+        let cause = if channels.len() > MAX_CHANNELS {
+            format!("the volume has {} channels, and the limit is {MAX_CHANNELS}", channels.len())
+        } else if let Some(n) = (0..channels.len()).find(|&n| channels[..n].iter().any(|c| c.name == channels[n].name))
+        {
+            format!("two channels are named {:?}", channels[n].name)
+        } else if ![Role::Alpha, Role::Coverage, Role::Density, Role::Scalar].into_iter().any(has) {
+            "no channel says where the matter is".to_owned()
+        } else if has(Role::Alpha) && (has(Role::Coverage) || has(Role::Density)) {
+            "an alpha channel stands beside coverage or density".to_owned()
+        } else if has(Role::Red) != has(Role::Green) || has(Role::Red) != has(Role::Blue) {
+            "the colour lacks red, green or blue".to_owned()
+        } else {
+            return Ok(());
+        };
+        Err(Error::input(
+            cause,
+            "use distinct names, a whole colour or none, and either alpha, or coverage and density, or a scalar",
+        ))
+    }
+
+    /// The number of voxels along each axis.
+    pub fn size(&self) -> UVec3 {
+        self.size
+    }
+
+    /// Takes (i, j, k) to the centre of that voxel.
+    pub fn world_from_index(&self) -> DAffine3 {
+        self.world_from_index
+    }
+
+    /// The channels, in the order of a voxel's values.
+    pub fn channels(&self) -> &[Channel] {
+        &self.channels
+    }
+
+    /// The coarsest mip level. It has at most 7 voxels a side, so one brick holds it with its filter border.
+    pub fn coarsest_level(&self) -> u32 {
+        self.size.max_element().div_ceil(BRICK_SIDE - 1).next_power_of_two().ilog2()
+    }
+
+    /// The number of voxels along each axis of a mip level. Each level halves the one before, rounding up.
+    pub fn size_at(&self, level: u32) -> UVec3 {
+        self.size.map(|side| side.div_ceil(1 << level))
+    }
+
+    /// Takes (i, j, k) to the centre of that voxel of a mip level.
+    pub fn world_from_index_at(&self, level: u32) -> DAffine3 {
+        let scale = f64::from(1 << level);
+        self.world_from_index
+            * DAffine3::from_translation(DVec3::splat(0.5 * (scale - 1.0)))
+            * DAffine3::from_scale(DVec3::splat(scale))
+    }
+
+    /// The length of the shortest voxel edge, in world units.
+    pub fn voxel_edge(&self) -> f64 {
+        let axes = self.world_from_index.matrix3;
+        axes.x_axis.length().min(axes.y_axis.length()).min(axes.z_axis.length())
+    }
+
+    /// The world box around a region's voxels.
+    pub(crate) fn bounds_of(&self, region: Region) -> Bounds {
+        Bounds { min: region.min.as_dvec3() - 0.5, max: region.end().as_dvec3() - 0.5 }
+            .transformed(&self.world_from_index_at(region.level))
+    }
+
+    /// All the voxels of a level.
+    pub(crate) fn whole(&self, level: u32) -> Region {
+        Region::new(level, UVec3::ZERO, self.size_at(level))
+    }
+
+    /// The position of the first channel with a role.
+    pub(crate) fn find(&self, role: Role) -> Option<usize> {
+        self.channels.iter().position(|channel| channel.role == role)
+    }
+}

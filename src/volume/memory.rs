@@ -1,0 +1,108 @@
+//! A sparse volume in memory. It takes room for the bricks that hold something, whatever its size.
+
+use glam::UVec3;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{BRICK_SIDE, BRICK_VOXELS, Brick, BrickKey, BrickSource, Layout, Region, ValueRange, Volume, mip};
+use crate::Result;
+
+/// Gathers the finest level of a volume, then adds the mips.
+pub(crate) struct VolumeBuilder {
+    layout: Layout,
+    bricks: FxHashMap<BrickKey, Brick>,
+}
+
+impl VolumeBuilder {
+    pub fn new(layout: Layout) -> Self {
+        Self { layout, bricks: FxHashMap::default() }
+    }
+
+    /// Adds finest-level bricks in parallel. `read` fills a brick's region as [`BrickSource::read`] does.
+    pub fn add_bricks(
+        &mut self,
+        keys: impl ParallelIterator<Item = BrickKey>,
+        read: impl Fn(Region, &mut [f32]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let layout = &self.layout;
+        let bricks: Vec<(BrickKey, Brick)> = keys
+            .filter_map(|key| read_brick(layout, key, &read).transpose().map(|brick| Ok((key, brick?))))
+            .collect::<Result<_>>()?;
+        self.bricks.extend(bricks);
+        Ok(())
+    }
+
+    /// Adds one layer of bricks: the 8 slices from `first_slice`, a multiple of 8, or fewer at the far end.
+    pub fn add_slab(&mut self, first_slice: u32, read: impl Fn(Region, &mut [f32]) -> Result<()> + Sync) -> Result<()> {
+        let slab = Region::new(0, UVec3::new(0, 0, first_slice), self.layout.size().with_z(BRICK_SIDE));
+        self.add_bricks(slab.bricks().collect::<Vec<_>>().into_par_iter(), read)
+    }
+
+    pub fn finish(self) -> Result<Volume> {
+        let Self { layout, mut bricks } = self;
+        let mut keys: FxHashSet<BrickKey> = bricks.keys().copied().collect();
+        for _ in 0..layout.coarsest_level() {
+            keys = keys.iter().map(|key| key.parent()).collect();
+            let parents: Vec<_> = keys
+                .par_iter()
+                .filter_map(|&key| Some((key, mip::downsample(&layout, key, key.children().map(|c| bricks.get(&c)))?)))
+                .collect();
+            bricks.extend(parents);
+        }
+        Volume::from_source(MemorySource { layout, bricks })
+    }
+}
+
+/// Reads and packs one finest-level brick; `None` if it holds only zeros.
+pub(crate) fn read_brick(
+    layout: &Layout,
+    key: BrickKey,
+    read: impl Fn(Region, &mut [f32]) -> Result<()>,
+) -> Result<Option<Brick>> {
+    let Some(inside) = key.region_in(layout) else { return Ok(None) };
+    let count = layout.channels().len();
+    let mut values = vec![0.0; BRICK_VOXELS * count];
+    read(inside, &mut values[..inside.count() * count])?;
+    if values.iter().all(|&value| value == 0.0) {
+        return Ok(None);
+    }
+    if inside != key.region() {
+        let tight = std::mem::replace(&mut values, vec![0.0; BRICK_VOXELS * count]);
+        for (first, row) in inside.rows().zip(tight.chunks(inside.size.x as usize * count)) {
+            values[key.region().offset(first) * count..][..row.len()].copy_from_slice(row);
+        }
+    }
+    Ok(Brick::pack(layout, key, &mut values, &[]))
+}
+
+struct MemorySource {
+    layout: Layout,
+    /// Every level. An absent brick holds zeros.
+    bricks: FxHashMap<BrickKey, Brick>,
+}
+
+impl BrickSource for MemorySource {
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn ranges(&self, region: Region, ranges: &mut [ValueRange]) -> Result<()> {
+        ranges.fill(ValueRange::NONE);
+        for key in region.bricks() {
+            let brick = self.bricks.get(&key);
+            for (index, range) in ranges.iter_mut().enumerate() {
+                *range = range.union(brick.map_or(ValueRange::default(), |brick| brick.ranges[index]));
+            }
+        }
+        Ok(())
+    }
+
+    fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
+        for key in region.bricks() {
+            if let Some(brick) = self.bricks.get(&key) {
+                brick.copy_to(&self.layout, key, region, values);
+            }
+        }
+        Ok(())
+    }
+}
