@@ -10,6 +10,7 @@ mod volume;
 
 pub use bounds::Bounds;
 pub use error::{Error, ErrorKind, Result};
+pub use formats::FramePattern;
 pub use glam;
 pub use mesh::{Animation, Mesh};
 pub use volume::{BrickSource, Census, Channel, Layout, Region, Role, ValueRange, ValueType, Volume};
