@@ -1,14 +1,122 @@
-//! Readers and writers, one format a file.
+//! Readers and writers. A file's extension, in any letter case, chooses its format.
+//!
+//! A reader gives the file's content or an error that names the file. It never panics, and it
+//! allocates only for bytes that the file really has.
 
 mod atomic;
+mod gzip;
+mod nrrd;
+mod obj;
 mod pattern;
+mod polygon;
+mod slab;
 
+use std::fs::{self, File};
 use std::path::Path;
 
 pub(crate) use atomic::write_atomically;
 pub use pattern::FramePattern;
 
+use crate::{Error, Mesh, Result, Volume};
+
+/// Extensions, in lower case, and the function that handles each.
+type Formats<F> = &'static [(&'static str, F)];
+type Reader<T> = fn(&Path) -> Result<T>;
+type Writer<T> = fn(&T, &Path) -> Result<()>;
+
+const VOLUME_READERS: Formats<Reader<Volume>> = &[("nrrd", nrrd::read), ("nhdr", nrrd::read)];
+const VOLUME_WRITERS: Formats<Writer<Volume>> = &[("nrrd", nrrd::write)];
+const MESH_READERS: Formats<Reader<Mesh>> = &[("obj", obj::read)];
+const MESH_WRITERS: Formats<Writer<Mesh>> = &[("obj", obj::write)];
+
+impl Volume {
+    /// Reads an NRRD file (`.nrrd` or `.nhdr`) into memory, in the file's own space.
+    ///
+    /// Signed bytes are stored as `i16`. Doubles and 32- and 64-bit integers are rounded to `f32`.
+    ///
+    /// # Errors
+    /// The file is of another format, is broken, or cannot be read.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        choose(VOLUME_READERS, path, "read a volume from")?(path).map_err(|error| error.in_file(path))
+    }
+
+    /// Writes the finest level to a `.nrrd` file: as RGBA if the volume has an opacity, else its first scalar.
+    ///
+    /// Alpha is full where the coverage reaches a half. Elsewhere it is the density, kept below full.
+    ///
+    /// # Errors
+    /// The extension is another, the volume could not be read, or the file could not be written.
+    /// An older file of that name is then unchanged.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        choose(VOLUME_WRITERS, path, "write a volume to")?(self, path)
+    }
+}
+
+impl Mesh {
+    /// Reads an OBJ file. Each `v` line is one vertex, and a face of n corners becomes n − 2 triangles.
+    ///
+    /// # Errors
+    /// The file is of another format, is broken, has no faces, or cannot be read.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        choose(MESH_READERS, path, "read a mesh from")?(path).map_err(|error| error.in_file(path))
+    }
+
+    /// Writes an OBJ file. Coordinates are rounded by at most 10⁻⁸ of the mesh's diagonal.
+    ///
+    /// # Errors
+    /// The extension is another, or the file could not be written. An older file of that name is then unchanged.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        choose(MESH_WRITERS, path, "write a mesh to")?(self, path)
+    }
+}
+
+/// The function for the extension of `path`. `job` completes "cannot … a .xyz file".
+fn choose<F: Copy>(formats: Formats<F>, path: &Path, job: &str) -> Result<F> {
+    formats.iter().find(|(extension, _)| has_extension(path, extension)).map(|&(_, function)| function).ok_or_else(
+        || {
+            let supported: Vec<_> = formats.iter().map(|(extension, _)| format!(".{extension}")).collect();
+            Error::input(format!("cannot {job} {}", kind_of(path)), format!("use a {} file", supported.join(" or ")))
+                .in_file(path)
+        },
+    )
+}
+
+/// What `path` names, for a message: "a .fbx file".
+fn kind_of(path: &Path) -> String {
+    match path.extension() {
+        _ if path.is_dir() => "a folder".to_owned(),
+        Some(extension) => format!("a .{} file", extension.display()),
+        None => "a file with no extension".to_owned(),
+    }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
 /// The folder that holds `path`, which is `.` for a bare name.
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Opens a file and tells its length. Pipes and devices are refused, as they may block or never end.
+fn open_file(path: &Path) -> Result<(File, u64)> {
+    let failed = |error| Error::reading(path, &error);
+    let metadata = fs::metadata(path).map_err(failed)?;
+    if !metadata.is_file() {
+        return Err(Error::input("this is a folder, a pipe or a device", "name an ordinary file").in_file(path));
+    }
+    Ok((File::open(path).map_err(failed)?, metadata.len()))
+}
+
+/// Text from a file, made short and printable for a message.
+fn quoted(text: impl AsRef<[u8]>) -> String {
+    const MOST: usize = 48;
+    let text = text.as_ref();
+    let shown = String::from_utf8_lossy(&text[..text.len().min(MOST)]);
+    format!("{shown:?}{}", if text.len() > MOST { "…" } else { "" })
 }

@@ -1,0 +1,165 @@
+//! Which axes of an NRRD array are space and which is colour, and where the voxels lie.
+
+use glam::{DAffine3, DMat3, DVec3, UVec3};
+
+use super::header::{Field, Header};
+use crate::{Error, Result};
+
+/// Kinds that a spatial axis may have.
+const SPATIAL_KINDS: &[&str] = &["domain", "space", "???", "none"];
+/// Further kinds that the channel axis may have. The others are times, tensors, normals and other colour spaces.
+const CHANNEL_KINDS: &[&str] =
+    &["rgba-color", "rgb-color", "4-color", "3-color", "vector", "4-vector", "3-vector", "list", "scalar", "stub"];
+
+pub(super) struct Axes {
+    pub size: UVec3,
+    /// 1, 3 or 4.
+    pub channels: usize,
+    /// The place of the channel axis among the axes, or 0 if there is none.
+    pub channel_axis: usize,
+    pub world_from_index: DAffine3,
+}
+
+impl Axes {
+    pub fn new(header: &Header) -> Result<Self> {
+        let field = header.require("dimension")?;
+        let dimension = field.whole_number()?;
+        if !(3..=4).contains(&dimension) {
+            return Err(field.error("give a volume with 3 axes of space, and at most one more for its colour"));
+        }
+        let mut axes = read_axes(header, dimension)?;
+        let channel_axis = if dimension == 4 { find_channel_axis(&axes) } else { 0 };
+        let channels = if dimension == 4 { count_channels(header, &axes.remove(channel_axis))? } else { 1 };
+        if axes.iter().any(|axis| !axis.may_be_spatial()) {
+            let cause = "`kinds` and `space directions` leave fewer than 3 axes of space";
+            return Err(Error::input(cause, "give a volume, not a picture or a series of pictures"));
+        }
+        let size = UVec3::from_array([0, 1, 2].map(|axis| axes[axis].size));
+        Ok(Self { size, channels, channel_axis, world_from_index: place(header, &axes)? })
+    }
+}
+
+/// What the header says about one axis. As in the format, NaN is a number that is not given.
+struct Axis {
+    size: u32,
+    kind: String,
+    direction: Direction,
+    spacing: f64,
+    min: f64,
+    max: f64,
+    /// Whether `min` and `max` are the centres of the outer voxels, and not their far sides.
+    node_centred: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    Unstated,
+    None,
+    Step(DVec3),
+}
+
+impl Axis {
+    fn may_be_spatial(&self) -> bool {
+        match self.direction {
+            Direction::Unstated => SPATIAL_KINDS.contains(&&self.kind[..]),
+            Direction::None => false,
+            Direction::Step(_) => true,
+        }
+    }
+
+    /// The distance between voxels in a file with no `space directions`.
+    fn step(&self) -> f64 {
+        let from_extent = (self.max - self.min) / (f64::from(self.size) - f64::from(self.node_centred));
+        if !self.spacing.is_nan() {
+            self.spacing
+        } else if from_extent.is_finite() {
+            from_extent
+        } else {
+            1.0
+        }
+    }
+
+    /// The centre of the first voxel in a file with no `space origin`.
+    fn start(&self) -> f64 {
+        if self.min.is_nan() { 0.0 } else { self.min + if self.node_centred { 0.0 } else { 0.5 * self.step() } }
+    }
+}
+
+fn read_axes(header: &Header, dimension: usize) -> Result<Vec<Axis>> {
+    let numbers = |name| header.get(name).map_or(Ok(vec![f64::NAN; dimension]), |f| f.per_axis(dimension, "number"));
+    let words =
+        |name| header.get(name).map_or(Ok(vec!["???".to_owned(); dimension]), |f| f.per_axis(dimension, "word"));
+    let sizes = header.require("sizes")?.per_axis(dimension, "whole number")?;
+    let (spacings, mins, maxs) = (numbers("spacings")?, numbers("axis mins")?, numbers("axis maxs")?);
+    let (kinds, centers) = (words("kinds")?, words("centers")?);
+    let directions = read_directions(header, dimension)?;
+    let axis = |n: usize| Axis {
+        size: sizes[n],
+        kind: kinds[n].to_lowercase(),
+        direction: directions[n],
+        spacing: spacings[n],
+        min: mins[n],
+        max: maxs[n],
+        node_centred: centers[n].eq_ignore_ascii_case("node"),
+    };
+    Ok((0..dimension).map(axis).collect())
+}
+
+fn read_directions(header: &Header, dimension: usize) -> Result<Vec<Direction>> {
+    let Some(field) = header.get("space directions") else { return Ok(vec![Direction::Unstated; dimension]) };
+    let directions = vectors(field).filter(|all| all.len() == dimension && all.iter().flatten().count() <= 3);
+    let directions = directions.ok_or_else(|| {
+        field.error(format!("list {dimension} items: (x,y,z) for each of the 3 axes of space, and none for colour"))
+    })?;
+    Ok(directions.into_iter().map(|step| step.map_or(Direction::None, Direction::Step)).collect())
+}
+
+/// A list such as `none (1,0,0) (0, 1, 0)`. A vector of NaN is `none`.
+fn vectors(field: &Field) -> Option<Vec<Option<DVec3>>> {
+    let text = field.value.to_lowercase().replace("none", "(nan,nan,nan)");
+    let vector = |item: &str| {
+        let parts = item.trim_start().strip_prefix('(')?.strip_suffix(')')?.split(',');
+        let parts: Vec<f64> = parts.map(|part| part.trim().parse().ok()).collect::<Option<_>>()?;
+        let vector = DVec3::from_array(parts.try_into().ok()?);
+        Some((!vector.is_nan_mask().all()).then_some(vector))
+    };
+    text.split_inclusive(')').map(vector).collect()
+}
+
+/// The strongest sign decides. With none at all, the format's custom is the first axis.
+fn find_channel_axis(axes: &[Axis]) -> usize {
+    let only = |test: &dyn Fn(&Axis) -> bool| match (0..axes.len()).filter(|&n| test(&axes[n])).collect::<Vec<_>>()[..]
+    {
+        [axis] => Some(axis),
+        _ => None,
+    };
+    only(&|axis| !axis.may_be_spatial())
+        .or_else(|| only(&|axis| axis.spacing.is_nan()))
+        .or_else(|| [0, 3].into_iter().find(|&axis| matches!(axes[axis].size, 3 | 4)))
+        .or_else(|| only(&|axis| axis.size == 1))
+        .unwrap_or(0)
+}
+
+fn count_channels(header: &Header, axis: &Axis) -> Result<usize> {
+    let may_be_color = CHANNEL_KINDS.iter().chain(SPATIAL_KINDS).any(|&kind| kind == axis.kind);
+    match axis.size {
+        1 => Ok(1),
+        _ if !may_be_color => Err(header.require("kinds")?.error("save one scalar, RGB or RGBA volume by itself")),
+        3 | 4 => Ok(axis.size as usize),
+        other => Err(header.require("sizes")?.error(format!("give a voxel 1 value, 3 (RGB) or 4 (RGBA), not {other}"))),
+    }
+}
+
+/// Each spatial axis gives one column of the transform.
+fn place(header: &Header, axes: &[Axis]) -> Result<DAffine3> {
+    let [x, y, z] = [0, 1, 2].map(|n| match axes[n].direction {
+        Direction::Step(step) => step,
+        _ => DVec3::AXES[n] * axes[n].step(),
+    });
+    let stated = header.get("space origin").map(|field| match vectors(field).as_deref() {
+        Some(&[origin]) => Ok(origin),
+        _ => Err(field.error("give one point as (x,y,z)")),
+    });
+    let origin = stated.transpose()?.flatten().unwrap_or(DVec3::from_array([0, 1, 2].map(|n| axes[n].start())));
+    Ok(DAffine3::from_mat3_translation(DMat3::from_cols(x, y, z), origin))
+}
