@@ -9,6 +9,7 @@ mod nrrd;
 mod obj;
 mod pattern;
 mod polygon;
+mod sequence;
 mod slab;
 
 use std::fs::{self, File};

@@ -18,7 +18,7 @@ pub struct FramePattern {
     folder: PathBuf,
     pub(super) prefix: String,
     /// The least number of characters before the decimal point.
-    width: u8,
+    pub(super) width: u8,
     pub(super) suffix: String,
 }
 

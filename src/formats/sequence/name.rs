@@ -1,0 +1,61 @@
+//! What the name of an OBJ file says: its frame number, and whether a pattern or a glob matches it.
+
+use crate::FramePattern;
+
+/// A file name without its extension, split around its frame number.
+#[derive(Clone, Copy)]
+pub(super) struct Numbered<'a> {
+    pub prefix: &'a str,
+    /// Digits, perhaps after a minus sign.
+    pub number: &'a str,
+    pub suffix: &'a str,
+}
+
+impl<'a> Numbered<'a> {
+    /// Splits around the last run of digits. A hyphen is a sign in `-1` and `run_-1`, but not in `run-1`.
+    pub fn split(stem: &'a str) -> Option<Self> {
+        let end = stem.rfind(|letter: char| letter.is_ascii_digit())? + 1;
+        let before = stem[..end].trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let before_sign = before.strip_suffix('-').filter(|rest| rest.is_empty() || rest.ends_with(['.', '_', '-']));
+        let prefix = before_sign.unwrap_or(before);
+        Some(Self { prefix, number: &stem[prefix.len()..end], suffix: &stem[end..] })
+    }
+
+    /// Splits around the placeholder of a pattern, whatever the padding.
+    pub fn matching(stem: &'a str, pattern: &'a FramePattern) -> Option<Self> {
+        let (prefix, suffix) = (&pattern.prefix, without_extension(&pattern.suffix));
+        let number = stem.strip_prefix(prefix)?.strip_suffix(suffix)?;
+        let digits = number.strip_prefix('-').unwrap_or(number);
+        let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+        is_number.then_some(Self { prefix, number, suffix })
+    }
+
+    /// Whether the number is written as a padding of `width` writes it, with no further zeros.
+    pub fn is_padded_to(&self, width: usize) -> bool {
+        self.number.parse::<i64>().is_ok_and(|frame| format!("{frame:0width$}") == self.number)
+    }
+}
+
+/// A name without a final `.obj` in any letter case.
+pub(super) fn without_extension(name: &str) -> &str {
+    name.rsplit_once('.').filter(|(_, extension)| extension.eq_ignore_ascii_case("obj")).map_or(name, |(stem, _)| stem)
+}
+
+/// Whether `name` matches a glob in which `*` is any text and `?` is one character.
+pub(super) fn matches_glob(glob: &str, name: &str) -> bool {
+    let name: Vec<char> = name.chars().collect();
+    // Item n tells whether the glob so far matches the first n characters.
+    let mut reached = vec![false; name.len() + 1];
+    reached[0] = true;
+    for wanted in glob.chars() {
+        if wanted == '*' {
+            (1..reached.len()).for_each(|n| reached[n] |= reached[n - 1]);
+        } else {
+            (1..reached.len())
+                .rev()
+                .for_each(|n| reached[n] = reached[n - 1] && (wanted == '?' || wanted == name[n - 1]));
+            reached[0] = false;
+        }
+    }
+    reached[name.len()]
+}
