@@ -1,1 +1,7 @@
 //! The one integration-test binary.
+
+mod corpus_files;
+mod nrrd;
+mod obj;
+mod sequence;
+mod support;

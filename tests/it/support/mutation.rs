@@ -1,0 +1,23 @@
+//! Seeded damage to valid files.
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+/// Calls `check` with `cases` copies of `valid` that are mutated and perhaps cut short, the same on every run.
+pub fn for_each_mutant(valid: &[u8], cases: u32, check: impl Fn(&[u8])) {
+    let byte = prop_oneof![any::<u8>(), select(&b"0123456789-+.,e/ \n\r\\#:()"[..])];
+    let edits = prop::collection::vec((any::<Index>(), 0..3_usize, prop::collection::vec(byte, 0..3)), 0..4);
+    let config = Config { cases, failure_persistence: None, rng_seed: RngSeed::Fixed(7), ..Config::default() };
+    let outcome = TestRunner::new(config).run(&(edits, prop::option::weighted(0.3, any::<Index>())), |(edits, cut)| {
+        let mut bytes = valid.to_vec();
+        for (at, removed, inserted) in edits {
+            let at = at.index(bytes.len());
+            bytes.splice(at..bytes.len().min(at + removed), inserted);
+        }
+        bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(bytes.len())));
+        check(&bytes);
+        Ok(())
+    });
+    outcome.unwrap();
+}
