@@ -1,1 +1,3 @@
 //! Models that the program generates.
+
+mod koi;
