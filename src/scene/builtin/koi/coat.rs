@@ -9,7 +9,7 @@ use glam::{Vec3, Vec4, vec2, vec3};
 
 use super::body::Section;
 use super::gills::{self, Gills, Plate};
-use super::math::{mix, noise, split, visibility};
+use super::math::{faded, mix, noise, split, visibility};
 use super::pattern::{self, GIRTH_RADIUS, Pattern};
 use super::scales::{self, Chart, Scales, Tiling};
 
@@ -130,7 +130,7 @@ impl Hoop<'_> {
 
     fn color(&self, bearing: f32, relief: &Relief) -> Vec3 {
         let bare = relief.plate.as_ref().map_or(0.0, |plate| plate.share);
-        let freckles = if bare > 0.0 { bare * self.specks(bearing, FRECKLE) } else { 0.0 };
+        let freckles = faded(bare, || self.specks(bearing, FRECKLE));
         let grain = self.specks(bearing, GRAIN) + freckles;
         let mut pigment = self.coat.pattern.at(self.x, bearing) + 0.0005 * grain;
         let (mut warmth, mut shade) = (0.2 + 0.08 * grain, mix(0.92, 0.98, bare));
@@ -153,6 +153,6 @@ impl Hoop<'_> {
         let shows = visibility(2.0 * size, self.voxel);
         // The lattice is turned so that it does not line up with the voxels.
         let place = vec2(self.x, bearing * GIRTH_RADIUS).rotate(vec2(0.8, 0.6) / size);
-        if shows > 0.0 { shows * noise(place) } else { 0.0 }
+        faded(shows, || noise(place))
     }
 }

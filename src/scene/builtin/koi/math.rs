@@ -31,6 +31,12 @@ pub(super) fn visibility(period: f32, voxel: f32) -> f32 {
     ease(0.5 * period, 0.2 * period, voxel)
 }
 
+/// A detail times its visibility. It is not computed where it does not show.
+#[inline]
+pub(super) fn faded(visibility: f32, detail: impl FnOnce() -> f32) -> f32 {
+    if visibility > 0.0 { visibility * detail() } else { 0.0 }
+}
+
 /// A line of height 1 and half-width `width` around offset 0. Blurring widens it and keeps its area.
 #[inline]
 pub(super) fn line(offset: f32, width: f32, blur: f32) -> f32 {

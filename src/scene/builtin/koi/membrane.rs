@@ -6,7 +6,7 @@
 use glam::{Vec2, Vec3, vec3};
 
 use super::fan::{Fan, Place, ROOTED};
-use super::math::{ease, mix, noise, split, visibility, wave};
+use super::math::{ease, faded, mix, noise, split, visibility, wave};
 
 /// Half the film's thickness: at least in voxels of the level, and at most in finest voxels and in world units.
 const THINNEST: f32 = 1.5;
@@ -47,10 +47,9 @@ impl Membrane {
         Self { voxel, half_thickness, concentration: finest / half_thickness }
     }
 
-    /// The optical depth over the length of a finest voxel, and the colour, if the fin reaches a point.
+    /// The optical depth over the length of a finest voxel, and the colour, if the fin reaches a place.
     #[inline]
-    pub fn sample(&self, fan: &Fan, point: Vec3) -> Option<(f32, Vec3)> {
-        let place = fan.place(point);
+    pub fn sample(&self, fan: &Fan, place: Place) -> Option<(f32, Vec3)> {
         if place.off.abs() >= self.half_thickness || place.out < -ROOTED {
             return None;
         }
@@ -84,16 +83,18 @@ impl Membrane {
         let half_width = mix(0.22, 0.085, along);
         let soft = blur.max(0.04);
         let sharp = ease(half_width + soft, half_width - soft, from_ray);
-        let joint = ease(0.8, 1.0, wave(place.out * (1.0 / JOINT_PERIOD) + 0.37 * index as f32));
+        let joint = faded(visibility(0.3 * JOINT_PERIOD, self.voxel), || {
+            ease(0.8, 1.0, wave(place.out * (1.0 / JOINT_PERIOD) + 0.37 * index as f32))
+        });
         let rounded = sharp * (1.25 - 0.7 * (from_ray / half_width).powi(2).min(1.0));
-        let jointed = rounded * (1.0 - 0.45 * joint * visibility(0.3 * JOINT_PERIOD, self.voxel));
+        let jointed = rounded * (1.0 - 0.45 * joint);
         let shows = visibility(mix(1.0, 0.5, 4.0 * fork), blur);
         let fibres_show = visibility(FIBRE_PERIOD, self.voxel);
         Ribs {
             ray: mix(MEAN_RAY, jointed, shows),
             gap: shows * (4.0 * from_ray).min(1.0).powi(2),
             streak: noise(Vec2::new(0.8 * turns, 9.0 * place.out)) * visibility(2.5, blur),
-            fibre: fibres_show * wave(place.out * (1.0 / FIBRE_PERIOD) + 12.0 * from_ray * from_ray),
+            fibre: faded(fibres_show, || wave(place.out * (1.0 / FIBRE_PERIOD) + 12.0 * from_ray * from_ray)),
         }
     }
 }

@@ -35,6 +35,13 @@ pub(super) enum Contents {
     Flesh,
 }
 
+/// Where a point lies relative to the smooth body.
+#[derive(Clone, Copy)]
+pub(super) struct Polar {
+    distance: f32,
+    bearing: f32,
+}
+
 pub(super) struct Skin {
     face: Face,
     barbels: [Barbel; 2],
@@ -85,11 +92,16 @@ impl Skin {
 }
 
 impl Slice<'_> {
+    #[inline]
+    pub fn polar(&self, point: Vec3) -> Polar {
+        Polar { distance: self.section.distance(point, self.voxel), bearing: self.section.bearing(point) }
+    }
+
     /// The voxel at a point of the slice. Coverage falls from 1 to 0 over two voxels.
     #[inline]
-    pub fn sample(&mut self, point: Vec3) -> Sample {
+    pub fn sample(&mut self, point: Vec3, polar: Polar) -> Sample {
         let (skin, voxel, deep) = (self.skin, self.voxel, -SKIN_DEPTH * self.voxel);
-        let form = skin.face.sculpt(point, self.section.distance(point, voxel));
+        let form = skin.face.sculpt(point, polar.distance);
         if form < deep {
             return Sample::Flesh;
         }
@@ -97,7 +109,7 @@ impl Slice<'_> {
         if barbel >= voxel && form - coat::tallest(point.x) >= voxel {
             return Sample::Water;
         }
-        let (color, height) = self.hoop.at(self.section.bearing(point));
+        let (color, height) = self.hoop.at(polar.bearing);
         let body = form - height;
         let distance = body.min(barbel);
         if distance >= voxel {

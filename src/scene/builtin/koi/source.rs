@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec3, UVec3, Vec3};
 
 use super::fan::Fan;
 use super::fins;
-use super::math::Ball;
+use super::math::{Ball, mix};
 use super::membrane::Membrane;
 use super::skin::{Contents, FLESH, Sample, Skin};
 use crate::color::SrgbTables;
@@ -23,6 +23,13 @@ const BORDER: f64 = 1.5;
 
 type Voxel = [f32; CHANNELS];
 
+/// The centres of a region's voxels: each row's first, and the x of each column.
+struct Grid {
+    edge: f32,
+    columns: Vec<f32>,
+    rows: Vec<Vec3>,
+}
+
 pub(super) struct Koi {
     layout: Layout,
     skin: Skin,
@@ -37,7 +44,7 @@ impl Koi {
         let corners = fans.iter().flat_map(|fan| [fan.min.as_dvec3(), fan.max.as_dvec3()]);
         let layout = layout(Bounds::around(corners.chain([DVec3::X * FRONT_X])), resolution)?;
         let srgb = SrgbTables::get();
-        Ok(Self { layout, skin: Skin::new(), fans, srgb, flesh: encode(srgb, FLESH, 1.0, 0.0) })
+        Ok(Self { layout, skin: Skin::new(), fans, srgb, flesh: encode(srgb, FLESH, 1.0) })
     }
 
     fn voxel_edge(&self, level: u32) -> f32 {
@@ -56,6 +63,15 @@ impl Koi {
         Ball { centre: self.point(region.level, region.min.as_dvec3() + half_size), radius: extent.length() }
     }
 
+    fn grid(&self, region: Region) -> Grid {
+        let centre = |index: UVec3| self.point(region.level, index.as_dvec3() + 0.5);
+        Grid {
+            edge: self.voxel_edge(region.level),
+            columns: (region.min.x..region.end().x).map(|x| centre(UVec3::X * x).x).collect(),
+            rows: region.rows().map(centre).collect(),
+        }
+    }
+
     fn membrane(&self, level: u32) -> Membrane {
         Membrane::new(self.voxel_edge(level), self.voxel_edge(0))
     }
@@ -69,26 +85,37 @@ impl Koi {
         self.skin.classify(self.ball(region), self.voxel_edge(region.level))
     }
 
-    /// Adds the fins to a voxel of the solid. The solid's colour wins as it covers more.
-    #[inline]
-    fn voxel(&self, solid: Sample, fans: &[&Fan], membrane: &Membrane, point: Vec3) -> Voxel {
-        let (coverage, skin) = match solid {
-            Sample::Flesh => return self.flesh,
-            Sample::Skin { coverage, color } => (coverage, color),
-            Sample::Water => (0.0, Vec3::ZERO),
-        };
-        let (mut depth, mut tint) = (0.0, Vec3::ZERO);
-        for fan in fans {
-            if let Some((film, color)) = membrane.sample(fan, point) {
-                (depth, tint) = (depth + film, tint + film * color);
+    /// Writes the solid's voxels, one slice at a time.
+    fn read_solid(&self, grid: &Grid, voxels: &mut [Voxel]) {
+        let mut polar = Vec::with_capacity(grid.rows.len());
+        for (column, &x) in grid.columns.iter().enumerate() {
+            let mut slice = self.skin.slice(x, grid.edge);
+            // A short loop of its own lets the processor overlap the roots and divisions of many voxels.
+            polar.clear();
+            polar.extend(grid.rows.iter().map(|row| slice.polar(row.with_x(x))));
+            let voxels = voxels[column..].iter_mut().step_by(grid.columns.len());
+            for ((row, &polar), voxel) in grid.rows.iter().zip(&polar).zip(voxels) {
+                match slice.sample(row.with_x(x), polar) {
+                    Sample::Water => {}
+                    Sample::Skin { coverage, color } => *voxel = encode(self.srgb, color, coverage),
+                    Sample::Flesh => *voxel = self.flesh,
+                }
             }
         }
-        if depth > 0.0 {
-            encode(self.srgb, (tint / depth).lerp(skin, (4.0 * coverage).min(1.0)), coverage, opacity(depth))
-        } else if coverage > 0.0 {
-            encode(self.srgb, skin, coverage, 0.0)
-        } else {
-            [0.0; CHANNELS]
+    }
+
+    /// Adds a fin to the voxels that the solid does not fill.
+    fn read_fin(&self, fan: &Fan, membrane: &Membrane, grid: &Grid, voxels: &mut [Voxel]) {
+        let mut places = Vec::with_capacity(voxels.len());
+        for row in &grid.rows {
+            places.extend(grid.columns.iter().map(|&x| fan.place(row.with_x(x))));
+        }
+        for (&place, voxel) in places.iter().zip(voxels) {
+            if let Some((depth, color)) = membrane.sample(fan, place)
+                && voxel[COVERAGE] < FULL
+            {
+                add_film(voxel, encode(self.srgb, color, 0.0), opacity(depth));
+            }
         }
     }
 }
@@ -115,20 +142,12 @@ impl BrickSource for Koi {
     }
 
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
-        let (level, edge) = (region.level, self.voxel_edge(region.level));
-        let centre = |index: UVec3| self.point(level, index.as_dvec3() + 0.5);
-        let has_solid = self.contents(region) != Contents::Water;
-        let (fans, membrane) = (self.fans_near(region).collect::<Vec<_>>(), self.membrane(level));
-        let rows: Vec<Vec3> = region.rows().map(centre).collect();
-        let (voxels, width) = (values.as_chunks_mut().0, region.size.x as usize);
-        for (column, index) in (region.min.x..region.end().x).enumerate() {
-            let x = centre(UVec3::X * index).x;
-            let mut slice = has_solid.then(|| self.skin.slice(x, edge));
-            for (row, voxel) in rows.iter().zip(voxels[column..].iter_mut().step_by(width)) {
-                let point = row.with_x(x);
-                let solid = slice.as_mut().map_or(Sample::Water, |slice| slice.sample(point));
-                *voxel = self.voxel(solid, &fans, &membrane, point);
-            }
+        let (grid, voxels) = (self.grid(region), values.as_chunks_mut().0);
+        if self.contents(region) != Contents::Water {
+            self.read_solid(&grid, voxels);
+        }
+        for fan in self.fans_near(region) {
+            self.read_fin(fan, &self.membrane(region.level), &grid, voxels);
         }
         Ok(())
     }
@@ -146,10 +165,21 @@ fn layout(bounds: Bounds, resolution: u32) -> Result<Layout> {
 }
 
 #[inline]
-fn encode(srgb: &SrgbTables, color: Vec3, coverage: f32, density: f32) -> Voxel {
+fn encode(srgb: &SrgbTables, color: Vec3, coverage: f32) -> Voxel {
     let byte = |linear: f32| f32::from(srgb.byte(linear));
-    let density = if density > 0.0 { ValueType::F16.nearest(density) } else { 0.0 };
-    [byte(color.x), byte(color.y), byte(color.z), ValueType::U8.nearest(coverage * FULL), density]
+    [byte(color.x), byte(color.y), byte(color.z), ValueType::U8.nearest(coverage * FULL), 0.0]
+}
+
+/// A voxel has one colour for both kinds of matter. The solid's wins as it covers more, and of two fins, the denser.
+#[inline]
+fn add_film(voxel: &mut Voxel, film: Voxel, density: f32) {
+    if density > voxel[DENSITY] {
+        let solid = (voxel[COVERAGE] * (4.0 / FULL)).min(1.0);
+        for part in 0..COVERAGE {
+            voxel[part] = if solid > 0.0 { mix(film[part], voxel[part], solid).round() } else { film[part] };
+        }
+        voxel[DENSITY] = ValueType::F16.nearest(density);
+    }
 }
 
 /// 1 - exp(-depth), to within 0.02, and far closer for small depths.
