@@ -21,7 +21,7 @@ const SHADOW_TINT: Vec3 = vec3(0.0, 0.16, 0.24);
 
 /// Bounds on the slope of the relief without growth ridges: on the face of a scale or the head, and at their edges.
 const GENTLE_SLOPE: f32 = 0.25;
-const STEEP_SLOPE: f32 = 2.5;
+const STEEP_SLOPE: f32 = 1.7;
 /// The most that the scales' chart stretches a length on the skin.
 const CHART_STRETCH: f32 = 2.2;
 /// Samples that a hoop remembers. A brick spans about half as many.
