@@ -5,7 +5,7 @@ mod animation;
 use glam::DVec3;
 
 pub use animation::Animation;
-pub(crate) use animation::{Blend, PoseSource};
+pub(crate) use animation::PoseSource;
 
 use crate::{Bounds, Error, Result};
 

@@ -145,6 +145,11 @@ impl Look {
         }
     }
 
+    /// Whether the opacity comes from a scalar.
+    pub fn is_ramp(&self) -> bool {
+        matches!(self.opacity, Opacity::Ramp { .. })
+    }
+
     /// Whether `info` counts a voxel: it has some opacity, or a scalar other than 0.
     pub fn is_nonzero(&self, voxel: &[f32]) -> bool {
         match self.opacity {

@@ -97,6 +97,10 @@ impl BrickSource for MemorySource {
         Ok(())
     }
 
+    fn has_complete_mips(&self) -> bool {
+        true
+    }
+
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
         for key in region.bricks() {
             if let Some(brick) = self.bricks.get(&key) {

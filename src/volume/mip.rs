@@ -51,11 +51,10 @@ fn merge(layout: &Layout, look: &Look, group: &[&[f32]; 8], merged: &mut [f32]) 
             Role::Label => commonest(values),
         };
     }
-    let by_scalar = [Role::Alpha, Role::Coverage, Role::Density].iter().all(|&role| layout.find(role).is_none());
     let (mut sum, mut total) = ([0.0; 3], 0.0);
     for voxel in inside() {
         let medium = if solid { 0.0 } else { look.amount(Layer::Medium, voxel) };
-        let weight = if by_scalar { 1.0 } else { look.amount(Layer::Surface, voxel) + medium };
+        let weight = if look.is_ramp() { 1.0 } else { look.amount(Layer::Surface, voxel) + medium };
         if weight > 0.0 {
             let color = look.color(voxel);
             sum = std::array::from_fn(|part| sum[part] + weight * color[part]);

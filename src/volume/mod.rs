@@ -4,6 +4,7 @@
 //! so it may be far larger than memory.
 
 mod brick;
+mod cells;
 mod channel;
 mod layout;
 mod look;
@@ -14,10 +15,11 @@ mod source;
 use std::fmt;
 use std::sync::Arc;
 
-use glam::{DVec3, IVec3, U64Vec3, UVec3};
+use glam::{DVec3, U64Vec3, UVec3};
 use rayon::prelude::*;
 
 pub(crate) use brick::Brick;
+pub(crate) use cells::{CORNER_SIDE, CORNERS, CellSet, Cells};
 pub use channel::{Channel, Role, ValueRange, ValueType};
 pub use layout::Layout;
 pub(crate) use layout::MAX_CHANNELS;
@@ -128,84 +130,44 @@ impl Volume {
         Ok(Census { voxels, centroid: (voxels > 0).then_some(centroid) })
     }
 
-    /// Whether a cube of voxels can hold matter of a layer, at its level or a finer one. It may reach outside the volume.
-    pub(crate) fn may_hold(&self, layer: Layer, cube: Cube) -> Result<bool> {
-        self.test_ranges(cube, |ranges| self.look.may_hold(layer, ranges))
+    pub(crate) fn look(&self) -> &Look {
+        &self.look
     }
 
-    fn test_ranges(&self, cube: Cube, test: impl Fn(&[ValueRange]) -> bool) -> Result<bool> {
-        let Some(region) = cube.region_in(self.layout()) else { return Ok(false) };
+    /// See [`BrickSource::has_complete_mips`]. The mean of a scalar may round to one that looks clear.
+    pub(crate) fn has_complete_mips(&self) -> bool {
+        self.source.has_complete_mips() && !self.look.is_ramp()
+    }
+
+    /// Applies `test` to the channels' ranges over a region.
+    pub(crate) fn with_ranges<T>(&self, region: Region, test: impl FnOnce(&[ValueRange]) -> T) -> Result<T> {
         let ranges = &mut [ValueRange::default(); MAX_CHANNELS][..self.layout().channels().len()];
         self.source.ranges(region, ranges)?;
         Ok(test(ranges))
     }
 
-    /// Calls `visit` for each voxel of a cube that lies inside the volume, with its position in the cube, x fastest.
-    pub(crate) fn visit(&self, cube: Cube, mut visit: impl FnMut(usize, &[f32])) -> Result<()> {
-        let Some(region) = cube.region_in(self.layout()) else { return Ok(()) };
-        let count = self.layout().channels().len();
-        let values = self.read(region)?;
-        let side = cube.side as usize;
-        for (first, row) in region.rows().zip(values.chunks_exact(region.size.x as usize * count)) {
-            let at = (first.as_ivec3() - cube.min).as_usizevec3();
-            let start = at.x + side * (at.y + side * at.z);
-            row.chunks_exact(count).enumerate().for_each(|(x, voxel)| visit(start + x, voxel));
-        }
-        Ok(())
-    }
-
-    pub(crate) fn look(&self) -> &Look {
-        &self.look
-    }
-
-    /// The children of `parents` that can hold matter.
-    pub(crate) fn visible_children(&self, parents: &[BrickKey]) -> Result<Vec<BrickKey>> {
-        self.children_where(parents, |ranges| Layer::BOTH.iter().any(|&layer| self.look.may_hold(layer, ranges)))
-    }
-
     /// The finest bricks that can hold a value other than 0.
     fn nonzero_bricks(&self) -> Result<Vec<BrickKey>> {
+        let nonzero = |ranges: &[ValueRange]| ranges.iter().any(|&range| range != ValueRange::default());
         (0..self.layout().coarsest_level()).try_fold(vec![BrickKey::root(self.layout())], |parents, _| {
-            self.children_where(&parents, |ranges| ranges.iter().any(|&range| range != ValueRange::default()))
+            children_where(&parents, |key| {
+                key.region_in(self.layout()).map_or(Ok(false), |region| self.with_ranges(region, nonzero))
+            })
         })
     }
+}
 
-    fn children_where(
-        &self,
-        parents: &[BrickKey],
-        test: impl Fn(&[ValueRange]) -> bool + Sync,
-    ) -> Result<Vec<BrickKey>> {
-        parents
-            .par_iter()
-            .flat_map_iter(|parent| parent.children())
-            .filter_map(|key| {
-                self.test_ranges(Cube::around(key, 0, 0), &test).map(|kept| kept.then_some(key)).transpose()
-            })
-            .collect()
-    }
+/// The children of `parents` that pass a test, in order.
+pub(crate) fn children_where(
+    parents: &[BrickKey],
+    test: impl Fn(BrickKey) -> Result<bool> + Sync,
+) -> Result<Vec<BrickKey>> {
+    let children = parents.par_iter().flat_map_iter(|parent| parent.children());
+    children.filter_map(|key| test(key).map(|passed| passed.then_some(key)).transpose()).collect()
 }
 
 impl fmt::Debug for Volume {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Volume").field("layout", self.layout()).finish_non_exhaustive()
-    }
-}
-
-/// A cube of voxels that, unlike a [`Region`], may reach outside the volume.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Cube {
-    pub level: u32,
-    pub min: IVec3,
-    pub side: u32,
-}
-
-impl Cube {
-    /// A brick, with a border of `before` voxels on its low sides and `after` on its high sides.
-    pub fn around(key: BrickKey, before: u32, after: u32) -> Self {
-        Self { level: key.level, min: key.region().min.as_ivec3() - before as i32, side: BRICK_SIDE + before + after }
-    }
-
-    fn region_in(self, layout: &Layout) -> Option<Region> {
-        layout.whole(self.level).clipped(self.min, UVec3::splat(self.side))
     }
 }

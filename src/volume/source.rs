@@ -35,6 +35,12 @@ pub trait BrickSource: Send + Sync {
     /// # Errors
     /// The source could not be read.
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()>;
+
+    /// Whether a coarse voxel is sure to hold some matter whenever a finer voxel within it does.
+    /// That lets the renderer skip more bricks than `ranges` alone.
+    fn has_complete_mips(&self) -> bool {
+        false
+    }
 }
 
 /// A box of voxels at one mip level.

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::TYPES;
 use crate::formats::slab::{Array, Sample};
 use crate::formats::write_atomically;
-use crate::volume::{BRICK_SIDE, BrickKey, Cube, Layer, Look};
+use crate::volume::{BRICK_SIDE, BrickKey, Cells, Layer, Look};
 use crate::{Channel, Error, Layout, Region, Result, Role, ValueType, Volume};
 
 pub(in crate::formats) fn write(volume: &Volume, path: &Path) -> Result<()> {
@@ -111,8 +111,8 @@ impl<'a> Export<'a> {
     /// The bytes of a brick's voxels that lie inside the volume; `None` if they are all 0.
     fn brick(&self, key: BrickKey) -> Result<Option<Vec<u8>>> {
         let layout = self.volume.layout();
-        let holds = |layer| self.volume.may_hold(layer, Cube::around(key, 0, 0));
-        let wanted = matches!(self.content, Content::Scalar(_)) || holds(Layer::Surface)? || holds(Layer::Medium)?;
+        let wanted =
+            matches!(self.content, Content::Scalar(_)) || Cells { volume: self.volume, key }.may_hold(&Layer::BOTH)?;
         let Some(region) = key.region_in(layout).filter(|_| wanted) else { return Ok(None) };
         let mut bytes = Vec::new();
         for voxel in self.volume.read(region)?.chunks_exact(layout.channels().len()) {

@@ -1,0 +1,113 @@
+//! The welded and repaired mesh from which the shell is extruded.
+
+use glam::DVec3;
+
+use super::repair::{Triangle, edge, repair, triangles_by_edge};
+use crate::{Animation, Bounds, Error, Result};
+
+/// A triangle lower than this share of the mesh's diagonal counts less towards a normal. In f32, its own
+/// normal is then right to about 10⁻⁴.
+const SLIVER: f64 = 1e-3;
+
+/// One triangle around a vertex.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Corner {
+    pub next: u32,
+    pub previous: u32,
+    /// Whether the edges to `next` and from `previous` lie on an open border.
+    pub borders: [bool; 2],
+}
+
+#[derive(Debug)]
+pub(crate) struct Skin {
+    /// For each vertex, its index in the mesh's file.
+    pub sources: Vec<u32>,
+    pub rest: Vec<DVec3>,
+    pub triangles: Vec<Triangle>,
+    /// For each vertex, the triangles that decide its normal.
+    pub fans: Vec<Vec<Corner>>,
+    /// For each vertex, the height of a sliver as a multiple of its girth.
+    pub slivers: Vec<f64>,
+}
+
+impl Skin {
+    pub fn new(animation: &Animation) -> Result<Self> {
+        let (mesh, welded) = (animation.rest(), animation.welded());
+        let triangles = mesh.triangles().iter().map(|triangle| triangle.map(|vertex| welded[vertex as usize]));
+        let mut triangles = repair(mesh.positions(), triangles.collect());
+        if triangles.is_empty() {
+            return Err(Error::input("every face of the mesh has collapsed", "give its faces three distinct corners"));
+        }
+        let mut sources: Vec<u32> = triangles.concat();
+        sources.sort_unstable();
+        sources.dedup();
+        for vertex in triangles.as_flattened_mut() {
+            *vertex = sources.partition_point(|source| source < vertex) as u32;
+        }
+        let rest: Vec<DVec3> = sources.iter().map(|&source| mesh.positions()[source as usize]).collect();
+        let mut skin = Self { fans: fans(&rest, &triangles), slivers: Vec::new(), sources, rest, triangles };
+        let sliver = SLIVER * Bounds::around(skin.rest.iter().copied()).diagonal();
+        skin.slivers = (0..skin.rest.len()).map(|vertex| ratio(sliver, skin.girth(&skin.rest, vertex))).collect();
+        Ok(skin)
+    }
+
+    /// The skin's vertices in a pose of the whole mesh.
+    pub fn select(&self, pose: &[DVec3]) -> Vec<DVec3> {
+        self.sources.iter().map(|&source| pose[source as usize]).collect()
+    }
+
+    /// The summed lengths of the edges in a vertex's fan: the local measure of the mesh's scale.
+    pub fn girth(&self, positions: &[DVec3], vertex: usize) -> f64 {
+        let ends = self.fans[vertex].iter().flat_map(|corner| [corner.next, corner.previous]);
+        ends.map(|end| positions[end as usize].distance(positions[vertex])).sum()
+    }
+
+    /// The rest positions of a triangle's corners.
+    pub fn corners(&self, triangle: usize) -> [DVec3; 3] {
+        self.triangles[triangle].map(|vertex| self.rest[vertex as usize])
+    }
+}
+
+/// `length / girth`, or 0 at a vertex whose edges have no length.
+pub(super) fn ratio(length: f64, girth: f64) -> f64 {
+    if girth > 0.0 { length / girth } else { 0.0 }
+}
+
+fn fans(positions: &[DVec3], triangles: &[Triangle]) -> Vec<Vec<Corner>> {
+    let by_edge = triangles_by_edge(triangles);
+    let is_border = |a, b| by_edge[&edge(a, b)].len() == 1;
+    let mut fans = vec![Vec::new(); positions.len()];
+    for &[a, b, c] in triangles {
+        for [vertex, next, previous] in [[a, b, c], [b, c, a], [c, a, b]] {
+            let borders = [is_border(vertex, next), is_border(previous, vertex)];
+            fans[vertex as usize].push(Corner { next, previous, borders });
+        }
+    }
+    fans.iter_mut().zip(positions).for_each(|(fan, &centre)| keep_one_side(fan, centre, positions));
+    fans
+}
+
+/// Where a fan's normals cancel, as on the rim of a two-sided sheet, rounding would decide their sum.
+/// Only the side with the largest triangle stays, and the edges where it ends become borders.
+fn keep_one_side(fan: &mut Vec<Corner>, centre: DVec3, positions: &[DVec3]) {
+    let edges = |corner: &Corner| [corner.next, corner.previous].map(|end| positions[end as usize] - centre);
+    let area = |corner: &Corner| edges(corner)[0].cross(edges(corner)[1]);
+    let weighted = fan.iter().filter_map(|corner| {
+        let [a, b] = edges(corner);
+        Some(area(corner).try_normalize()? * a.angle_between(b))
+    });
+    let (sum, total) =
+        weighted.fold((DVec3::ZERO, 0.0), |(sum, total), normal| (sum + normal, total + normal.length()));
+    if sum.length() >= 0.02 * total {
+        return;
+    }
+    let Some(largest) = fan.iter().map(area).max_by(|a, b| a.length().total_cmp(&b.length())) else { return };
+    fan.retain(|corner| area(corner).dot(largest) > 0.0);
+    let kept = fan.clone();
+    for corner in fan {
+        corner.borders = [
+            kept.iter().all(|other| other.previous != corner.next),
+            kept.iter().all(|other| other.next != corner.previous),
+        ];
+    }
+}

@@ -1,0 +1,89 @@
+//! Finds what a cage must hold at each mip level, from the coarse levels alone.
+
+use glam::{DVec3, UVec3};
+use rayon::prelude::*;
+
+use crate::volume::{BrickKey, CORNER_SIDE, CORNERS, CellSet, Cells, Layer, children_where, corner};
+use crate::{Bounds, Region, Result, Volume};
+
+/// A level with more bricks than this is not read. The last level that is read holds all the finer matter.
+const BRICK_BUDGET: usize = 8000;
+
+/// The matter of one mip level, in that level's voxel indices.
+#[derive(Default)]
+pub(super) struct Survey {
+    pub level: u32,
+    /// The corners of the cells in which a surface lies or a medium ends.
+    pub outline: Vec<DVec3>,
+    /// Some points within media.
+    pub filling: Vec<DVec3>,
+    /// Boxes around all the cells that hold anything.
+    pub boxes: Vec<Bounds>,
+}
+
+/// Surveys every level that is small enough, the finest first. There is at least one.
+pub(super) fn survey(volume: &Volume) -> Result<Vec<Survey>> {
+    let mut keys = vec![BrickKey::root(volume.layout())];
+    let mut surveys = Vec::new();
+    for level in (0..=volume.layout().coarsest_level()).rev() {
+        let bricks: Vec<Survey> =
+            keys.par_iter().map(|&key| survey_brick(Cells { volume, key })).collect::<Result<_>>()?;
+        surveys.push(bricks.into_iter().fold(Survey { level, ..Survey::default() }, |mut all, brick| {
+            all.outline.extend(brick.outline);
+            all.filling.extend(brick.filling);
+            all.boxes.extend(brick.boxes);
+            all
+        }));
+        if level > 0 {
+            keys = children_where(&keys, |key| Cells { volume, key }.may_hold(&Layer::BOTH))?;
+        }
+        if keys.len() > BRICK_BUDGET {
+            break;
+        }
+    }
+    surveys.reverse();
+    Ok(surveys)
+}
+
+/// The world box around a volume's matter, right to a voxel of some coarse level.
+pub(crate) fn matter_bounds(volume: &Volume) -> Result<Bounds> {
+    let Survey { level, boxes, .. } = survey(volume)?.swap_remove(0);
+    let world_from_index = volume.layout().world_from_index_at(level);
+    Ok(boxes.iter().map(|cells| cells.transformed(&world_from_index)).fold(Bounds::EMPTY, Bounds::union))
+}
+
+fn survey_brick(cells: Cells) -> Result<Survey> {
+    let look = cells.volume.look();
+    let (mut solid, mut foggy) = ([false; CORNERS], [false; CORNERS]);
+    cells.visit(|at, voxel| {
+        solid[at] = look.amount(Layer::Surface, voxel) >= 0.5;
+        foggy[at] = look.amount(Layer::Medium, voxel) > 0.0;
+    })?;
+    let (solids, fog) = (CellSet::touching(|at| solid[at]), CellSet::touching(|at| foggy[at]));
+    let surface = solids.combined(CellSet::touching(|at| !solid[at]), |a, b| a & b);
+
+    let first = cells.first_voxel().as_dvec3();
+    let mut survey = Survey { boxes: octant_boxes(solids.combined(fog, |a, b| a | b), first), ..Survey::default() };
+    if survey.boxes.is_empty() {
+        return Ok(survey);
+    }
+    for (at, point) in Region::new(0, UVec3::ZERO, UVec3::splat(CORNER_SIDE as u32)).voxels().enumerate() {
+        if surface.has_corner(point) || (!foggy[at] && !solid[at] && fog.has_corner(point)) {
+            survey.outline.push(first + point.as_dvec3());
+        } else if foggy[at] && (point % 4).cmpeq(UVec3::splat(2)).all() {
+            survey.filling.push(first + point.as_dvec3());
+        }
+    }
+    Ok(survey)
+}
+
+/// A box around the cells in each octant of a brick.
+fn octant_boxes(cells: CellSet, first: DVec3) -> Vec<Bounds> {
+    let octant =
+        |index| Region::new(0, corner(index) * 4, UVec3::splat(4)).voxels().filter(|&cell| cells.contains(cell));
+    (0..8)
+        .map(|index| Bounds::around(octant(index).map(|cell| first + cell.as_dvec3() + 0.5)))
+        .filter(|centres| !centres.is_empty())
+        .map(|centres| centres.padded(DVec3::splat(0.5)))
+        .collect()
+}

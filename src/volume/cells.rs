@@ -1,0 +1,94 @@
+//! A brick as the filter sees it. A *cell* is the room between eight voxel centres.
+//!
+//! The 8³ cells of a brick have 9³ corners: its own voxels, after the last layer of the bricks before
+//! it. All the cells below a brick lie between these corners, so they form an octree of their own.
+
+use glam::{IVec3, UVec3};
+
+use super::{BRICK_SIDE, BrickKey, Layer, Region, ValueRange, Volume};
+use crate::Result;
+
+/// Corners along one side of a brick's cells.
+pub(crate) const CORNER_SIDE: usize = BRICK_SIDE as usize + 1;
+pub(crate) const CORNERS: usize = CORNER_SIDE.pow(3);
+
+/// The cells of one brick of a volume.
+#[derive(Clone, Copy)]
+pub(crate) struct Cells<'a> {
+    pub volume: &'a Volume,
+    pub key: BrickKey,
+}
+
+impl Cells<'_> {
+    /// The voxel at the first corner.
+    pub fn first_voxel(&self) -> IVec3 {
+        self.key.region().min.as_ivec3() - 1
+    }
+
+    /// The corners that lie inside the volume. The others hold nothing.
+    fn region(&self) -> Option<Region> {
+        self.volume.layout().whole(self.key.level).clipped(self.first_voxel(), UVec3::splat(CORNER_SIDE as u32))
+    }
+
+    /// Whether any of the layers can have matter here, at this level or a finer one.
+    pub fn may_hold(&self, layers: &[Layer]) -> Result<bool> {
+        let holds = |ranges: &[ValueRange]| layers.iter().any(|&layer| self.volume.look().may_hold(layer, ranges));
+        self.region().map_or(Ok(false), |region| self.volume.with_ranges(region, holds))
+    }
+
+    /// Whether every voxel here is the same, at this level and every finer one.
+    pub fn is_uniform(&self) -> Result<bool> {
+        let uniform = |ranges: &[ValueRange]| ranges.iter().all(|range| range.min == range.max);
+        let whole = self.region().filter(|region| region.count() == CORNERS);
+        whole.map_or(Ok(false), |region| self.volume.with_ranges(region, uniform))
+    }
+
+    /// Calls `visit` with the position, x fastest, and the values of each corner inside the volume.
+    pub fn visit(&self, mut visit: impl FnMut(usize, &[f32])) -> Result<()> {
+        let Some(region) = self.region() else { return Ok(()) };
+        let count = self.volume.layout().channels().len();
+        let values = self.volume.read(region)?;
+        for (first, row) in region.rows().zip(values.chunks_exact(region.size.x as usize * count)) {
+            let at = (first.as_ivec3() - self.first_voxel()).as_usizevec3();
+            let start = at.x + CORNER_SIDE * (at.y + CORNER_SIDE * at.z);
+            row.chunks_exact(count).enumerate().for_each(|(x, voxel)| visit(start + x, voxel));
+        }
+        Ok(())
+    }
+}
+
+/// Some of a brick's 8³ cells: bit x of `rows[z][y]`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct CellSet {
+    pub rows: [[u8; 8]; 8],
+}
+
+impl CellSet {
+    /// The cells with a corner that passes a test.
+    pub fn touching(test: impl Fn(usize) -> bool) -> Self {
+        let corners: [u16; CORNER_SIDE * CORNER_SIDE] =
+            std::array::from_fn(|row| (0..CORNER_SIDE).map(|x| u16::from(test(row * CORNER_SIDE + x)) << x).sum());
+        let row = |y: usize, z: usize| {
+            let first = y + CORNER_SIDE * z;
+            let any =
+                corners[first] | corners[first + 1] | corners[first + CORNER_SIDE] | corners[first + CORNER_SIDE + 1];
+            (any | any >> 1) as u8
+        };
+        Self { rows: std::array::from_fn(|z| std::array::from_fn(|y| row(y, z))) }
+    }
+
+    pub fn combined(self, other: Self, combine: impl Fn(u8, u8) -> u8) -> Self {
+        Self { rows: std::array::from_fn(|z| std::array::from_fn(|y| combine(self.rows[z][y], other.rows[z][y]))) }
+    }
+
+    pub fn contains(&self, cell: UVec3) -> bool {
+        self.rows[cell.z as usize][cell.y as usize] >> cell.x & 1 != 0
+    }
+
+    /// Whether a corner belongs to any of the cells.
+    pub fn has_corner(&self, corner: UVec3) -> bool {
+        let around = |at: u32| at.saturating_sub(1) as usize..=at.min(7) as usize;
+        let any = self.rows[around(corner.z)].iter().flat_map(|plane| &plane[around(corner.y)]).fold(0, |a, b| a | b);
+        u16::from(any) << 1 >> corner.x & 3 != 0
+    }
+}
