@@ -1,0 +1,51 @@
+//! Writes the header of shared structs, compiles the kernels for the CPU, and digests their sources
+//! so that a test can tell whether the committed PTX was made from them.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+#[path = "src/render"]
+mod render {
+    pub mod abi;
+    pub mod declare;
+}
+
+fn main() -> io::Result<()> {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let header = render::abi::header();
+    fs::write(out.join("abi.cuh"), &header)?;
+    println!("cargo::rustc-env=SHELLVOX_KERNEL_DIGEST={:08x}", digest(&header)?);
+    println!("cargo::rerun-if-changed=kernels");
+    println!("cargo::rerun-if-env-changed=SHELLVOX_DENY_WARNINGS");
+
+    cc::Build::new()
+        .cpp(true)
+        .cpp_link_stdlib(None)
+        .std("c++17")
+        .opt_level(3)
+        .include(&out)
+        // The crossing test needs every product rounded the same way wherever it is inlined.
+        .flags(["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-exceptions", "-fno-rtti"])
+        .flags(["-Wshadow", "-Wdouble-promotion"])
+        .warnings_into_errors(env::var_os("SHELLVOX_DENY_WARNINGS").is_some())
+        .file("kernels/cpu.cpp")
+        .compile("shellvox_kernels");
+    Ok(())
+}
+
+/// A checksum of everything that goes into the PTX, whatever the line endings.
+fn digest(header: &str) -> io::Result<u32> {
+    let mut paths: Vec<PathBuf> = fs::read_dir("kernels")?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
+    paths.retain(|path: &PathBuf| is_cuda_source(path));
+    paths.sort();
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(header.as_bytes());
+    for path in paths {
+        hasher.update(fs::read_to_string(path)?.replace('\r', "").as_bytes());
+    }
+    Ok(hasher.finalize())
+}
+
+fn is_cuda_source(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "cu" || extension == "cuh")
+}

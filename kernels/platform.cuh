@@ -1,0 +1,105 @@
+// What differs between CUDA and the CPU: rounding, atomics and a few functions of the C library.
+#pragma once
+
+using u32 = unsigned int;
+using i32 = int;
+using u64 = unsigned long long;
+using f32 = float;
+
+#ifdef __CUDACC__
+
+#define FN __device__ __forceinline__
+// NVRTC has no offsetof. The CPU build checks the offsets, and both check the sizes.
+#define ASSERT_OFFSET(type, field, offset)
+
+// These round once and are never fused with a neighbour, so they give the same bits in every kernel.
+FN f32 fixed_mul(f32 a, f32 b) { return __fmul_rn(a, b); }
+FN f32 fixed_add(f32 a, f32 b) { return __fadd_rn(a, b); }
+FN f32 fixed_mul_add(f32 a, f32 b, f32 c) { return __fmaf_rn(a, b, c); }
+
+// a·d − b·c with the exact sign, by Kahan's method.
+FN f32 exact_determinant(f32 a, f32 b, f32 c, f32 d) {
+    const f32 product = __fmul_rn(b, c);
+    return __fadd_rn(__fmaf_rn(a, d, -product), __fmaf_rn(-b, c, product));
+}
+
+FN f32 square_root(f32 x) { return sqrtf(x); }
+FN f32 absolute(f32 x) { return fabsf(x); }
+FN f32 lesser(f32 a, f32 b) { return fminf(a, b); }
+FN f32 greater(f32 a, f32 b) { return fmaxf(a, b); }
+FN f32 power(f32 base, f32 exponent) { return __powf(base, exponent); }
+FN f32 angle(f32 sine, f32 cosine) { return atan2f(sine, cosine); }
+FN i32 floor_to_int(f32 x) { return __float2int_rd(x); }
+FN i32 ceil_to_int(f32 x) { return __float2int_ru(x); }
+FN u32 bits_of(f32 x) { return __float_as_uint(x); }
+FN f32 float_of(u32 bits) { return __uint_as_float(bits); }
+FN i32 bit_length(u32 x) { return 32 - __clz(x); }
+
+FN u32 atomic_add(u32 *counter, u32 amount) { return atomicAdd(counter, amount); }
+FN u64 atomic_add(u64 *counter, u64 amount) { return atomicAdd(counter, amount); }
+FN u32 atomic_exchange(u32 *word, u32 value) { return atomicExch(word, value); }
+// Threads race to store the same value here.
+FN void mark(u32 *word, u32 value) { *word = value; }
+FN u32 peek(const u32 *word) { return *word; }
+// A load of memory that no thread of this kernel writes.
+template <class T> FN T load_constant(const T *address) { return __ldg(address); }
+
+// The compiler merges a warp's additions to one counter, so threads take fragments singly.
+constexpr u32 FRAGMENT_BATCH = 1;
+
+#else
+
+#define FN inline __attribute__((always_inline))
+#define ASSERT_OFFSET(type, field, offset) static_assert(__builtin_offsetof(type, field) == offset)
+
+// The build turns contraction off.
+FN f32 fixed_mul(f32 a, f32 b) { return a * b; }
+FN f32 fixed_add(f32 a, f32 b) { return a + b; }
+FN f32 fixed_mul_add(f32 a, f32 b, f32 c) { return a * b + c; }
+
+// Products of floats are exact as doubles.
+FN f32 exact_determinant(f32 a, f32 b, f32 c, f32 d) { return f32(double(a) * double(d) - double(b) * double(c)); }
+
+FN f32 square_root(f32 x) { return __builtin_sqrtf(x); }
+FN f32 absolute(f32 x) { return __builtin_fabsf(x); }
+// As on CUDA, a NaN in `a` gives `b`.
+FN f32 lesser(f32 a, f32 b) { return a < b ? a : b; }
+FN f32 greater(f32 a, f32 b) { return a > b ? a : b; }
+FN f32 power(f32 base, f32 exponent) { return __builtin_powf(base, exponent); }
+FN f32 angle(f32 sine, f32 cosine) { return __builtin_atan2f(sine, cosine); }
+// These saturate, as on CUDA. Converting a float that is out of range is undefined in C++.
+FN i32 floor_to_int(f32 x) {
+    const f32 bounded = lesser(greater(x, -2.0e9f), 2.0e9f);
+    const i32 whole = i32(bounded);
+    return whole - (bounded < f32(whole));
+}
+FN i32 ceil_to_int(f32 x) { return -floor_to_int(-x); }
+FN u32 bits_of(f32 x) {
+    u32 bits;
+    __builtin_memcpy(&bits, &x, 4);
+    return bits;
+}
+FN f32 float_of(u32 bits) {
+    f32 x;
+    __builtin_memcpy(&x, &bits, 4);
+    return x;
+}
+FN i32 bit_length(u32 x) { return x ? 32 - __builtin_clz(x) : 0; }
+
+template <class T> FN T atomic_add(T *counter, T amount) {
+    return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
+}
+FN u32 atomic_exchange(u32 *word, u32 value) { return __atomic_exchange_n(word, value, __ATOMIC_RELAXED); }
+FN u32 peek(const u32 *word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
+// Looking first keeps the cache line shared between cores.
+FN void mark(u32 *word, u32 value) {
+    if (peek(word) != value) __atomic_store_n(word, value, __ATOMIC_RELAXED);
+}
+template <class T> FN T load_constant(const T *address) { return *address; }
+
+// Cores would otherwise fight over the counter's cache line.
+constexpr u32 FRAGMENT_BATCH = 64;
+
+#endif
+
+#include "abi.cuh"

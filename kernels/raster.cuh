@@ -1,0 +1,61 @@
+// The second half of stage `raster`: tests each job's pixels and fills the A-buffer.
+#pragma once
+
+#include "abuffer.cuh"
+#include "crossing.cuh"
+
+// `lanes` threads share a job: a warp on CUDA, one thread on the CPU.
+FN void raster_job(const Frame &frame, const RasterJob job, u32 lane, u32 lanes, FragmentBatch &batch) {
+    const Tet &tet = frame.cage.tets[job.tet];
+    const TetCorner corners[4] = {tet.corners[0], tet.corners[1], tet.corners[2], tet.corners[3]};
+    const i32 orientation = tet.orientation;
+    for (u32 n = lane; n < job.rect.width * job.rect.height; n += lanes) {
+        const u32 column = job.rect.x + n % job.rect.width, row = job.rect.y + n / job.rect.width;
+        const Ray ray = pixel_ray(frame.lens, column, row);
+        const Crossing crossing = cross_tet(corners, orientation, ray);
+        if (crossing.entry_face == NONE) continue;
+
+        const f32 start = distance_at_z(ray, frame.lens.near_z);
+        const f32 face = face_distance(crossing, crossing.entry_face, ray);
+        const f32 entry = greater(face, start), exit = face_distance(crossing, crossing.exit_face, ray);
+        const bool enters = face >= start ? (job.faces >> crossing.entry_face) & 1 : exit >= start;
+        if (!enters) continue;
+
+        const Fragment fragment = {entry, greater(exit, entry), job.tet, tet_beyond(corners, crossing.exit_face), NONE};
+        const u32 index = push_fragment(frame, batch, window_index(frame.lens, column, row), fragment);
+        if (frame.march.pipeline == PIPELINE_FULL && index != NONE) {
+            frame.abuffer.ends[index] = {voxel_at(tet, ray, fragment.entry), voxel_at(tet, ray, fragment.exit)};
+        }
+    }
+}
+
+FN void raster(const Frame &frame, u32 worker, u32 workers, u32 lane, u32 lanes) {
+    const u64 jobs = frame.counters->jobs;
+    // The host will grow the list and run the frame again.
+    if (jobs > frame.abuffer.job_capacity) return;
+    FragmentBatch batch;
+    for (u64 job = worker; job < jobs; job += workers) raster_job(frame, frame.abuffer.jobs[job], lane, lanes, batch);
+}
+
+// The `direct` pipeline has no cage. Tetrahedron 0 holds the volume's map, and a ray's one fragment spans its box.
+FN void raster_box(const Frame &frame, u32 column, u32 row) {
+    const Ray ray = pixel_ray(frame.lens, column, row);
+    const Tet &tet = frame.cage.tets[0];
+    const Vec3 origin = voxel_at(tet, ray, 0.0f), velocity = map_vector(tet.voxel_from_view, ray.direction);
+    // The coarsest voxel that is drawn, and its filter, reach this far beyond the box.
+    const f32 spill = 3.0f * frame.march.footprints[1];
+    f32 entry = distance_at_z(ray, frame.lens.near_z), exit = FAR;
+    const auto clip = [&](f32 from, f32 speed, f32 size) {
+        const f32 pace = absolute(speed) > 1.0e-20f ? 1.0f / speed : 1.0e20f;
+        const f32 low = (-spill - from) * pace, high = (size + spill - from) * pace;
+        entry = greater(lesser(low, high), entry);
+        exit = lesser(greater(low, high), exit);
+    };
+    clip(origin.x, velocity.x, frame.march.size.x);
+    clip(origin.y, velocity.y, frame.march.size.y);
+    clip(origin.z, velocity.z, frame.march.size.z);
+
+    const u32 pixel = window_index(frame.lens, column, row);
+    frame.abuffer.heads[pixel] = entry < exit ? pixel : NONE;
+    if (entry < exit) frame.abuffer.fragments[pixel] = {entry, exit, 0, NONE, NONE};
+}

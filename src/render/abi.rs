@@ -1,0 +1,294 @@
+//! Everything that both Rust and the kernels read, declared once.
+//!
+//! `build.rs` includes this file and turns it into `abi.cuh`, with every size and offset asserted.
+//! Lengths are in rest voxel edges. *View space* has x right, y down and z forward, with its origin
+//! on the camera's axis near the model. *Voxel space* has voxel (i, j, k) fill the unit cube from
+//! (i, j, k); its coordinates are the texture coordinates.
+
+pub use super::declare::Ptr;
+use super::declare::shared;
+
+shared! {
+    /// No tetrahedron, or the end of a list.
+    const NONE: u32 = 0xffff_ffff;
+    /// Texels along a pool brick: 8 voxels, after the last voxel of the brick before.
+    const POOL_SIDE: u32 = 9;
+    const POOL_TEXELS: u32 = POOL_SIDE * POOL_SIDE * POOL_SIDE;
+    /// More levels than the tallest octree has.
+    const MAX_LEVELS: u32 = 16;
+    /// Pixels are shared out in square tiles. A CUDA block has a thread for each pixel of one.
+    const TILE_SIDE: u32 = 8;
+    const BLOCK_THREADS: u32 = TILE_SIDE * TILE_SIDE;
+
+    /// A node is one word. This one has no matter at its level or below.
+    const NODE_EMPTY: u32 = 0x8000_0000;
+    /// A node that is not in the pool. Any word below `NODE_EMPTY` is a slot and an exponent.
+    const NODE_MISSING: u32 = 0x8000_0001;
+    /// The low bits of a node name its slot. The rest are e, and its texels are scaled by 2⁻ᵉ.
+    const NODE_SLOT_BITS: u32 = 24;
+
+    /// In an upload, a child that is the brick itself: the region is the same at every finer level.
+    const NODE_SELF: u32 = 0x8000_0002;
+    /// The most requests that one pass makes. Later passes ask for the rest.
+    const MAX_REQUESTS: u32 = 1 << 16;
+    /// Slots are sorted into this many classes of age, four for each doubling.
+    const AGE_CLASSES: u32 = 128;
+
+    const PIPELINE_WALK: u32 = 0;
+    const PIPELINE_FULL: u32 = 1;
+    const PIPELINE_DIRECT: u32 = 2;
+
+    /// The edge to a fan corner's next vertex lies on an open border.
+    const BORDER_NEXT: u32 = 1;
+    /// So does the edge from its previous vertex.
+    const BORDER_PREVIOUS: u32 = 2;
+
+    struct Vec3 {
+        x: f32,
+        y: f32,
+        z: f32,
+    }
+
+    /// A vector and a scalar in one 16-byte load.
+    struct Vec4 aligned 16 {
+        xyz: Vec3,
+        w: f32,
+    }
+
+    /// A rectangle of pixels.
+    struct Rect {
+        x: u32,
+        y: u32,
+        width: u32,
+        height: u32,
+    }
+
+    /// The lens. A pixel is `pixel_size + z * pixel_growth` wide at depth z.
+    struct Lens {
+        width: u32,
+        height: u32,
+        /// The pixels to draw in this pass.
+        window: Rect,
+        pixel_size: f32,
+        /// 0 for an orthographic lens.
+        pixel_growth: f32,
+        /// From a perspective eye to the origin: a whole number of the longest step.
+        eye_distance: f32,
+        near_z: f32,
+    }
+
+    /// Blends two poses of the welded mesh.
+    struct Pose {
+        /// Rows of the map from a stored pose to view space.
+        view_from_pose: [Vec4; 3],
+        from: Ptr<Vec3>,
+        to: Ptr<Vec3>,
+        weight: f32,
+        vertex_count: u32,
+        posed: Ptr<Vec3>,
+    }
+
+    /// One triangle around a vertex.
+    struct FanCorner {
+        next: u32,
+        previous: u32,
+        borders: u32,
+    }
+
+    /// How far a vertex is extruded, in multiples of the summed lengths of its fan's edges.
+    struct Offsets {
+        inner: f32,
+        outer: f32,
+        /// Outwards along the surface, at an open border.
+        rim: f32,
+        /// A triangle lower than this counts less towards the normal, as rounding decides its own.
+        sliver: f32,
+    }
+
+    struct Shell {
+        /// Vertex v has `fans[fan_starts[v]..fan_starts[v + 1]]`.
+        fan_starts: Ptr<u32>,
+        fans: Ptr<FanCorner>,
+        offsets: Ptr<Offsets>,
+    }
+
+    /// What never changes about a tetrahedron. Face i lies opposite vertex i.
+    struct TetLinks aligned 16 {
+        /// Rising, so that two neighbours see a shared edge or face in the same order.
+        vertices: [u32; 4],
+        /// 4 × the neighbour + its face, or `NONE`.
+        neighbours: [u32; 4],
+    }
+
+    struct TetCorner aligned 16 {
+        position: Vec3,
+        /// The tetrahedron in which a ray goes on behind the opposite face, or `NONE`.
+        beyond: u32,
+    }
+
+    /// A posed tetrahedron: one 128-byte cache line.
+    struct Tet aligned 16 {
+        corners: [TetCorner; 4],
+        /// Rows of the map to voxel space, from positions relative to corner 0.
+        voxel_from_view: [Vec4; 3],
+        /// The size of that map's determinant; 0 in a flat tetrahedron, which has no map.
+        compression: f32,
+        /// 1 or -1 by the sign of the posed volume; 0 if the tetrahedron is dropped.
+        orientation: i32,
+        padding: [u32; 2],
+    }
+
+    struct Cage {
+        links: Ptr<TetLinks>,
+        /// For each tetrahedron, bit n is set if it holds matter at level n.
+        levels: Ptr<u32>,
+        /// The vertices at rest, in voxel space.
+        rest: Ptr<Vec3>,
+        posed: Ptr<Vec3>,
+        tets: Ptr<Tet>,
+        tet_count: u32,
+        level: u32,
+    }
+
+    /// Some rows of one tetrahedron's screen rectangle.
+    struct RasterJob {
+        tet: u32,
+        /// Bit i is set if entering by face i makes a fragment.
+        faces: u32,
+        rect: Rect,
+    }
+
+    /// Where a pixel's ray crosses a tetrahedron, as distances along the ray.
+    struct Fragment {
+        entry: f32,
+        exit: f32,
+        tet: u32,
+        /// The tetrahedron that the walk visits next, or `NONE`.
+        beyond: u32,
+        /// The pixel's next fragment, or `NONE`.
+        next: u32,
+    }
+
+    /// The texture coordinates at a fragment's two ends.
+    struct Ends {
+        entry: Vec3,
+        exit: Vec3,
+    }
+
+    /// The A-buffer: a linked list of fragments for each pixel of the window.
+    struct ABuffer {
+        heads: Ptr<u32>,
+        fragments: Ptr<Fragment>,
+        /// Beside each fragment in the `full` pipeline, and beside each inspected one.
+        ends: Ptr<Ends>,
+        jobs: Ptr<RasterJob>,
+        fragment_capacity: u32,
+        job_capacity: u32,
+    }
+
+    /// These count past the capacity of their lists, so that the host can grow them and run again.
+    struct Counters {
+        fragments: u64,
+        jobs: u64,
+        inspected: u32,
+        requests: u32,
+        /// Rays that met a missing brick and drew its ancestor.
+        ancestor_rays: u32,
+        victims: u32,
+    }
+
+    /// The node pool and the brick pool. Slot s holds a brick, its cell mask and its eight children.
+    struct Pool {
+        /// `nodes[8 * s + octant]`.
+        nodes: Ptr<u32>,
+        /// `masks[8 * s + octant]`: a bit for each cell of that octant in which a ray can meet matter.
+        masks: Ptr<u64>,
+        /// Premultiplied sRGB texels. On CUDA this is a texture object; on the CPU, the address of the bricks.
+        texels: u64,
+        /// The surface object over the same texels, on CUDA.
+        surface: u64,
+        /// Linear light for each sRGB byte, on the CPU.
+        linear: Ptr<f32>,
+        /// The root of the surface's octree and of the medium's.
+        roots: [u32; 2],
+        root_level: u32,
+        /// The texture is 2ⁿ slots wide and high.
+        side_bits: u32,
+        /// For each slot, the last pass that used it; 0 if it is free. Null if every brick is pinned.
+        stamps: Ptr<u32>,
+        /// For each node, the last pass that asked for it.
+        asked: Ptr<u32>,
+        /// The missing nodes that this pass wants, each once.
+        requests: Ptr<u32>,
+        /// The number of this pass.
+        now: u32,
+        /// Slots below this are never evicted.
+        pinned: u32,
+    }
+
+    /// A brick on its way into the pool.
+    struct Upload {
+        masks: [u64; 8],
+        children: [u32; 8],
+        texels: [u32; POOL_TEXELS as usize],
+        /// The texels are scaled by 2⁻ᵉ.
+        exponent: u32,
+    }
+
+    /// A new word for one node.
+    struct Patch {
+        node: u32,
+        word: u32,
+    }
+
+    /// What stage `cache` works on.
+    struct Transfer {
+        uploads: Ptr<Upload>,
+        /// For each upload, its slot, or `NONE` to leave it out.
+        slots: Ptr<u32>,
+        patches: Ptr<Patch>,
+        /// How many evictable slots there are in each class of age.
+        ages: Ptr<u32>,
+        victims: Ptr<u32>,
+        /// The number of victims to choose.
+        wanted: u32,
+        /// Slots that this pass or a later one used are not evictable.
+        spare_from: u32,
+    }
+
+    struct March {
+        /// Premultiplied linear colour for each pixel of the picture.
+        color: Ptr<Vec4>,
+        /// The distance to the surface for each pixel of the window.
+        depth: Ptr<f32>,
+        /// The least and the greatest pixel footprint to filter for, in voxels.
+        footprints: [f32; 2],
+        /// Multiplies the width of a pixel to give its footprint.
+        footprint_scale: f32,
+        /// The step through a medium at rest, at level 0.
+        step: f32,
+        /// A ray stops when it lets less light through than this.
+        min_transmittance: f32,
+        /// The size of the volume in voxels.
+        size: Vec3,
+        pipeline: u32,
+        lit: u32,
+        /// Whether the surface pass has filled `color` and `depth`.
+        behind_surface: u32,
+        padding: u32,
+    }
+
+    /// The one argument of every kernel.
+    struct Frame {
+        pose: Pose,
+        lens: Lens,
+        shell: Shell,
+        cage: Cage,
+        abuffer: ABuffer,
+        pool: Pool,
+        transfer: Transfer,
+        march: March,
+        counters: Ptr<Counters>,
+        padding: u64,
+    }
+}

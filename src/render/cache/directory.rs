@@ -1,0 +1,149 @@
+//! The host's record of which brick is in which slot.
+//!
+//! A slot holds a brick and the words of its eight children, so a brick is only resident while its
+//! parent is. Slot 0 has no brick: its first two words are the roots.
+
+use rustc_hash::FxHashMap;
+
+use super::encode::NodeKey;
+use super::loader::Request;
+use crate::render::abi::{NODE_EMPTY, NODE_MISSING, NODE_SELF, NODE_SLOT_BITS, Patch, Upload};
+use crate::volume::Layer;
+
+/// A position in the node pool: 8 × the parent's slot + the octant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct NodeIndex(pub u32);
+
+impl NodeIndex {
+    fn parent(self) -> usize {
+        self.0 as usize / 8
+    }
+
+    fn bit(self) -> u8 {
+        1 << (self.0 % 8)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    /// `None` in a slot that is free, shared or reserved.
+    owner: Option<Request>,
+    /// A bit for each child that is neither resident nor on its way.
+    missing: u8,
+    /// The children that are on their way or have a slot. While there are any, this slot stays.
+    dependants: u8,
+}
+
+const UNOWNED: Entry = Entry { owner: None, missing: 0, dependants: 0 };
+
+pub(super) struct Directory {
+    capacity: u32,
+    /// Grows as slots are first used.
+    entries: Vec<Entry>,
+    free: Vec<u32>,
+    /// Uniform regions of one value share a brick, in one of the slots from 1 to `shared_slots`.
+    shared: FxHashMap<(u32, u32, Layer), u32>,
+    shared_slots: u32,
+    /// Changes that the device has yet to see, at most one a node.
+    pub patches: Vec<Patch>,
+}
+
+impl Directory {
+    pub fn new(capacity: u32, shared_slots: u32) -> Self {
+        let mut entries = vec![UNOWNED; 1 + shared_slots as usize];
+        entries[0].dependants = 2;
+        Self { capacity, entries, free: Vec::new(), shared: FxHashMap::default(), shared_slots, patches: Vec::new() }
+    }
+
+    pub fn capacity(&self) -> u32 {
+        self.capacity
+    }
+
+    /// One more than the highest slot that has been used.
+    pub fn high_water(&self) -> u32 {
+        self.entries.len() as u32
+    }
+
+    pub fn room(&self) -> usize {
+        (self.capacity - self.high_water()) as usize + self.free.len()
+    }
+
+    /// What to load for a node, unless it is there or on its way already.
+    pub fn wanted(&self, node: NodeIndex) -> Option<Request> {
+        let parent = self.entries.get(node.parent()).filter(|parent| parent.missing & node.bit() != 0)?;
+        Some(Request { node, key: parent.owner?.key.child(node.0 as usize % 8) })
+    }
+
+    /// Every child that a range of slots lacks.
+    pub fn all_wanted(&self, slots: std::ops::Range<u32>) -> Vec<Request> {
+        (8 * slots.start..8 * slots.end).filter_map(|node| self.wanted(NodeIndex(node))).collect()
+    }
+
+    /// Notes that a node is on its way. [`Directory::place`] or [`Directory::abandon`] must follow.
+    pub fn expect(&mut self, node: NodeIndex) {
+        let parent = &mut self.entries[node.parent()];
+        parent.missing &= !node.bit();
+        parent.dependants += 1;
+    }
+
+    pub fn abandon(&mut self, node: NodeIndex) {
+        let parent = &mut self.entries[node.parent()];
+        parent.missing |= node.bit();
+        parent.dependants -= 1;
+    }
+
+    /// Links a loaded node, and returns the slot that its brick must go to, if any. Without room it stays missing.
+    pub fn place(&mut self, request: Request, brick: Option<&Upload>) -> Option<u32> {
+        let Some(brick) = brick else {
+            self.link_without_slot(request.node, NODE_EMPTY);
+            return None;
+        };
+        let word = |slot: u32| slot | brick.exponent << NODE_SLOT_BITS;
+        if let Some((slot, is_new)) = self.shared_slot(request.key, brick) {
+            self.link_without_slot(request.node, word(slot));
+            return is_new.then_some(slot);
+        }
+        let Some(slot) = self.take_slot() else {
+            self.abandon(request.node);
+            return None;
+        };
+        let missing = (0..8).map(|octant| u8::from(brick.children[octant] == NODE_MISSING) << octant).sum();
+        self.entries[slot as usize] = Entry { owner: Some(request), missing, dependants: 0 };
+        self.patches.push(Patch { node: request.node.0, word: word(slot) });
+        Some(slot)
+    }
+
+    fn link_without_slot(&mut self, node: NodeIndex, word: u32) {
+        self.entries[node.parent()].dependants -= 1;
+        self.patches.push(Patch { node: node.0, word });
+    }
+
+    /// The slot of a uniform brick's value, and whether it is new.
+    fn shared_slot(&mut self, key: NodeKey, brick: &Upload) -> Option<(u32, bool)> {
+        if brick.children[0] != NODE_SELF {
+            return None;
+        }
+        let (value, next) = ((brick.texels[0], brick.exponent, key.layer), self.shared.len() as u32 + 1);
+        match self.shared.get(&value) {
+            Some(&slot) => Some((slot, false)),
+            None => (next <= self.shared_slots).then(|| (*self.shared.entry(value).or_insert(next), true)),
+        }
+    }
+
+    fn take_slot(&mut self) -> Option<u32> {
+        self.free.pop().or_else(|| {
+            let slot = self.high_water();
+            (slot < self.capacity).then(|| self.entries.push(UNOWNED)).map(|()| slot)
+        })
+    }
+
+    /// Unlinks a brick and frees its slot, unless a child depends on it.
+    pub fn evict(&mut self, slot: u32) {
+        if let Entry { owner: Some(owner), dependants: 0, .. } = self.entries[slot as usize] {
+            self.entries[slot as usize] = UNOWNED;
+            self.free.push(slot);
+            self.abandon(owner.node);
+            self.patches.push(Patch { node: owner.node.0, word: NODE_MISSING });
+        }
+    }
+}

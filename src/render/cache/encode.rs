@@ -1,0 +1,87 @@
+//! Derives a pool brick from a volume's own values.
+
+use bytemuck::Zeroable;
+
+use crate::color::SrgbTables;
+use crate::render::abi::{NODE_EMPTY, NODE_MISSING, NODE_SELF, Upload};
+use crate::volume::{BrickKey, CORNERS, CellSet, Cells, Layer, corner};
+use crate::{Result, Volume};
+
+/// Opacities below 2⁻⁴⁰ are nothing.
+const MAX_EXPONENT: u32 = 32;
+
+/// A node of one of the two octrees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct NodeKey {
+    pub layer: Layer,
+    pub brick: BrickKey,
+}
+
+impl NodeKey {
+    pub fn child(self, octant: usize) -> Self {
+        Self { brick: self.brick.children()[octant], ..self }
+    }
+}
+
+/// A node's brick, and which of its children there are; `None` if it has no matter at any level.
+pub(super) fn encode(volume: &Volume, key: NodeKey) -> Result<Option<Box<Upload>>> {
+    let cells = Cells { volume, key: key.brick };
+    let look = volume.look();
+    let (mut amounts, mut colors) = ([0.0; CORNERS], [[0.0; 3]; CORNERS]);
+    cells.visit(|at, voxel| {
+        amounts[at] = look.amount(key.layer, voxel);
+        if amounts[at] > 0.0 {
+            colors[at] = look.color(voxel);
+        }
+    })?;
+    let greatest = amounts.iter().copied().fold(0.0, f32::max);
+    let children = children(cells, key.layer, &amounts)?;
+    if greatest == 0.0 && children.iter().all(|&child| child != NODE_MISSING) {
+        return Ok(None);
+    }
+
+    let mut upload = Box::new(Upload { children, ..Upload::zeroed() });
+    if key.layer == Layer::Medium {
+        upload.exponent = ((-greatest.log2()) as u32).min(MAX_EXPONENT);
+    }
+    let (scale, srgb) = (255.0 * f32::from(upload.exponent as u8).exp2(), SrgbTables::get());
+    for ((texel, amount), color) in upload.texels.iter_mut().zip(amounts).zip(colors) {
+        let alpha = (amount * scale + 0.5) as u8;
+        if alpha > 0 {
+            let [r, g, b] = color.map(|part| srgb.byte(part * f32::from(alpha) * (1.0 / 255.0)));
+            *texel = u32::from_le_bytes([r, g, b, alpha]);
+        }
+    }
+    let least = if key.layer == Layer::Surface { 128 } else { 1 };
+    upload.masks = masks(CellSet::touching(|at| upload.texels[at] >> 24 >= least));
+    Ok(Some(upload))
+}
+
+fn children(cells: Cells, layer: Layer, amounts: &[f32; CORNERS]) -> Result<[u32; 8]> {
+    if amounts[0] > 0.0 && amounts.iter().all(|&amount| amount == amounts[0]) && cells.is_uniform()? {
+        return Ok([NODE_SELF; 8]);
+    }
+    let mut children = [NODE_EMPTY; 8];
+    if cells.key.level > 0 {
+        // A surface hides the medium in the same coarse voxel, so a medium's absence only counts if there is none.
+        let telling =
+            cells.volume.has_complete_mips() && (layer == Layer::Surface || !cells.may_hold(&[Layer::Surface])?);
+        let occupied = if telling { masks(CellSet::touching(|at| amounts[at] > 0.0)) } else { [u64::MAX; 8] };
+        for ((child, key), occupied) in children.iter_mut().zip(cells.key.children()).zip(occupied) {
+            if occupied != 0 && (Cells { key, ..cells }).may_hold(&[layer])? {
+                *child = NODE_MISSING;
+            }
+        }
+    }
+    Ok(children)
+}
+
+/// A word for each 4³ cells, a byte in it for each 2³, and a bit for each cell, all with x lowest.
+fn masks(cells: CellSet) -> [u64; 8] {
+    std::array::from_fn(|octant| {
+        u64::from_le_bytes(std::array::from_fn(|block| {
+            let at = (corner(octant) * 4 + corner(block) * 2).as_usizevec3();
+            (0..4).map(|row| (cells.rows[at.z + row / 2][at.y + row % 2] >> at.x & 3) << (2 * row)).sum()
+        }))
+    })
+}

@@ -1,0 +1,91 @@
+//! Reads, decompresses and encodes bricks on worker threads.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::directory::NodeIndex;
+use super::encode::{NodeKey, encode};
+use crate::render::abi::Upload;
+use crate::{Error, Result, Volume};
+
+/// Neighbouring requests share voxels, so one worker takes a run of them.
+const RUN: usize = 16;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Request {
+    pub node: NodeIndex,
+    pub key: NodeKey,
+}
+
+pub(super) struct Loaded {
+    pub request: Request,
+    pub brick: Result<Option<Box<Upload>>>,
+}
+
+pub(super) struct Loader {
+    volume: Volume,
+    /// Apart from rayon's own threads, where the CPU back end must not queue behind the disk.
+    workers: Option<ThreadPool>,
+    sender: Sender<Vec<Loaded>>,
+    receiver: Receiver<Vec<Loaded>>,
+    /// Requests that have been started and not yet taken.
+    in_flight: usize,
+}
+
+fn load(volume: &Volume, request: Request) -> Loaded {
+    Loaded { request, brick: encode(volume, request.key) }
+}
+
+impl Loader {
+    pub fn new(volume: Volume) -> Self {
+        let (sender, receiver) = channel();
+        Self { volume, workers: None, sender, receiver, in_flight: 0 }
+    }
+
+    pub fn in_flight(&self) -> usize {
+        self.in_flight
+    }
+
+    /// Loads on all cores, and waits.
+    pub fn load_now(&self, requests: &[Request]) -> Vec<Loaded> {
+        let volume = &self.volume;
+        requests.par_iter().with_min_len(RUN / 4).map(|&request| load(volume, request)).collect()
+    }
+
+    /// Loads in the background, in about this order.
+    pub fn start(&mut self, requests: &[Request]) -> Result<()> {
+        for run in requests.chunks(RUN) {
+            let (run, volume, sender) = (run.to_vec(), self.volume.clone(), self.sender.clone());
+            self.in_flight += run.len();
+            self.workers()?.spawn_fifo(move || {
+                // The renderer may be gone by now, and then nobody wants the bricks.
+                sender.send(run.into_iter().map(|request| load(&volume, request)).collect()).ok();
+            });
+        }
+        Ok(())
+    }
+
+    fn workers(&mut self) -> Result<&ThreadPool> {
+        // One core is left to the thread that draws.
+        let builder = ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().saturating_sub(1).max(1));
+        let failed = |error| Error::resource(format!("cannot start threads: {error}"), "raise the limit on processes");
+        Ok(match &mut self.workers {
+            Some(workers) => workers,
+            none => none.insert(builder.thread_name(|index| format!("loader {index}")).build().map_err(failed)?),
+        })
+    }
+
+    /// Up to `most` finished loads. With `wait`, it only gives fewer when no more are in flight.
+    pub fn take(&mut self, most: usize, wait: bool) -> Vec<Loaded> {
+        let mut taken = Vec::new();
+        while self.in_flight > 0 && taken.len() + RUN <= most {
+            let run = if wait { self.receiver.recv().ok() } else { self.receiver.try_recv().ok() };
+            let Some(run) = run else { break };
+            self.in_flight -= run.len();
+            taken.extend(run);
+        }
+        taken
+    }
+}

@@ -1,0 +1,248 @@
+//! Stage `cache`: keeps in the pool the bricks that rays ask for.
+//!
+//! Rays stamp the bricks that they use and list the nodes that they miss. The cache either loads those at
+//! once, for a frame that is saved, or starts to and lets the frame go on. When the pool is full, the
+//! least recently used leaves go. The coarsest levels are pinned, and so is all of a small volume.
+
+mod directory;
+mod encode;
+mod loader;
+mod pool;
+
+use std::marker::PhantomData;
+
+use self::directory::{Directory, NodeIndex};
+use self::encode::NodeKey;
+use self::loader::{Loaded, Loader, Request};
+use self::pool::{DevicePool, MAX_SLOTS, SLOT_BYTES};
+use super::abi::{self, NODE_EMPTY, NONE, Ptr, Upload};
+use super::device::{Device, UPLOAD_BATCH};
+use crate::volume::{BrickKey, Cells, Layer, children_where};
+use crate::{ByteSize, Error, Result, Volume};
+
+/// The smallest cache, in bytes.
+const LEAST_BYTES: u64 = 256 << 10;
+/// A volume with at most this many bricks is loaded whole, if it fits.
+const SMALL_VOLUME: usize = 8192;
+/// Of a larger one, this many of the coarsest bricks are pinned, or a sixteenth of the pool if that is less.
+const MOST_PINNED: usize = 1024;
+const MOST_SHARED: u32 = 64;
+/// A longer queue would fill with bricks that a moving camera no longer wants.
+const MOST_IN_FLIGHT: usize = 3 * UPLOAD_BATCH;
+
+/// Loaded bricks whose texels are on their way to the device.
+struct Staged {
+    loaded: Vec<Loaded>,
+    uploads: Ptr<Upload>,
+}
+
+pub(super) struct Cache {
+    pool: DevicePool,
+    directory: Directory,
+    loader: Loader,
+    staged: Option<Staged>,
+    /// Whether any brick may be missing.
+    streams: bool,
+    /// Bricks installed since the cache was made.
+    pub installed: u64,
+}
+
+impl Cache {
+    pub fn new(device: &mut dyn Device, volume: &Volume, bytes: u64) -> Result<Self> {
+        if bytes < LEAST_BYTES {
+            let remedy = format!("give it at least {}", ByteSize(LEAST_BYTES));
+            return Err(Error::input(format!("a cache of {} is too small", ByteSize(bytes)), remedy));
+        }
+        let slots = (bytes / SLOT_BYTES).min(MAX_SLOTS) as u32;
+        let shared = MOST_SHARED.min(slots / 32);
+        // The device may round the number of slots down a little.
+        let whole =
+            count_if_small(volume)?.map(|count| (count as u32 + shared + 2) * 33 / 32).filter(|&all| all <= slots);
+        let pool = DevicePool::new(device, whole.unwrap_or(slots), volume.layout().coarsest_level())?;
+        let pinned = if whole.is_some() { usize::MAX } else { MOST_PINNED.min(slots as usize / 16) };
+        let directory = Directory::new(pool.slots(), shared);
+        let mut cache =
+            Self { pool, directory, loader: Loader::new(volume.clone()), staged: None, streams: true, installed: 0 };
+        cache.pin_coarsest(device, BrickKey::root(volume.layout()), pinned)?;
+        Ok(cache)
+    }
+
+    /// Loads whole levels from the roots down, as long as they come to at most `most` bricks.
+    fn pin_coarsest(&mut self, device: &mut dyn Device, root: BrickKey, most: usize) -> Result<()> {
+        let root = |layer| Request { node: NodeIndex(layer as u32), key: NodeKey { layer, brick: root } };
+        let (mut level, mut count) = (Layer::BOTH.map(root).to_vec(), 2);
+        loop {
+            let first = self.directory.high_water();
+            self.load_now(device, &level)?;
+            level = self.directory.all_wanted(first..self.directory.high_water());
+            count += level.len();
+            if level.is_empty() || count > most {
+                break;
+            }
+            level.iter().for_each(|request| self.directory.expect(request.node));
+        }
+        self.streams = !level.is_empty();
+        self.pool.params.pinned = self.directory.high_water();
+        self.pool.read_roots()
+    }
+
+    pub fn holds(&self, layer: Layer) -> bool {
+        self.pool.params.roots[layer as usize] != NODE_EMPTY
+    }
+
+    /// The memory that the pool takes, and how much of it is in use.
+    pub fn bytes(&self) -> [u64; 2] {
+        let slots = u64::from(self.directory.capacity());
+        [slots, slots - self.directory.room() as u64].map(|slots| slots * SLOT_BYTES)
+    }
+
+    /// The number that the next pass will have.
+    pub fn next_pass(&mut self) -> Result<u32> {
+        if self.pool.params.now > u32::MAX / 2 {
+            self.pool.restart_clock()?;
+        }
+        Ok(self.pool.params.now + 1)
+    }
+
+    /// Installs what the last pass staged, and returns the pool for a new one.
+    pub fn begin_pass(&mut self, device: &dyn Device) -> Result<abi::Pool> {
+        self.pool.params.now += 1;
+        if let Some(staged) = self.staged.take() {
+            // The last pass may have been a prefetch, so the one before is spared too.
+            self.make_room(device, staged.loaded.len(), self.pool.params.now.saturating_sub(2))?;
+            self.install(device, staged)?;
+        }
+        let stamps = if self.streams { self.pool.params.stamps } else { Ptr(0, PhantomData) };
+        Ok(abi::Pool { stamps, ..self.pool.params })
+    }
+
+    /// Sends the bricks that have finished loading to the device, while a pass is running there.
+    pub fn stage_finished(&mut self, device: &mut dyn Device) -> Result<()> {
+        let loaded = self.loader.take(UPLOAD_BATCH, false);
+        if !loaded.is_empty() {
+            self.staged = Some(stage(device, loaded)?);
+        }
+        Ok(())
+    }
+
+    /// Starts to load what a pass has asked for. Nothing waits for it.
+    pub fn request(&mut self, count: u32) -> Result<()> {
+        let most = MOST_IN_FLIGHT.min(self.directory.capacity() as usize / 4).saturating_sub(self.loader.in_flight());
+        if most > 0 {
+            let requests = self.accept(count, most)?;
+            self.loader.start(&requests)?;
+        }
+        Ok(())
+    }
+
+    /// Installs all that is on its way, so that no later request is left waiting for it.
+    pub fn settle(&mut self, device: &mut dyn Device) -> Result<()> {
+        while self.staged.is_some() || self.loader.in_flight() > 0 {
+            self.begin_pass(device)?;
+            self.pool.read_roots()?;
+            let loaded = self.loader.take(UPLOAD_BATCH, true);
+            self.staged = (!loaded.is_empty()).then(|| stage(device, loaded)).transpose()?;
+        }
+        Ok(())
+    }
+
+    /// Loads what a pass has asked for, and waits. False if the passes from `spare_from` on have filled the pool.
+    pub fn supply(&mut self, device: &mut dyn Device, count: u32, spare_from: u32) -> Result<bool> {
+        let requests = self.accept(count, usize::MAX)?;
+        self.make_room(device, requests.len(), spare_from)?;
+        let (now, later) = requests.split_at(requests.len().min(self.directory.room()));
+        later.iter().for_each(|request| self.directory.abandon(request.node));
+        self.load_now(device, now)?;
+        Ok(!now.is_empty())
+    }
+
+    /// Up to `most` of a pass's requests that are not on their way already, the coarsest first.
+    fn accept(&mut self, count: u32, most: usize) -> Result<Vec<Request>> {
+        let nodes = self.pool.read_requests(count)?;
+        let mut requests: Vec<Request> =
+            nodes.into_iter().filter_map(|node| self.directory.wanted(NodeIndex(node))).collect();
+        let order = |request: &Request| (std::cmp::Reverse(request.key.brick.level), request.node);
+        if requests.len() > most {
+            requests.select_nth_unstable_by_key(most, order);
+            requests.truncate(most);
+        }
+        requests.sort_unstable_by_key(order);
+        requests.iter().for_each(|request| self.directory.expect(request.node));
+        Ok(requests)
+    }
+
+    /// Loads expected nodes. After a failure the rest are abandoned, so a later frame can ask again.
+    fn load_now(&mut self, device: &mut dyn Device, requests: &[Request]) -> Result<()> {
+        for (index, batch) in requests.chunks(UPLOAD_BATCH).enumerate() {
+            let staged = stage(device, self.loader.load_now(batch))?;
+            if let Err(error) = self.install(device, staged).and_then(|()| self.pool.read_roots()) {
+                requests
+                    .iter()
+                    .skip((index + 1) * UPLOAD_BATCH)
+                    .for_each(|request| self.directory.abandon(request.node));
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+
+    /// Evicts until there are `needed` free slots, or nothing more may go.
+    fn make_room(&mut self, device: &dyn Device, needed: usize, spare_from: u32) -> Result<()> {
+        // Each round takes the leaves, and so makes leaves of their parents.
+        while self.directory.room() < needed {
+            let before = self.directory.room();
+            // Choosing victims looks at every slot, so it pays to free a good many.
+            let wanted = (needed - before).max(self.directory.capacity() as usize / 32);
+            let victims = self.pool.choose_victims(device, wanted, spare_from)?;
+            victims.into_iter().for_each(|slot| self.directory.evict(slot));
+            self.pool.patch(device, &mut self.directory.patches)?;
+            if self.directory.room() == before {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives staged bricks their slots and links them. Reports the first that could not be loaded.
+    fn install(&mut self, device: &dyn Device, staged: Staged) -> Result<()> {
+        let (mut slots, mut failure) = (Vec::new(), None);
+        for Loaded { request, brick } in staged.loaded {
+            match brick {
+                Ok(brick) => {
+                    let slot = self.directory.place(request, brick.as_deref());
+                    slots.extend(brick.map(|_| slot.unwrap_or(NONE)));
+                    self.installed += u64::from(slot.is_some());
+                }
+                Err(error) => {
+                    self.directory.abandon(request.node);
+                    failure.get_or_insert(error);
+                }
+            }
+        }
+        self.pool.install(device, staged.uploads, &slots)?;
+        self.pool.patch(device, &mut self.directory.patches)?;
+        failure.map_or(Ok(()), Err)
+    }
+}
+
+fn stage(device: &mut dyn Device, loaded: Vec<Loaded>) -> Result<Staged> {
+    let bricks: Vec<&Upload> = loaded.iter().filter_map(|loaded| loaded.brick.as_ref().ok()?.as_deref()).collect();
+    Ok(Staged { uploads: device.send(&bricks)?, loaded })
+}
+
+/// A bound on the number of bricks in both octrees, if that is at most [`SMALL_VOLUME`].
+fn count_if_small(volume: &Volume) -> Result<Option<usize>> {
+    let mut count = 0;
+    for layer in Layer::BOTH {
+        let mut keys = vec![BrickKey::root(volume.layout())];
+        count += 1;
+        for _ in 0..volume.layout().coarsest_level() {
+            keys = children_where(&keys, |key| Cells { volume, key }.may_hold(&[layer]))?;
+            count += keys.len();
+            if count > SMALL_VOLUME {
+                return Ok(None);
+            }
+        }
+    }
+    Ok(Some(count))
+}

@@ -1,0 +1,134 @@
+//! The node pool and the brick pool on the device, and the kernels that change them.
+
+use std::marker::PhantomData;
+
+use bytemuck::Zeroable;
+
+use crate::Result;
+use crate::color::SrgbTables;
+use crate::render::abi::{
+    self, AGE_CLASSES, Counters, Frame, MAX_REQUESTS, NODE_SLOT_BITS, POOL_TEXELS, Patch, Ptr, Upload,
+};
+use crate::render::device::{Buffer, Device, Kernel, Texels, UPLOAD_BATCH};
+
+/// Texels, masks, children, the passes that asked for them, and a stamp.
+pub(super) const SLOT_BYTES: u64 = 4 * POOL_TEXELS as u64 + 8 * (8 + 4 + 4) + 4;
+pub(super) const MAX_SLOTS: u64 = 1 << NODE_SLOT_BITS;
+
+pub(super) struct DevicePool {
+    texels: Texels,
+    nodes: Buffer<u32>,
+    masks: Buffer<u64>,
+    stamps: Buffer<u32>,
+    asked: Buffer<u32>,
+    requests: Buffer<u32>,
+    slots: Buffer<u32>,
+    patches: Buffer<Patch>,
+    /// One count for each class of age, and one of the victims taken from the youngest.
+    ages: Buffer<u32>,
+    victims: Buffer<u32>,
+    counters: Buffer<Counters>,
+    /// As the kernels see it.
+    pub params: abi::Pool,
+}
+
+impl DevicePool {
+    pub fn new(device: &dyn Device, slots: u32, root_level: u32) -> Result<Self> {
+        let texels = device.allocate_texels(slots)?;
+        let slots = texels.slots as usize;
+        let mut pool = Self {
+            nodes: Buffer::zeroed(device, 8 * slots)?,
+            masks: Buffer::zeroed(device, 8 * slots)?,
+            stamps: Buffer::zeroed(device, slots)?,
+            asked: Buffer::zeroed(device, 8 * slots)?,
+            requests: Buffer::zeroed(device, MAX_REQUESTS as usize)?,
+            slots: Buffer::zeroed(device, UPLOAD_BATCH)?,
+            patches: Buffer::zeroed(device, UPLOAD_BATCH)?,
+            ages: Buffer::zeroed(device, AGE_CLASSES as usize + 1)?,
+            victims: Buffer::zeroed(device, 0)?,
+            counters: Buffer::zeroed(device, 1)?,
+            params: Zeroable::zeroed(),
+            texels,
+        };
+        pool.nodes.write(0, &[abi::NODE_EMPTY; 8])?;
+        pool.params = abi::Pool {
+            nodes: pool.nodes.at(0),
+            masks: pool.masks.at(0),
+            texels: pool.texels.texels,
+            surface: pool.texels.surface,
+            linear: Ptr(SrgbTables::get().linear.as_ptr().expose_provenance() as u64, PhantomData),
+            roots: [abi::NODE_EMPTY; 2],
+            root_level,
+            side_bits: pool.texels.side_bits,
+            stamps: pool.stamps.at(0),
+            asked: pool.asked.at(0),
+            requests: pool.requests.at(0),
+            now: 1,
+            pinned: 0,
+        };
+        Ok(pool)
+    }
+
+    pub fn slots(&self) -> u32 {
+        self.texels.slots
+    }
+
+    fn frame(&self) -> Frame {
+        Frame { pool: self.params, counters: self.counters.at(0), ..Zeroable::zeroed() }
+    }
+
+    /// Copies each upload to its slot, unless that is `NONE`.
+    pub fn install(&mut self, device: &dyn Device, uploads: Ptr<Upload>, slots: &[u32]) -> Result<()> {
+        self.slots.write(0, slots)?;
+        let mut frame = self.frame();
+        (frame.transfer.uploads, frame.transfer.slots) = (uploads, self.slots.at(0));
+        device.launch(Kernel::Install, &frame, slots.len() as u32)
+    }
+
+    /// Applies the patches and clears their list.
+    pub fn patch(&mut self, device: &dyn Device, patches: &mut Vec<Patch>) -> Result<()> {
+        for batch in std::mem::take(patches).chunks(UPLOAD_BATCH) {
+            self.patches.write(0, batch)?;
+            let mut frame = self.frame();
+            frame.transfer.patches = self.patches.at(0);
+            device.launch(Kernel::Patch, &frame, batch.len() as u32)?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the device, and takes up the words of the two roots.
+    pub fn read_roots(&mut self) -> Result<()> {
+        self.params.roots.copy_from_slice(&self.nodes.read(0, 2)?);
+        Ok(())
+    }
+
+    pub fn read_requests(&self, count: u32) -> Result<Vec<u32>> {
+        if count == 0 { Ok(Vec::new()) } else { self.requests.read(0, count.min(MAX_REQUESTS) as usize) }
+    }
+
+    /// Up to `wanted` of the least recently used leaves that no pass from `spare_from` on has used.
+    pub fn choose_victims(&mut self, device: &dyn Device, wanted: usize, spare_from: u32) -> Result<Vec<u32>> {
+        self.victims.reserve(device, wanted)?;
+        self.ages.fill(self.ages.len(), 0)?;
+        self.counters.fill(1, 0)?;
+        let mut frame = self.frame();
+        frame.transfer = abi::Transfer {
+            ages: self.ages.at(0),
+            victims: self.victims.at(0),
+            wanted: wanted as u32,
+            spare_from,
+            ..frame.transfer
+        };
+        device.launch(Kernel::CountAges, &frame, self.slots())?;
+        device.launch(Kernel::ChooseVictims, &frame, self.slots())?;
+        self.victims.read(0, self.counters.read(0, 1)?[0].victims as usize)
+    }
+
+    /// Starts the passes' numbers again, before they overflow. All that is resident becomes equally old.
+    pub fn restart_clock(&mut self) -> Result<()> {
+        let stamps: Vec<u32> = self.stamps.read(0, self.stamps.len())?.into_iter().map(|stamp| stamp.min(1)).collect();
+        self.stamps.write(0, &stamps)?;
+        self.params.now = 1;
+        self.asked.fill(self.asked.len(), 0)
+    }
+}

@@ -1,0 +1,153 @@
+//! The CPU back end: the same kernels, compiled by `build.rs` and driven by rayon.
+#![allow(unsafe_code)]
+
+use std::alloc::{self, Layout};
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::time::Instant;
+
+use rayon::prelude::*;
+
+use super::abi::{Frame, POOL_TEXELS, Ptr, Upload};
+use super::device::{Device, DeviceInfo, Kernel, Memory, Sharing, Texels, for_all_kernels};
+use crate::{ByteSize, Error, Result};
+
+type Entry = unsafe extern "C" fn(frame: *const Frame, first: u32, last: u32, items: u32);
+
+macro_rules! declare_entries {
+    ($($variant:ident $symbol:ident $sharing:ident,)*) => {
+        unsafe extern "C" { $(fn $symbol(frame: *const Frame, first: u32, last: u32, items: u32);)* }
+        const ENTRIES: &[Entry] = &[$($symbol,)*];
+    };
+}
+for_all_kernels!(declare_entries);
+
+pub(super) struct Cpu {
+    info: DeviceInfo,
+    marks: Vec<Instant>,
+    /// The last two uploads.
+    sent: [Vec<Upload>; 2],
+}
+
+impl Cpu {
+    pub fn new() -> Self {
+        let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+        let model = processors.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
+        let name =
+            format!("{}, {} threads", model.map_or("CPU", |(_, name)| name.trim()), rayon::current_num_threads());
+        let info = DeviceInfo { backend: "cpu", name, driver: "none".to_owned() };
+        Self { info, marks: Vec::new(), sent: Default::default() }
+    }
+}
+
+impl Device for Cpu {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn default_cache(&self) -> u64 {
+        1 << 30
+    }
+
+    fn teams(&self) -> u32 {
+        8 * rayon::current_num_threads() as u32
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
+        Ok(Box::new(Allocation::new(bytes)?))
+    }
+
+    fn allocate_texels(&self, slots: u32) -> Result<Texels> {
+        let memory = Allocation::new(slots as usize * POOL_TEXELS as usize * size_of::<u32>())?;
+        Ok(Texels { slots, texels: memory.address(), surface: 0, side_bits: 0, _owner: Box::new(memory) })
+    }
+
+    fn send(&mut self, uploads: &[&Upload]) -> Result<Ptr<Upload>> {
+        self.sent.swap(0, 1);
+        self.sent[0].clear();
+        self.sent[0].extend(uploads.iter().copied());
+        Ok(Ptr(self.sent[0].as_ptr().expose_provenance() as u64, PhantomData))
+    }
+
+    fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
+        let run = match kernel.sharing() {
+            Sharing::Item => 1024,
+            Sharing::Team => 1,
+            Sharing::Pixel => 8,
+        };
+        (0..items.div_ceil(run)).into_par_iter().for_each(|index| {
+            // SAFETY: the caller keeps the frame's buffers alive. Items write to disjoint places, or atomically.
+            unsafe { ENTRIES[kernel as usize](frame, index * run, items.min((index + 1) * run), items) }
+        });
+        Ok(())
+    }
+
+    fn mark(&mut self, mark: usize) -> Result<()> {
+        let now = Instant::now();
+        self.marks.resize(self.marks.len().max(mark + 1), now);
+        self.marks[mark] = now;
+        Ok(())
+    }
+
+    fn elapsed_ms(&self, from: usize, to: usize) -> Result<f64> {
+        Ok((self.marks[to] - self.marks[from]).as_secs_f64() * 1e3)
+    }
+}
+
+/// Memory that kernels write through its address. Pages that are never touched cost nothing.
+struct Allocation {
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: the allocation is plain bytes with one owner.
+unsafe impl Send for Allocation {}
+
+impl Allocation {
+    fn new(bytes: usize) -> Result<Self> {
+        let layout = Layout::from_size_align(bytes.max(1), 16).ok();
+        // SAFETY: the size is not 0.
+        let start = layout.and_then(|layout| NonNull::new(unsafe { alloc::alloc_zeroed(layout) }));
+        start.zip(layout).map(|(start, layout)| Self { start, layout }).ok_or_else(|| {
+            Error::resource(
+                format!("{} of memory is needed, and the system has less", ByteSize(bytes as u64)),
+                "lower --cache or --size",
+            )
+        })
+    }
+
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: the bytes are initialised, and no kernel runs between launches.
+        unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.layout.size()) }
+    }
+}
+
+impl Memory for Allocation {
+    fn address(&self) -> u64 {
+        self.start.as_ptr().expose_provenance() as u64
+    }
+
+    fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
+        self.bytes_mut()[offset..][..bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        // SAFETY: as in `bytes_mut`.
+        let all = unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.layout.size()) };
+        bytes.copy_from_slice(&all[offset..][..bytes.len()]);
+        Ok(())
+    }
+
+    fn fill(&mut self, length: usize, byte: u8) -> Result<()> {
+        self.bytes_mut()[..length].fill(byte);
+        Ok(())
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it with this layout.
+        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+    }
+}

@@ -1,0 +1,83 @@
+//! Device memory, and the pinned memory through which bricks reach it.
+
+use std::sync::Arc;
+
+use cudarc::driver::{CudaSlice, CudaStream, DevicePtr, PinnedHostSlice, result};
+
+use super::allocation_error;
+use crate::Result;
+use crate::render::abi::Upload;
+use crate::render::device::{Memory, UPLOAD_BATCH};
+
+pub(super) struct DeviceMemory {
+    stream: Arc<CudaStream>,
+    slice: CudaSlice<u8>,
+    address: u64,
+}
+
+impl DeviceMemory {
+    pub fn new(stream: &Arc<CudaStream>, bytes: usize) -> Result<Self> {
+        let slice = stream.alloc_zeros(bytes).map_err(|error| allocation_error(stream.context(), bytes, error))?;
+        let address = slice.device_ptr(stream).0;
+        Ok(Self { stream: stream.clone(), slice, address })
+    }
+}
+
+impl Memory for DeviceMemory {
+    fn address(&self) -> u64 {
+        self.address
+    }
+
+    fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
+        Ok(self.stream.memcpy_htod(bytes, &mut self.slice.slice_mut(offset..offset + bytes.len()))?)
+    }
+
+    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        self.stream.memcpy_dtoh(&self.slice.slice(offset..offset + bytes.len()), bytes)?;
+        Ok(self.stream.synchronize()?)
+    }
+
+    fn fill(&mut self, length: usize, byte: u8) -> Result<()> {
+        assert!(length <= self.slice.len());
+        self.stream.context().bind_to_thread()?;
+        // SAFETY: the range lies in this allocation, which is freed on the same stream.
+        Ok(unsafe { result::memset_d8_async(self.address, byte, length, self.stream.cu_stream()) }?)
+    }
+}
+
+/// Uploads on a stream of their own, into two buffers in turn, so that they overlap rendering.
+pub(super) struct Staging {
+    stream: Arc<CudaStream>,
+    pinned: PinnedHostSlice<u8>,
+    targets: [DeviceMemory; 2],
+}
+
+impl Staging {
+    pub fn new(main: &Arc<CudaStream>) -> Result<Self> {
+        let (context, bytes) = (main.context(), UPLOAD_BATCH * size_of::<Upload>());
+        let stream = context.new_stream()?;
+        // SAFETY: `send` writes each byte before anything reads it.
+        let pinned = unsafe { context.alloc_pinned(bytes) }?;
+        Ok(Self { targets: [DeviceMemory::new(&stream, bytes)?, DeviceMemory::new(&stream, bytes)?], stream, pinned })
+    }
+
+    /// Returns the uploads' address on the device. Later work on `main` waits for them.
+    pub fn send(&mut self, main: &CudaStream, uploads: &[&Upload]) -> Result<u64> {
+        self.targets.swap(0, 1);
+        let pinned = &mut self.pinned.as_mut_slice()?[..uploads.len() * size_of::<Upload>()];
+        for (place, &upload) in pinned.chunks_exact_mut(size_of::<Upload>()).zip(uploads) {
+            place.copy_from_slice(bytemuck::bytes_of(upload));
+        }
+        self.targets[0].write(0, pinned)?;
+        main.join(&self.stream)?;
+        Ok(self.targets[0].address)
+    }
+}
+
+impl Drop for Staging {
+    fn drop(&mut self) {
+        // Neither a copy nor a kernel may outlive the memory that it reads.
+        let context = self.stream.context();
+        context.record_err(context.synchronize());
+    }
+}

@@ -1,0 +1,188 @@
+//! What a frame needs from a back end: memory, kernel launches and a clock.
+//!
+//! Work runs in the order in which it is asked for, and only a read waits for it.
+
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::abi::{Frame, Ptr, Rect, TILE_SIDE, Upload};
+use crate::Result;
+
+/// How a kernel's work is shared out; see `kernels/stages.cuh`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Sharing {
+    Item,
+    Team,
+    /// An item is a tile of the window.
+    Pixel,
+}
+
+/// Calls a macro with every kernel's variant, symbol and sharing.
+macro_rules! for_all_kernels {
+    ($callback:ident) => {
+        $callback! {
+            Pose svx_pose Item,
+            Extrude svx_extrude Item,
+            Setup svx_setup Item,
+            Bin svx_bin Item,
+            Patch svx_patch Item,
+            CountAges svx_count_ages Item,
+            ChooseVictims svx_choose_victims Item,
+            Raster svx_raster Team,
+            Install svx_install Team,
+            RasterBox svx_raster_box Pixel,
+            MarchSurface svx_march_surface Pixel,
+            MarchMedium svx_march_medium Pixel,
+            MarchMediumLit svx_march_medium_lit Pixel,
+            Inspect svx_inspect Pixel,
+        }
+    };
+}
+pub(super) use for_all_kernels;
+
+macro_rules! declare_kernels {
+    ($($variant:ident $symbol:ident $sharing:ident,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(super) enum Kernel { $($variant,)* }
+
+        impl Kernel {
+            /// In the order of the variants.
+            pub const SYMBOLS: &[&str] = &[$(stringify!($symbol),)*];
+
+            pub fn sharing(self) -> Sharing {
+                match self { $(Self::$variant => Sharing::$sharing,)* }
+            }
+        }
+    };
+}
+for_all_kernels!(declare_kernels);
+
+/// The items of a per-pixel kernel.
+pub(super) fn tiles_in(window: Rect) -> u32 {
+    window.width.div_ceil(TILE_SIDE) * window.height.div_ceil(TILE_SIDE)
+}
+
+/// The most bricks in one upload.
+pub(super) const UPLOAD_BATCH: usize = 4096;
+
+/// The device that renders.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// `cuda` or `cpu`.
+    pub backend: &'static str,
+    /// The name of the GPU or the processor.
+    pub name: String,
+    /// The NVIDIA driver's version; `none` on the CPU.
+    pub driver: String,
+}
+
+pub(super) trait Device: Send {
+    fn info(&self) -> &DeviceInfo;
+
+    /// The cache's size when none is asked for, in bytes.
+    fn default_cache(&self) -> u64;
+
+    /// How many teams keep the device busy.
+    fn teams(&self) -> u32;
+
+    /// Zeroed memory, aligned for any shared struct.
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>>;
+
+    /// A brick pool of at most `slots` slots, and nearly that many.
+    fn allocate_texels(&self, slots: u32) -> Result<Texels>;
+
+    /// Starts to copy at most [`UPLOAD_BATCH`] bricks to the device, beside the work that is running.
+    /// They stay there until the call after the next, and a read must come between two calls.
+    fn send(&mut self, uploads: &[&Upload]) -> Result<Ptr<Upload>>;
+
+    /// Every address in `frame` that the kernel uses must be alive and as long as `frame` and `items` say.
+    fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()>;
+
+    /// Notes the time at which the work so far ends, under a small number.
+    fn mark(&mut self, mark: usize) -> Result<()>;
+
+    /// Milliseconds between two marks that a read has waited for.
+    fn elapsed_ms(&self, from: usize, to: usize) -> Result<f64>;
+}
+
+/// One allocation. Ranges beyond it panic.
+pub(super) trait Memory: Send {
+    fn address(&self) -> u64;
+    fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()>;
+    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()>;
+    fn fill(&mut self, length: usize, byte: u8) -> Result<()>;
+}
+
+/// The texels of a brick pool, with the fields of [`super::abi::Pool`] that describe them.
+pub(super) struct Texels {
+    pub slots: u32,
+    pub texels: u64,
+    pub surface: u64,
+    pub side_bits: u32,
+    /// Frees them when dropped.
+    pub _owner: Box<dyn Send>,
+}
+
+/// An array on the device.
+pub(super) struct Buffer<T> {
+    memory: Box<dyn Memory>,
+    length: usize,
+    item: PhantomData<T>,
+}
+
+impl<T: Pod> Buffer<T> {
+    pub fn zeroed(device: &dyn Device, length: usize) -> Result<Self> {
+        Ok(Self { memory: device.allocate(length.max(1) * size_of::<T>())?, length, item: PhantomData })
+    }
+
+    pub fn with(device: &dyn Device, items: &[T]) -> Result<Self> {
+        let mut buffer = Self::zeroed(device, items.len())?;
+        buffer.write(0, items).map(|()| buffer)
+    }
+
+    /// Makes room for `length` items. What the buffer held may be lost.
+    pub fn reserve(&mut self, device: &dyn Device, length: usize) -> Result<()> {
+        if length > self.length {
+            // The old memory goes first, so that both need not fit at once.
+            *self = Self::zeroed(device, 0)?;
+            *self = Self::zeroed(device, length)?;
+        }
+        Ok(())
+    }
+
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    pub fn bytes(&self) -> u64 {
+        (self.length * size_of::<T>()) as u64
+    }
+
+    /// The address of item `first`.
+    pub fn at(&self, first: usize) -> Ptr<T> {
+        Ptr(self.memory.address() + (first * size_of::<T>()) as u64, PhantomData)
+    }
+
+    pub fn write(&mut self, first: usize, items: &[T]) -> Result<()> {
+        self.memory.write(first * size_of::<T>(), bytemuck::cast_slice(items))
+    }
+
+    /// Waits for all the work so far.
+    pub fn read(&self, first: usize, count: usize) -> Result<Vec<T>> {
+        self.read_as(first, count)
+    }
+
+    /// As [`Buffer::read`], into another type of the same size.
+    pub fn read_as<U: Pod>(&self, first: usize, count: usize) -> Result<Vec<U>> {
+        const { assert!(size_of::<T>() == size_of::<U>()) };
+        let mut items = bytemuck::zeroed_vec(count);
+        self.memory.read(first * size_of::<T>(), bytemuck::cast_slice_mut(&mut items)).map(|()| items)
+    }
+
+    /// Sets every byte of the first `count` items.
+    pub fn fill(&mut self, count: usize, byte: u8) -> Result<()> {
+        self.memory.fill(count * size_of::<T>(), byte)
+    }
+}

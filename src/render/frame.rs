@@ -1,0 +1,189 @@
+//! One frame as a list of stages, and the passes that it takes to finish one.
+
+use bytemuck::Zeroable;
+
+use super::abi::{Counters, Frame, PIPELINE_DIRECT, PIPELINE_FULL, Rect};
+use super::cache::Cache;
+use super::device::{Device, Kernel, tiles_in};
+use super::report::STAGES;
+use super::subject::{Deformer, Subject};
+use super::targets::{Room, Targets};
+use super::view::{FOOTPRINT_SLACK, ViewSpace};
+use super::{DeviceInfo, DeviceOptions, FrameStats, Picture, Segment, Shading, Shot, open_device};
+use crate::volume::Layer;
+use crate::{ByteSize, Error, Result, Volume};
+
+/// What a frame is for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Purpose {
+    /// It waits for every brick.
+    Saved,
+    /// It asks for missing bricks, and draws their ancestors.
+    Interactive,
+    /// It only asks, and leaves the picture as it is.
+    Prefetch,
+}
+
+/// A model on a device.
+pub(crate) struct Engine {
+    cache: Cache,
+    subject: Subject,
+    targets: Targets,
+    /// Last, so that it outlives its memory.
+    device: Box<dyn Device>,
+}
+
+impl Engine {
+    pub fn new(options: &DeviceOptions, volume: &Volume, deformer: Option<&Deformer>) -> Result<Self> {
+        let mut device = open_device(options)?;
+        let cache_bytes = options.cache_bytes.unwrap_or_else(|| device.default_cache());
+        let cache = Cache::new(&mut *device, volume, cache_bytes)?;
+        let subject = Subject::new(&*device, volume.layout(), deformer, cache.holds(Layer::Medium))?;
+        Ok(Self { cache, subject, targets: Targets::new(&*device)?, device })
+    }
+
+    pub fn device(&self) -> &DeviceInfo {
+        self.device.info()
+    }
+
+    pub fn picture(&self) -> Result<Picture> {
+        self.targets.picture()
+    }
+
+    /// Draws the whole picture, in smaller windows wherever one overfills the A-buffer or the cache.
+    pub fn draw(&mut self, shot: &Shot, purpose: Purpose) -> Result<FrameStats> {
+        let (mut frame, _) = self.describe(shot)?;
+        self.targets.attach_color(&*self.device, &mut frame, purpose != Purpose::Prefetch)?;
+        let (mut stats, installed) = (FrameStats::default(), self.cache.installed);
+        if purpose == Purpose::Saved {
+            self.cache.settle(&mut *self.device)?;
+        }
+        let mut windows = vec![frame.lens.window];
+        while let Some(window) = windows.pop() {
+            frame.lens.window = window;
+            if !self.draw_window(&mut frame, purpose, &mut stats)? {
+                windows.extend(halves(window).ok_or_else(|| self.one_pixel_is_too_much())?);
+            }
+        }
+        let [pool, used] = self.cache.bytes();
+        stats.bricks_loaded = self.cache.installed - installed;
+        (stats.cache_bytes_used, stats.device_bytes) = (used, pool + self.subject.bytes() + self.targets.bytes());
+        Ok(stats)
+    }
+
+    /// Runs passes until the window is done. False if it is too large for that.
+    fn draw_window(&mut self, frame: &mut Frame, purpose: Purpose, stats: &mut FrameStats) -> Result<bool> {
+        let first_pass = self.cache.next_pass()?;
+        loop {
+            let counters = self.pass(frame, stats)?;
+            match self.targets.grow_for(&*self.device, &counters) {
+                Room::Exhausted => return Ok(false),
+                Room::Grown => {}
+                Room::Enough if purpose != Purpose::Saved || counters.requests == 0 => {
+                    stats.ancestor_rays += u64::from(counters.ancestor_rays);
+                    return self.cache.request(counters.requests).map(|()| true);
+                }
+                Room::Enough if self.cache.supply(&mut *self.device, counters.requests, first_pass)? => {}
+                Room::Enough => return Ok(false),
+            }
+        }
+    }
+
+    /// Runs every stage once. The host waits only at the end.
+    fn pass(&mut self, frame: &mut Frame, stats: &mut FrameStats) -> Result<Counters> {
+        self.device.mark(0)?;
+        frame.pool = self.cache.begin_pass(&*self.device)?;
+        self.device.mark(1)?;
+        self.fill_abuffer(frame, frame.march.pipeline == PIPELINE_FULL)?;
+        self.march(frame)?;
+        self.device.mark(STAGES.len())?;
+        self.cache.stage_finished(&mut *self.device)?;
+
+        let counters = self.targets.counters()?;
+        for (stage, total) in stats.stage_ms.iter_mut().enumerate() {
+            *total += self.device.elapsed_ms(stage, stage + 1)?;
+        }
+        stats.passes += 1;
+        Ok(counters)
+    }
+
+    /// The stages from `pose` to `raster`. Without a cage they have no items.
+    fn fill_abuffer(&mut self, frame: &mut Frame, with_ends: bool) -> Result<()> {
+        let (device, vertices, tets) = (&mut *self.device, frame.pose.vertex_count, frame.cage.tet_count);
+        for (stage, kernel, items) in
+            [(2, Kernel::Pose, vertices), (3, Kernel::Extrude, vertices), (4, Kernel::Setup, tets)]
+        {
+            device.launch(kernel, frame, items)?;
+            device.mark(stage)?;
+        }
+        self.targets.attach_abuffer(device, frame, with_ends)?;
+        if frame.march.pipeline == PIPELINE_DIRECT {
+            device.launch(Kernel::RasterBox, frame, tiles_in(frame.lens.window))?;
+        } else {
+            device.launch(Kernel::Bin, frame, tets)?;
+            device.launch(Kernel::Raster, frame, device.teams())?;
+        }
+        device.mark(5)
+    }
+
+    /// Finds each ray's surface, then composites the medium in front of it.
+    fn march(&self, frame: &Frame) -> Result<()> {
+        let tiles = tiles_in(frame.lens.window);
+        if frame.march.behind_surface != 0 {
+            self.device.launch(Kernel::MarchSurface, frame, tiles)?;
+        }
+        if self.cache.holds(Layer::Medium) {
+            let kernel = if frame.march.lit != 0 { Kernel::MarchMediumLit } else { Kernel::MarchMedium };
+            self.device.launch(kernel, frame, tiles)?;
+        }
+        Ok(())
+    }
+
+    /// A frame with all but its buffers.
+    fn describe(&mut self, shot: &Shot) -> Result<(Frame, ViewSpace)> {
+        let mut frame = Frame::zeroed();
+        let view = self.subject.place(shot, &mut frame)?;
+        let march = &mut frame.march;
+        march.footprint_scale = FOOTPRINT_SLACK / shot.stride as f32;
+        march.step = shot.settings.step;
+        march.min_transmittance = 1.0 - shot.settings.opaque_at;
+        march.lit = u32::from(shot.settings.shading == Shading::Lit);
+        // In an empty volume, the surface pass clears the picture.
+        march.behind_surface = u32::from(self.cache.holds(Layer::Surface) || !self.cache.holds(Layer::Medium));
+        Ok((frame, view))
+    }
+
+    /// Every segment of one pixel, in order.
+    pub fn inspect(&mut self, shot: &Shot, [x, y]: [u32; 2]) -> Result<Vec<Segment>> {
+        let (mut frame, view) = self.describe(shot)?;
+        frame.lens.window = Rect { x, y, width: 1, height: 1 };
+        loop {
+            self.fill_abuffer(&mut frame, true)?;
+            self.device.launch(Kernel::Inspect, &frame, 1)?;
+            let counters = self.targets.counters()?;
+            let distance = |along: f32| view.eye_distance + f64::from(along) * self.subject.voxel_edge();
+            match self.targets.grow_for(&*self.device, &counters) {
+                Room::Enough => return self.targets.inspected(counters.inspected as usize, distance),
+                Room::Grown => {}
+                Room::Exhausted => return Err(self.one_pixel_is_too_much()),
+            }
+        }
+    }
+
+    fn one_pixel_is_too_much(&self) -> Error {
+        let cause =
+            format!("one pixel needs more memory than there is, with a cache of {}", ByteSize(self.cache.bytes()[0]));
+        Error::resource(cause, "raise --cache, or free some memory on the device")
+    }
+}
+
+/// Cuts a window across its longer side; `None` for a single pixel.
+fn halves(window: Rect) -> Option<[Rect; 2]> {
+    let Rect { x, y, width, height } = window;
+    if width > height {
+        Some([Rect { x: x + width / 2, width: width - width / 2, ..window }, Rect { width: width / 2, ..window }])
+    } else {
+        let half = height / 2;
+        (half > 0).then_some([Rect { y: y + half, height: height - half, ..window }, Rect { height: half, ..window }])
+    }
+}

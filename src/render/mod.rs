@@ -1,0 +1,50 @@
+//! Draws frames: `cache`, `pose`, `extrude`, `setup`, `raster` and `march`, on CUDA or on the CPU.
+//!
+//! The per-element logic is in `kernels/`, once for both back ends. This module owns the buffers and
+//! runs the stages; `frame.rs` is the place to start.
+
+mod abi;
+mod cache;
+mod cpu;
+mod cuda;
+mod declare;
+mod device;
+mod frame;
+mod picture;
+mod poses;
+mod report;
+mod settings;
+mod shell;
+mod subject;
+mod targets;
+mod view;
+
+pub use device::DeviceInfo;
+pub(crate) use frame::{Engine, Purpose};
+pub use picture::Picture;
+pub use report::{FrameStats, Segment};
+pub use settings::{Backend, DeviceOptions, Pipeline, Settings, Shading};
+pub(crate) use subject::Deformer;
+pub(crate) use view::Viewpoint;
+
+use crate::Result;
+
+/// Everything that decides one frame of a model.
+pub(crate) struct Shot<'a> {
+    pub viewpoint: Viewpoint,
+    pub time: f64,
+    pub settings: &'a Settings,
+    /// Detail is chosen for a picture this many times as wide: 1, except in a prefetch.
+    pub stride: u32,
+}
+
+fn open_device(options: &DeviceOptions) -> Result<Box<dyn device::Device>> {
+    if options.backend != Backend::Cpu {
+        match cuda::Cuda::new(options.device) {
+            Ok(cuda) => return Ok(Box::new(cuda)),
+            Err(error) if options.backend == Backend::Auto => log::warn!("rendering on the CPU: {error}"),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(Box::new(cpu::Cpu::new()))
+}

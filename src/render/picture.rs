@@ -1,0 +1,58 @@
+//! A rendered picture.
+
+use rayon::prelude::*;
+
+use crate::color::SrgbTables;
+
+/// Premultiplied RGBA in linear light, row by row from the top.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    pub(super) size: [u32; 2],
+    pub(super) pixels: Vec<[f32; 4]>,
+}
+
+impl Picture {
+    /// Width and height.
+    pub fn size(&self) -> [u32; 2] {
+        self.size
+    }
+
+    /// The pixels.
+    pub fn pixels(&self) -> &[[f32; 4]] {
+        &self.pixels
+    }
+
+    /// The picture in front of an opaque sRGB colour.
+    #[must_use]
+    pub fn over(mut self, background: [u8; 3]) -> Self {
+        let [r, g, b] = background.map(|byte| SrgbTables::get().linear[usize::from(byte)]);
+        self.pixels.par_iter_mut().for_each(|pixel| {
+            let clear = 1.0 - pixel[3];
+            *pixel = [pixel[0] + clear * r, pixel[1] + clear * g, pixel[2] + clear * b, 1.0];
+        });
+        self
+    }
+
+    /// Four bytes a pixel, as in a PNG: sRGB with straight alpha.
+    pub fn to_rgba8(&self) -> Vec<u8> {
+        let srgb = SrgbTables::get();
+        let encode = |&[r, g, b, a]: &[f32; 4]| match (a * 255.0 + 0.5) as u8 {
+            0 => [0; 4],
+            alpha => [srgb.byte(r / a), srgb.byte(g / a), srgb.byte(b / a), alpha],
+        };
+        self.pixels.par_iter().map(encode).collect::<Vec<_>>().into_flattened()
+    }
+
+    /// The peak signal-to-noise ratio against another picture in decibels, over the pixels that either covers.
+    ///
+    /// It is infinite for equal pictures, and 0 for pictures of different sizes.
+    pub fn psnr(&self, other: &Self) -> f64 {
+        if self.size != other.size {
+            return 0.0;
+        }
+        let covered = self.pixels.iter().zip(&other.pixels).filter(|(a, b)| a[3] != 0.0 || b[3] != 0.0);
+        let errors = covered.flat_map(|(a, b)| a.iter().zip(b).map(|(a, b)| f64::from(a - b).powi(2)));
+        let (count, sum) = errors.fold((0.0, 0.0), |(count, sum), error| (count + 1.0, sum + error));
+        if sum == 0.0 { f64::INFINITY } else { 10.0 * (count / sum).log10() }
+    }
+}

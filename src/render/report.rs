@@ -1,0 +1,47 @@
+//! What the renderer tells about a frame.
+
+use glam::DVec3;
+
+/// The stages, in the order in which a frame runs them.
+pub(super) const STAGES: [&str; 6] = ["cache", "pose", "extrude", "setup", "raster", "march"];
+
+/// Figures about one frame.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FrameStats {
+    pub(super) stage_ms: [f64; STAGES.len()],
+    /// How often the stages ran: more than once if a list grew, bricks were waited for, or the frame was tiled.
+    pub passes: u32,
+    /// Rays that drew a coarser brick because theirs was missing. The frame is sharp when this is 0.
+    pub ancestor_rays: u64,
+    /// Bricks that entered the cache.
+    pub bricks_loaded: u64,
+    /// The bytes of the cache that hold bricks.
+    pub cache_bytes_used: u64,
+    /// The bytes of device memory that the renderer holds, the whole cache included.
+    pub device_bytes: u64,
+}
+
+impl FrameStats {
+    /// Each stage's name and its milliseconds on the device, over all passes.
+    pub fn stages_ms(&self) -> impl Iterator<Item = (&'static str, f64)> + use<> {
+        STAGES.into_iter().zip(self.stage_ms)
+    }
+
+    /// The milliseconds of all stages together.
+    pub fn total_ms(&self) -> f64 {
+        self.stage_ms.iter().sum()
+    }
+}
+
+/// A pixel's ray within one tetrahedron: a straight line through the volume at rest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Segment {
+    /// The tetrahedron's number; 0 in the `direct` pipeline.
+    pub tetrahedron: u32,
+    /// The distance from the eye to the entry and to the exit, in world units.
+    pub distances: [f64; 2],
+    /// The entry and the exit in voxels. Voxel (i, j, k) fills the unit cube from (i, j, k).
+    pub texture_coordinates: [DVec3; 2],
+}

@@ -1,0 +1,137 @@
+//! The buffers that a frame fills: the A-buffer, the depths and the picture.
+
+use super::abi::{ABuffer, Counters, Ends, Fragment, Frame, PIPELINE_DIRECT, RasterJob, Rect, Vec4};
+use super::device::{Buffer, Device};
+use super::view::widen;
+use super::{Picture, Segment};
+use crate::{Error, Result};
+
+/// A pass that needs more fragments or jobs than this is split, which bounds the A-buffer to about 3 GB.
+const MOST_FRAGMENTS: u64 = 1 << 26;
+const MOST_JOBS: u64 = 1 << 24;
+
+/// Whether a pass fitted its lists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Room {
+    Enough,
+    /// A list was too short, and has grown.
+    Grown,
+    /// A list was too short, and cannot grow enough.
+    Exhausted,
+}
+
+pub(super) struct Targets {
+    heads: Buffer<u32>,
+    fragments: Buffer<Fragment>,
+    ends: Buffer<Ends>,
+    jobs: Buffer<RasterJob>,
+    depth: Buffer<f32>,
+    counters: Buffer<Counters>,
+    color: Buffer<Vec4>,
+    /// The size of the picture in `color`.
+    size: [u32; 2],
+    /// Where a frame that nobody will look at puts its colours.
+    scratch: Buffer<Vec4>,
+}
+
+pub(super) fn area(window: Rect) -> usize {
+    window.width as usize * window.height as usize
+}
+
+impl Targets {
+    pub fn new(device: &dyn Device) -> Result<Self> {
+        Ok(Self {
+            heads: Buffer::zeroed(device, 0)?,
+            fragments: Buffer::zeroed(device, 0)?,
+            ends: Buffer::zeroed(device, 0)?,
+            jobs: Buffer::zeroed(device, 0)?,
+            depth: Buffer::zeroed(device, 0)?,
+            counters: Buffer::zeroed(device, 1)?,
+            color: Buffer::zeroed(device, 0)?,
+            size: [0, 0],
+            scratch: Buffer::zeroed(device, 0)?,
+        })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        let lists = self.heads.bytes() + self.fragments.bytes() + self.ends.bytes() + self.jobs.bytes();
+        lists + self.depth.bytes() + self.color.bytes() + self.scratch.bytes()
+    }
+
+    /// Gives a frame somewhere to put its colours: the picture if it is `shown`.
+    pub fn attach_color(&mut self, device: &dyn Device, frame: &mut Frame, shown: bool) -> Result<()> {
+        let color = if shown { &mut self.color } else { &mut self.scratch };
+        let size = [frame.lens.width, frame.lens.height];
+        let reserved = color.reserve(device, size[0] as usize * size[1] as usize);
+        frame.march.color = color.at(0);
+        if shown {
+            self.size = if reserved.is_ok() { size } else { [0, 0] };
+        }
+        reserved
+    }
+
+    /// Gives a frame an empty A-buffer for its window.
+    pub fn attach_abuffer(&mut self, device: &dyn Device, frame: &mut Frame, with_ends: bool) -> Result<()> {
+        let pixels = area(frame.lens.window);
+        self.heads.reserve(device, pixels)?;
+        self.depth.reserve(device, pixels)?;
+        // A fragment a pixel is all that `direct` needs, and a fair start for the others.
+        self.fragments.reserve(device, pixels + 1024)?;
+        self.jobs.reserve(device, pixels / 64 + 1024)?;
+        self.ends.reserve(device, if with_ends { self.fragments.len() } else { 0 })?;
+        frame.abuffer = ABuffer {
+            heads: self.heads.at(0),
+            fragments: self.fragments.at(0),
+            ends: self.ends.at(0),
+            jobs: self.jobs.at(0),
+            fragment_capacity: self.fragments.len() as u32,
+            job_capacity: self.jobs.len() as u32,
+        };
+        (frame.march.depth, frame.counters) = (self.depth.at(0), self.counters.at(0));
+        self.counters.fill(1, 0)?;
+        self.heads.fill(if frame.march.pipeline == PIPELINE_DIRECT { 0 } else { pixels }, 0xff)
+    }
+
+    /// Waits for the pass to end.
+    pub fn counters(&self) -> Result<Counters> {
+        Ok(self.counters.read(0, 1)?[0])
+    }
+
+    /// Grows the lists that a pass overran, with a quarter to spare for the next frames.
+    pub fn grow_for(&mut self, device: &dyn Device, counters: &Counters) -> Room {
+        let fragments = counters.fragments + 1 + u64::from(counters.inspected);
+        let (need_jobs, need_fragments) =
+            (counters.jobs > self.jobs.len() as u64, fragments > self.fragments.len() as u64);
+        if !need_jobs && !need_fragments {
+            return Room::Enough;
+        }
+        let roomy = |needed: bool, count: u64| if needed { (count + count / 4) as usize } else { 0 };
+        let grown = counters.jobs <= MOST_JOBS
+            && fragments <= MOST_FRAGMENTS
+            && self.jobs.reserve(device, roomy(need_jobs, counters.jobs)).is_ok()
+            && self.fragments.reserve(device, roomy(need_fragments, fragments)).is_ok();
+        if grown { Room::Grown } else { Room::Exhausted }
+    }
+
+    pub fn picture(&self) -> Result<Picture> {
+        if self.size == [0, 0] {
+            return Err(Error::input("no frame has been drawn", "draw one first"));
+        }
+        let pixels = self.color.read_as(0, self.size[0] as usize * self.size[1] as usize)?;
+        Ok(Picture { size: self.size, pixels })
+    }
+
+    /// The segments that the `inspect` kernel listed, in order. `distance` takes its distances to the world's.
+    pub fn inspected(&self, count: usize, distance: impl Fn(f32) -> f64) -> Result<Vec<Segment>> {
+        let first = self.fragments.len() - count;
+        let mut segments: Vec<Segment> = (self.fragments.read(first, count)?.iter().zip(self.ends.read(first, count)?))
+            .map(|(fragment, ends)| Segment {
+                tetrahedron: fragment.tet,
+                distances: [fragment.entry, fragment.exit].map(&distance),
+                texture_coordinates: [ends.entry, ends.exit].map(widen),
+            })
+            .collect();
+        segments.sort_by(|a, b| a.distances[0].total_cmp(&b.distances[0]).then(a.tetrahedron.cmp(&b.tetrahedron)));
+        Ok(segments)
+    }
+}
