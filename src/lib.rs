@@ -1,16 +1,46 @@
 //! Animates huge voxel models in real time.
+//!
+//! The voxels never move. A coarse animated mesh is extruded into a shell of tetrahedra, each an affine
+//! map back to the rest pose, so a camera ray becomes a chain of straight segments through one static
+//! octree. A frame's cost follows its pixels and the shell, not the voxels.
+//!
+//! ```
+//! use shellvox::{Animation, Backend, Camera, Model, Renderer, Scene, Settings, Volume, glam::DVec3};
+//!
+//! let swim = Animation::open_with_rest("data/koi/swim.##.obj", "data/koi/rest.obj")?;
+//! let model = Model::animated(Volume::open("data/koi/koi.nrrd")?, swim)?;
+//! let mut renderer = Renderer::new(Backend::Auto, &Scene::single(model))?;
+//!
+//! let camera = Camera::look_at(DVec3::new(0.4, 0.6, 0.9), DVec3::ZERO);
+//! let mut settings = Settings::default();
+//! settings.size = [640, 360];
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = folder.path().join("koi.png");
+//! renderer.render(&camera, 0.25, &settings)?.save(path)?;
+//! # Ok::<(), shellvox::Error>(())
+//! ```
+//!
+//! Positions, cameras and times are `f64`, in the mesh file's own axes and units. Warnings go to the
+//! [`log`] crate.
 
 mod bounds;
+mod bytes;
+mod cage;
 mod color;
 mod error;
 mod formats;
 mod mesh;
+mod render;
 mod scene;
 mod volume;
 
 pub use bounds::Bounds;
+pub use bytes::ByteSize;
+pub use cage::PosedCage;
 pub use error::{Error, ErrorKind, Result};
 pub use formats::FramePattern;
 pub use glam;
 pub use mesh::{Animation, Mesh};
+pub use render::{Backend, DeviceInfo, DeviceOptions, FrameStats, Picture, Pipeline, Segment, Settings, Shading};
+pub use scene::{Builtin, Camera, Lens, Model, Renderer, Scene};
 pub use volume::{BrickSource, Census, Channel, Layout, Region, Role, ValueRange, ValueType, Volume};

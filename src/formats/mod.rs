@@ -8,6 +8,7 @@ mod gzip;
 mod nrrd;
 mod obj;
 mod pattern;
+mod png;
 mod polygon;
 mod sequence;
 mod slab;
@@ -18,17 +19,20 @@ use std::path::Path;
 pub(crate) use atomic::write_atomically;
 pub use pattern::FramePattern;
 
-use crate::{Error, Mesh, Result, Volume};
+use crate::{Error, Mesh, Picture, Result, Volume};
 
 /// Extensions, in lower case, and the function that handles each.
 type Formats<F> = &'static [(&'static str, F)];
 type Reader<T> = fn(&Path) -> Result<T>;
 type Writer<T> = fn(&T, &Path) -> Result<()>;
+type AnimationWriter = fn(&Path, f64, &mut dyn ExactSizeIterator<Item = Result<Picture>>) -> Result<()>;
 
 const VOLUME_READERS: Formats<Reader<Volume>> = &[("nrrd", nrrd::read), ("nhdr", nrrd::read)];
 const VOLUME_WRITERS: Formats<Writer<Volume>> = &[("nrrd", nrrd::write)];
 const MESH_READERS: Formats<Reader<Mesh>> = &[("obj", obj::read)];
 const MESH_WRITERS: Formats<Writer<Mesh>> = &[("obj", obj::write)];
+const PICTURE_WRITERS: Formats<Writer<Picture>> = &[("png", png::write)];
+const ANIMATION_WRITERS: Formats<AnimationWriter> = &[("apng", png::write_animation), ("png", png::write_animation)];
 
 impl Volume {
     /// Reads an NRRD file (`.nrrd` or `.nhdr`) into memory, in the file's own space.
@@ -72,6 +76,30 @@ impl Mesh {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         choose(MESH_WRITERS, path, "write a mesh to")?(self, path)
+    }
+}
+
+impl Picture {
+    /// Writes a `.png` file: 8-bit sRGB with straight alpha.
+    ///
+    /// # Errors
+    /// The extension is another, or the file could not be written. An older file of that name is then unchanged.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        choose(PICTURE_WRITERS, path, "write a picture to")?(self, path)
+    }
+
+    /// Writes an animated PNG that loops, to an `.apng` or `.png` file. It takes the pictures one at a time.
+    ///
+    /// # Errors
+    /// As [`Picture::save`]; or there is no picture, one of them is an error, or they differ in size.
+    pub fn save_animation(
+        path: impl AsRef<Path>,
+        fps: f64,
+        pictures: impl IntoIterator<Item = Result<Self>, IntoIter: ExactSizeIterator>,
+    ) -> Result<()> {
+        let path = path.as_ref();
+        choose(ANIMATION_WRITERS, path, "write an animation to")?(path, fps, &mut pictures.into_iter())
     }
 }
 

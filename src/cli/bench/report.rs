@@ -1,0 +1,113 @@
+//! A benchmark's results, as a table or as JSON.
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+use shellvox::{ByteSize, DeviceInfo, Error, FrameStats, Result};
+
+use super::Stage;
+use crate::cli::console;
+
+/// Two pictures match at this many decibels.
+const MATCH_DB: f64 = 45.0;
+/// JSON has no infinity, so equal pictures get this.
+const EQUAL_DB: f64 = 150.0;
+
+#[derive(Serialize)]
+pub struct Row {
+    scene: String,
+    pipeline: String,
+    backend: &'static str,
+    size: [u32; 2],
+    triangles: usize,
+    frames: usize,
+    median_ms: f64,
+    p99_ms: f64,
+    stages_ms: Map<String, Value>,
+    mrays_per_s: f64,
+    device_bytes: u64,
+    /// The worst of the checked frames against `full`.
+    psnr_db: Option<f64>,
+    /// The share of all timed pixels that were drawn from an ancestor.
+    ancestor_share: f64,
+}
+
+/// The value that `share` of the values do not exceed.
+pub fn percentile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    values[((share * values.len() as f64).ceil() as usize).clamp(1, values.len()) - 1]
+}
+
+impl Row {
+    /// There must be at least one frame.
+    pub fn new(stage: &Stage, frames: &[FrameStats], psnr_db: Option<f64>) -> Self {
+        let size = stage.settings.size;
+        let pixels = f64::from(size[0]) * f64::from(size[1]);
+        let median_ms = percentile(frames.iter().map(FrameStats::total_ms), 0.5);
+        let stages = frames[0].stages_ms().enumerate().map(|(index, (name, _))| {
+            let times = frames.iter().filter_map(|frame| frame.stages_ms().nth(index)).map(|(_, ms)| ms);
+            (name.to_owned(), percentile(times, 0.5).into())
+        });
+        Self {
+            scene: stage.name.clone(),
+            pipeline: format!("{:?}", stage.settings.pipeline).to_lowercase(),
+            backend: stage.renderer.device().backend,
+            size,
+            triangles: stage.input.model.animation().map_or(0, |animation| animation.rest().triangles().len()),
+            frames: frames.len(),
+            median_ms,
+            p99_ms: percentile(frames.iter().map(FrameStats::total_ms), 0.99),
+            stages_ms: stages.collect(),
+            mrays_per_s: pixels / median_ms / 1e3,
+            device_bytes: frames.iter().map(|frame| frame.device_bytes).max().unwrap_or(0),
+            psnr_db: psnr_db.map(|psnr| if psnr > EQUAL_DB { EQUAL_DB } else { psnr }),
+            ancestor_share: frames.iter().map(|frame| frame.ancestor_rays as f64).sum::<f64>()
+                / pixels
+                / frames.len() as f64,
+        }
+    }
+
+    fn lines(&self) -> String {
+        let Self { scene, pipeline, size: [width, height], median_ms, p99_ms, mrays_per_s, .. } = self;
+        let stages = self.stages_ms.iter().map(|(name, ms)| format!("{name} {:.3}", ms.as_f64().unwrap_or_default()));
+        let psnr = self.psnr_db.map_or("not compared".to_owned(), |psnr| format!("{psnr:.1} dB against full"));
+        format!(
+            "{scene}, {pipeline}, {width}x{height}: median {median_ms:.3} ms, p99 {p99_ms:.3} ms, {mrays_per_s:.0} Mrays/s\n  \
+             {}\n  {psnr}, {:.3}% of pixels from an ancestor, {} on the device",
+            stages.collect::<Vec<_>>().join(", "),
+            100.0 * self.ancestor_share,
+            ByteSize(self.device_bytes),
+        )
+    }
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    device: String,
+    driver: String,
+    version: &'static str,
+    results: Vec<Row>,
+}
+
+impl Report {
+    pub fn new(device: DeviceInfo, results: Vec<Row>) -> Self {
+        Self { device: device.name, driver: device.driver, version: env!("CARGO_PKG_VERSION"), results }
+    }
+
+    /// Prints the results, and fails if a timed picture was wrong.
+    pub fn print(&self, json: bool) -> Result<()> {
+        if json {
+            console::print(format!("{:#}", serde_json::json!(self)))?;
+        } else {
+            console::print(format!("shellvox {} on {}, driver {}", self.version, self.device, self.driver))?;
+            self.results.iter().try_for_each(|row| console::print(row.lines()))?;
+        }
+        match self.results.iter().find(|row| !row.psnr_db.is_none_or(|psnr| psnr >= MATCH_DB)) {
+            Some(row) => Err(Error::resource(
+                format!("the timed pictures of {} do not match `full`, so their times mean little", row.scene),
+                "raise --cache if pixels came from an ancestor, and otherwise report a bug",
+            )),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! `shellvox info`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde_json::{Map, Value, json};
+use shellvox::{Animation, Result, Volume};
+
+use super::console;
+use super::input::builtin;
+
+#[derive(Args)]
+pub struct Info {
+    /// A voxel file, builtin:NAME, an OBJ file, or a folder or pattern of OBJ frames.
+    file: PathBuf,
+    /// Give a mesh's bounds at this moment.
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    time: Option<f64>,
+    /// Frames a second.
+    #[arg(long, value_name = "N", default_value_t = 24.0)]
+    fps: f64,
+    /// Voxels along the longest side of a built-in model.
+    #[arg(long, value_name = "N")]
+    resolution: Option<u32>,
+    /// Print JSON.
+    #[arg(long)]
+    json: bool,
+}
+
+impl Info {
+    pub fn run(self) -> Result<()> {
+        let facts = match builtin(&self.file, self.resolution)? {
+            Some(builtin) => volume_facts(&builtin.volume()?)?,
+            None if is_mesh(&self.file) => mesh_facts(&Animation::open(&self.file)?.with_fps(self.fps)?, self.time)?,
+            None => volume_facts(&Volume::open(&self.file)?)?,
+        };
+        if self.json {
+            return console::print(format!("{facts:#}"));
+        }
+        facts
+            .as_object()
+            .into_iter()
+            .flatten()
+            .try_for_each(|(key, value)| console::print(format!("{key:<10} {}", plain(value))))
+    }
+}
+
+/// Whether a name is for the mesh reader, which also explains the formats that it does not take.
+fn is_mesh(path: &Path) -> bool {
+    const MESHES: [&str; 5] = ["obj", "gltf", "glb", "fbx", "dae"];
+    path.is_dir() || path.extension().is_none_or(|own| MESHES.iter().any(|mesh| own.eq_ignore_ascii_case(mesh)))
+}
+
+fn volume_facts(volume: &Volume) -> Result<Value> {
+    let (layout, census) = (volume.layout(), volume.census()?);
+    let channels = layout.channels().iter().map(|channel| {
+        json!({"name": channel.name, "role": format!("{:?}", channel.role).to_lowercase(), "type": channel.value_type.name()})
+    });
+    Ok(json!({
+        "kind": "volume",
+        "size": layout.size().to_array(),
+        "voxels": census.voxels,
+        "centroid": census.centroid.map(|centroid| centroid.to_array()),
+        "origin": layout.world_from_index().translation.to_array(),
+        "axes": layout.world_from_index().matrix3.to_cols_array_2d(),
+        "channels": channels.collect::<Vec<_>>(),
+        "levels": layout.coarsest_level() + 1,
+    }))
+}
+
+fn mesh_facts(animation: &Animation, time: Option<f64>) -> Result<Value> {
+    let frames = animation.frames();
+    let [first, last] = [frames[0], frames[frames.len() - 1]];
+    let seconds = |frame: i64| frame as f64 / animation.fps();
+    let clip = (first < last).then(|| json!({"name": "sequence", "start": seconds(first), "end": seconds(last)}));
+    let bounds = match time {
+        Some(time) => animation.mesh_at(time)?.bounds(),
+        None => animation.rest().bounds(),
+    };
+    Ok(json!({
+        "kind": "mesh",
+        "vertices": animation.rest().positions().len(),
+        "triangles": animation.rest().triangles().len(),
+        "frames": {"count": frames.len(), "first": first, "last": last},
+        "clips": Vec::from_iter(clip),
+        "bounds": {"min": bounds.min.to_array(), "max": bounds.max.to_array()},
+    }))
+}
+
+/// A value for people: no quotes, and floats to seven digits.
+fn plain(value: &Value) -> String {
+    let fields =
+        |map: &Map<String, Value>| map.iter().map(|(key, value)| format!("{key} {}", plain(value))).collect::<Vec<_>>();
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Number(number) if number.is_f64() => (number.as_f64().unwrap_or_default() as f32).to_string(),
+        Value::Array(items) if items.iter().any(Value::is_object) => {
+            items.iter().map(plain).collect::<Vec<_>>().join("; ")
+        }
+        Value::Array(items) if !items.is_empty() => {
+            format!("({})", items.iter().map(plain).collect::<Vec<_>>().join(", "))
+        }
+        Value::Object(map) => fields(map).join(", "),
+        Value::Null | Value::Array(_) => "none".to_owned(),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,56 @@
+//! The command line: one file for each command, and one for each group of flags that they share.
+
+mod bench;
+mod console;
+mod demo;
+mod frames;
+mod info;
+mod input;
+mod render;
+mod view_flags;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use shellvox::ErrorKind;
+
+/// Animates huge voxel models with a coarse mesh, on an NVIDIA GPU or on the CPU.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Say more on standard error.
+    #[arg(short, long, global = true)]
+    verbose: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Render the built-in koi.
+    Demo(demo::Demo),
+    /// Render a volume, deformed by a mesh, to PNG files or an animated PNG.
+    Render(render::Render),
+    /// Describe a volume or a mesh.
+    Info(info::Info),
+    /// Time frames, and check the pictures that were timed.
+    Bench(bench::Bench),
+}
+
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    console::install(cli.verbose);
+    let outcome = match cli.command {
+        Command::Demo(command) => command.run(),
+        Command::Render(command) => command.run(),
+        Command::Info(command) => command.run(),
+        Command::Bench(command) => command.run(),
+    };
+    outcome.map_or_else(
+        |error| {
+            log::error!("{error}");
+            ExitCode::from(if error.kind() == ErrorKind::Input { 2 } else { 3 })
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

@@ -1,0 +1,162 @@
+//! The flags that say how to draw: the camera, the picture and the device.
+
+use clap::{Args, ValueEnum};
+use shellvox::glam::{DQuat, DVec3};
+use shellvox::{Backend, ByteSize, Camera, DeviceOptions, Lens, Pipeline, Result, Settings, Shading};
+
+use super::input::Input;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum PipelineName {
+    Walk,
+    Full,
+    Direct,
+}
+
+impl From<PipelineName> for Pipeline {
+    fn from(name: PipelineName) -> Self {
+        match name {
+            PipelineName::Walk => Self::Walk,
+            PipelineName::Full => Self::Full,
+            PipelineName::Direct => Self::Direct,
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BackendName {
+    Auto,
+    Cuda,
+    Cpu,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ShadingName {
+    Lit,
+    Unlit,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Camera")]
+pub struct CameraFlags {
+    /// Where the camera is [default: where it frames the whole animation].
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    eye: Option<DVec3>,
+    /// What it looks at [default: the middle of the animation].
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    target: Option<DVec3>,
+    /// The direction that is up [default: 0,1,0].
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    up: Option<DVec3>,
+    /// The vertical field of view [default: 30].
+    #[arg(long, value_name = "DEGREES", conflicts_with = "ortho")]
+    fov: Option<f64>,
+    /// Use an orthographic lens that sees this height, in world units.
+    #[arg(long, value_name = "HEIGHT")]
+    ortho: Option<f64>,
+}
+
+impl CameraFlags {
+    pub fn camera(&self, input: &Input, size: [u32; 2]) -> Result<Camera> {
+        let (bounds, usual) = (input.model.bounds(), input.builtin.map(|builtin| builtin.camera()));
+        let lens = match (self.fov, self.ortho) {
+            (_, Some(height)) => Lens::Orthographic { height },
+            (Some(fov_degrees), None) => Lens::Perspective { fov_degrees },
+            (None, None) => usual.map(|camera| camera.lens).unwrap_or_default(),
+        };
+        let up = self.up.unwrap_or(DVec3::Y);
+        let centre = if bounds.is_empty() { DVec3::ZERO } else { bounds.centre() };
+        let target = self.target.or(usual.map(|camera| camera.target)).unwrap_or(centre);
+        let from = |eye| Camera::look_at(eye, target).with_up(up).with_lens(lens);
+        match (self.eye, usual) {
+            (Some(eye), _) => Ok(from(eye)),
+            // A built-in model's own view is made for a wide picture.
+            (None, Some(usual)) if 9 * u64::from(size[0]) >= 16 * u64::from(size[1]) && lens == usual.lens => {
+                Ok(from(usual.eye))
+            }
+            (None, _) => from(target + three_quarter_view(bounds.max - bounds.min, up)).framing(bounds, size),
+        }
+    }
+}
+
+/// From a box's middle to a point above its longer side, a little towards one end.
+fn three_quarter_view(extent: DVec3, up: DVec3) -> DVec3 {
+    let turn = DQuat::from_rotation_arc(DVec3::Y, up.normalize_or(DVec3::Y));
+    let [along_x, along_z] = [DVec3::X, DVec3::Z].map(|axis| (turn * axis).abs().dot(extent));
+    turn * if along_z > along_x { DVec3::new(1.0, 0.4, 0.45) } else { DVec3::new(0.45, 0.4, 1.0) }
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Picture")]
+pub struct PictureFlags {
+    /// The picture's size [default: 1920x1080].
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    size: Option<[u32; 2]>,
+    /// Blinn-Phong, or the stored colour [default: lit].
+    #[arg(long)]
+    shading: Option<ShadingName>,
+    /// The distance between samples of a medium, in voxels [default: 1].
+    #[arg(long, value_name = "VOXELS")]
+    step: Option<f32>,
+    /// Draw this one mip level, not those that fit the pixels.
+    #[arg(long, value_name = "N")]
+    level: Option<u32>,
+}
+
+impl PictureFlags {
+    /// `settings` with what the flags change.
+    pub fn apply(&self, mut settings: Settings) -> Settings {
+        settings.size = self.size.unwrap_or(settings.size);
+        settings.step = self.step.unwrap_or(settings.step);
+        settings.level = self.level;
+        settings.shading = match self.shading {
+            Some(ShadingName::Lit) => Shading::Lit,
+            Some(ShadingName::Unlit) => Shading::Unlit,
+            None => settings.shading,
+        };
+        settings
+    }
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Device")]
+pub struct DeviceFlags {
+    /// Where to render.
+    #[arg(long, default_value = "auto")]
+    backend: BackendName,
+    /// Which GPU, counted from 0.
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    device: usize,
+    /// The most memory that bricks may take on the device, such as 512M [default: 2G on a GPU, 1G on the CPU].
+    #[arg(long, value_name = "SIZE")]
+    cache: Option<ByteSize>,
+}
+
+impl DeviceFlags {
+    pub fn options(&self) -> DeviceOptions {
+        let mut options = DeviceOptions::from(match self.backend {
+            BackendName::Auto => Backend::Auto,
+            BackendName::Cuda => Backend::Cuda,
+            BackendName::Cpu => Backend::Cpu,
+        });
+        options.device = self.device;
+        options.cache_bytes = self.cache.map(|size| size.0);
+        options
+    }
+}
+
+fn point(text: &str) -> Result<DVec3, &'static str> {
+    let parts: Option<Vec<f64>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
+    match parts.as_deref() {
+        Some(&[x, y, z]) if DVec3::new(x, y, z).is_finite() => Ok(DVec3::new(x, y, z)),
+        _ => Err("write three numbers with commas between them, such as 1.5,0,-2"),
+    }
+}
+
+fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let parsed =
+        text.split_once(['x', 'X']).and_then(|(width, height)| Some([width.parse().ok()?, height.parse().ok()?]));
+    parsed
+        .filter(|size: &[u32; 2]| !size.contains(&0))
+        .ok_or("write the width and the height in pixels, such as 1920x1080")
+}

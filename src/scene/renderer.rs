@@ -1,0 +1,95 @@
+//! Draws a scene.
+
+use std::fmt;
+
+use super::{Camera, Scene};
+use crate::render::{Engine, Purpose, Shot};
+use crate::{DeviceInfo, DeviceOptions, Error, FrameStats, Picture, Result, Segment, Settings};
+
+/// A prefetch casts one ray for this many pixels each way. A brick is at least as wide on the screen.
+const PREFETCH_STRIDE: u32 = 4;
+
+/// A scene on a device, with its brick cache.
+///
+/// Every method that draws fails if the camera, the time or the settings are not valid, if a brick or
+/// a pose cannot be read, or if the device fails or has too little memory.
+pub struct Renderer {
+    engine: Engine,
+}
+
+impl Renderer {
+    /// Opens a device and gives it the scene. `options` is a [`Backend`](crate::Backend) or [`DeviceOptions`].
+    ///
+    /// # Errors
+    /// The device is missing or has too little memory, or the volume could not be read.
+    pub fn new(options: impl Into<DeviceOptions>, scene: &Scene) -> Result<Self> {
+        Ok(Self { engine: Engine::new(&options.into(), scene.model.volume(), scene.model.deformer())? })
+    }
+
+    /// The device in use.
+    pub fn device(&self) -> &DeviceInfo {
+        self.engine.device()
+    }
+
+    /// The finished picture at a time in seconds. It depends on the arguments alone, not on the cache.
+    pub fn render(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<Picture> {
+        self.refine(camera, time, settings)?;
+        self.picture()
+    }
+
+    /// As [`Renderer::render`], but leaves the picture on the device.
+    pub fn refine(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<FrameStats> {
+        self.engine.draw(&shot(camera, time, settings)?, Purpose::Saved)
+    }
+
+    /// Draws a frame at once, with coarser bricks wherever finer ones are still loading, and leaves it on the device.
+    pub fn draw(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<FrameStats> {
+        self.engine.draw(&shot(camera, time, settings)?, Purpose::Interactive)
+    }
+
+    /// Starts to load the bricks that a coming frame will want, from a sixteenth of its rays. The picture stays.
+    pub fn prefetch(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<FrameStats> {
+        settings.check()?;
+        let sparse = Settings { size: settings.size.map(|side| side.div_ceil(PREFETCH_STRIDE)), ..settings.clone() };
+        self.engine.draw(&Shot { stride: PREFETCH_STRIDE, ..shot(camera, time, &sparse)? }, Purpose::Prefetch)
+    }
+
+    /// Fetches the last frame from the device.
+    ///
+    /// # Errors
+    /// None has been drawn, or the device fails.
+    pub fn picture(&self) -> Result<Picture> {
+        self.engine.picture()
+    }
+
+    /// Every segment of the ray through a pixel (column, row), nearest first, hidden ones too.
+    pub fn segments(
+        &mut self,
+        camera: &Camera,
+        time: f64,
+        settings: &Settings,
+        pixel: [u32; 2],
+    ) -> Result<Vec<Segment>> {
+        if pixel[0] >= settings.size[0] || pixel[1] >= settings.size[1] {
+            return Err(Error::input(
+                format!("pixel {pixel:?} is outside the picture"),
+                "count columns and rows from 0",
+            ));
+        }
+        self.engine.inspect(&shot(camera, time, settings)?, pixel)
+    }
+}
+
+fn shot<'a>(camera: &Camera, time: f64, settings: &'a Settings) -> Result<Shot<'a>> {
+    settings.check()?;
+    if !time.is_finite() {
+        return Err(Error::input(format!("the time is {time}"), "give a number of seconds"));
+    }
+    Ok(Shot { viewpoint: camera.viewpoint(settings.size)?, time, settings, stride: 1 })
+}
+
+impl fmt::Debug for Renderer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Renderer").field("device", self.device()).finish_non_exhaustive()
+    }
+}
