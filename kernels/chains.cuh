@@ -107,7 +107,9 @@ FN void cast_together(const Frame &frame, const Ray &ray, Cursor &cursor, Sweep 
                 best_tet = fragment.tet;
             }
         }
-        if (best.color.w > 0.0f) absorb(light, lit ? lit_sample(frame, ray, best_tet, best) : best.color, step);
+        if (best.color.w <= 0.0f) light.last_step = 0.0f;
+        if (best.color.w > 0.0f)
+            absorb(light, lit ? lit_sample(frame, ray, best_tet, best) : best.color, f32(n) * step, step);
         n = greater(n + 1, ceil_to_int(clear_until * rate));
     }
     sweep.t = overlap.chains > CROWD ? greater((f32(last) - 0.0625f) * step, end) : end;
@@ -119,7 +121,8 @@ template <bool lit> FN Light sweep_chains(const Frame &frame, const Ray &ray, u3
     Cursor cursor = root_cursor(frame.pool, MEDIUM, path);
     Light light;
     for (Sweep sweep = {first, NONE, -FAR}; (sweep.active & sweep.waiting) != NONE && !is_opaque(frame, light);) {
-        const f32 first_exit = catch_up(frame, ray, sweep);
+        const f32 reached = sweep.t, first_exit = catch_up(frame, ray, sweep);
+        if (sweep.t > reached) light.last_step = 0.0f;
         if (!(sweep.t < surface)) break;
         if (sweep.active == NONE) continue;
         const f32 limit = sweep.waiting == NONE ? surface : lesser(all[sweep.waiting].entry, surface);

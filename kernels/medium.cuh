@@ -79,6 +79,8 @@ FN Vec4 lit_sample(const Frame &frame, const Ray &ray, u32 tet, const Sample &sa
 struct Light {
     Vec3 color = {};
     f32 transmittance = 1.0f;
+    // The distance and the step of the last sample. The step is 0 if empty space has come since.
+    f32 last_t = 0.0f, last_step = 0.0f;
 };
 
 // 1 − (1 − alpha)ˢᵗᵉᵖ. For small values, rounding loses more than the first terms of the series do.
@@ -89,8 +91,18 @@ FN f32 opacity_over(f32 alpha, f32 step) {
     return depth > 1.0e-3f ? 1.0f - power(0.36787944f, depth) : depth * (1.0f - 0.5f * depth);
 }
 
-FN void absorb(Light &light, Vec4 color, f32 step) {
-    const f32 opacity = opacity_over(lesser(color.w, 1.0f), step);
+// The length of ray that a sample stands for. Where the step changes, it makes up for the last sample
+// having counted too much or too little, as the trapezoid rule would.
+FN f32 sample_length(const Light &light, f32 t, f32 step) {
+    if (light.last_step == 0.0f) return step;
+    const f32 length = t - light.last_t + 0.5f * (step - light.last_step);
+    return absolute(length - step) < 0.01f * step ? step : greater(length, 0.01f * step);
+}
+
+FN void absorb(Light &light, Vec4 color, f32 t, f32 step) {
+    const f32 opacity = opacity_over(lesser(color.w, 1.0f), sample_length(light, t, step));
+    light.last_t = t;
+    light.last_step = step;
     light.color = light.color + color.xyz * (light.transmittance * opacity / color.w);
     light.transmittance *= 1.0f - opacity;
 }
@@ -114,15 +126,17 @@ FN void cast_alone(const Frame &frame, const Ray &ray, Cursor &cursor, const Fra
             const f32 here = f32(n++) * span.step;
             const Sample sample = sample_medium(frame, cursor, segment, span, here);
             if (sample.color.w > 0.0f) {
-                absorb(light, lit ? lit_sample(frame, ray, fragment.tet, sample) : sample.color, span.step);
+                absorb(light, lit ? lit_sample(frame, ray, fragment.tet, sample) : sample.color, here, span.step);
                 if (is_opaque(frame, light)) return;
-            } else if (sample.found.node == NODE_MISSING) {
+                continue;
+            }
+            light.last_step = 0.0f;
+            if (sample.found.node == NODE_MISSING) {
                 resume = greater(here, t);
                 fallback = fall_back(span, sample, resume);
                 break;
-            } else {
-                n = greater(n, ceil_to_int(sample.clear_until * rate));
             }
+            n = greater(n, ceil_to_int(sample.clear_until * rate));
         }
         t = resume;
     }

@@ -3,6 +3,8 @@
 //! A first guess lifts each triangle over its nearest points. Prisms lean, so some points still fall
 //! outside, and the prisms around those then grow.
 
+use std::collections::VecDeque;
+
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -14,7 +16,9 @@ use super::skin::{Skin, ratio};
 /// A post that leans further than this from a triangle's normal is not lengthened any more for it.
 const LEAST_COSINE: f64 = 0.4;
 /// Room beyond the farthest point, in voxels of the level, for the corners of cells between points.
-const MARGIN: f64 = 0.15;
+pub(super) const OUTLINE_MARGIN: f64 = 0.15;
+/// The same within a medium, where points are two voxels apart.
+pub(super) const FILLING_MARGIN: f64 = 1.75;
 /// The shell holds at least this many voxels on both sides, for detail that the surveyed level hides.
 const LEAST_VOXELS: f64 = 1.0;
 const GROWTH_FACTORS: [f64; 6] = [1.1, 1.25, 1.5, 2.0, 2.8, 4.0];
@@ -62,12 +66,8 @@ impl<'a> Fitter<'a> {
         target.point - closest_point(self.skin.corners(target.triangle as usize), target.point)
     }
 
-    /// Raises `thickness` until each triangle's prism reaches past its targets. `voxel` is their spacing.
-    pub fn guess(&self, targets: &[Target], voxel: f64, thickness: &mut [Thickness]) {
-        for (thickness, post) in thickness.iter_mut().zip(self.posts) {
-            let least = ratio(LEAST_VOXELS * voxel, post.girth);
-            *thickness = thickness.max(Thickness { inner: least, outer: least, rim: 0.0 });
-        }
+    /// Raises `thickness` until each triangle's prism reaches `margin` voxels past its targets.
+    pub fn guess(&self, targets: &[Target], margin: f64, voxel: f64, thickness: &mut [Thickness]) {
         for target in targets {
             let [a, b, c] = self.skin.corners(target.triangle as usize);
             let (normal, reach) = ((b - a).cross(c - a).normalize_or_zero(), self.reach(target));
@@ -76,7 +76,7 @@ impl<'a> Fitter<'a> {
             for vertex in self.skin.triangles[target.triangle as usize] {
                 let post = &self.posts[vertex as usize];
                 let needed =
-                    |length: f64, cosine: f64| ratio((length + MARGIN * voxel) / cosine.max(LEAST_COSINE), post.girth);
+                    |length: f64, cosine: f64| ratio((length + margin * voxel) / cosine.max(LEAST_COSINE), post.girth);
                 let (lean, outward) = (post.normal.dot(normal), post.outward.dot(sideways));
                 let along = needed(height.abs(), lean.abs());
                 let (inner, outer) = if height * lean < 0.0 { (along, 0.0) } else { (0.0, along) };
@@ -85,6 +85,42 @@ impl<'a> Fitter<'a> {
                 thickness[vertex as usize] = thickness[vertex as usize].max(Thickness { inner, outer, rim });
             }
         }
+    }
+
+    /// Hands each vertex's thickness on to those within a voxel of it. A triangle that is smaller than a
+    /// voxel may be nearest to no target, and must not leave a hole between its neighbours.
+    pub fn spread(&self, voxel: f64, thickness: &mut [Thickness]) {
+        let sides: [fn(&mut Thickness) -> &mut f64; 2] =
+            [|thickness| &mut thickness.inner, |thickness| &mut thickness.outer];
+        for side in sides {
+            let lengths = thickness.iter_mut().zip(self.posts).map(|(thickness, post)| *side(thickness) * post.girth);
+            let lengths = self.dilated(lengths.collect(), voxel);
+            for ((thickness, post), length) in thickness.iter_mut().zip(self.posts).zip(lengths) {
+                *side(thickness) = ratio(length.max(LEAST_VOXELS * voxel), post.girth);
+            }
+        }
+    }
+
+    /// For each vertex, about the greatest of the lengths within `radius` of it along edges.
+    fn dilated(&self, mut lengths: Vec<f64>, radius: f64) -> Vec<f64> {
+        let mut sources: Vec<(f64, usize)> = lengths.iter().copied().zip(0..).collect();
+        sources.sort_by(|a, b| b.0.total_cmp(&a.0));
+        // The greatest go first, so a later one only passes a vertex if it gets there with clearly more to spare.
+        let mut spare = vec![f64::NEG_INFINITY; lengths.len()];
+        let mut queue = VecDeque::new();
+        for (length, source) in sources {
+            queue.push_back((source, radius));
+            while let Some((vertex, left)) = queue.pop_front() {
+                if left >= 0.0 && left > spare[vertex] + 0.125 * radius {
+                    (spare[vertex], lengths[vertex]) = (left, lengths[vertex].max(length));
+                    let ends = self.skin.fans[vertex]
+                        .iter()
+                        .flat_map(|corner| [corner.next as usize, corner.previous as usize]);
+                    queue.extend(ends.map(|end| (end, left - self.skin.rest[end].distance(self.skin.rest[vertex]))));
+                }
+            }
+        }
+        lengths
     }
 
     /// Grows prisms to hold the targets that they miss, and returns how many are still missed.

@@ -18,7 +18,7 @@ use rayon::prelude::*;
 
 pub(crate) use adjacency::Face;
 use extrude::{Thickness, extrude, posts};
-use fit::{Fitter, Target};
+use fit::{FILLING_MARGIN, Fitter, OUTLINE_MARGIN, Target};
 use skin::Skin;
 pub(crate) use survey::matter_bounds;
 
@@ -89,7 +89,10 @@ impl Cage {
             let targets = fitter.targets(&points, voxel);
 
             // Thickness only grows from level to level, so each shell holds the finer levels as well.
-            fitter.guess(&targets, voxel, &mut thickness);
+            let (outline, filling) = targets.split_at(survey.outline.len());
+            fitter.guess(outline, OUTLINE_MARGIN, voxel, &mut thickness);
+            fitter.guess(filling, FILLING_MARGIN, voxel, &mut thickness);
+            fitter.spread(voxel, &mut thickness);
             if shells.is_empty() {
                 tets = ripple::split_prisms(&skin.triangles, &extrude(&posts, &thickness));
                 tets.iter_mut().for_each(|tet| tet.sort_unstable());
@@ -97,7 +100,7 @@ impl Cage {
             let missed = fitter.grow(&targets, &tets, &mut thickness);
             log::debug!("the level {} shell misses {missed} of {} points", survey.level, targets.len());
             if shells.is_empty() {
-                fit = Fit::of(&skin, &fitter, &targets[..survey.outline.len()], missed, voxel);
+                fit = Fit::of(&skin, &fitter, outline, missed, voxel);
             }
             let rest = extrude(&posts, &thickness);
             let occupied = coverage::occupied(&tets, &rest, &survey.boxes, world_from_index.inverse());

@@ -15,7 +15,7 @@ pub(super) struct Survey {
     pub level: u32,
     /// The corners of the cells in which a surface lies or a medium ends.
     pub outline: Vec<DVec3>,
-    /// Some points within media.
+    /// Every second point within media, along each axis.
     pub filling: Vec<DVec3>,
     /// Boxes around all the cells that hold anything.
     pub boxes: Vec<Bounds>,
@@ -70,7 +70,7 @@ fn survey_brick(cells: Cells) -> Result<Survey> {
     for (at, point) in Region::new(0, UVec3::ZERO, UVec3::splat(CORNER_SIDE as u32)).voxels().enumerate() {
         if surface.has_corner(point) || (!foggy[at] && !solid[at] && fog.has_corner(point)) {
             survey.outline.push(first + point.as_dvec3());
-        } else if foggy[at] && (point % 4).cmpeq(UVec3::splat(2)).all() {
+        } else if foggy[at] && (point % 2).cmpeq(UVec3::ONE).all() {
             survey.filling.push(first + point.as_dvec3());
         }
     }

@@ -1,6 +1,11 @@
 //! What several test modules share.
 
+pub mod command;
 pub mod corpus;
 pub mod files;
+pub mod models;
 pub mod mutation;
+pub mod oracle;
+pub mod pairs;
+pub mod pictures;
 pub mod warnings;

@@ -1,0 +1,56 @@
+//! Real volumes with real animations.
+
+use shellvox::{Backend, Pipeline};
+
+use crate::support::oracle;
+use crate::support::pairs::{PAIRS, Pair};
+use crate::support::pictures::{CAGED, assert_match, on_both_backends, renderer, unlit};
+
+const SIZE: [u32; 2] = [512, 512];
+
+on_both_backends!(
+    corpus: each_pair_meets_its_silhouettes,
+    posed_frames_match_the_oracle,
+    at_rest_each_cage_is_invisible,
+);
+
+fn each_pair_meets_its_silhouettes(backend: Backend) {
+    for pair in PAIRS.map(Pair::open) {
+        pair.assert_silhouettes(backend, &pair.volume());
+    }
+}
+
+fn posed_frames_match_the_oracle(backend: Backend) {
+    for (name, pair) in PAIRS.map(|name| (name, Pair::open(name))) {
+        let model = pair.moving(&pair.volume());
+        let mut renderer = renderer(backend, &model);
+        for mask in pair.masks().iter().filter(|mask| mask.frame.is_some()).step_by(3) {
+            let expected =
+                oracle::render(&model, &mask.camera, mask.time(&model), &unlit(SIZE, Pipeline::Walk, Some(0)));
+            for pipeline in CAGED {
+                let picture =
+                    renderer.render(&mask.camera, mask.time(&model), &unlit(SIZE, pipeline, Some(0))).unwrap();
+                assert_match(&picture, &expected, &format!("{name}, {}, {pipeline:?}", mask.name));
+            }
+        }
+    }
+}
+
+fn at_rest_each_cage_is_invisible(backend: Backend) {
+    for (name, pair) in PAIRS.map(|name| (name, Pair::open(name))) {
+        let mut renderer = renderer(backend, &pair.at_rest(&pair.volume()));
+        for mask in pair.masks().iter().filter(|mask| mask.frame.is_none()) {
+            for level in 0..=4 {
+                let direct = renderer.render(&mask.camera, 0.0, &unlit(SIZE, Pipeline::Direct, Some(level))).unwrap();
+                for pipeline in CAGED {
+                    let picture = renderer.render(&mask.camera, 0.0, &unlit(SIZE, pipeline, Some(level))).unwrap();
+                    assert_match(
+                        &picture,
+                        direct.pixels(),
+                        &format!("{name}, {}, level {level}, {pipeline:?}", mask.name),
+                    );
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Small models that the tests build. They are lopsided and oblique, so that a mirror or a transpose shows.
+
+use std::f64::consts::{PI, TAU};
+
+use shellvox::glam::{DAffine3, DMat3, DQuat, DVec3, UVec3};
+use shellvox::{Animation, Channel, Layout, Mesh, Model, Role, ValueType, Volume};
+
+/// A grid of quads over a surface. Vertices that coincide are left for the renderer to weld.
+pub fn grid_mesh([across, along]: [u32; 2], surface: impl Fn(f64, f64) -> DVec3) -> Mesh {
+    let vertex = |u: u32, v: u32| v * (across + 1) + u;
+    let pairs = |across: u32, along: u32| (0..along).flat_map(move |v| (0..across).map(move |u| (u, v)));
+    let positions = pairs(across + 1, along + 1)
+        .map(|(u, v)| surface(f64::from(u) / f64::from(across), f64::from(v) / f64::from(along)));
+    let triangles = pairs(across, along).flat_map(|(u, v)| {
+        [[vertex(u, v), vertex(u + 1, v), vertex(u + 1, v + 1)], [vertex(u, v), vertex(u + 1, v + 1), vertex(u, v + 1)]]
+    });
+    Mesh::new(positions.collect(), triangles.collect()).unwrap()
+}
+
+/// The one pose of `mesh` that `deform` gives.
+pub fn posed(mesh: &Mesh, deform: impl Fn(DVec3) -> DVec3) -> Animation {
+    Animation::from_poses(mesh.clone(), vec![mesh.positions().iter().map(|&position| deform(position)).collect()])
+        .unwrap()
+}
+
+/// An RGBA volume around the world's origin with smooth colours. `alpha` takes a world position and gives 0 to 1.
+pub fn colored_volume(size: UVec3, axes: DMat3, alpha: impl Fn(DVec3) -> f64 + Sync) -> Volume {
+    let world_from_index = DAffine3::from_mat3(axes) * DAffine3::from_translation(-0.5 * (size.as_dvec3() - 1.0));
+    let layout = Layout::new(size, world_from_index, Channel::colored(ValueType::U8, &[Role::Alpha])).unwrap();
+    let fill = |index: UVec3, voxel: &mut [f32]| {
+        let alpha = (255.0 * alpha(world_from_index.transform_point3(index.as_dvec3()))).round();
+        let color = (index.as_dvec3() * DVec3::new(0.11, 0.17, 0.07)).map(|turn| 140.0 + 110.0 * turn.sin());
+        if alpha > 0.0 {
+            voxel.copy_from_slice(&color.extend(alpha).as_vec4().to_array());
+        }
+    };
+    Volume::from_fn(layout, fill).unwrap()
+}
+
+/// What the pear is made of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Matter {
+    /// An opaque solid with bumps.
+    Solid,
+    /// A translucent rind around nothing.
+    Rind,
+    /// The solid within a haze.
+    Both,
+}
+
+/// The pear's radius in a direction. It is about 4 units long, in voxels of 0.05.
+fn pear_radius(direction: DVec3) -> f64 {
+    1.15 + 0.65 * direction.x * direction.x + 0.25 * direction.x + 0.12 * direction.y * direction.z
+}
+
+pub fn pear_mesh() -> Mesh {
+    grid_mesh([20, 14], |u, v| {
+        let direction = DVec3::new((PI * v).cos(), (PI * v).sin() * (TAU * u).cos(), (PI * v).sin() * (TAU * u).sin());
+        direction * pear_radius(direction)
+    })
+}
+
+pub fn pear_volume(matter: Matter) -> Volume {
+    let axes = DMat3::from_quat(DQuat::from_rotation_x(0.5) * DQuat::from_rotation_z(0.15))
+        * DMat3::from_diagonal(DVec3::new(0.05, 0.05, -0.06));
+    colored_volume(UVec3::new(100, 70, 60), axes, |p| {
+        let height =
+            p.length() - pear_radius(p.normalize_or(DVec3::X)) + 0.05 * (9.0 * p.x).sin() * (7.0 * p.y + 1.0).sin();
+        let haze = |middle: f64| 0.2 * (1.0 - ((height - middle) / 0.15).powi(2)).max(0.0).powi(2);
+        match matter {
+            Matter::Solid | Matter::Both if height < 0.0 => 1.0,
+            Matter::Solid => 0.0,
+            Matter::Rind => haze(0.0),
+            Matter::Both => haze(0.1),
+        }
+    })
+}
+
+pub fn pear(matter: Matter, deform: impl Fn(DVec3) -> DVec3) -> Model {
+    Model::animated(pear_volume(matter), posed(&pear_mesh(), deform)).unwrap()
+}
+
+/// Bends the x axis into an arc in the xy plane, by `turn` radians a unit.
+pub fn bend(turn: f64) -> impl Fn(DVec3) -> DVec3 + Copy {
+    move |p| {
+        let (radius, (sin, cos)) = (1.0 / turn - p.y, (turn * p.x).sin_cos());
+        DVec3::new(radius * sin, 1.0 / turn - radius * cos, p.z)
+    }
+}
+
+/// A translucent tube, 120 voxels of one unit long, bent so far that its ends pass through each other.
+pub fn knotted_tube() -> Model {
+    let volume = colored_volume(UVec3::new(128, 26, 26), DMat3::IDENTITY, |p| {
+        let wall = (1.0 - ((p.y.hypot(p.z) - 7.0) / 3.5).powi(2)).max(0.0);
+        (0.1 + 0.0008 * p.x) * wall * wall * ((60.0 - p.x.abs()) / 4.0).clamp(0.0, 1.0)
+    });
+    let mesh = grid_mesh([10, 24], |u, v| DVec3::new(120.0 * v - 60.0, 7.0 * (TAU * u).cos(), 7.0 * (TAU * u).sin()));
+    Model::animated(volume, posed(&mesh, |p| bend(1.2 * TAU / 120.0)(p) + DVec3::Z * 0.04 * p.x)).unwrap()
+}

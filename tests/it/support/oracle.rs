@@ -1,0 +1,189 @@
+//! A slow renderer in f64 that shares no code with the kernels. It clips each ray against the planes of
+//! every tetrahedron, and filters the finest level of an RGBA volume by brute force.
+
+use rayon::prelude::*;
+use shellvox::glam::{DAffine3, DMat3, DVec3, DVec4, IVec3, UVec3};
+use shellvox::{Camera, Lens, Model, Region, Settings};
+
+/// Premultiplied linear colours of the surface and of the medium.
+struct Voxels {
+    size: IVec3,
+    layers: [Vec<[f32; 4]>; 2],
+}
+
+impl Voxels {
+    fn of(model: &Model) -> Self {
+        let size = model.volume().layout().size();
+        let values = model.volume().read(Region::new(0, UVec3::ZERO, size)).unwrap();
+        let linear = |byte: f32| match f64::from(byte) / 255.0 {
+            dark if dark <= 0.04045 => dark / 12.92,
+            light => ((light + 0.055) / 1.055).powf(2.4),
+        };
+        let layer = |opaque: bool| {
+            let premultiplied = |v: &[f32]| match v[3] > 0.0 && (v[3] == 255.0) == opaque {
+                true => (DVec4::new(linear(v[0]), linear(v[1]), linear(v[2]), 1.0) * f64::from(v[3]) / 255.0)
+                    .as_vec4()
+                    .to_array(),
+                false => [0.0; 4],
+            };
+            values.chunks(4).map(premultiplied).collect()
+        };
+        Self { size: size.as_ivec3(), layers: [layer(true), layer(false)] }
+    }
+
+    fn corners(&self, layer: usize, cell: IVec3) -> [DVec4; 8] {
+        std::array::from_fn(|n| {
+            let at = cell + offset(n);
+            match at.cmpge(IVec3::ZERO).all() && at.cmplt(self.size).all() {
+                true => DVec4::from(
+                    self.layers[layer][(at.x + self.size.x * (at.y + self.size.y * at.z)) as usize].map(f64::from),
+                ),
+                false => DVec4::ZERO,
+            }
+        })
+    }
+}
+
+fn offset(corner: usize) -> IVec3 {
+    IVec3::new(corner as i32 & 1, corner as i32 >> 1 & 1, corner as i32 >> 2)
+}
+
+fn trilinear(corners: &[DVec4; 8], at: DVec3) -> DVec4 {
+    (0..8).map(|n| corners[n] * (1.0 - (offset(n).as_dvec3() - at).abs()).element_product()).sum()
+}
+
+/// 0.5, or 0.4 in a cell with a face whose two solid corners lie diagonally.
+fn threshold(corners: &[DVec4; 8]) -> f64 {
+    let solid = |n: usize| corners[n].w >= 0.5;
+    let diagonal = |n: usize, a: usize, b: usize| solid(n) && solid(n ^ a ^ b) && !solid(n ^ a) && !solid(n ^ b);
+    if (0..8).any(|n| diagonal(n, 1, 2) || diagonal(n, 1, 4) || diagonal(n, 2, 4)) { 0.4 } else { 0.5 }
+}
+
+struct Tetrahedron {
+    /// To the weights of corners 1, 2 and 3.
+    weights_from_world: DAffine3,
+    index_from_world: DAffine3,
+    centre: DVec3,
+    radius: f64,
+}
+
+/// A ray within one tetrahedron, at `start + t * velocity` in voxel indices.
+struct Piece {
+    from: f64,
+    to: f64,
+    start: DVec3,
+    velocity: DVec3,
+}
+
+impl Tetrahedron {
+    fn new(rest_indices: [DVec3; 4], posed: [DVec3; 4]) -> Self {
+        let frame =
+            |[a, b, c, d]: [DVec3; 4]| DAffine3::from_mat3_translation(DMat3::from_cols(b - a, c - a, d - a), a);
+        let (weights_from_world, centre) = (frame(posed).inverse(), posed.iter().sum::<DVec3>() / 4.0);
+        let radius = posed.iter().map(|corner| corner.distance(centre)).fold(0.0, f64::max);
+        Self { weights_from_world, index_from_world: frame(rest_indices) * weights_from_world, centre, radius }
+    }
+
+    fn clip(&self, origin: DVec3, direction: DVec3, near: f64) -> Option<Piece> {
+        let (at, rate) =
+            (self.weights_from_world.transform_point3(origin), self.weights_from_world.transform_vector3(direction));
+        let (at, rate) = (at.extend(1.0 - at.element_sum()), rate.extend(-rate.element_sum()));
+        let (mut from, mut to) = (near, f64::INFINITY);
+        for face in 0..4 {
+            let meets = -at[face] / rate[face];
+            if rate[face] >= 0.0 { from = from.max(meets) } else { to = to.min(meets) }
+        }
+        let (start, velocity) =
+            (self.index_from_world.transform_point3(origin), self.index_from_world.transform_vector3(direction));
+        (from < to && start.is_finite()).then_some(Piece { from, to, start, velocity })
+    }
+}
+
+impl Piece {
+    /// The distance to the surface, and its colour.
+    fn hit(&self, voxels: &Voxels) -> Option<(f64, DVec4)> {
+        let at = |t: f64| self.start + t * self.velocity;
+        let mut cuts = vec![self.from, self.to];
+        for axis in 0..3 {
+            let (a, b) = (at(self.from)[axis], at(self.to)[axis]);
+            let planes = a.min(b).ceil() as i64..=a.max(b).floor() as i64;
+            cuts.extend(planes.map(|plane| (plane as f64 - self.start[axis]) / self.velocity[axis]));
+        }
+        cuts.sort_by(f64::total_cmp);
+        cuts.windows(2).find_map(|pair| {
+            let cell = at(0.5 * (pair[0] + pair[1])).floor();
+            let corners = voxels.corners(0, cell.as_ivec3());
+            corners.iter().find(|corner| corner.w > 0.0)?;
+            let (value, least) = (|t: f64| trilinear(&corners, at(t) - cell), threshold(&corners));
+            let step = (pair[1] - pair[0]) / 128.0;
+            let mut inside = (0..=128).map(|n| pair[0] + f64::from(n) * step).find(|&t| value(t).w >= least)?;
+            for halving in 1..20 {
+                let nearer = (inside - step / f64::from(1 << halving)).max(pair[0]);
+                inside = if value(nearer).w >= least { nearer } else { inside };
+            }
+            Some((inside, value(inside) / value(inside).w))
+        })
+    }
+}
+
+/// `pieces` are in the order of their tetrahedra. `step` is in world units, and `edge` is a voxel's.
+fn shade(voxels: &Voxels, pieces: &[Piece], step: f64, edge: f64) -> DVec4 {
+    let hits = pieces.iter().filter_map(|piece| piece.hit(voxels));
+    let (depth, back) = hits.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((f64::INFINITY, DVec4::ZERO));
+    let mut samples = std::collections::BTreeMap::<i64, DVec4>::new();
+    for piece in pieces {
+        for n in (piece.from / step).ceil() as i64..(piece.to.min(depth) / step).ceil() as i64 {
+            let at = piece.start + n as f64 * step * piece.velocity;
+            let value = trilinear(&voxels.corners(1, at.floor().as_ivec3()), at - at.floor());
+            if value.w > samples.get(&n).map_or(0.0, |best| best.w) {
+                samples.insert(n, value);
+            }
+        }
+    }
+    samples
+        .values()
+        .rev()
+        .fold(back, |behind, value| behind.lerp(*value / value.w, 1.0 - (1.0 - value.w).powf(step / edge)))
+}
+
+/// The unlit picture at mip level 0.
+pub fn render(model: &Model, camera: &Camera, time: f64, settings: &Settings) -> Vec<[f32; 4]> {
+    let (voxels, layout) = (Voxels::of(model), model.volume().layout());
+    let (cage, index_from_world) = (model.cage_at(time, 0).unwrap().unwrap(), layout.world_from_index().inverse());
+    let tetrahedra: Vec<Tetrahedron> = (cage
+        .tetrahedra
+        .iter()
+        .map(|(_, corners)| corners.map(|corner| corner as usize)))
+    .map(|c| Tetrahedron::new(c.map(|v| index_from_world.transform_point3(cage.rest[v])), c.map(|v| cage.posed[v])))
+    .collect();
+
+    let forward = (camera.target - camera.eye).normalize();
+    let right = forward.cross(camera.up).normalize();
+    let [width, height] = settings.size.map(f64::from);
+    let ray = |column: u32, row: u32| {
+        let across = right * (f64::from(column) + 0.5 - 0.5 * width)
+            + right.cross(forward) * (0.5 * height - f64::from(row) - 0.5);
+        match camera.lens {
+            Lens::Perspective { fov_degrees } => {
+                (camera.eye, (forward + across * 2.0 * (0.5 * fov_degrees).to_radians().tan() / height).normalize())
+            }
+            Lens::Orthographic { height: span } => (camera.eye + across * span / height, forward),
+            _ => unreachable!(),
+        }
+    };
+    let edge = layout.voxel_edge();
+    let draw_row = |row: u32| {
+        let (origin, direction) = ray(0, row);
+        let off_row = direction.cross(right).normalize();
+        let near_row: Vec<_> =
+            tetrahedra.iter().filter(|tet| (tet.centre - origin).dot(off_row).abs() <= tet.radius).collect();
+        let draw = |column| {
+            let (origin, direction) = ray(column, row);
+            let near = edge / 16.0 / direction.dot(forward);
+            let pieces: Vec<Piece> = near_row.iter().filter_map(|tet| tet.clip(origin, direction, near)).collect();
+            shade(&voxels, &pieces, f64::from(settings.step) * edge, edge).as_vec4().to_array()
+        };
+        (0..settings.size[0]).map(draw).collect::<Vec<_>>()
+    };
+    (0..settings.size[1]).into_par_iter().flat_map_iter(draw_row).collect()
+}

@@ -1,0 +1,99 @@
+//! Renders on either back end, and compares pictures.
+
+use std::path::Path;
+
+use shellvox::{Backend, Model, Picture, Pipeline, Renderer, Scene, Settings, Shading};
+
+/// Turns functions of a back end into two tests each: `name::cpu`, and `name::cuda`, which is ignored.
+/// With `corpus:` before the names, both need the corpus.
+macro_rules! on_both_backends {
+    (corpus: $($name:ident),* $(,)?) => {$(
+        mod $name {
+            #[test]
+            #[ignore = "needs the corpus: set SHELLVOX_CORPUS"]
+            fn cpu() {
+                super::$name(shellvox::Backend::Cpu);
+            }
+
+            #[test]
+            #[ignore = "needs an NVIDIA GPU, and the corpus: set SHELLVOX_CORPUS"]
+            fn cuda() {
+                super::$name(shellvox::Backend::Cuda);
+            }
+        }
+    )*};
+    ($($name:ident),* $(,)?) => {$(
+        mod $name {
+            #[test]
+            fn cpu() {
+                super::$name(shellvox::Backend::Cpu);
+            }
+
+            #[test]
+            #[ignore = "needs an NVIDIA GPU"]
+            fn cuda() {
+                super::$name(shellvox::Backend::Cuda);
+            }
+        }
+    )*};
+}
+pub(crate) use on_both_backends;
+
+pub const CAGED: [Pipeline; 2] = [Pipeline::Walk, Pipeline::Full];
+
+pub fn renderer(backend: Backend, model: &Model) -> Renderer {
+    Renderer::new(backend, &Scene::single(model.clone())).unwrap()
+}
+
+pub fn unlit(size: [u32; 2], pipeline: Pipeline, level: Option<u32>) -> Settings {
+    let mut settings = Settings::default();
+    (settings.size, settings.shading, settings.pipeline, settings.level) = (size, Shading::Unlit, pipeline, level);
+    settings
+}
+
+/// The share of pixels with some opacity.
+pub fn covered(picture: &Picture) -> f64 {
+    picture.pixels().iter().filter(|pixel| pixel[3] > 0.0).count() as f64 / picture.pixels().len() as f64
+}
+
+/// Whether `inside` changes within `radius` pixels of a pixel.
+pub fn near_outline(size: [u32; 2], pixel: usize, radius: i32, inside: impl Fn(usize) -> bool) -> bool {
+    let (width, height) = (size[0] as i32, size[1] as i32);
+    let (x, y) = (pixel as i32 % width, pixel as i32 / width);
+    let offsets = (-radius..=radius).flat_map(|dy| (-radius..=radius).map(move |dx| (dx, dy)));
+    offsets
+        .filter(|(dx, dy)| dx * dx + dy * dy <= radius * radius)
+        .filter(|(dx, dy)| (0..width).contains(&(x + dx)) && (0..height).contains(&(y + dy)))
+        .any(|(dx, dy)| inside(((y + dy) * width + x + dx) as usize) != inside(pixel))
+}
+
+/// Two pictures match at 45 dB over the pixels that either covers, outline included, with at most 0.05% of
+/// those off by more than 8/255 away from an outline.
+#[track_caller]
+pub fn assert_match(picture: &Picture, reference: &[[f32; 4]], what: &str) {
+    let pixels = picture.pixels();
+    assert_eq!(pixels.len(), reference.len());
+    let either: Vec<usize> = (0..pixels.len()).filter(|&at| pixels[at][3] != 0.0 || reference[at][3] != 0.0).collect();
+    assert!(either.len() >= 200, "{what}: only {} pixels are covered", either.len());
+    let errors = |at: usize| (0..4).map(move |part| f64::from(pixels[at][part] - reference[at][part]).abs());
+    let squares: f64 = either.iter().flat_map(|&at| errors(at)).map(|error| error * error).sum();
+    let psnr = 10.0 * (4.0 * either.len() as f64 / squares).log10();
+    let off = either.iter().filter(|&&at| errors(at).any(|error| error > 8.0 / 255.0));
+    let off = off.filter(|&&at| !near_outline(picture.size(), at, 1, |other| reference[other][3] >= 0.5)).count();
+    println!("{what}: {psnr:.1} dB, {off} of {} pixels off", either.len());
+    assert!(psnr >= 45.0 && off * 2000 <= either.len(), "{what}: {psnr:.1} dB, {off} of {} pixels off", either.len());
+}
+
+/// The size and the RGBA or grey bytes of each picture in a PNG or an animated PNG.
+pub fn read_png(path: &Path) -> ([u32; 2], Vec<Vec<u8>>) {
+    let file = std::io::BufReader::new(std::fs::File::open(path).unwrap());
+    let mut reader = png::Decoder::new(file).read_info().unwrap();
+    let count = reader.info().animation_control.map_or(1, |control| control.num_frames);
+    let frames = (0..count).map(|_| {
+        let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+        reader.next_frame(&mut bytes).unwrap();
+        bytes
+    });
+    let frames = frames.collect();
+    ([reader.info().width, reader.info().height], frames)
+}
