@@ -7,22 +7,31 @@ FN u32 window_index(const Lens &lens, u32 column, u32 row) {
     return (row - lens.window.y) * lens.window.width + (column - lens.window.x);
 }
 
-// Fragments that one thread has taken from the shared array and not yet filled.
+// A team takes this many fragments from the shared array at a time, as all would otherwise queue at one counter.
+constexpr u32 FRAGMENT_BATCH = 128;
+
+// The fragments that a team has taken and not yet filled.
 struct FragmentBatch {
-    u64 next = 0, end = 0;
+    u64 next = 0;
+    u32 left = 0;
 };
 
-// Adds a fragment to a pixel's list and returns its index, or NONE if the array is full.
-FN u32 push_fragment(const Frame &frame, FragmentBatch &batch, u32 pixel, Fragment fragment) {
-    if (FRAGMENT_BATCH == 1 || batch.next == batch.end) {
-        batch.next = atomic_add(&frame.counters->fragments, u64(FRAGMENT_BATCH));
-        batch.end = batch.next + FRAGMENT_BATCH;
+// A free fragment for each thread that wants one, or NONE if the array is full. The whole team must call this.
+FN u32 take_fragment(const Frame &frame, FragmentBatch &batch, bool wanted, u32 lane) {
+    u32 rank;
+    const u32 count = team_count(wanted, lane, rank);
+    if (count > batch.left) {
+        batch = {from_first_lane(lane == 0 ? atomic_add(&frame.counters->fragments, u64(FRAGMENT_BATCH)) : 0),
+                 FRAGMENT_BATCH};
     }
-    const u64 index = batch.next++;
-    if (index >= frame.abuffer.fragment_capacity) return NONE;
-    fragment.next = atomic_exchange(&frame.abuffer.heads[pixel], u32(index));
-    frame.abuffer.fragments[index] = fragment;
-    return u32(index);
+    const u64 index = batch.next + rank;
+    batch = {batch.next + count, batch.left - count};
+    return wanted && index < frame.abuffer.fragment_capacity ? u32(index) : NONE;
+}
+
+FN void push_fragment(const ABuffer &abuffer, u32 pixel, u32 index, Fragment fragment) {
+    fragment.next = atomic_exchange(&abuffer.heads[pixel], index);
+    abuffer.fragments[index] = fragment;
 }
 
 // The order does not depend on which thread came first. A fold's two entries are equally deep.

@@ -15,14 +15,17 @@ FN void install(const Frame &frame, u32 index, u32, u32 lane, u32 lanes) {
         pool.masks[8 * slot + octant] = upload.masks[octant];
         pool.nodes[8 * slot + octant] = child == NODE_SELF ? slot | upload.exponent << NODE_SLOT_BITS : child;
     }
-    if (lane == 0 && pool.stamps) pool.stamps[slot] = pool.now;
+    if (lane == 0) pool.stamps[slot] = pool.now;
 }
 
 // Links a brick to its parent, or unlinks it and frees its slot.
 FN void patch(const Frame &frame, u32 index) {
     const Patch change = frame.transfer.patches[index];
     u32 &word = frame.pool.nodes[change.node];
-    if (is_resident(word)) frame.pool.stamps[slot_of(word)] = 0;
+    if (is_resident(word)) {
+        frame.pool.stamps[slot_of(word)] = 0;
+        mark(&frame.pool.shortcuts[frame.pool.shortcut_indices[slot_of(word)]], u64(0));
+    }
     word = change.word;
 }
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "abuffer.cuh"
-#include "medium.cuh"
+#include "cast.cuh"
 
 struct Sweep {
     // The heads of the two lists.
@@ -45,29 +45,30 @@ FN f32 catch_up(const Frame &frame, const Ray &ray, Sweep &sweep) {
 }
 
 // The common case: follows the one active chain to its end, or to `limit`.
-template <bool lit>
-FN void follow_alone(const Frame &frame, const Ray &ray, Cursor &cursor, Sweep &sweep, f32 limit, Light &light) {
+template <bool lit> FN void follow_alone(const Frame &frame, Caster &caster, Sweep &sweep, f32 limit) {
     Fragment fragment = frame.abuffer.fragments[sweep.active];
+    bool goes_on;
     do {
         const f32 end = lesser(fragment.exit, limit);
-        cast_alone<lit>(frame, ray, cursor, fragment, sweep.active, sweep.t, end, light);
+        cast_alone<lit>(frame, caster, fragment, sweep.active, sweep.t, end);
         sweep.t = end;
-        if (is_opaque(frame, light)) return;
-        if (fragment.exit >= limit) {
-            frame.abuffer.fragments[sweep.active] = fragment;
-            return;
-        }
-    } while (walk_on(frame, ray, fragment));
-    sweep.active = NONE;
+        goes_on = (end < limit) & (fragment.beyond != NONE) & !is_opaque(frame, caster.light);
+        if (goes_on) walk_on(frame, caster.ray, fragment);
+    } while (goes_on);
+    if (sweep.t < limit) {
+        sweep.active = NONE;
+    } else {
+        frame.abuffer.fragments[sweep.active] = fragment;
+    }
 }
 
 // With more chains than this, most segments hold no sample, and stopping at each would take quadratic time.
 constexpr u32 CROWD = 16;
 
-// What the active segments have in common.
+// What the active segments have in common. Flat ones do not count.
 struct Overlap {
-    // The finest of their steps; FAR if all are flat.
-    f32 step = FAR;
+    // The power of the finest of their steps.
+    i32 power = 64;
     // Where a level of detail may change.
     f32 until = FAR;
     u32 chains = 0;
@@ -77,63 +78,73 @@ FN Overlap overlap_at(const Frame &frame, const Ray &ray, const Sweep &sweep) {
     Overlap overlap;
     for (u32 index = sweep.active; index != NONE; index = frame.abuffer.fragments[index].next) {
         const Segment segment = segment_of(frame, ray, frame.abuffer.fragments[index], index);
-        if (!(segment.speed > 0.0f)) continue;
-        const Span span = span_at(frame, segment, {}, sweep.t);
-        overlap = {lesser(span.step, overlap.step), lesser(span.detail.until, overlap.until), overlap.chains + 1};
+        if (!(segment.pace > 0.0f)) continue;
+        const Detail detail = detail_at(frame, segment, {}, sweep.t);
+        overlap = {lesser(step_power(frame, segment, detail, sweep.t), overlap.power),
+                   lesser(detail.until, overlap.until), overlap.chains + 1};
     }
     return overlap;
 }
 
-// Composites overlapping segments up to `end` at most. The most opaque wins a sample, and the lower index a tie.
-template <bool lit>
-FN void cast_together(const Frame &frame, const Ray &ray, Cursor &cursor, Sweep &sweep, f32 end, Light &light) {
-    const Overlap overlap = overlap_at(frame, ray, sweep);
-    end = lesser(overlap.until, end);
-    const f32 step = overlap.step, rate = overlap.chains > 0 ? 1.0f / step : 0.0f;
-    const i32 last = ceil_to_int(end * rate);
-    for (i32 n = ceil_to_int(sweep.t * rate); n < last && !is_opaque(frame, light);) {
-        Sample best = {};
-        u32 best_tet = NONE;
-        f32 clear_until = end;
-        for (u32 index = sweep.active; index != NONE;) {
-            const Fragment fragment = frame.abuffer.fragments[index];
-            const Segment segment = segment_of(frame, ray, fragment, index);
-            index = fragment.next;
-            if (!(segment.speed > 0.0f)) continue;
-            const Sample sample = sample_or_ancestor(frame, cursor, segment, sweep.t, f32(n) * step);
-            clear_until = lesser(sample.clear_until, clear_until);
-            if (sample.color.w > best.color.w || (sample.color.w == best.color.w && fragment.tet < best_tet)) {
-                best = sample;
-                best_tet = fragment.tet;
-            }
+// The most opaque of the active segments' samples n, and its tetrahedron. The lower index wins a tie.
+FN Sample densest_sample(const Frame &frame, Caster &caster, const Sweep &sweep, i32 power, i32 n, u32 &tet) {
+    Sample best = {};
+    i32 advance = 1 << 30;
+    for (u32 index = sweep.active; index != NONE; index = frame.abuffer.fragments[index].next) {
+        const Fragment fragment = frame.abuffer.fragments[index];
+        const Segment segment = segment_of(frame, caster.ray, fragment, index);
+        if (!(segment.pace > 0.0f)) continue;
+        const Sample sample = sample_once(frame, caster.cursor, segment, sweep.t, power, n);
+        advance = lesser(sample.advance, advance);
+        if (sample.color.w > best.color.w || (sample.color.w == best.color.w && fragment.tet < tet)) {
+            best = sample;
+            tet = fragment.tet;
         }
-        if (best.color.w <= 0.0f) light.last_step = 0.0f;
-        if (best.color.w > 0.0f)
-            absorb(light, lit ? lit_sample(frame, ray, best_tet, best) : best.color, f32(n) * step, step);
-        n = greater(n + 1, ceil_to_int(clear_until * rate));
+    }
+    best.advance = advance;
+    return best;
+}
+
+// Composites overlapping segments up to `end` at most.
+template <bool lit> FN void cast_together(const Frame &frame, Caster &caster, Sweep &sweep, f32 end) {
+    Light &light = caster.light;
+    const Overlap overlap = overlap_at(frame, caster.ray, sweep);
+    end = lesser(overlap.until, end);
+    const f32 step = frame.march.step * two_to(overlap.power);
+    const i32 first = sample_at(frame, overlap.power, sweep.t),
+              last = overlap.chains ? sample_at(frame, overlap.power, end) : first;
+    for (i32 n = first; (n < last) & !is_opaque(frame, light);) {
+        u32 tet = NONE;
+        const Sample sample = densest_sample(frame, caster, sweep, overlap.power, n, tet);
+        const f32 t = f32(n) * step;
+        if (sample.color.w > 0.0f)
+            absorb(light, lit ? lit_sample(frame, caster.ray, tet, sample) : sample.color,
+                   sample_length(light, t, step));
+        light.last_t = t;
+        light.last_step = sample.color.w > 0.0f ? step : 0.0f;
+        n += sample.advance;
     }
     sweep.t = overlap.chains > CROWD ? greater((f32(last) - 0.0625f) * step, end) : end;
 }
 
 template <bool lit> FN Light sweep_chains(const Frame &frame, const Ray &ray, u32 first, f32 surface) {
     const Fragment *all = frame.abuffer.fragments;
-    u32 path[MAX_LEVELS];
-    Cursor cursor = root_cursor(frame.pool, MEDIUM, path);
-    Light light;
-    for (Sweep sweep = {first, NONE, -FAR}; (sweep.active & sweep.waiting) != NONE && !is_opaque(frame, light);) {
+    Caster caster = {ray, {MEDIUM}, {}};
+    Sweep sweep = {first, NONE, -FAR};
+    do {
         const f32 reached = sweep.t, first_exit = catch_up(frame, ray, sweep);
-        if (sweep.t > reached) light.last_step = 0.0f;
-        if (!(sweep.t < surface)) break;
-        if (sweep.active == NONE) continue;
-        const f32 limit = sweep.waiting == NONE ? surface : lesser(all[sweep.waiting].entry, surface);
-        if (all[sweep.active].next == NONE) {
-            follow_alone<lit>(frame, ray, cursor, sweep, limit, light);
-        } else {
-            cast_together<lit>(frame, ray, cursor, sweep, lesser(first_exit, limit), light);
+        if (sweep.t > reached) caster.light.last_step = 0.0f;
+        if ((sweep.active != NONE) & (sweep.t < surface)) {
+            const f32 limit = sweep.waiting == NONE ? surface : lesser(all[sweep.waiting].entry, surface);
+            if (all[sweep.active].next == NONE) {
+                follow_alone<lit>(frame, caster, sweep, limit);
+            } else {
+                cast_together<lit>(frame, caster, sweep, lesser(first_exit, limit));
+            }
         }
-    }
-    count_ancestor_ray(frame, cursor);
-    return light;
+    } while (((sweep.active & sweep.waiting) != NONE) & (sweep.t < surface) & !is_opaque(frame, caster.light));
+    count_ancestor_ray(frame, caster.cursor);
+    return caster.light;
 }
 
 template <bool lit> FN void march_medium(const Frame &frame, u32 column, u32 row) {

@@ -106,12 +106,11 @@ FN Vec3 voxel_at(const Tet &tet, const Ray &ray, f32 distance) {
 // One step of the walk: turns a fragment into the one behind it. False at the end of its chain.
 FN bool walk_on(const Frame &frame, const Ray &ray, Fragment &fragment) {
     if (fragment.beyond == NONE) return false;
-    const Tet &tet = frame.cage.tets[fragment.beyond];
-    const TetCorner corners[4] = {tet.corners[0], tet.corners[1], tet.corners[2], tet.corners[3]};
-    const Crossing crossing = cross_tet(corners, tet.orientation, ray);
+    const Tet &tet = load_aligned(&frame.cage.tets[fragment.beyond]);
+    const Crossing crossing = cross_tet(tet.corners, tet.orientation, ray);
     fragment.tet = fragment.beyond;
     fragment.entry = fragment.exit;
     fragment.exit = greater(face_distance(crossing, crossing.exit_face, ray), fragment.entry);
-    fragment.beyond = tet_beyond(corners, crossing.exit_face);
+    fragment.beyond = tet_beyond(tet.corners, crossing.exit_face);
     return true;
 }

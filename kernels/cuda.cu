@@ -3,6 +3,8 @@
 #include "platform.cuh"
 
 constexpr u32 WARP = 32;
+// Blocks that must fit a multiprocessor at once, which bounds the registers of a thread.
+constexpr u32 RESIDENT_BLOCKS = 12;
 
 // A warp draws 8 × 4 pixels, so that its rays stay together, and a block draws a tile.
 __device__ __forceinline__ bool pixel_of_thread(const Rect &window, u32 &column, u32 &row) {
@@ -13,7 +15,8 @@ __device__ __forceinline__ bool pixel_of_thread(const Rect &window, u32 &column,
 }
 
 #define ENTRY(name)                                                                                                    \
-    extern "C" __global__ void __launch_bounds__(BLOCK_THREADS) svx_##name(const Frame frame, const u32 items)
+    extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)                                       \
+        svx_##name(const Frame frame, const u32 items)
 
 #define PER_ITEM(name, function)                                                                                       \
     ENTRY(name) {                                                                                                      \

@@ -1,8 +1,43 @@
-// Stage `extrude`: the inner and the outer cage vertex of one mesh vertex.
-// src/cage/extrude.rs does the same in f64 for the rest pose, and the two must agree.
+// Stage `extrude`: the inner and the outer cage vertex of one mesh vertex, and the deformation around them.
+// src/cage/extrude.rs places the vertices in f64 for the rest pose, and the two must agree.
 #pragma once
 
 #include "math.cuh"
+
+// The line from the inner to the outer vertex counts as much as this many edges.
+constexpr u32 POST_WEIGHT = 6;
+
+// Finds the linear map that best takes some posed vectors to their rest vectors, by least squares.
+struct MapFit {
+    // The sums of rest·posedᵀ and of posed·posedᵀ, by rows.
+    Vec3 mixed[3] = {}, posed[3] = {};
+};
+
+// Every pair counts alike, however long.
+FN void add_pair(MapFit &fit, Vec3 rest, Vec3 posed) {
+    const Vec3 weighted = posed * (1.0f / greater(dot(posed, posed), 1.0e-12f));
+    const auto add = [weighted](Vec3 *rows, Vec3 v) {
+        rows[0] = rows[0] + weighted * v.x;
+        rows[1] = rows[1] + weighted * v.y;
+        rows[2] = rows[2] + weighted * v.z;
+    };
+    add(fit.mixed, rest);
+    add(fit.posed, posed);
+}
+
+// The scale does not matter, so the adjugate serves for the inverse.
+FN VertexFrame solve(const MapFit &fit) {
+    const Vec3 *p = fit.posed;
+    const Vec4 adjugate[3] = {{cross(p[1], p[2]), 0.0f}, {cross(p[2], p[0]), 0.0f}, {cross(p[0], p[1]), 0.0f}};
+    VertexFrame frame;
+    f32 size = 1.0e-20f;
+    for (u32 i = 0; i < 3; ++i) {
+        frame.voxel_from_view[i] = {map_vector(adjugate, fit.mixed[i]), 0.0f};
+        size += dot(frame.voxel_from_view[i].xyz, frame.voxel_from_view[i].xyz);
+    }
+    for (Vec4 &row : frame.voxel_from_view) row = row * inverse_square_root(size);
+    return frame;
+}
 
 FN void extrude(const Frame &frame, u32 vertex) {
     const Vec3 *posed = frame.pose.posed;
@@ -13,8 +48,13 @@ FN void extrude(const Frame &frame, u32 vertex) {
 
     // Offsets are multiples of the girth, so they follow the mesh's scale.
     f32 girth = 0.0f;
+    MapFit fit;
     for (const FanCorner *corner = first; corner != last; ++corner) {
-        girth += length(posed[corner->next] - centre) + length(posed[corner->previous] - centre);
+        const u32 ends[2] = {corner->next, corner->previous};
+        for (const u32 end : ends) {
+            girth += length(posed[end] - centre);
+            add_pair(fit, frame.shell.rest[end] - frame.shell.rest[vertex], posed[end] - centre);
+        }
     }
 
     Vec3 normal = splat(0.0f), along_border = splat(0.0f);
@@ -32,4 +72,8 @@ FN void extrude(const Frame &frame, u32 vertex) {
     const Vec3 base = centre + normalized(cross(along_border, normal)) * (offsets.rim * girth);
     frame.cage.posed[2 * vertex] = base - normal * (offsets.inner * girth);
     frame.cage.posed[2 * vertex + 1] = base + normal * (offsets.outer * girth);
+
+    const Vec3 rest_post = frame.cage.rest[2 * vertex + 1] - frame.cage.rest[2 * vertex];
+    for (u32 i = 0; i < POST_WEIGHT; ++i) add_pair(fit, rest_post, normal * ((offsets.inner + offsets.outer) * girth));
+    frame.cage.frames[2 * vertex] = frame.cage.frames[2 * vertex + 1] = solve(fit);
 }

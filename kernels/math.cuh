@@ -20,6 +20,7 @@ FN Vec4 operator*(Vec4 a, f32 s) { return {a.xyz * s, a.w * s}; }
 FN f32 dot(Vec3 a, Vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 FN Vec3 cross(Vec3 a, Vec3 b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
 FN f32 length(Vec3 a) { return square_root(dot(a, a)); }
+FN f32 least_part(Vec3 a) { return lesser(lesser(a.x, a.y), a.z); }
 FN f32 largest_part(Vec3 a) { return greater(greater(absolute(a.x), absolute(a.y)), absolute(a.z)); }
 
 // The zero vector has no direction, and stays as it is.
@@ -33,6 +34,11 @@ FN i32 greater(i32 a, i32 b) { return a > b ? a : b; }
 template <class T> FN T clamp(T x, T low, T high) { return lesser(greater(x, low), high); }
 template <class T> FN T mix(T a, T b, f32 weight) { return a * (1.0f - weight) + b * weight; }
 
+FN Int3 operator+(Int3 a, i32 n) { return {a.x + n, a.y + n, a.z + n}; }
+FN Int3 operator&(Int3 a, i32 mask) { return {a.x & mask, a.y & mask, a.z & mask}; }
+FN Int3 operator>>(Int3 a, i32 bits) { return {a.x >> bits, a.y >> bits, a.z >> bits}; }
+// For numbers of 0 or more.
+FN Int3 operator<<(Int3 a, i32 bits) { return {a.x << bits, a.y << bits, a.z << bits}; }
 FN Int3 floor_to_int(Vec3 a) { return {floor_to_int(a.x), floor_to_int(a.y), floor_to_int(a.z)}; }
 FN Vec3 to_float(Int3 a) { return {f32(a.x), f32(a.y), f32(a.z)}; }
 
@@ -49,3 +55,7 @@ FN i32 floor_log2(f32 x) { return i32(bits_of(x) >> 23) - 127; }
 
 // A distance that surely exceeds t, by a few roundings.
 FN f32 just_after(f32 t) { return t + greater(absolute(t) * 3.0e-7f, 1.0e-6f); }
+
+// 1 / speed: huge, but not infinite, for something that stands still.
+FN f32 pace_of(f32 speed) { return absolute(speed) > 1.0e-20f ? 1.0f / speed : 1.0e20f; }
+FN Vec3 pace_of(Vec3 v) { return {pace_of(v.x), pace_of(v.y), pace_of(v.z)}; }

@@ -3,45 +3,45 @@
 // Each level has its own *grid space*, voxel space / 2ⁿ + ½, in which the voxels' centres are at the
 // whole numbers from 1 on. A *cell* is a unit cube of it: the room between eight centres. A brick
 // holds 8³ cells, and so needs no neighbour for filtering.
+//
+// A descent leaves its answer in a table of *shortcuts*, for all rays and later frames. So nearly every
+// lookup is one load, however tall the tree, and the threads of a warp take equally long over it.
 #pragma once
 
 #include "pool.cuh"
 
 constexpr u32 SURFACE = 0, MEDIUM = 1;
+// Bits in a brick's coordinate.
+constexpr i32 BRICK_BITS = 14;
 
 FN Vec3 grid_from_voxel(Vec3 voxel, i32 level) { return voxel * two_to(-level) + splat(0.5f); }
+FN Int3 ticks_from_grid(Vec3 point) { return floor_to_int(point * f32(TICKS) + splat(0.5f)); }
+FN Int3 in_brick(Int3 ticks) { return ticks & (8 * TICKS - 1); }
 
-// Remembers the last descent, so that the next starts at the common ancestor, across segments too.
+// A lookup gives a resident node, or one that is empty or missing together with its size: it is the aligned
+// cube of 2ⁿ cells around the cell that was looked up.
+FN u32 with_size(u32 node, i32 bits) { return node | u32(bits) << 1; }
+FN i32 size_bits(u32 found) { return i32((found >> 1) & 31); }
+FN bool is_missing(u32 found) { return (found & NODE_MISSING) == NODE_MISSING; }
+// The level of the resident parent of a node that is missing from `level`.
+FN i32 parent_level(u32 found, i32 level) { return level + size_bits(found) - 2; }
+
+// What one ray's lookups share.
 struct Cursor {
-    // The nodes from `level` up to the root. The array lives apart, so that the rest can stay in registers.
-    u32 *path;
-    // The brick that was looked for, in finest bricks.
-    Int3 key;
-    i32 level;
-    u32 node;
+    u32 layer;
+    // The last node that was stamped.
+    u32 stamped = NODE_EMPTY;
     // Whether any lookup has met a node that is missing.
-    bool missed;
+    bool missed = false;
 };
 
-FN Cursor root_cursor(const Pool &pool, u32 layer, u32 *path) {
-    path[pool.root_level] = pool.roots[layer];
-    return {path, {0, 0, 0}, i32(pool.root_level), pool.roots[layer], false};
-}
-
-// Where a descent ended: at the level that was asked for, or above it at a node that is not resident.
-struct Found {
-    u32 node;
-    i32 level;
-};
-
-// Stamps the brick that a descent ended in, or the last one on its way, and asks for a node that is missing.
-FN void note_use(const Frame &frame, u32 index, u32 node) {
+// Lists a missing node, unless some ray has done so in this pass.
+FN void request(const Frame &frame, u32 index) {
     const Pool &pool = frame.pool;
-    mark(&pool.stamps[is_resident(node) ? slot_of(node) : index / 8], pool.now);
-    if (node != NODE_MISSING || peek(&pool.asked[index]) == pool.now) return;
-    if (atomic_exchange(&pool.asked[index], pool.now) == pool.now) return;
-    const u32 request = atomic_add(&frame.counters->requests, 1u);
-    if (request < MAX_REQUESTS) pool.requests[request] = index;
+    if (load_shared(&pool.asked[index]) == pool.now || atomic_exchange(&pool.asked[index], pool.now) == pool.now)
+        return;
+    const u32 place = atomic_add(&frame.counters->requests, 1u);
+    if (place < MAX_REQUESTS) pool.requests[place] = index;
 }
 
 // One bit of each coordinate, x lowest.
@@ -49,72 +49,88 @@ FN u32 octant_of(Int3 at, i32 bit) {
     return u32(((at.x >> bit) & 1) | ((at.y >> bit) & 1) << 1 | ((at.z >> bit) & 1) << 2);
 }
 
-// A lookup off the ray's own course passes `remember` as false, and leaves the cursor where it is.
-template <bool remember> FN Found descend(const Frame &frame, Cursor &cursor, Int3 cell, i32 wanted) {
-    const Pool &pool = frame.pool;
-    const i32 root_level = i32(pool.root_level);
-    if (u32(cell.x | cell.y | cell.z) >> (3 + root_level - wanted)) return {NODE_EMPTY, root_level};
-    const Int3 key = {cell.x >> 3 << wanted, cell.y >> 3 << wanted, cell.z >> 3 << wanted};
-    const u32 moved = u32((key.x ^ cursor.key.x) | (key.y ^ cursor.key.y) | (key.z ^ cursor.key.z));
-    i32 level = greater(greater(bit_length(moved), cursor.level), wanted);
-    u32 node = level == cursor.level ? cursor.node : cursor.path[level];
-    if (level > wanted && is_resident(node)) {
-        u32 index;
-        do {
-            --level;
-            index = 8 * slot_of(node) + octant_of(key, level);
-            node = load_constant(&pool.nodes[index]);
-            if (remember) cursor.path[level] = node;
-        } while (level > wanted && is_resident(node));
-        if (pool.stamps) note_use(frame, index, node);
-        cursor.missed |= node == NODE_MISSING;
-    }
-    if (remember) cursor = {cursor.path, key, level, node, cursor.missed};
-    return {node, level};
-}
-
-// What lies at a cell. If `clear_bits` is 0 or more, the aligned cube of 2ⁿ cells around it holds nothing,
-// or is missing.
-struct Probe {
-    u32 node;
-    i32 clear_bits;
+// Where a brick's shortcut is, and the tag that tells it from others there. As x and the layer add to the
+// index, the two together name the brick. The odd strides keep a box of 137 × 137 × 220 bricks apart.
+struct Shortcut {
+    u32 index, tag;
 };
 
-FN Probe probe(const Frame &frame, Cursor &cursor, Int3 cell, i32 level) {
-    const Found found = descend<true>(frame, cursor, cell, level);
-    if (!is_resident(found.node)) return {found.node, 3 + found.level - level};
-    // A mask has a word for each 4³ cells, and in it a byte for each 2³.
-    const u64 word = load_constant(&frame.pool.masks[8 * slot_of(found.node) + octant_of(cell, 2)]);
-    const u32 byte = u32(word >> (8 * octant_of(cell, 1))) & 255;
-    return {found.node, word == 0 ? 2 : byte == 0 ? 1 : (byte >> octant_of(cell, 0)) & 1 ? -1 : 0};
+FN Shortcut shortcut_of(const Pool &pool, u32 layer, Int3 brick, i32 level) {
+    const u32 base = u32(level) * 2621447u + layer * (pool.shortcut_mask / 2 + 1);
+    return {(u32(brick.x) + 139u * u32(brick.y) + 19043u * u32(brick.z) + base) & pool.shortcut_mask,
+            u32(brick.y) + (u32(brick.z) << BRICK_BITS) + (u32(level + 1) << 2 * BRICK_BITS)};
 }
 
-// A point of grid space, relative to the brick that holds its cell.
-FN Vec3 in_brick(Vec3 point, Int3 cell) { return point - to_float({cell.x & ~7, cell.y & ~7, cell.z & ~7}); }
-
-// The node at a point of grid space, or its nearest resident ancestor. `point` becomes relative to that brick.
-FN u32 locate(const Frame &frame, Cursor &cursor, Vec3 &point, i32 level) {
-    for (;;) {
-        const Int3 cell = floor_to_int(point);
-        const Found found = descend<false>(frame, cursor, cell, level);
-        if (found.node != NODE_MISSING) {
-            point = in_brick(point, cell);
-            return found.node;
-        }
-        point = grid_from_voxel(point - splat(0.5f), found.level + 1 - level);
-        level = found.level + 1;
+FN u32 descend(const Frame &frame, Cursor &cursor, Int3 brick, i32 level, Shortcut shortcut) {
+    const Pool &pool = frame.pool;
+    i32 height = i32(pool.root_level) - level;
+    if (u32(brick.x | brick.y | brick.z) >> height) return with_size(NODE_EMPTY, 3 + height);
+    u32 node = pool.roots[cursor.layer], index = 0;
+    while (height > 0 && is_resident(node)) {
+        index = 8 * slot_of(node) + octant_of(brick, --height);
+        node = load_constant(&pool.nodes[index]);
     }
+    mark(&pool.stamps[index / 8], pool.now);
+    const u32 found = is_resident(node) ? node : with_size(node, 3 + height);
+    // Eviction removes one shortcut to a slot. A uniform brick, which is its own child, would have many.
+    const bool evictable = is_resident(node) && slot_of(node) >= pool.pinned;
+    if (node == NODE_MISSING) {
+        request(frame, index);
+        cursor.missed = true;
+    } else if (!evictable || slot_of(node) != index / 8) {
+        if (evictable) mark(&pool.shortcut_indices[slot_of(node)], shortcut.index);
+        mark(&pool.shortcuts[shortcut.index], u64(shortcut.tag) << 32 | found);
+    }
+    return found;
 }
 
-// The filtered, premultiplied value at a point of grid space.
-FN Vec4 sample_color(const Frame &frame, Cursor &cursor, Vec3 point, i32 level) {
-    const u32 node = locate(frame, cursor, point, level);
-    return is_resident(node) ? filter_color(frame.pool, slot_of(node), point) * scale_of(node) : Vec4{};
+// The node that holds a cell of a level. It counts as used, or is asked for if it is missing.
+FN u32 look_up(const Frame &frame, Cursor &cursor, Int3 cell, i32 level) {
+    const Int3 brick = cell >> 3;
+    const Shortcut shortcut = shortcut_of(frame.pool, cursor.layer, brick, level);
+    const u64 entry = load_shared(&frame.pool.shortcuts[shortcut.index]);
+    u32 found = u32(entry);
+    if ((u32(entry >> 32) != shortcut.tag) | (u32(brick.x | brick.y | brick.z) >= 1u << BRICK_BITS)) {
+        found = descend(frame, cursor, brick, level, shortcut);
+    }
+    if (is_resident(found) && found != cursor.stamped) mark(&frame.pool.stamps[slot_of(found)], frame.pool.now);
+    cursor.stamped = found;
+    return found;
 }
 
-FN f32 sample_coverage(const Frame &frame, Cursor &cursor, Vec3 point, i32 level) {
-    const u32 node = locate(frame, cursor, point, level);
-    return is_resident(node) ? filter_alpha(frame.pool, slot_of(node), point) : 0.0f;
+// n if the aligned cube of 2ⁿ cells around a cell holds nothing or is missing, and -1 if the cell holds matter.
+FN i32 clear_bits(const Pool &pool, u32 found, Int3 cell) {
+    if (!is_resident(found)) return size_bits(found);
+    // A mask has a word for each 4³ cells, and in it a byte for each 2³.
+    const u64 word = load_constant(&pool.masks[8 * slot_of(found) + octant_of(cell, 2)]);
+    const u32 byte = u32(word >> (8 * octant_of(cell, 1))) & 255;
+    return word == 0 ? 2 : byte == 0 ? 1 : (byte >> octant_of(cell, 0)) & 1 ? -1 : 0;
+}
+
+// The node at a position of a level, or its nearest resident ancestor. `ticks` becomes relative to that brick.
+FN u32 locate(const Frame &frame, Cursor &cursor, Int3 &ticks, i32 level) {
+    u32 found;
+    do {
+        found = look_up(frame, cursor, ticks >> TICK_BITS, level);
+        if (is_missing(found)) {
+            const i32 parent = parent_level(found, level);
+            ticks = ((ticks + -TICKS / 2) >> (parent - level)) + TICKS / 2;
+            level = parent;
+        }
+    } while (is_missing(found));
+    ticks = in_brick(ticks);
+    return found;
+}
+
+// The filtered, premultiplied value at a position of a level.
+FN Vec4 sample_color(const Frame &frame, Cursor &cursor, Int3 ticks, i32 level) {
+    const u32 node = locate(frame, cursor, ticks, level);
+    return is_resident(node) ? filter_color(frame.pool, node, ticks) * scale_of(node) : Vec4{};
+}
+
+FN f32 sample_coverage(const Frame &frame, Cursor &cursor, Int3 ticks, i32 level) {
+    const u32 node = locate(frame, cursor, ticks, level);
+    return is_resident(node) ? filter_alpha(frame.pool, node, ticks) : 0.0f;
 }
 
 FN void count_ancestor_ray(const Frame &frame, const Cursor &cursor) {

@@ -24,28 +24,46 @@ FN f32 exact_determinant(f32 a, f32 b, f32 c, f32 d) {
 }
 
 FN f32 square_root(f32 x) { return sqrtf(x); }
+FN f32 inverse_square_root(f32 x) { return rsqrtf(x); }
 FN f32 absolute(f32 x) { return fabsf(x); }
 FN f32 lesser(f32 a, f32 b) { return fminf(a, b); }
 FN f32 greater(f32 a, f32 b) { return fmaxf(a, b); }
-FN f32 power(f32 base, f32 exponent) { return __powf(base, exponent); }
+FN f32 natural_log(f32 x) { return __logf(x); }
+FN f32 natural_exp(f32 x) { return __expf(x); }
 FN f32 angle(f32 sine, f32 cosine) { return atan2f(sine, cosine); }
 FN i32 floor_to_int(f32 x) { return __float2int_rd(x); }
 FN i32 ceil_to_int(f32 x) { return __float2int_ru(x); }
 FN u32 bits_of(f32 x) { return __float_as_uint(x); }
 FN f32 float_of(u32 bits) { return __uint_as_float(bits); }
-FN i32 bit_length(u32 x) { return 32 - __clz(x); }
 
 FN u32 atomic_add(u32 *counter, u32 amount) { return atomicAdd(counter, amount); }
 FN u64 atomic_add(u64 *counter, u64 amount) { return atomicAdd(counter, amount); }
 FN u32 atomic_exchange(u32 *word, u32 value) { return atomicExch(word, value); }
-// Threads race to store the same value here.
-FN void mark(u32 *word, u32 value) { *word = value; }
-FN u32 peek(const u32 *word) { return *word; }
+// A word that threads race for. A reader may see an older value, but never a mix of two.
+template <class T> FN T load_shared(const T *word) { return *word; }
+template <class T> FN void mark(T *word, T value) { *word = value; }
 // A load of memory that no thread of this kernel writes.
 template <class T> FN T load_constant(const T *address) { return __ldg(address); }
+// The same for an aligned struct, 16 bytes at a time. The compiler would load each field alone.
+template <class T> FN T load_aligned(const T *address) {
+    uint4 words[sizeof(T) / 16];
+    for (u32 i = 0; i < sizeof(T) / 16; ++i) words[i] = __ldg(reinterpret_cast<const uint4 *>(address) + i);
+    T value;
+    memcpy(&value, words, sizeof(T));
+    return value;
+}
 
-// The compiler merges a warp's additions to one counter, so threads take fragments singly.
-constexpr u32 FRAGMENT_BATCH = 1;
+// A team is a warp. All of it must call these together.
+// How many threads of the team pass true, and how many of those come before `lane`.
+FN u32 team_count(bool flag, u32 lane, u32 &rank) {
+    const u32 flags = __ballot_sync(~0u, flag);
+    rank = __popc(flags & ((1u << lane) - 1));
+    return __popc(flags);
+}
+FN u64 from_first_lane(u64 value) { return __shfl_sync(~0u, value, 0); }
+
+// A texture fetch costs less than finding out that it is not needed.
+constexpr bool FILTERING_IS_CHEAP = true;
 
 #else
 
@@ -61,11 +79,13 @@ FN f32 fixed_mul_add(f32 a, f32 b, f32 c) { return a * b + c; }
 FN f32 exact_determinant(f32 a, f32 b, f32 c, f32 d) { return f32(double(a) * double(d) - double(b) * double(c)); }
 
 FN f32 square_root(f32 x) { return __builtin_sqrtf(x); }
+FN f32 inverse_square_root(f32 x) { return 1.0f / __builtin_sqrtf(x); }
 FN f32 absolute(f32 x) { return __builtin_fabsf(x); }
 // As on CUDA, a NaN in `a` gives `b`.
 FN f32 lesser(f32 a, f32 b) { return a < b ? a : b; }
 FN f32 greater(f32 a, f32 b) { return a > b ? a : b; }
-FN f32 power(f32 base, f32 exponent) { return __builtin_powf(base, exponent); }
+FN f32 natural_log(f32 x) { return __builtin_logf(x); }
+FN f32 natural_exp(f32 x) { return __builtin_expf(x); }
 FN f32 angle(f32 sine, f32 cosine) { return __builtin_atan2f(sine, cosine); }
 // These saturate, as on CUDA. Converting a float that is out of range is undefined in C++.
 FN i32 floor_to_int(f32 x) {
@@ -84,21 +104,27 @@ FN f32 float_of(u32 bits) {
     __builtin_memcpy(&x, &bits, 4);
     return x;
 }
-FN i32 bit_length(u32 x) { return x ? 32 - __builtin_clz(x) : 0; }
 
 template <class T> FN T atomic_add(T *counter, T amount) {
     return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
 }
 FN u32 atomic_exchange(u32 *word, u32 value) { return __atomic_exchange_n(word, value, __ATOMIC_RELAXED); }
-FN u32 peek(const u32 *word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
+template <class T> FN T load_shared(const T *word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
 // Looking first keeps the cache line shared between cores.
-FN void mark(u32 *word, u32 value) {
-    if (peek(word) != value) __atomic_store_n(word, value, __ATOMIC_RELAXED);
+template <class T> FN void mark(T *word, T value) {
+    if (load_shared(word) != value) __atomic_store_n(word, value, __ATOMIC_RELAXED);
 }
 template <class T> FN T load_constant(const T *address) { return *address; }
+template <class T> FN const T &load_aligned(const T *address) { return *address; }
 
-// Cores would otherwise fight over the counter's cache line.
-constexpr u32 FRAGMENT_BATCH = 64;
+// A team is one thread.
+FN u32 team_count(bool flag, u32, u32 &rank) {
+    rank = 0;
+    return flag;
+}
+FN u64 from_first_lane(u64 value) { return value; }
+
+constexpr bool FILTERING_IS_CHEAP = false;
 
 #endif
 

@@ -1,8 +1,12 @@
 // The brick pool: a 3D texture on CUDA, and plain memory filtered by hand on the CPU.
-// A position in a brick runs from 0 to 8 along each axis, with texels at the whole numbers.
+//
+// Positions are in *ticks*, the 256ths of a texel in which the hardware filters. Being whole numbers,
+// they give the same result whichever slot a brick is in.
 #pragma once
 
 #include "math.cuh"
+
+constexpr i32 TICK_BITS = 8, TICKS = 1 << TICK_BITS;
 
 FN bool is_resident(u32 node) { return node < NODE_EMPTY; }
 FN u32 slot_of(u32 node) { return node & ((1u << NODE_SLOT_BITS) - 1); }
@@ -11,39 +15,44 @@ FN f32 scale_of(u32 node) { return two_to(-i32(node >> NODE_SLOT_BITS)); }
 
 #ifdef __CUDACC__
 
-FN Int3 first_texel(const Pool &pool, u32 slot) {
-    const u32 mask = (1u << pool.side_bits) - 1;
-    return {i32(POOL_SIDE * (slot & mask)), i32(POOL_SIDE * ((slot >> pool.side_bits) & mask)),
-            i32(POOL_SIDE * (slot >> (2 * pool.side_bits)))};
+FN Int3 slot_position(const Pool &pool, u32 node) {
+    const u32 slot = slot_of(node), mask = (1u << pool.side_bits) - 1;
+    return {i32(slot & mask), i32((slot >> pool.side_bits) & mask), i32(slot >> (2 * pool.side_bits))};
 }
 
-FN Vec4 filter_color(const Pool &pool, u32 slot, Vec3 at) {
-    // The hardware filters in 256ths of a texel. Adding 2¹⁵ rounds to those first, so the slot cannot matter.
-    const Vec3 p = (at + splat(32768.0f)) + (to_float(first_texel(pool, slot)) - splat(32767.5f));
-    const float4 texel = tex3D<float4>(pool.texels, p.x, p.y, p.z);
+// `at` runs from 0 to 8 texels along each axis.
+FN Vec4 filter_color(const Pool &pool, u32 node, Int3 at) {
+    // The last bit of 2¹⁵ is worth one tick, so adding to its bits saves a conversion.
+    const auto coordinate = [](i32 slot, i32 ticks) {
+        return float_of(0x47000000u + u32(ticks) + u32(slot) * (POOL_SIDE * TICKS)) - 32767.5f;
+    };
+    const Int3 slot = slot_position(pool, node);
+    const float4 texel =
+        tex3D<float4>(pool.texels, coordinate(slot.x, at.x), coordinate(slot.y, at.y), coordinate(slot.z, at.z));
     return {{texel.x, texel.y, texel.z}, texel.w};
 }
 
-FN f32 filter_alpha(const Pool &pool, u32 slot, Vec3 at) { return filter_color(pool, slot, at).w; }
+FN f32 filter_alpha(const Pool &pool, u32 node, Int3 at) { return filter_color(pool, node, at).w; }
 
-FN f32 texel_alpha(const Pool &pool, u32 slot, Int3 at) { return filter_alpha(pool, slot, to_float(at)); }
+FN f32 texel_alpha(const Pool &pool, u32 node, Int3 texel) { return filter_alpha(pool, node, texel << TICK_BITS); }
 
 FN void store_texel(const Pool &pool, u32 slot, u32 index, u32 texel) {
-    const Int3 first = first_texel(pool, slot);
-    surf3Dwrite(texel, pool.surface, i32(sizeof(u32)) * (first.x + i32(index % POOL_SIDE)),
-                first.y + i32(index / POOL_SIDE % POOL_SIDE), first.z + i32(index / (POOL_SIDE * POOL_SIDE)));
+    const Int3 at = slot_position(pool, slot);
+    surf3Dwrite(texel, pool.surface, i32(sizeof(u32) * (POOL_SIDE * at.x + index % POOL_SIDE)),
+                i32(POOL_SIDE * at.y + index / POOL_SIDE % POOL_SIDE),
+                i32(POOL_SIDE * at.z + index / (POOL_SIDE * POOL_SIDE)));
 }
 
 #else
 
-FN u32 *texel_address(const Pool &pool, u32 slot, Int3 at) {
-    return reinterpret_cast<u32 *>(pool.texels) + u64(slot) * POOL_TEXELS + at.x +
+FN u32 *texel_address(const Pool &pool, u32 node, Int3 at) {
+    return reinterpret_cast<u32 *>(pool.texels) + u64(slot_of(node)) * POOL_TEXELS + at.x +
            POOL_SIDE * (at.y + POOL_SIDE * at.z);
 }
 
-template <class Decode> FN auto filter(const Pool &pool, u32 slot, Vec3 at, Decode decode) {
-    const Int3 cell = {clamp(i32(at.x), 0, 7), clamp(i32(at.y), 0, 7), clamp(i32(at.z), 0, 7)};
-    const Vec3 weight = at - to_float(cell);
+template <class Decode> FN auto filter(const Pool &pool, u32 node, Int3 at, Decode decode) {
+    const Int3 cell = {lesser(at.x >> TICK_BITS, 7), lesser(at.y >> TICK_BITS, 7), lesser(at.z >> TICK_BITS, 7)};
+    const Vec3 weight = to_float(at) * (1.0f / TICKS) - to_float(cell);
     const auto along_x = [&](const u32 *texel) {
         const auto low = decode(texel[0]);
         return low + (decode(texel[1]) - low) * weight.x;
@@ -52,26 +61,26 @@ template <class Decode> FN auto filter(const Pool &pool, u32 slot, Vec3 at, Deco
         const auto low = along_x(texel);
         return low + (along_x(texel + POOL_SIDE) - low) * weight.y;
     };
-    const u32 *first = texel_address(pool, slot, cell);
+    const u32 *first = texel_address(pool, node, cell);
     const auto low = along_y(first);
     return low + (along_y(first + POOL_SIDE * POOL_SIDE) - low) * weight.z;
 }
 
-FN Vec4 filter_color(const Pool &pool, u32 slot, Vec3 at) {
+FN Vec4 filter_color(const Pool &pool, u32 node, Int3 at) {
     using Lanes = f32 __attribute__((vector_size(16)));
     const f32 *linear = pool.linear;
-    const Lanes color = filter(pool, slot, at, [linear](u32 texel) {
+    const Lanes color = filter(pool, node, at, [linear](u32 texel) {
         return Lanes{linear[texel & 255], linear[(texel >> 8) & 255], linear[(texel >> 16) & 255], f32(texel >> 24)};
     });
     return {{color[0], color[1], color[2]}, color[3] / 255.0f};
 }
 
-FN f32 filter_alpha(const Pool &pool, u32 slot, Vec3 at) {
-    return filter(pool, slot, at, [](u32 texel) { return f32(texel >> 24); }) * (1.0f / 255.0f);
+FN f32 filter_alpha(const Pool &pool, u32 node, Int3 at) {
+    return filter(pool, node, at, [](u32 texel) { return f32(texel >> 24); }) * (1.0f / 255.0f);
 }
 
-FN f32 texel_alpha(const Pool &pool, u32 slot, Int3 at) {
-    return f32(*texel_address(pool, slot, at) >> 24) * (1.0f / 255.0f);
+FN f32 texel_alpha(const Pool &pool, u32 node, Int3 texel) {
+    return f32(*texel_address(pool, node, texel) >> 24) * (1.0f / 255.0f);
 }
 
 FN void store_texel(const Pool &pool, u32 slot, u32 index, u32 texel) {

@@ -4,26 +4,31 @@
 #include "abuffer.cuh"
 #include "crossing.cuh"
 
+// Whether a ray that crosses a tetrahedron enters the cage there, by one of `faces` or at the near plane.
+FN bool enters(const Lens &lens, const Ray &ray, const Crossing &crossing, u32 faces, Fragment &fragment) {
+    const f32 start = distance_at_z(ray, lens.near_z);
+    const f32 entry = face_distance(crossing, crossing.entry_face, ray);
+    const f32 exit = face_distance(crossing, crossing.exit_face, ray);
+    fragment.entry = greater(entry, start);
+    fragment.exit = greater(exit, fragment.entry);
+    return entry >= start ? (faces >> crossing.entry_face) & 1 : exit >= start;
+}
+
 // `lanes` threads share a job: a warp on CUDA, one thread on the CPU.
 FN void raster_job(const Frame &frame, const RasterJob job, u32 lane, u32 lanes, FragmentBatch &batch) {
-    const Tet &tet = frame.cage.tets[job.tet];
-    const TetCorner corners[4] = {tet.corners[0], tet.corners[1], tet.corners[2], tet.corners[3]};
-    const i32 orientation = tet.orientation;
-    for (u32 n = lane; n < job.rect.width * job.rect.height; n += lanes) {
+    const Tet tet = load_aligned(&frame.cage.tets[job.tet]);
+    const u32 pixels = job.rect.width * job.rect.height;
+    for (u32 n = lane; n - lane < pixels; n += lanes) {
         const u32 column = job.rect.x + n % job.rect.width, row = job.rect.y + n / job.rect.width;
         const Ray ray = pixel_ray(frame.lens, column, row);
-        const Crossing crossing = cross_tet(corners, orientation, ray);
-        if (crossing.entry_face == NONE) continue;
-
-        const f32 start = distance_at_z(ray, frame.lens.near_z);
-        const f32 face = face_distance(crossing, crossing.entry_face, ray);
-        const f32 entry = greater(face, start), exit = face_distance(crossing, crossing.exit_face, ray);
-        const bool enters = face >= start ? (job.faces >> crossing.entry_face) & 1 : exit >= start;
-        if (!enters) continue;
-
-        const Fragment fragment = {entry, greater(exit, entry), job.tet, tet_beyond(corners, crossing.exit_face), NONE};
-        const u32 index = push_fragment(frame, batch, window_index(frame.lens, column, row), fragment);
-        if (frame.march.pipeline == PIPELINE_FULL && index != NONE) {
+        const Crossing crossing = cross_tet(tet.corners, tet.orientation, ray);
+        Fragment fragment = {0.0f, 0.0f, job.tet, tet_beyond(tet.corners, crossing.exit_face), NONE};
+        const bool wanted =
+            n < pixels && crossing.entry_face != NONE && enters(frame.lens, ray, crossing, job.faces, fragment);
+        const u32 index = take_fragment(frame, batch, wanted, lane);
+        if (index == NONE) continue;
+        push_fragment(frame.abuffer, window_index(frame.lens, column, row), index, fragment);
+        if (frame.march.pipeline == PIPELINE_FULL) {
             frame.abuffer.ends[index] = {voxel_at(tet, ray, fragment.entry), voxel_at(tet, ray, fragment.exit)};
         }
     }
@@ -46,7 +51,7 @@ FN void raster_box(const Frame &frame, u32 column, u32 row) {
     const f32 spill = 3.0f * frame.march.footprints[1];
     f32 entry = distance_at_z(ray, frame.lens.near_z), exit = FAR;
     const auto clip = [&](f32 from, f32 speed, f32 size) {
-        const f32 pace = absolute(speed) > 1.0e-20f ? 1.0f / speed : 1.0e20f;
+        const f32 pace = pace_of(speed);
         const f32 low = (-spill - from) * pace, high = (size + spill - from) * pace;
         entry = greater(lesser(low, high), entry);
         exit = lesser(greater(low, high), exit);

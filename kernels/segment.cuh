@@ -8,27 +8,28 @@ struct Segment {
     // In voxel space the ray is at `start + (t - entry)·velocity`.
     Vec3 start, velocity;
     f32 entry;
-    // Voxels per unit of distance; 0 in a flat tetrahedron, which holds nothing.
-    f32 speed;
+    // Distance per voxel; 0 in a flat tetrahedron, which holds nothing.
+    f32 pace;
     // The pixel is `footprint + t·footprint_growth` voxels wide.
     f32 footprint, footprint_growth;
 };
 
 // `index` is the fragment that began the chain. In the `full` pipeline it has its own texture coordinates.
 FN Segment segment_of(const Frame &frame, const Ray &ray, const Fragment &fragment, u32 index) {
-    const Tet &tet = frame.cage.tets[fragment.tet];
+    const Tet &tet = load_aligned(&frame.cage.tets[fragment.tet]);
     Segment segment;
     segment.entry = fragment.entry;
     segment.start = voxel_at(tet, ray, fragment.entry);
     segment.velocity = map_vector(tet.voxel_from_view, ray.direction);
-    segment.speed = tet.compression > 0.0f ? greater(length(segment.velocity), 1.0e-6f) : 0.0f;
+    const f32 pace = inverse_square_root(greater(dot(segment.velocity, segment.velocity), 1.0e-12f));
+    segment.pace = tet.compression > 0.0f ? pace : 0.0f;
     if (frame.march.pipeline == PIPELINE_FULL) {
         const Ends ends = frame.abuffer.ends[index];
         segment.start = ends.entry;
         segment.velocity = (ends.exit - ends.entry) * (1.0f / greater(fragment.exit - fragment.entry, 1.0e-6f));
     }
-    // The map scales volumes by `compression` and the ray by `speed`, so the pixel's area by their ratio.
-    const f32 scale = frame.march.footprint_scale * square_root(tet.compression / greater(segment.speed, 1.0e-6f));
+    // The map scales volumes by `compression` and the ray by 1 / pace, so the pixel's area by their ratio.
+    const f32 scale = frame.march.footprint_scale * square_root(tet.compression * pace);
     segment.footprint = scale * (frame.lens.pixel_size + ray.origin.z * frame.lens.pixel_growth);
     segment.footprint_growth = scale * ray.direction.z * frame.lens.pixel_growth;
     return segment;
@@ -60,52 +61,19 @@ struct Fallback {
     f32 until = -FAR;
 };
 
-// `missing` was found at `level`, and the ray leaves it at distance `exit`.
-FN Fallback fall_back(Probe missing, i32 level, f32 t, f32 exit) {
-    return {level + missing.clear_bits - 2, greater(exit, just_after(t))};
+// `missing` was looked up at `level`, and the ray leaves it at distance `exit`.
+FN Fallback fall_back(u32 missing, i32 level, f32 t, f32 exit) {
+    return {parent_level(missing, level), greater(exit, just_after(t))};
 }
 
 FN Detail detail_at(const Frame &frame, const Segment &segment, Fallback fallback, f32 t) {
     if (t < fallback.until) return {fallback.level, false, fallback.until};
     const f32 least = frame.march.footprints[0], most = frame.march.footprints[1];
+    if (least == most) return {floor_log2(least), false, FAR};
     const f32 footprint = segment.footprint + t * segment.footprint_growth;
     const i32 level = floor_log2(clamp(footprint, least, most));
     const f32 change = footprint < least ? least : two_to(level + 1);
-    const bool changes = change <= most && least < most && segment.footprint_growth > 0.0f;
+    const bool changes = change <= most && segment.footprint_growth > 0.0f;
     const f32 until = changes ? greater((change - segment.footprint) / segment.footprint_growth, just_after(t)) : FAR;
     return {level, footprint >= least && most > two_to(level), until};
 }
-
-// A segment in the grid space of one level.
-struct Line {
-    Vec3 start, velocity;
-    // Distance per cell along each axis. It is huge, not infinite, along an axis that the line does not move on.
-    Vec3 pace;
-    f32 entry;
-};
-
-FN Line line_at(const Segment &segment, i32 level) {
-    const Vec3 velocity = segment.velocity * two_to(-level);
-    const auto pace = [](f32 speed) { return absolute(speed) > 1.0e-20f ? 1.0f / speed : 1.0e20f; };
-    return {grid_from_voxel(segment.start, level),
-            velocity,
-            {pace(velocity.x), pace(velocity.y), pace(velocity.z)},
-            segment.entry};
-}
-
-FN Vec3 position_at(const Line &line, f32 t) { return line.start + line.velocity * (t - line.entry); }
-
-// The last cell on the line's way, along each axis, of the aligned cube of 2ⁿ cells around `cell`.
-FN Int3 last_cell(const Line &line, Int3 cell, i32 bits) {
-    const i32 mask = (1 << bits) - 1;
-    const auto last = [mask](i32 at, f32 pace) { return pace > 0.0f ? at | mask : at & ~mask; };
-    return {last(cell.x, line.pace.x), last(cell.y, line.pace.y), last(cell.z, line.pace.z)};
-}
-
-// The distance at which the line leaves a cell, along each axis.
-FN Vec3 cell_exits(const Line &line, Int3 cell) {
-    const Vec3 far_side = {f32(line.pace.x > 0.0f), f32(line.pace.y > 0.0f), f32(line.pace.z > 0.0f)};
-    return (to_float(cell) + far_side - line.start) * line.pace + splat(line.entry);
-}
-
-FN f32 least_part(Vec3 a) { return lesser(lesser(a.x, a.y), a.z); }

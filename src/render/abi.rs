@@ -14,8 +14,6 @@ shared! {
     /// Texels along a pool brick: 8 voxels, after the last voxel of the brick before.
     const POOL_SIDE: u32 = 9;
     const POOL_TEXELS: u32 = POOL_SIDE * POOL_SIDE * POOL_SIDE;
-    /// More levels than the tallest octree has.
-    const MAX_LEVELS: u32 = 16;
     /// Pixels are shared out in square tiles. A CUDA block has a thread for each pixel of one.
     const TILE_SIDE: u32 = 8;
     const BLOCK_THREADS: u32 = TILE_SIDE * TILE_SIDE;
@@ -110,6 +108,8 @@ shared! {
         fan_starts: Ptr<u32>,
         fans: Ptr<FanCorner>,
         offsets: Ptr<Offsets>,
+        /// The mesh's vertices at rest, in voxel space.
+        rest: Ptr<Vec3>,
     }
 
     /// What never changes about a tetrahedron. Face i lies opposite vertex i.
@@ -138,6 +138,11 @@ shared! {
         padding: [u32; 2],
     }
 
+    /// The deformation around a cage vertex, up to scale. Normals blend these, so no tetrahedron's border shows.
+    struct VertexFrame {
+        voxel_from_view: [Vec4; 3],
+    }
+
     struct Cage {
         links: Ptr<TetLinks>,
         /// For each tetrahedron, bit n is set if it holds matter at level n.
@@ -145,6 +150,7 @@ shared! {
         /// The vertices at rest, in voxel space.
         rest: Ptr<Vec3>,
         posed: Ptr<Vec3>,
+        frames: Ptr<VertexFrame>,
         tets: Ptr<Tet>,
         tet_count: u32,
         level: u32,
@@ -214,12 +220,19 @@ shared! {
         root_level: u32,
         /// The texture is 2ⁿ slots wide and high.
         side_bits: u32,
-        /// For each slot, the last pass that used it; 0 if it is free. Null if every brick is pinned.
+        /// For each slot, the last pass that used it; 0 if it is free.
         stamps: Ptr<u32>,
         /// For each node, the last pass that asked for it.
         asked: Ptr<u32>,
         /// The missing nodes that this pass wants, each once.
         requests: Ptr<u32>,
+        /// Answers that rays have found by descending: a tag in the high word, and a node in the low.
+        shortcuts: Ptr<u64>,
+        /// For each slot, where its shortcut is.
+        shortcut_indices: Ptr<u32>,
+        /// One less than the number of shortcuts, which is a power of two of at least 2¹⁵.
+        shortcut_mask: u32,
+        padding: u32,
         /// The number of this pass.
         now: u32,
         /// Slots below this are never evicted.
@@ -267,6 +280,8 @@ shared! {
         footprint_scale: f32,
         /// The step through a medium at rest, at level 0.
         step: f32,
+        /// 1 / `step`.
+        rate: f32,
         /// A ray stops when it lets less light through than this.
         min_transmittance: f32,
         /// The size of the volume in voxels.
@@ -275,7 +290,6 @@ shared! {
         lit: u32,
         /// Whether the surface pass has filled `color` and `depth`.
         behind_surface: u32,
-        padding: u32,
     }
 
     /// The one argument of every kernel.
@@ -289,6 +303,5 @@ shared! {
         transfer: Transfer,
         march: March,
         counters: Ptr<Counters>,
-        padding: u64,
     }
 }

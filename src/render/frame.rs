@@ -65,9 +65,9 @@ impl Engine {
                 windows.extend(halves(window).ok_or_else(|| self.one_pixel_is_too_much())?);
             }
         }
-        let [pool, used] = self.cache.bytes();
         stats.bricks_loaded = self.cache.installed - installed;
-        (stats.cache_bytes_used, stats.device_bytes) = (used, pool + self.subject.bytes() + self.targets.bytes());
+        stats.cache_bytes_used = self.cache.bytes()[1];
+        stats.device_bytes = self.cache.device_bytes() + self.subject.bytes() + self.targets.bytes();
         Ok(stats)
     }
 
@@ -145,7 +145,7 @@ impl Engine {
         let view = self.subject.place(shot, &mut frame)?;
         let march = &mut frame.march;
         march.footprint_scale = FOOTPRINT_SLACK / shot.stride as f32;
-        march.step = shot.settings.step;
+        (march.step, march.rate) = (shot.settings.step, shot.settings.step.recip());
         march.min_transmittance = 1.0 - shot.settings.opaque_at;
         march.lit = u32::from(shot.settings.shading == Shading::Lit);
         // In an empty volume, the surface pass clears the picture.

@@ -1,6 +1,8 @@
 //! A cage on the device.
 
-use super::abi::{self, BORDER_NEXT, BORDER_PREVIOUS, FanCorner, NONE, Offsets, Tet, TetLinks, Vec3};
+use glam::DVec3;
+
+use super::abi::{self, BORDER_NEXT, BORDER_PREVIOUS, FanCorner, NONE, Offsets, Tet, TetLinks, Vec3, VertexFrame};
 use super::device::{Buffer, Device};
 use super::view::{narrow, voxel_from_world};
 use crate::cage::{Cage, Face};
@@ -13,6 +15,8 @@ pub(super) struct DeviceCage {
     offsets: Buffer<Offsets>,
     /// Likewise.
     rest: Buffer<Vec3>,
+    skin: Buffer<Vec3>,
+    frames: Buffer<VertexFrame>,
     links: Buffer<TetLinks>,
     levels: Buffer<u32>,
     posed: Buffer<Vec3>,
@@ -22,8 +26,8 @@ pub(super) struct DeviceCage {
 impl DeviceCage {
     pub fn new(device: &dyn Device, cage: &Cage, layout: &Layout) -> Result<Self> {
         let voxel_from_world = voxel_from_world(layout);
-        let rest = cage.shells.iter().flat_map(|shell| &shell.rest);
-        let rest: Vec<Vec3> = rest.map(|&position| narrow(voxel_from_world.transform_point3(position))).collect();
+        let in_voxels = |&position: &DVec3| narrow(voxel_from_world.transform_point3(position));
+        let rest: Vec<Vec3> = cage.shells.iter().flat_map(|shell| &shell.rest).map(in_voxels).collect();
         let levels =
             |tet: usize| cage.shells.iter().enumerate().map(|(n, shell)| u32::from(shell.occupied[tet]) << n).sum();
         let (fan_starts, fans) = fans(cage);
@@ -32,6 +36,8 @@ impl DeviceCage {
             fans: Buffer::with(device, &fans)?,
             offsets: Buffer::with(device, &offsets(cage))?,
             rest: Buffer::with(device, &rest)?,
+            skin: Buffer::with(device, &cage.skin.rest.iter().map(in_voxels).collect::<Vec<_>>())?,
+            frames: Buffer::zeroed(device, 2 * cage.skin.rest.len())?,
             links: Buffer::with(device, &links(cage))?,
             levels: Buffer::with(device, &(0..cage.tets.len()).map(levels).collect::<Vec<u32>>())?,
             posed: Buffer::zeroed(device, 2 * cage.skin.rest.len())?,
@@ -41,7 +47,13 @@ impl DeviceCage {
 
     pub fn bytes(&self) -> u64 {
         let fixed = self.fan_starts.bytes() + self.fans.bytes() + self.offsets.bytes() + self.rest.bytes();
-        fixed + self.links.bytes() + self.levels.bytes() + self.posed.bytes() + self.tets.bytes()
+        fixed
+            + self.links.bytes()
+            + self.levels.bytes()
+            + self.posed.bytes()
+            + self.tets.bytes()
+            + self.skin.bytes()
+            + self.frames.bytes()
     }
 
     /// The kernels' view of one of the cage's shells.
@@ -52,18 +64,13 @@ impl DeviceCage {
             levels: self.levels.at(0),
             rest: self.rest.at(shell * ends),
             posed: self.posed.at(0),
+            frames: self.frames.at(0),
             tets: self.tets.at(0),
             tet_count: self.tets.len() as u32,
             level: shell as u32,
         };
-        (
-            abi::Shell {
-                fan_starts: self.fan_starts.at(0),
-                fans: self.fans.at(0),
-                offsets: self.offsets.at(shell * ends / 2),
-            },
-            cage,
-        )
+        let offsets = self.offsets.at(shell * ends / 2);
+        (abi::Shell { fan_starts: self.fan_starts.at(0), fans: self.fans.at(0), offsets, rest: self.skin.at(0) }, cage)
     }
 }
 

@@ -125,7 +125,9 @@ fn two_voxels_far_apart_are_drawn_from_little_memory(backend: Backend) {
         let camera = Camera::look_at(DVec3::new(x, 0.0, 5.0), DVec3::X * x);
         let stats = renderer.refine(&camera, 0.0, &unlit([33, 33], Pipeline::Walk, None)).unwrap();
         assert!(
-            (0.03..0.2).contains(&covered(&renderer.picture().unwrap())) && stats.device_bytes < 1 << 20,
+            (0.03..0.2).contains(&covered(&renderer.picture().unwrap()))
+                && stats.cache_bytes_used < 1 << 19
+                && stats.device_bytes < 2 << 20,
             "{stats:?}"
         );
     }

@@ -9,8 +9,6 @@ mod encode;
 mod loader;
 mod pool;
 
-use std::marker::PhantomData;
-
 use self::directory::{Directory, NodeIndex};
 use self::encode::NodeKey;
 use self::loader::{Loaded, Loader, Request};
@@ -41,8 +39,6 @@ pub(super) struct Cache {
     directory: Directory,
     loader: Loader,
     staged: Option<Staged>,
-    /// Whether any brick may be missing.
-    streams: bool,
     /// Bricks installed since the cache was made.
     pub installed: u64,
 }
@@ -61,8 +57,7 @@ impl Cache {
         let pool = DevicePool::new(device, whole.unwrap_or(slots), volume.layout().coarsest_level())?;
         let pinned = if whole.is_some() { usize::MAX } else { MOST_PINNED.min(slots as usize / 16) };
         let directory = Directory::new(pool.slots(), shared);
-        let mut cache =
-            Self { pool, directory, loader: Loader::new(volume.clone()), staged: None, streams: true, installed: 0 };
+        let mut cache = Self { pool, directory, loader: Loader::new(volume.clone()), staged: None, installed: 0 };
         cache.pin_coarsest(device, BrickKey::root(volume.layout()), pinned)?;
         Ok(cache)
     }
@@ -81,7 +76,6 @@ impl Cache {
             }
             level.iter().for_each(|request| self.directory.expect(request.node));
         }
-        self.streams = !level.is_empty();
         self.pool.params.pinned = self.directory.high_water();
         self.pool.read_roots()
     }
@@ -94,6 +88,11 @@ impl Cache {
     pub fn bytes(&self) -> [u64; 2] {
         let slots = u64::from(self.directory.capacity());
         [slots, slots - self.directory.room() as u64].map(|slots| slots * SLOT_BYTES)
+    }
+
+    /// All the device memory that the cache holds.
+    pub fn device_bytes(&self) -> u64 {
+        self.bytes()[0] + self.pool.table_bytes()
     }
 
     /// The number that the next pass will have.
@@ -112,8 +111,7 @@ impl Cache {
             self.make_room(device, staged.loaded.len(), self.pool.params.now.saturating_sub(2))?;
             self.install(device, staged)?;
         }
-        let stamps = if self.streams { self.pool.params.stamps } else { Ptr(0, PhantomData) };
-        Ok(abi::Pool { stamps, ..self.pool.params })
+        Ok(self.pool.params)
     }
 
     /// Sends the bricks that have finished loading to the device, while a pass is running there.

@@ -11,8 +11,8 @@ use crate::render::abi::{
 };
 use crate::render::device::{Buffer, Device, Kernel, Texels, UPLOAD_BATCH};
 
-/// Texels, masks, children, the passes that asked for them, and a stamp.
-pub(super) const SLOT_BYTES: u64 = 4 * POOL_TEXELS as u64 + 8 * (8 + 4 + 4) + 4;
+/// Texels, masks, children, the passes that asked for them, a stamp and the place of a shortcut.
+pub(super) const SLOT_BYTES: u64 = 4 * POOL_TEXELS as u64 + 8 * (8 + 4 + 4) + 4 + 4;
 pub(super) const MAX_SLOTS: u64 = 1 << NODE_SLOT_BITS;
 
 pub(super) struct DevicePool {
@@ -22,6 +22,8 @@ pub(super) struct DevicePool {
     stamps: Buffer<u32>,
     asked: Buffer<u32>,
     requests: Buffer<u32>,
+    shortcuts: Buffer<u64>,
+    shortcut_indices: Buffer<u32>,
     slots: Buffer<u32>,
     patches: Buffer<Patch>,
     /// One count for each class of age, and one of the victims taken from the youngest.
@@ -42,6 +44,9 @@ impl DevicePool {
             stamps: Buffer::zeroed(device, slots)?,
             asked: Buffer::zeroed(device, 8 * slots)?,
             requests: Buffer::zeroed(device, MAX_REQUESTS as usize)?,
+            // Rays look up the empty bricks around the matter as well.
+            shortcuts: Buffer::zeroed(device, (32 * slots).next_power_of_two().clamp(1 << 15, 1 << 22))?,
+            shortcut_indices: Buffer::zeroed(device, slots)?,
             slots: Buffer::zeroed(device, UPLOAD_BATCH)?,
             patches: Buffer::zeroed(device, UPLOAD_BATCH)?,
             ages: Buffer::zeroed(device, AGE_CLASSES as usize + 1)?,
@@ -63,6 +68,10 @@ impl DevicePool {
             stamps: pool.stamps.at(0),
             asked: pool.asked.at(0),
             requests: pool.requests.at(0),
+            shortcuts: pool.shortcuts.at(0),
+            shortcut_indices: pool.shortcut_indices.at(0),
+            shortcut_mask: pool.shortcuts.len() as u32 - 1,
+            padding: 0,
             now: 1,
             pinned: 0,
         };
@@ -71,6 +80,11 @@ impl DevicePool {
 
     pub fn slots(&self) -> u32 {
         self.texels.slots
+    }
+
+    /// The memory that the tables beside the slots take.
+    pub fn table_bytes(&self) -> u64 {
+        self.shortcuts.bytes() + self.requests.bytes()
     }
 
     fn frame(&self) -> Frame {

@@ -1,0 +1,45 @@
+// Composites samples of a medium, front to back.
+#pragma once
+
+#include "math.cuh"
+
+// The light gathered so far.
+struct Light {
+    Vec3 color = {};
+    f32 transmittance = 1.0f;
+    // The distance and the step of the last sample. The step is 0 if empty space has come since.
+    f32 last_t = 0.0f, last_step = 0.0f;
+};
+
+// The length of ray that a sample stands for. Where the step changes, it makes up for the last sample
+// having counted too much or too little, as the trapezoid rule would.
+FN f32 sample_length(const Light &light, f32 t, f32 step) {
+    const f32 length = t - light.last_t + 0.5f * (step - light.last_step);
+    return light.last_step == 0.0f || absolute(length - step) < 0.01f * step ? step : greater(length, 0.01f * step);
+}
+
+// 1 − (1 − alpha)ˡᵉⁿᵍᵗʰ. For small values, rounding loses more than the first terms of the series do.
+FN f32 opacity_over(f32 alpha, f32 length) {
+    const f32 per_unit = alpha > 1.0e-3f ? -natural_log(greater(1.0f - alpha, 0.0f)) : alpha * (1.0f + 0.5f * alpha);
+    const f32 depth = per_unit * length;
+    return depth > 1.0e-3f ? 1.0f - natural_exp(-depth) : depth * (1.0f - 0.5f * depth);
+}
+
+// `color` is premultiplied by its opacity over one unit of distance, which is above 0.
+FN void absorb(Light &light, Vec4 color, f32 length) {
+    f32 weight = light.transmittance;
+    if (length != 1.0f) weight *= opacity_over(color.w, length) / color.w;
+    light.color = light.color + color.xyz * weight;
+    light.transmittance = greater(light.transmittance - color.w * weight, 0.0f);
+}
+
+FN bool is_opaque(const Frame &frame, const Light &light) {
+    return light.transmittance <= frame.march.min_transmittance;
+}
+
+// The same for `color` times `scale` over one unit, with no branch. It may be clear, and the ray may have stopped.
+FN void absorb_unit(const Frame &frame, Light &light, Vec4 color, f32 scale) {
+    const f32 weight = is_opaque(frame, light) ? 0.0f : light.transmittance * scale;
+    light.color = light.color + color.xyz * weight;
+    light.transmittance -= color.w * weight;
+}
