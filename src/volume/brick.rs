@@ -1,7 +1,6 @@
 //! One stored brick: 8³ voxels in their channels' own types, with the range of each channel.
 
-use glam::UVec3;
-
+use super::plane::{self, Overlap};
 use super::{BRICK_VOXELS, BrickKey, Layout, Region, ValueRange};
 
 /// The voxels of one octree node.
@@ -13,55 +12,70 @@ pub(crate) struct Brick {
     pub planes: Box<[u8]>,
 }
 
+/// A [`Brick`] whose parts are kept elsewhere.
+#[derive(Clone, Copy)]
+pub(crate) struct BrickView<'a> {
+    pub ranges: &'a [ValueRange],
+    pub planes: &'a [u8],
+}
+
 impl Brick {
     /// Rounds 8³ voxels to their channels' types and packs them; `None` if all are 0.
     ///
     /// `finer` bounds the levels below, and is empty at level 0. Voxels beyond the volume's edge are ignored.
-    pub fn pack(layout: &Layout, key: BrickKey, values: &mut [f32], finer: &[ValueRange]) -> Option<Self> {
-        let count = layout.channels().len();
-        let (whole, inside) = (key.region(), key.region_in(layout)?);
-        let mut planes = Vec::new();
-        let mut ranges = Vec::with_capacity(count);
-        for (index, channel) in layout.channels().iter().enumerate() {
-            let value_type = channel.type_at(key.level);
-            let mut range = finer.get(index).copied().unwrap_or(ValueRange::NONE);
-            for row in inside.rows() {
-                let row = &mut values[whole.offset(row) * count..][..inside.size.x as usize * count];
-                for value in row.iter_mut().skip(index).step_by(count) {
-                    *value = value_type.nearest(*value);
-                    range = range.union(ValueRange::only(*value));
-                }
-            }
-            if range.min != range.max {
-                value_type.encode(values.iter().skip(index).step_by(count).copied(), &mut planes);
+    pub fn pack(layout: &Layout, key: BrickKey, values: &[f32], finer: &[ValueRange]) -> Option<Self> {
+        let (channels, inside) = (layout.channels(), key.region_in(layout)?);
+        let types = || channels.iter().map(|channel| channel.type_at(key.level));
+        let mut planes = Vec::with_capacity(types().map(|value_type| BRICK_VOXELS * value_type.bytes()).sum());
+        let mut ranges = Vec::with_capacity(channels.len());
+        let mut plane = [0.0; BRICK_VOXELS];
+        for (index, value_type) in types().enumerate() {
+            plane.iter_mut().zip(values.chunks_exact(channels.len())).for_each(|(value, voxel)| *value = voxel[index]);
+            let before = planes.len();
+            plane::round_and_encode(value_type, &mut plane, &mut planes);
+            let range = plane::range(&plane, inside.size).union(finer.get(index).copied().unwrap_or(ValueRange::NONE));
+            if range.is_single() {
+                planes.truncate(before);
             }
             ranges.push(range);
         }
-        let occupied = ranges.iter().any(|&range| range != ValueRange::default());
-        occupied.then(|| Self { ranges: ranges.into(), planes: planes.into() })
+        Self::unless_zero(ranges.into(), planes.into())
     }
 
-    /// Copies the voxels that this brick shares with `region` to their places in `values`.
+    /// A node whose voxels, at every level, hold `voxel` rounded to the channels' types; `None` if that is all 0.
+    pub fn constant(layout: &Layout, voxel: impl Iterator<Item = f32>) -> Option<Self> {
+        let rounded = layout.channels().iter().zip(voxel).map(|(channel, value)| channel.value_type.nearest(value));
+        Self::unless_zero(rounded.map(ValueRange::only).collect(), Box::default())
+    }
+
+    fn unless_zero(ranges: Box<[ValueRange]>, planes: Box<[u8]>) -> Option<Self> {
+        ranges.iter().any(|&range| range != ValueRange::default()).then_some(Self { ranges, planes })
+    }
+
+    /// Whether every voxel is the same, at this level and every finer one.
+    pub fn is_constant(&self) -> bool {
+        self.planes.is_empty()
+    }
+
+    /// See [`BrickView::copy_to`].
     pub fn copy_to(&self, layout: &Layout, key: BrickKey, region: Region, values: &mut [f32]) {
-        let whole = key.region();
-        let Some(shared) = whole.clipped(region.min.as_ivec3(), region.size) else { return };
-        let count = self.ranges.len();
-        let mut planes = &self.planes[..];
-        for (index, (channel, range)) in layout.channels().iter().zip(&self.ranges).enumerate() {
-            let value_type = channel.type_at(key.level);
-            let stored = if range.min == range.max { 0 } else { BRICK_VOXELS * value_type.bytes() };
-            let (plane, rest) = planes.split_at(stored);
-            planes = rest;
-            for z in shared.min.z..shared.end().z {
-                for y in shared.min.y..shared.end().y {
-                    let first = UVec3::new(shared.min.x, y, z);
-                    let row = &mut values[region.offset(first) * count..][..shared.size.x as usize * count];
-                    let row = row.chunks_exact_mut(count).map(|voxel| &mut voxel[index]);
-                    match plane {
-                        [] => row.for_each(|value| *value = range.min),
-                        _ => value_type.decode(&plane[whole.offset(first) * value_type.bytes()..], row),
-                    }
-                }
+        BrickView { ranges: &self.ranges, planes: &self.planes }.copy_to(layout, key, region, values);
+    }
+}
+
+impl BrickView<'_> {
+    /// Copies the voxels that this brick shares with `region` to their places in `values`.
+    pub fn copy_to(self, layout: &Layout, key: BrickKey, region: Region, values: &mut [f32]) {
+        let Some(overlap) = Overlap::new(key.region(), region, self.ranges.len()) else { return };
+        let mut planes = self.planes;
+        for (index, (channel, range)) in layout.channels().iter().zip(self.ranges).enumerate() {
+            if range.is_single() {
+                overlap.fill(range.min, &mut values[index..]);
+            } else {
+                let value_type = channel.type_at(key.level);
+                let (plane, rest) = planes.split_at(BRICK_VOXELS * value_type.bytes());
+                overlap.decode(value_type, plane, &mut values[index..]);
+                planes = rest;
             }
         }
     }

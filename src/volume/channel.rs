@@ -74,25 +74,6 @@ impl ValueType {
             Self::F32 => bytes.extend(values.flat_map(f32::to_le_bytes)),
         }
     }
-
-    /// Reads little-endian values until either side ends.
-    #[inline]
-    pub(crate) fn decode<'a>(self, bytes: &[u8], values: impl Iterator<Item = &'a mut f32>) {
-        fn each<'a, const N: usize>(
-            bytes: &[u8],
-            values: impl Iterator<Item = &'a mut f32>,
-            convert: impl Fn([u8; N]) -> f32,
-        ) {
-            values.zip(bytes.as_chunks().0).for_each(|(value, &chunk)| *value = convert(chunk));
-        }
-        match self {
-            Self::U8 => each(bytes, values, |[byte]| byte.into()),
-            Self::U16 => each(bytes, values, |chunk| u16::from_le_bytes(chunk).into()),
-            Self::I16 => each(bytes, values, |chunk| i16::from_le_bytes(chunk).into()),
-            Self::F16 => each(bytes, values, |chunk| f16::from_le_bytes(chunk).to_f32()),
-            Self::F32 => each(bytes, values, f32::from_le_bytes),
-        }
-    }
 }
 
 /// What a channel means.
@@ -177,7 +158,25 @@ impl ValueRange {
         Self { min: value, max: value }
     }
 
+    pub(crate) fn is_single(self) -> bool {
+        self.min == self.max
+    }
+
+    /// A NaN in `other` is ignored.
+    #[inline]
     pub(crate) fn union(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+        Self {
+            min: if other.min < self.min { other.min } else { self.min },
+            max: if other.max > self.max { other.max } else { self.max },
+        }
+    }
+
+    /// Widens each channel's range to take in a node's. `None` is a node of zeros.
+    #[inline]
+    pub(crate) fn widen(ranges: &mut [Self], node: Option<&[Self]>) {
+        match node {
+            Some(node) => ranges.iter_mut().zip(node).for_each(|(range, &other)| *range = range.union(other)),
+            None => ranges.iter_mut().for_each(|range| *range = range.union(Self::default())),
+        }
     }
 }

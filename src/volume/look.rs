@@ -135,6 +135,7 @@ impl Look {
     }
 
     /// Writes a linear colour to a voxel's colour channels, if it has any.
+    #[inline]
     pub fn set_color(&self, voxel: &mut [f32], color: [f32; 3]) {
         for (part, linear) in self.color.iter().flatten().zip(color) {
             voxel[part.index] = match part.value_type {
@@ -151,10 +152,13 @@ impl Look {
     }
 
     /// Whether `info` counts a voxel: it has some opacity, or a scalar other than 0.
+    #[inline]
     pub fn is_nonzero(&self, voxel: &[f32]) -> bool {
+        let holds = |share: Option<Share>| share.is_some_and(|share| voxel[share.index] > 0.0);
         match self.opacity {
             Opacity::Ramp { index, .. } => voxel[index] != 0.0,
-            _ => Layer::BOTH.iter().any(|&layer| self.amount(layer, voxel) > 0.0),
+            Opacity::Alpha(alpha) => holds(Some(alpha)),
+            Opacity::Layers { coverage, density } => holds(coverage) | holds(density),
         }
     }
 }

@@ -4,6 +4,7 @@ use glam::UVec3;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::plane::is_zero;
 use super::{BRICK_SIDE, BRICK_VOXELS, Brick, BrickKey, BrickSource, Layout, Region, ValueRange, Volume, mip};
 use crate::Result;
 
@@ -63,7 +64,7 @@ pub(crate) fn read_brick(
     let count = layout.channels().len();
     let mut values = vec![0.0; BRICK_VOXELS * count];
     read(inside, &mut values[..inside.count() * count])?;
-    if values.iter().all(|&value| value == 0.0) {
+    if values.chunks(64).all(is_zero) {
         return Ok(None);
     }
     if inside != key.region() {
@@ -72,7 +73,7 @@ pub(crate) fn read_brick(
             values[key.region().offset(first) * count..][..row.len()].copy_from_slice(row);
         }
     }
-    Ok(Brick::pack(layout, key, &mut values, &[]))
+    Ok(Brick::pack(layout, key, &values, &[]))
 }
 
 struct MemorySource {
@@ -88,12 +89,7 @@ impl BrickSource for MemorySource {
 
     fn ranges(&self, region: Region, ranges: &mut [ValueRange]) -> Result<()> {
         ranges.fill(ValueRange::NONE);
-        for key in region.bricks() {
-            let brick = self.bricks.get(&key);
-            for (index, range) in ranges.iter_mut().enumerate() {
-                *range = range.union(brick.map_or(ValueRange::default(), |brick| brick.ranges[index]));
-            }
-        }
+        region.bricks().for_each(|key| ValueRange::widen(ranges, self.bricks.get(&key).map(|brick| &*brick.ranges)));
         Ok(())
     }
 

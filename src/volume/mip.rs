@@ -5,6 +5,7 @@
 
 use glam::UVec3;
 
+use super::plane::is_zero;
 use super::{BRICK_SIDE, BRICK_VOXELS, Brick, BrickKey, Layer, Layout, Look, Region, Role, ValueRange, corner};
 
 /// The brick at `key`, from its children in the order of [`BrickKey::children`]; `None` is a child of zeros.
@@ -16,43 +17,48 @@ pub(crate) fn downsample(layout: &Layout, key: BrickKey, children: [Option<&Bric
     let mut fine = vec![0.0; BRICK_VOXELS * count];
     for (child_key, child) in key.children().into_iter().zip(children) {
         let Some(inside) = child_key.region_in(layout) else { continue };
-        for (index, range) in ranges.iter_mut().enumerate() {
-            *range = range.union(child.map_or(ValueRange::default(), |child| child.ranges[index]));
-        }
+        ValueRange::widen(&mut ranges, child.map(|child| &*child.ranges));
         let Some(child) = child else { continue };
-        let whole = child_key.region();
-        fine.fill(0.0);
-        child.copy_to(layout, child_key, whole, &mut fine);
-        for voxel in Region::new(key.level, whole.min / 2, UVec3::splat(BRICK_SIDE / 2)).voxels() {
-            let group: [&[f32]; 8] = std::array::from_fn(|n| {
-                let at = voxel * 2 + corner(n);
-                if at.cmplt(inside.end()).all() { &fine[whole.offset(at) * count..][..count] } else { &[] }
-            });
-            merge(layout, &look, &group, &mut coarse[key.region().offset(voxel) * count..][..count]);
-        }
+        child.copy_to(layout, child_key, child_key.region(), &mut fine);
+        let first = key.region().offset(inside.min / 2);
+        halve(layout, &look, &fine, inside.size, &mut coarse[first * count..]);
     }
-    Brick::pack(layout, key, &mut coarse, &ranges)
+    Brick::pack(layout, key, &coarse, &ranges)
 }
 
-/// Merges eight voxels into one. Those beyond the edge of the volume are empty slices.
-fn merge(layout: &Layout, look: &Look, group: &[&[f32]; 8], merged: &mut [f32]) {
-    let inside = || group.iter().copied().filter(|voxel| !voxel.is_empty());
-    if inside().all(|voxel| voxel.iter().all(|&value| value == 0.0)) {
-        return;
-    }
-    let solid = inside().any(|voxel| look.amount(Layer::Surface, voxel) >= 0.5);
+/// Merges a child's voxels, of which `size` lie inside the volume, into the octant at which `coarse` begins.
+fn halve(layout: &Layout, look: &Look, fine: &[f32], size: UVec3, coarse: &mut [f32]) {
+    let count = layout.channels().len();
+    let offset = |at: UVec3| (at.x + BRICK_SIDE * (at.y + BRICK_SIDE * at.z)) as usize * count;
+    let corners: [usize; 8] = std::array::from_fn(|n| offset(corner(n)));
+    Region::new(0, UVec3::ZERO, (size + 1) / 2).voxels().for_each(|at| {
+        let (group, merged) = (&fine[offset(at * 2)..], &mut coarse[offset(at)..][..count]);
+        let voxel = |n: usize| &group[corners[n]..][..count];
+        if (at * 2 + 1).cmpge(size).any() {
+            let inside = (0..8).filter(|&n| (at * 2 + corner(n)).cmplt(size).all());
+            merge(layout, look, &inside.map(voxel).collect::<Vec<_>>(), merged);
+        } else if !(0..4).all(|row| is_zero(&group[corners[2 * row]..][..2 * count])) {
+            merge(layout, look, &std::array::from_fn::<_, 8, _>(voxel), merged);
+        }
+    });
+}
+
+/// Merges eight voxels into one, or fewer at the edge of the volume. Inlining unrolls the loops for eight.
+#[inline(always)]
+fn merge(layout: &Layout, look: &Look, group: &[&[f32]], merged: &mut [f32]) {
+    let solid = group.iter().any(|voxel| look.amount(Layer::Surface, voxel) >= 0.5);
     for (index, channel) in layout.channels().iter().enumerate() {
-        let values = || inside().map(|voxel| voxel[index]);
+        let values = || group.iter().map(|voxel| voxel[index]);
         merged[index] = match channel.role {
             Role::Alpha | Role::Coverage if solid => channel.value_type.full(),
             Role::Alpha | Role::Coverage | Role::Density => faint_mean(values()),
             Role::Red | Role::Green | Role::Blue => 0.0,
-            Role::Scalar => (values().map(f64::from).sum::<f64>() / values().count() as f64) as f32,
+            Role::Scalar => (values().map(f64::from).sum::<f64>() / group.len() as f64) as f32,
             Role::Label => commonest(values),
         };
     }
     let (mut sum, mut total) = ([0.0; 3], 0.0);
-    for voxel in inside() {
+    for voxel in group {
         let medium = if solid { 0.0 } else { look.amount(Layer::Medium, voxel) };
         let weight = if look.is_ramp() { 1.0 } else { look.amount(Layer::Surface, voxel) + medium };
         if weight > 0.0 {
@@ -69,7 +75,7 @@ fn merge(layout: &Layout, look: &Look, group: &[&[f32]; 8], merged: &mut [f32]) 
 /// The mean opacity of eight voxels, kept above 0 if any is, so that a coarse level shows where all the matter is.
 fn faint_mean(values: impl Iterator<Item = f32>) -> f32 {
     let sum: f32 = values.map(|value| value.max(0.0)).sum();
-    if sum > 0.0 { (sum / 8.0).max(half::f16::MIN_POSITIVE_SUBNORMAL.to_f32()) } else { 0.0 }
+    if sum > 0.0 { (sum / 8.0).max(half::f16::MIN_POSITIVE_SUBNORMAL.to_f32_const()) } else { 0.0 }
 }
 
 /// The commonest label other than 0, the lowest among equals.

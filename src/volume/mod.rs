@@ -5,26 +5,31 @@
 
 mod brick;
 mod cells;
+mod census;
 mod channel;
 mod layout;
 mod look;
 mod memory;
 mod mip;
+mod plane;
 mod source;
 
 use std::fmt;
 use std::sync::Arc;
 
-use glam::{DVec3, U64Vec3, UVec3};
+use glam::UVec3;
 use rayon::prelude::*;
 
-pub(crate) use brick::Brick;
+pub(crate) use brick::{Brick, BrickView};
 pub(crate) use cells::{CORNER_SIDE, CORNERS, CellSet, Cells};
+pub use census::Census;
+pub(crate) use census::Tally;
 pub use channel::{Channel, Role, ValueRange, ValueType};
 pub use layout::Layout;
 pub(crate) use layout::MAX_CHANNELS;
 pub(crate) use look::{Layer, Look};
-pub(crate) use memory::VolumeBuilder;
+pub(crate) use memory::{VolumeBuilder, read_brick};
+pub(crate) use mip::downsample;
 pub(crate) use source::{BRICK_SIDE, BRICK_VOXELS, BrickKey, corner};
 pub use source::{BrickSource, Region};
 
@@ -35,16 +40,8 @@ use crate::{Error, Result};
 pub struct Volume {
     source: Arc<dyn BrickSource>,
     look: Look,
-}
-
-/// How many voxels of a volume are non-zero, and where they lie.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Census {
-    /// The voxels with some opacity or, in a scalar volume, with a value other than 0.
-    pub voxels: u64,
-    /// The mean of their centres in world space, if there are any.
-    pub centroid: Option<DVec3>,
+    /// The answer to [`Volume::census`], if the volume's file records it.
+    census: Option<Census>,
 }
 
 impl Volume {
@@ -56,7 +53,7 @@ impl Volume {
         let layout = source.layout();
         let mut ranges = vec![ValueRange::default(); layout.channels().len()];
         source.ranges(layout.whole(layout.coarsest_level()), &mut ranges)?;
-        Ok(Self { look: Look::new(layout, &ranges), source: Arc::new(source) })
+        Ok(Self { look: Look::new(layout, &ranges), source: Arc::new(source), census: None })
     }
 
     /// A volume in memory. `fill` is called once for every voxel, with its index and its zeroed values.
@@ -108,26 +105,26 @@ impl Volume {
         Ok(values)
     }
 
-    /// Counts the non-zero voxels. This reads the whole finest level.
+    /// Counts the non-zero voxels. This reads the whole finest level, unless a `.svx` file records the answer.
     ///
     /// # Errors
     /// The source could not be read.
     pub fn census(&self) -> Result<Census> {
-        let layout = self.layout();
-        let add = |a: (u64, U64Vec3), b: (u64, U64Vec3)| (a.0 + b.0, a.1 + b.1);
-        let (voxels, index_sum) = self
-            .nonzero_bricks()?
-            .into_par_iter()
-            .filter_map(|key| key.region_in(layout))
-            .map(|region| {
-                let values = self.read(region)?;
-                let voxels = region.voxels().zip(values.chunks(layout.channels().len()));
-                let nonzero = voxels.filter(|(_, voxel)| self.look.is_nonzero(voxel));
-                Ok(nonzero.map(|(index, _)| (1, index.as_u64vec3())).fold(Default::default(), add))
-            })
-            .try_reduce(Default::default, |a, b| Ok::<_, Error>(add(a, b)))?;
-        let centroid = layout.world_from_index().transform_point3(index_sum.as_dvec3() / voxels as f64);
-        Ok(Census { voxels, centroid: (voxels > 0).then_some(centroid) })
+        if let Some(recorded) = self.census {
+            return Ok(recorded);
+        }
+        let regions = self.nonzero_bricks()?.into_par_iter().filter_map(|key| key.region_in(self.layout()));
+        let tallies = regions.map(|region| Ok(Tally::of_values(&self.look, region, &self.read(region)?)));
+        Ok(tallies.try_reduce(Tally::default, |a, b| Ok::<_, Error>(a + b))?.census(self.layout()))
+    }
+
+    /// The same volume, with the census that its file records.
+    pub(crate) fn with_census(self, census: Option<Census>) -> Self {
+        Self { census, ..self }
+    }
+
+    pub(crate) fn source(&self) -> &dyn BrickSource {
+        &*self.source
     }
 
     pub(crate) fn look(&self) -> &Look {

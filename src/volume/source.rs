@@ -96,10 +96,15 @@ impl Region {
 
     /// The bricks that the region touches.
     pub(crate) fn bricks(&self) -> impl Iterator<Item = BrickKey> + use<> {
-        let (level, first) = (self.level, self.min / BRICK_SIDE);
-        Self::new(level, first, (self.end() - 1) / BRICK_SIDE + 1 - first)
-            .voxels()
-            .map(move |at| BrickKey { level, at })
+        self.ancestors(0)
+    }
+
+    /// The nodes that lie over the region, `above` levels coarser than it.
+    #[inline]
+    pub(crate) fn ancestors(&self, above: u32) -> impl Iterator<Item = BrickKey> + use<> {
+        let (level, shift) = (self.level + above, BRICK_SIDE.ilog2() + above);
+        let first = self.min >> shift;
+        Self::new(level, first, ((self.end() - 1) >> shift) + 1 - first).voxels().map(move |at| BrickKey { level, at })
     }
 }
 
@@ -124,6 +129,17 @@ impl BrickKey {
     /// The brick's voxels that lie inside the volume.
     pub fn region_in(self, layout: &Layout) -> Option<Region> {
         self.region().clipped(IVec3::ZERO, layout.size_at(self.level))
+    }
+
+    /// The voxels of this or a finer level that lie under the node, including any beyond the edge of the volume.
+    pub fn region_at(self, level: u32) -> Region {
+        let side = BRICK_SIDE << (self.level - level);
+        Region::new(level, self.at * side, UVec3::splat(side))
+    }
+
+    /// The node's position among the children of its parent.
+    pub fn octant(self) -> usize {
+        (self.at & 1).dot(UVec3::new(1, 2, 4)) as usize
     }
 
     pub fn parent(self) -> Self {

@@ -1,0 +1,171 @@
+//! One channel of one brick: 8³ values, x changing fastest, as floats and as little-endian bytes.
+//!
+//! Baking and streaming spend their time here, so each loop is over one type and free of branches.
+
+use glam::UVec3;
+use half::f16;
+use half::slice::HalfFloatSliceExt;
+
+use super::{BRICK_SIDE, BRICK_VOXELS, Region, ValueRange, ValueType};
+
+pub(super) type Plane = [f32; BRICK_VOXELS];
+
+/// A sum with this has no fraction, and holds a small whole number in its lowest bits.
+const SHIFT: f32 = (3 << 22) as f32;
+
+/// Rounds every value as [`ValueType::nearest`] does, and appends the plane's bytes.
+pub(super) fn round_and_encode(value_type: ValueType, plane: &mut Plane, bytes: &mut Vec<u8>) {
+    let low_bits = |whole: &f32| (whole + SHIFT).to_bits();
+    match value_type {
+        ValueType::U8 => {
+            *plane = plane.map(|value| nearest_unsigned(value, 255.0));
+            bytes.extend(plane.iter().map(|whole| low_bits(whole) as u8));
+        }
+        ValueType::U16 => {
+            *plane = plane.map(|value| nearest_unsigned(value, 65_535.0));
+            bytes.extend(plane.iter().flat_map(|whole| (low_bits(whole) as u16).to_le_bytes()));
+        }
+        ValueType::F16 => {
+            let (mut halves, most) = ([f16::ZERO; BRICK_VOXELS], f16::MAX.to_f32());
+            halves.convert_from_f32_slice(
+                &plane.map(|value| if value.is_nan() { 0.0 } else { value.clamp(-most, most) }),
+            );
+            halves.convert_to_f32_slice(plane);
+            bytes.extend(halves.iter().flat_map(|half| half.to_le_bytes()));
+        }
+        ValueType::I16 | ValueType::F32 => {
+            *plane = plane.map(|value| value_type.nearest(value));
+            value_type.encode(plane.iter().copied(), bytes);
+        }
+    }
+}
+
+/// `(value + 0.5).floor()`, from 0 to `most`, and 0 for NaN. A saturating cast would not be vectorized.
+#[inline]
+fn nearest_unsigned(value: f32, most: f32) -> f32 {
+    let raised = if value > 0.0 { value + 0.5 } else { 0.0 };
+    let raised = if raised < most { raised } else { most };
+    let rounded = (raised + SHIFT) - SHIFT;
+    rounded - if rounded > raised { 1.0 } else { 0.0 }
+}
+
+/// The range of the values in the first `size` voxels along each axis. None may be NaN.
+pub(super) fn range(plane: &Plane, size: UVec3) -> ValueRange {
+    const SIDE: usize = BRICK_SIDE as usize;
+    let (mut lows, mut highs) = ([f32::INFINITY; SIDE], [f32::NEG_INFINITY; SIDE]);
+    for slice in plane.as_chunks::<SIDE>().0.chunks(SIDE).take(size.z as usize) {
+        for row in &slice[..size.y as usize] {
+            for x in 0..SIDE {
+                lows[x] = if row[x] < lows[x] { row[x] } else { lows[x] };
+                highs[x] = if row[x] > highs[x] { row[x] } else { highs[x] };
+            }
+        }
+    }
+    let columns = lows.into_iter().zip(highs).take(size.x as usize);
+    columns.map(|(min, max)| ValueRange { min, max }).fold(ValueRange::NONE, ValueRange::union)
+}
+
+/// Whether all the values are 0. It does not stop early, and so is vectorized.
+#[inline]
+pub(super) fn is_zero(values: &[f32]) -> bool {
+    values.iter().fold(0, |bits, value| bits | value.to_bits()) << 1 == 0
+}
+
+/// The voxels that a brick shares with a region, and where they lie in both.
+pub(super) struct Overlap {
+    size: [usize; 3],
+    /// The first voxel's position in a plane.
+    from: usize,
+    /// The first voxel's position among the region's values, and the steps to its neighbours.
+    to: usize,
+    steps: [usize; 3],
+}
+
+impl Overlap {
+    pub fn new(brick: Region, region: Region, channels: usize) -> Option<Self> {
+        let shared = brick.clipped(region.min.as_ivec3(), region.size)?;
+        let [width, height, _] = region.size.as_usizevec3().to_array();
+        Some(Self {
+            size: shared.size.as_usizevec3().to_array(),
+            from: brick.offset(shared.min),
+            to: region.offset(shared.min) * channels,
+            steps: [channels, channels * width, channels * width * height],
+        })
+    }
+
+    /// Gives a channel one value. `values` begins at that channel of the region's first voxel.
+    pub fn fill(&self, value: f32, values: &mut [f32]) {
+        self.copy(&[(); BRICK_VOXELS], values, |()| value);
+    }
+
+    /// Decodes a channel from its plane. `values` begins at that channel of the region's first voxel.
+    pub fn decode(&self, value_type: ValueType, bytes: &[u8], values: &mut [f32]) {
+        match value_type {
+            ValueType::U8 => self.copy(bytes, values, f32::from),
+            ValueType::U16 => self.copy(bytes.as_chunks().0, values, |pair| u16::from_le_bytes(pair).into()),
+            ValueType::I16 => self.copy(bytes.as_chunks().0, values, |pair| i16::from_le_bytes(pair).into()),
+            ValueType::F16 => self.copy(bytes.as_chunks().0, values, |pair| finite_half(u16::from_le_bytes(pair))),
+            ValueType::F32 => self.copy(bytes.as_chunks().0, values, f32::from_le_bytes),
+        }
+    }
+
+    /// Rows of a whole brick and of a filter's border are the common ones, and get unrolled loops.
+    fn copy<T: Copy>(&self, plane: &[T], values: &mut [f32], convert: impl Fn(T) -> f32) {
+        match self.size[0] {
+            8 => self.copy_rows(8, plane, values, convert),
+            1 => self.copy_rows(1, plane, values, convert),
+            width => self.copy_rows(width, plane, values, convert),
+        }
+    }
+
+    #[inline(always)]
+    fn copy_rows<T: Copy>(&self, width: usize, plane: &[T], values: &mut [f32], convert: impl Fn(T) -> f32) {
+        let ([x_step, y_step, z_step], side) = (self.steps, BRICK_SIDE as usize);
+        for z in 0..self.size[2] {
+            for y in 0..self.size[1] {
+                let from = &plane[self.from + side * (y + side * z)..][..width];
+                let to = &mut values[self.to + y * y_step + z * z_step..][..(width - 1) * x_step + 1];
+                for x in 0..width {
+                    to[x * x_step] = convert(from[x]);
+                }
+            }
+        }
+    }
+}
+
+/// The value of a finite half-precision float. Unlike `f16::to_f32`, this can be inlined on every processor.
+#[inline]
+fn finite_half(bits: u16) -> f32 {
+    let (sign, magnitude) = (u32::from(bits & 0x8000) << 16, u32::from(bits & 0x7fff));
+    let subnormal = magnitude as f32 * f16::MIN_POSITIVE_SUBNORMAL.to_f32_const();
+    let normal = (magnitude << 13) + ((127 - 15) << 23);
+    f32::from_bits(sign | if magnitude < 0x400 { subnormal.to_bits() } else { normal })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_finite_half_is_decoded_exactly() {
+        for half in (0..=u16::MAX).map(f16::from_bits).filter(|half| half.is_finite()) {
+            assert_eq!(finite_half(half.to_bits()).to_bits(), half.to_f32().to_bits());
+        }
+    }
+
+    #[test]
+    fn a_plane_is_rounded_and_encoded_as_its_values_would_be_one_by_one() {
+        let odd = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 0.499_999_97, 1e-7, 65_519.0, 65_521.0, 1e30];
+        let steps = (-1200..280_000).map(|quarters| quarters as f32 / 4.0);
+        let values: Vec<f32> = odd.into_iter().chain(steps).collect();
+        for value_type in [ValueType::U8, ValueType::U16, ValueType::I16, ValueType::F16, ValueType::F32] {
+            for original in values.as_chunks::<BRICK_VOXELS>().0 {
+                let (mut plane, mut bytes, mut expected) = (*original, Vec::new(), Vec::new());
+                round_and_encode(value_type, &mut plane, &mut bytes);
+                assert_eq!(plane, original.map(|value| value_type.nearest(value)));
+                value_type.encode(plane.into_iter(), &mut expected);
+                assert_eq!(bytes, expected);
+            }
+        }
+    }
+}
