@@ -1,33 +1,84 @@
 //! Writes a file whole or not at all. Until the last byte is on the disk, the target's name keeps
-//! whatever it held before.
+//! whatever it held before. On Linux the new file has no name at all until then, so even a killed
+//! process leaves nothing behind.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 use crate::{Error, Result};
 
 /// Creates the folders of `path`, lets `write` fill a temporary file beside it, and renames that to `path`.
 pub(crate) fn write_atomically(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
     let failed = |error: io::Error| Error::writing(path, &error);
-    let temporary = create_beside(path).map_err(failed)?;
-    let mut writer = BufWriter::with_capacity(1 << 16, temporary.as_file());
+    let folder = super::folder_of(path);
+    fs::create_dir_all(folder).map_err(failed)?;
+    let (file, name) = create_in(folder).map_err(failed)?;
+    let mut writer = BufWriter::with_capacity(1 << 16, &file);
     write(&mut writer)?;
     writer.flush().map_err(failed)?;
     drop(writer);
     // A network share may report a full disk only now.
-    temporary.as_file().sync_data().map_err(failed)?;
-    temporary.persist(path).map(drop).map_err(|error| failed(error.error))
+    file.sync_data().map_err(failed)?;
+    // A link cannot replace a file, so a nameless one also goes by way of a hidden name.
+    let name = name.map_or_else(|| hidden(folder, |name| nameless::link(&file, name)).map(|((), name)| name), Ok);
+    name.map_err(failed)?.persist(path).map_err(|error| failed(error.error))
 }
 
-/// A hidden file in the target's folder, as a rename cannot cross file systems. Dropping it removes it.
-fn create_beside(path: &Path) -> io::Result<NamedTempFile> {
-    let folder = super::folder_of(path);
-    fs::create_dir_all(folder)?;
-    // tempfile's own way of opening makes a file that only its owner can read.
-    tempfile::Builder::new().prefix(".shellvox-").suffix(".part").make_in(folder, |name| File::create_new(name))
+/// A file in the target's folder, as a rename cannot cross file systems, and its name if it must have one.
+fn create_in(folder: &Path) -> io::Result<(File, Option<TempPath>)> {
+    match nameless::create(folder) {
+        Some(file) => Ok((file, None)),
+        // tempfile's own way of opening makes a file that only its owner can read.
+        None => hidden(folder, |name| File::create_new(name)).map(|(file, name)| (file, Some(name))),
+    }
+}
+
+/// Lets `make` put a file under a new hidden name. Dropping the name removes the file.
+fn hidden<T>(folder: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
+    Ok(tempfile::Builder::new().prefix(".shellvox-").suffix(".part").make_in(folder, make)?.into_parts())
+}
+
+#[cfg(target_os = "linux")]
+mod nameless {
+    use std::fs::File;
+    use std::io;
+    use std::os::fd::AsRawFd;
+    use std::path::{Path, PathBuf};
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+
+    /// `None` where the file system has no such files, or where /proc is not there to link them through.
+    pub fn create(folder: &Path) -> Option<File> {
+        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        let file = File::from(rustix::fs::open(folder, flags, Mode::from_raw_mode(0o666)).ok()?);
+        handle(&file).exists().then_some(file)
+    }
+
+    pub fn link(file: &File, name: &Path) -> io::Result<()> {
+        Ok(rustix::fs::linkat(CWD, handle(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    fn handle(file: &File) -> PathBuf {
+        format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod nameless {
+    use std::fs::File;
+    use std::io;
+    use std::path::Path;
+
+    pub fn create(_: &Path) -> Option<File> {
+        None
+    }
+
+    pub fn link(_: &File, _: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 }
 
 #[cfg(test)]
