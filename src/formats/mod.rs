@@ -12,6 +12,7 @@ mod png;
 mod polygon;
 mod sequence;
 mod slab;
+mod svx;
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -25,19 +26,22 @@ use crate::{Error, Mesh, Picture, Result, Volume};
 type Formats<F> = &'static [(&'static str, F)];
 type Reader<T> = fn(&Path) -> Result<T>;
 type Writer<T> = fn(&T, &Path) -> Result<()>;
+type VolumeWriter = fn(&Volume, &Path, &(dyn Fn(f64) + Sync)) -> Result<()>;
 type AnimationWriter = fn(&Path, f64, &mut dyn ExactSizeIterator<Item = Result<Picture>>) -> Result<()>;
 
-const VOLUME_READERS: Formats<Reader<Volume>> = &[("nrrd", nrrd::read), ("nhdr", nrrd::read)];
-const VOLUME_WRITERS: Formats<Writer<Volume>> = &[("nrrd", nrrd::write)];
+const VOLUME_READERS: Formats<Reader<Volume>> = &[("nrrd", nrrd::read), ("nhdr", nrrd::read), ("svx", svx::read)];
+const VOLUME_WRITERS: Formats<VolumeWriter> = &[("nrrd", nrrd::write), ("svx", svx::write)];
 const MESH_READERS: Formats<Reader<Mesh>> = &[("obj", obj::read)];
 const MESH_WRITERS: Formats<Writer<Mesh>> = &[("obj", obj::write)];
 const PICTURE_WRITERS: Formats<Writer<Picture>> = &[("png", png::write)];
 const ANIMATION_WRITERS: Formats<AnimationWriter> = &[("apng", png::write_animation), ("png", png::write_animation)];
 
 impl Volume {
-    /// Reads an NRRD file (`.nrrd` or `.nhdr`) into memory, in the file's own space.
+    /// Opens a `.svx` file or reads an NRRD file (`.nrrd` or `.nhdr`), in the file's own space.
     ///
-    /// Signed bytes are stored as `i16`. Doubles and 32- and 64-bit integers are rounded to `f32`.
+    /// A `.svx` file opens at once and is read as its voxels are needed, so damage may show only then.
+    /// NRRD is read into memory. Its signed bytes are stored as `i16`, and its doubles and 32- and 64-bit
+    /// integers are rounded to `f32`.
     ///
     /// # Errors
     /// The file is of another format, is broken, or cannot be read.
@@ -46,16 +50,28 @@ impl Volume {
         choose(VOLUME_READERS, path, "read a volume from")?(path).map_err(|error| error.in_file(path))
     }
 
-    /// Writes the finest level to a `.nrrd` file: as RGBA if the volume has an opacity, else its first scalar.
+    /// Writes a `.svx` or a `.nrrd` file.
     ///
+    /// A `.svx` file keeps every channel of the finest level exactly, with mips made from it. It is written
+    /// on all cores, and the volume may be far larger than memory.
+    ///
+    /// A `.nrrd` file holds the finest level: as RGBA if the volume has an opacity, else its first scalar.
     /// Alpha is full where the coverage reaches a half. Elsewhere it is the density, kept below full.
     ///
     /// # Errors
     /// The extension is another, the volume could not be read, or the file could not be written.
     /// An older file of that name is then unchanged.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.save_with_progress(path, |_| ())
+    }
+
+    /// As [`Volume::save`], and tells `progress` the share that is done. It never falls, and ends at 1.
+    ///
+    /// # Errors
+    /// As [`Volume::save`].
+    pub fn save_with_progress(&self, path: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
         let path = path.as_ref();
-        choose(VOLUME_WRITERS, path, "write a volume to")?(self, path)
+        choose(VOLUME_WRITERS, path, "write a volume to")?(self, path, &progress)
     }
 }
 

@@ -14,7 +14,7 @@ use crate::formats::write_atomically;
 use crate::volume::{BRICK_SIDE, BrickKey, Cells, Layer, Look};
 use crate::{Channel, Error, Layout, Region, Result, Role, ValueType, Volume};
 
-pub(in crate::formats) fn write(volume: &Volume, path: &Path) -> Result<()> {
+pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
     let export = Export::new(volume)?;
     export.array().check_limits().map_err(|error| error.in_file(path))?;
     export.warn_of_lost_channels(path);
@@ -28,6 +28,7 @@ pub(in crate::formats) fn write(volume: &Volume, path: &Path) -> Result<()> {
             let bricks: Vec<_> = slab.bricks().collect();
             let bricks: Vec<_> = bricks.into_par_iter().map(|key| export.brick(key)).collect::<Result<_>>()?;
             export.write_slab(slab, &bricks, &mut encoder).map_err(failed)?;
+            progress(f64::from(slab.end().z) / f64::from(size.z));
         }
         encoder.try_finish().map_err(failed)
     })
