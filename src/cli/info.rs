@@ -41,7 +41,7 @@ impl Info {
             .as_object()
             .into_iter()
             .flatten()
-            .try_for_each(|(key, value)| console::print(format!("{key:<10} {}", plain(value))))
+            .try_for_each(|(key, value)| console::print(format!("{key:<11} {}", plain(value))))
     }
 }
 
@@ -56,7 +56,7 @@ fn volume_facts(volume: &Volume) -> Result<Value> {
     let channels = layout.channels().iter().map(|channel| {
         json!({"name": channel.name, "role": format!("{:?}", channel.role).to_lowercase(), "type": channel.value_type.name()})
     });
-    Ok(json!({
+    let mut facts = json!({
         "kind": "volume",
         "size": layout.size().to_array(),
         "voxels": census.voxels,
@@ -65,7 +65,12 @@ fn volume_facts(volume: &Volume) -> Result<Value> {
         "axes": layout.world_from_index().matrix3.to_cols_array_2d(),
         "channels": channels.collect::<Vec<_>>(),
         "levels": layout.coarsest_level() + 1,
-    }))
+    });
+    if let Some((bricks, bytes)) = census.bricks.zip(census.brick_bytes) {
+        facts["bricks"] = bricks.into();
+        facts["brick_bytes"] = bytes.into();
+    }
+    Ok(facts)
 }
 
 fn mesh_facts(animation: &Animation, time: Option<f64>) -> Result<Value> {

@@ -1,5 +1,6 @@
 //! The command line: one file for each command, and one for each group of flags that they share.
 
+mod bake;
 mod bench;
 mod console;
 mod demo;
@@ -31,6 +32,8 @@ enum Command {
     Demo(demo::Demo),
     /// Render a volume, deformed by a mesh, to PNG files or an animated PNG.
     Render(render::Render),
+    /// Convert a volume to a .svx file, which opens at once and is streamed.
+    Bake(bake::Bake),
     /// Describe a volume or a mesh.
     Info(info::Info),
     /// Time frames, and check the pictures that were timed.
@@ -43,6 +46,7 @@ pub fn run() -> ExitCode {
     let outcome = match cli.command {
         Command::Demo(command) => command.run(),
         Command::Render(command) => command.run(),
+        Command::Bake(command) => command.run(),
         Command::Info(command) => command.run(),
         Command::Bench(command) => command.run(),
     };

@@ -1,0 +1,53 @@
+//! `shellvox bake`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use shellvox::{Error, Result, Volume};
+
+use super::console::{self, Progress};
+use super::input::builtin;
+
+/// The progress bar's length.
+const STEPS: u64 = 10_000;
+
+#[derive(Args)]
+pub struct Bake {
+    /// A voxel file, or builtin:NAME.
+    input: PathBuf,
+    /// The .svx file to write.
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Voxels along the longest side of a built-in model, up to 65536 [default: 1024].
+    #[arg(long, value_name = "N")]
+    resolution: Option<u32>,
+}
+
+impl Bake {
+    pub fn run(self) -> Result<()> {
+        check_output(&self.output).map_err(|error| error.in_file(&self.output))?;
+        let volume = self.volume()?;
+        let progress = Progress::new("baking");
+        volume.save_with_progress(&self.output, |share| progress.set((share * STEPS as f64) as u64, STEPS))?;
+        drop(progress);
+        console::print(self.output.display())
+    }
+
+    fn volume(&self) -> Result<Volume> {
+        builtin(&self.input, self.resolution)?.map_or_else(|| Volume::open(&self.input), |builtin| builtin.volume())
+    }
+}
+
+/// Refuses a name that would otherwise fail only after the input has been read. It leaves nothing on the disk.
+fn check_output(path: &Path) -> Result<()> {
+    if path.is_dir() {
+        return Err(Error::input("this is a folder", "name a file in it, such as model.svx"));
+    }
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svx")) {
+        return Err(Error::input("bake writes only .svx files", "end the name in .svx"));
+    }
+    let nearest_folder = path.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(Path::new("."));
+    tempfile::tempfile_in(nearest_folder).map(drop).map_err(|error| {
+        Error::resource(format!("cannot be written: {error}"), "choose a path in a folder that you may write to")
+    })
+}
