@@ -83,7 +83,7 @@ impl Look {
     }
 
     /// A voxel's coverage or opacity, from 0 to 1.
-    #[inline]
+    #[inline(always)]
     pub fn amount(&self, layer: Layer, voxel: &[f32]) -> f32 {
         match (self.opacity, layer) {
             (Opacity::Alpha(alpha), Layer::Surface) => f32::from(alpha.of(voxel[alpha.index]) >= 1.0),
@@ -118,19 +118,24 @@ impl Look {
     }
 
     /// A voxel's colour in linear light, not premultiplied.
-    #[inline]
+    #[inline(always)]
     pub fn color(&self, voxel: &[f32]) -> [f32; 3] {
         match (self.color, self.opacity) {
-            (Some(parts), _) => parts.map(|part| {
-                let value = voxel[part.index];
-                match part.value_type {
-                    ValueType::U8 => self.srgb.linear[usize::from((value + 0.5) as u8)],
-                    other if other.is_float() => part.of(value),
-                    _ => linear_from_srgb(part.of(value)),
-                }
-            }),
+            (Some([red, green, blue]), _) => {
+                [self.linear(red, voxel), self.linear(green, voxel), self.linear(blue, voxel)]
+            }
             (None, Opacity::Ramp { index, low, high, .. }) => [0.1 + 0.8 * ramp(voxel[index], low, high); 3],
             (None, _) => [Self::PLAIN; 3],
+        }
+    }
+
+    #[inline(always)]
+    fn linear(&self, part: Share, voxel: &[f32]) -> f32 {
+        let value = voxel[part.index];
+        match part.value_type {
+            ValueType::U8 => self.srgb.linear[usize::from((value + 0.5) as u8)],
+            other if other.is_float() => part.of(value),
+            _ => linear_from_srgb(part.of(value)),
         }
     }
 

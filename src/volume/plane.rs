@@ -18,26 +18,30 @@ pub(super) fn round_and_encode(value_type: ValueType, plane: &mut Plane, bytes: 
     let low_bits = |whole: &f32| (whole + SHIFT).to_bits();
     match value_type {
         ValueType::U8 => {
-            *plane = plane.map(|value| nearest_unsigned(value, 255.0));
+            update(plane, |value| nearest_unsigned(value, 255.0));
             bytes.extend(plane.iter().map(|whole| low_bits(whole) as u8));
         }
         ValueType::U16 => {
-            *plane = plane.map(|value| nearest_unsigned(value, 65_535.0));
+            update(plane, |value| nearest_unsigned(value, 65_535.0));
             bytes.extend(plane.iter().flat_map(|whole| (low_bits(whole) as u16).to_le_bytes()));
         }
         ValueType::F16 => {
             let (mut halves, most) = ([f16::ZERO; BRICK_VOXELS], f16::MAX.to_f32());
-            halves.convert_from_f32_slice(
-                &plane.map(|value| if value.is_nan() { 0.0 } else { value.clamp(-most, most) }),
-            );
+            update(plane, |value| if value.is_nan() { 0.0 } else { value.clamp(-most, most) });
+            halves.convert_from_f32_slice(plane);
             halves.convert_to_f32_slice(plane);
             bytes.extend(halves.iter().flat_map(|half| half.to_le_bytes()));
         }
         ValueType::I16 | ValueType::F32 => {
-            *plane = plane.map(|value| value_type.nearest(value));
+            update(plane, |value| value_type.nearest(value));
             value_type.encode(plane.iter().copied(), bytes);
         }
     }
+}
+
+#[inline]
+fn update(plane: &mut Plane, change: impl Fn(f32) -> f32) {
+    plane.iter_mut().for_each(|value| *value = change(*value));
 }
 
 /// `(value + 0.5).floor()`, from 0 to `most`, and 0 for NaN. A saturating cast would not be vectorized.
@@ -51,18 +55,26 @@ fn nearest_unsigned(value: f32, most: f32) -> f32 {
 
 /// The range of the values in the first `size` voxels along each axis. None may be NaN.
 pub(super) fn range(plane: &Plane, size: UVec3) -> ValueRange {
-    const SIDE: usize = BRICK_SIDE as usize;
-    let (mut lows, mut highs) = ([f32::INFINITY; SIDE], [f32::NEG_INFINITY; SIDE]);
-    for slice in plane.as_chunks::<SIDE>().0.chunks(SIDE).take(size.z as usize) {
-        for row in &slice[..size.y as usize] {
-            for x in 0..SIDE {
-                lows[x] = if row[x] < lows[x] { row[x] } else { lows[x] };
-                highs[x] = if row[x] > highs[x] { row[x] } else { highs[x] };
-            }
-        }
+    if size != UVec3::splat(BRICK_SIDE) {
+        let whole = Region::new(0, UVec3::ZERO, UVec3::splat(BRICK_SIDE));
+        let values = Region { size, ..whole }.voxels().map(|at| ValueRange::only(plane[whole.offset(at)]));
+        return values.fold(ValueRange::NONE, ValueRange::union);
     }
-    let columns = lows.into_iter().zip(highs).take(size.x as usize);
-    columns.map(|(min, max)| ValueRange { min, max }).fold(ValueRange::NONE, ValueRange::union)
+    let min = fold_halves(plane, |a, b| if a < b { a } else { b });
+    ValueRange { min, max: fold_halves(plane, |a, b| if a > b { a } else { b }) }
+}
+
+/// Picks one value of a plane, in rounds whose picks do not wait for each other.
+#[inline]
+fn fold_halves(plane: &Plane, pick: impl Fn(f32, f32) -> f32) -> f32 {
+    const HALF: usize = BRICK_VOXELS / 2;
+    let mut kept = [0.0; HALF];
+    (0..HALF).for_each(|n| kept[n] = pick(plane[n], plane[n + HALF]));
+    for round in (0..HALF.ilog2()).rev() {
+        let (first, second) = kept.split_at_mut(1 << round);
+        first.iter_mut().zip(second).for_each(|(a, b)| *a = pick(*a, *b));
+    }
+    kept[0]
 }
 
 /// Whether all the values are 0. It does not stop early, and so is vectorized.
@@ -109,18 +121,27 @@ impl Overlap {
         }
     }
 
-    /// Rows of a whole brick and of a filter's border are the common ones, and get unrolled loops.
+    /// Unrolls the common rows: a whole brick's, of a scalar or of RGBA above all, and a filter's border.
     fn copy<T: Copy>(&self, plane: &[T], values: &mut [f32], convert: impl Fn(T) -> f32) {
-        match self.size[0] {
-            8 => self.copy_rows(8, plane, values, convert),
-            1 => self.copy_rows(1, plane, values, convert),
-            width => self.copy_rows(width, plane, values, convert),
+        match (self.size[0], self.steps[0]) {
+            (8, 1) => self.copy_rows(8, 1, plane, values, convert),
+            (8, 4) => self.copy_rows(8, 4, plane, values, convert),
+            (8, step) => self.copy_rows(8, step, plane, values, convert),
+            (1, step) => self.copy_rows(1, step, plane, values, convert),
+            (width, step) => self.copy_rows(width, step, plane, values, convert),
         }
     }
 
     #[inline(always)]
-    fn copy_rows<T: Copy>(&self, width: usize, plane: &[T], values: &mut [f32], convert: impl Fn(T) -> f32) {
-        let ([x_step, y_step, z_step], side) = (self.steps, BRICK_SIDE as usize);
+    fn copy_rows<T: Copy>(
+        &self,
+        width: usize,
+        x_step: usize,
+        plane: &[T],
+        values: &mut [f32],
+        convert: impl Fn(T) -> f32,
+    ) {
+        let ([_, y_step, z_step], side) = (self.steps, BRICK_SIDE as usize);
         for z in 0..self.size[2] {
             for y in 0..self.size[1] {
                 let from = &plane[self.from + side * (y + side * z)..][..width];
