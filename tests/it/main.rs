@@ -10,3 +10,4 @@ mod obj;
 mod rules;
 mod sequence;
 mod support;
+mod svx;
