@@ -43,4 +43,5 @@ pub use glam;
 pub use mesh::{Animation, Mesh};
 pub use render::{Backend, DeviceInfo, DeviceOptions, FrameStats, Picture, Pipeline, Segment, Settings, Shading};
 pub use scene::{Builtin, Camera, Lens, Model, Renderer, Scene};
+pub use volume::voxelize::Voxelization;
 pub use volume::{BrickSource, Census, Channel, Layout, Region, Role, ValueRange, ValueType, Volume};

@@ -10,8 +10,9 @@ use rayon::prelude::*;
 
 use super::coverage::{Coverage, contains};
 use super::extrude::{Post, Thickness, extrude};
-use super::nearest::{NearestTriangle, closest_point};
+use super::nearest::NearestTriangle;
 use super::skin::{Skin, ratio};
+use crate::mesh::closest_point;
 
 /// A post that leans further than this from a triangle's normal is not lengthened any more for it.
 const LEAST_COSINE: f64 = 0.4;

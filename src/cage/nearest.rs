@@ -5,6 +5,7 @@ use rstar::{AABB, PointDistance, RTree, RTreeObject};
 
 use super::skin::Skin;
 use crate::Bounds;
+use crate::mesh::closest_point;
 
 pub(super) fn envelope(bounds: Bounds) -> AABB<[f64; 3]> {
     AABB::from_corners(bounds.min.to_array(), bounds.max.to_array())
@@ -49,20 +50,4 @@ impl NearestTriangle {
         }
         best.1
     }
-}
-
-/// The point of a triangle that is nearest to `point`. The triangle may have no area.
-pub(super) fn closest_point([a, b, c]: [DVec3; 3], point: DVec3) -> DVec3 {
-    let normal = (b - a).cross(c - a);
-    let beyond = |&[from, to]: &[DVec3; 2]| (to - from).cross(point - from).dot(normal) <= 0.0;
-    let on_side = |[from, to]: [DVec3; 2]| {
-        let along = (point - from).dot(to - from) / (to - from).length_squared().max(f64::MIN_POSITIVE);
-        from.lerp(to, along.clamp(0.0, 1.0))
-    };
-    [[a, b], [b, c], [c, a]]
-        .into_iter()
-        .filter(beyond)
-        .map(on_side)
-        .min_by(|p, q| p.distance_squared(point).total_cmp(&q.distance_squared(point)))
-        .unwrap_or_else(|| point - normal * ((point - a).dot(normal) / normal.length_squared()))
 }

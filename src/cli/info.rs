@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::{Map, Value, json};
-use shellvox::{Animation, Result, Volume};
+use shellvox::{Animation, Mesh, Result, Volume};
 
 use super::console;
 use super::input::builtin;
 
 #[derive(Args)]
 pub struct Info {
-    /// A voxel file, builtin:NAME, an OBJ file, or a folder or pattern of OBJ frames.
+    /// A voxel file, builtin:NAME, an OBJ, PLY or STL file, or a folder or pattern of OBJ frames.
     file: PathBuf,
     /// Give a mesh's bounds at this moment.
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
@@ -31,6 +31,7 @@ impl Info {
     pub fn run(self) -> Result<()> {
         let facts = match builtin(&self.file, self.resolution)? {
             Some(builtin) => volume_facts(&builtin.volume()?)?,
+            None if is_still(&self.file) => mesh_facts(&Animation::still(Mesh::open(&self.file)?), self.time)?,
             None if is_mesh(&self.file) => mesh_facts(&Animation::open(&self.file)?.with_fps(self.fps)?, self.time)?,
             None => volume_facts(&Volume::open(&self.file)?)?,
         };
@@ -49,6 +50,12 @@ impl Info {
 fn is_mesh(path: &Path) -> bool {
     const MESHES: [&str; 5] = ["obj", "gltf", "glb", "fbx", "dae"];
     path.is_dir() || path.extension().is_none_or(|own| MESHES.iter().any(|mesh| own.eq_ignore_ascii_case(mesh)))
+}
+
+/// Whether a name is of a mesh format that holds no animation.
+fn is_still(path: &Path) -> bool {
+    !path.is_dir()
+        && path.extension().is_some_and(|own| own.eq_ignore_ascii_case("ply") || own.eq_ignore_ascii_case("stl"))
 }
 
 fn volume_facts(volume: &Volume) -> Result<Value> {

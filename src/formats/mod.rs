@@ -4,14 +4,19 @@
 //! allocates only for bytes that the file really has.
 
 mod atomic;
+mod detailed;
 mod gzip;
+mod image;
+mod linked;
 mod nrrd;
 mod obj;
 mod pattern;
+mod ply;
 mod png;
 mod polygon;
 mod sequence;
 mod slab;
+mod stl;
 mod svx;
 
 use std::fs::{self, File};
@@ -31,7 +36,7 @@ type AnimationWriter = fn(&Path, f64, &mut dyn ExactSizeIterator<Item = Result<P
 
 const VOLUME_READERS: Formats<Reader<Volume>> = &[("nrrd", nrrd::read), ("nhdr", nrrd::read), ("svx", svx::read)];
 const VOLUME_WRITERS: Formats<VolumeWriter> = &[("nrrd", nrrd::write), ("svx", svx::write)];
-const MESH_READERS: Formats<Reader<Mesh>> = &[("obj", obj::read)];
+const MESH_READERS: Formats<Reader<Mesh>> = &[("obj", obj::read), ("ply", ply::read), ("stl", stl::read)];
 const MESH_WRITERS: Formats<Writer<Mesh>> = &[("obj", obj::write)];
 const PICTURE_WRITERS: Formats<Writer<Picture>> = &[("png", png::write)];
 const ANIMATION_WRITERS: Formats<AnimationWriter> = &[("apng", png::write_animation), ("png", png::write_animation)];
@@ -76,7 +81,9 @@ impl Volume {
 }
 
 impl Mesh {
-    /// Reads an OBJ file. Each `v` line is one vertex, and a face of n corners becomes n − 2 triangles.
+    /// Reads an OBJ, PLY or STL file. A face of n corners becomes n − 2 triangles.
+    ///
+    /// OBJ and PLY vertices keep the file's order. In an STL, corners at one position are one vertex.
     ///
     /// # Errors
     /// The file is of another format, is broken, has no faces, or cannot be read.

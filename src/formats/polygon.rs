@@ -33,6 +33,17 @@ pub(super) fn triangulate(corners: &[u32], positions: &[DVec3], triangles: &mut 
     }
 }
 
+/// The same triangles as places in `corners`, for a face whose corners carry more than a vertex.
+pub(super) fn triangle_places(corners: &[u32], positions: &[DVec3]) -> Vec<[usize; 3]> {
+    if corners.len() == 3 {
+        return vec![[0, 1, 2]];
+    }
+    let points: Vec<DVec3> = corners.iter().map(|&corner| positions[corner as usize]).collect();
+    let mut triangles = Vec::new();
+    triangulate(&Vec::from_iter(0..corners.len() as u32), &points, &mut triangles);
+    triangles.into_iter().map(|triangle| triangle.map(|place| place as usize)).collect()
+}
+
 /// The corners in the face's own plane, where they run anticlockwise.
 fn flatten(corners: &[u32], positions: &[DVec3]) -> Vec<DVec2> {
     let points = || corners.iter().map(|&corner| positions[corner as usize] - positions[corners[0] as usize]);

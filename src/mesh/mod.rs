@@ -1,11 +1,19 @@
 //! Triangle meshes and their animation.
 
 mod animation;
+mod hull;
+mod paint;
+mod texture;
+mod triangle;
 
 use glam::DVec3;
 
 pub use animation::Animation;
 pub(crate) use animation::PoseSource;
+pub(crate) use hull::{Hull, Use};
+pub(crate) use paint::{Coat, Map, Paint, PaintedMesh};
+pub(crate) use texture::Texture;
+pub(crate) use triangle::{area, closest_point};
 
 use crate::{Bounds, Error, Result};
 

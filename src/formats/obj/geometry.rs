@@ -116,6 +116,14 @@ impl Geometry {
     }
 }
 
+/// A position of any mesh format, under the limit that a `v` line has.
+pub(in crate::formats) fn checked_position(position: DVec3) -> Result<DVec3> {
+    position.abs().cmple(DVec3::splat(MAX_COORDINATE)).all().then_some(position).ok_or_else(|| {
+        let cause = format!("the position {:?} is not within ±{MAX_COORDINATE:e}", position.to_array());
+        Error::input(cause, "give the vertex a finite position, and export the file again")
+    })
+}
+
 /// The first three numbers of a `v` line. A weight or a colour may follow them.
 fn position(statement: &Statement) -> Result<DVec3> {
     let (mut position, mut count) = (DVec3::ZERO, 0);

@@ -3,13 +3,16 @@
 
 mod ending;
 mod geometry;
-mod scan;
+mod library;
+mod painted;
+pub(super) mod scan;
 mod write;
 
 use std::path::Path;
 
 pub(super) use ending::Sibling;
-pub(super) use geometry::{Detail, Geometry};
+pub(super) use geometry::{Detail, Geometry, checked_position};
+pub(super) use painted::read_painted;
 pub(super) use write::write;
 
 use crate::{Mesh, Result};

@@ -1,4 +1,4 @@
-//! Splits OBJ or MTL text into statements, and their words into numbers. It knows no keyword.
+//! Splits OBJ, MTL, PLY or STL text into statements, and their words into numbers. It knows no keyword.
 //!
 //! Text is bytes: only ASCII has a meaning, so names and comments may be in any encoding that extends it.
 
@@ -14,8 +14,8 @@ const MAX_BYTES: u64 = 4 << 30;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// The text of a file. UTF-16 is converted to UTF-8.
-pub(super) fn read_text(path: &Path) -> Result<Vec<u8>> {
+/// The whole of a file.
+pub(in crate::formats) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let (file, length) = open_file(path)?;
     if length > MAX_BYTES {
         let cause = format!("the file has {length} bytes, and the limit is {} GiB", MAX_BYTES >> 30);
@@ -23,6 +23,12 @@ pub(super) fn read_text(path: &Path) -> Result<Vec<u8>> {
     }
     let mut bytes = Vec::with_capacity(length as usize);
     file.take(length).read_to_end(&mut bytes).map_err(|error| Error::reading(path, &error))?;
+    Ok(bytes)
+}
+
+/// The text of a file. UTF-16 is converted to UTF-8.
+pub(super) fn read_text(path: &Path) -> Result<Vec<u8>> {
+    let bytes = read_bytes(path)?;
     let unit = match bytes[..] {
         [0xff, 0xfe, ..] | [1..0x80, 0, _, 0, ..] => u16::from_le_bytes,
         [0xfe, 0xff, ..] | [0, 1..0x80, 0, _, ..] => u16::from_be_bytes,
@@ -33,7 +39,7 @@ pub(super) fn read_text(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// A line that is neither blank nor a comment, joined with the lines that continue it.
-pub(super) struct Statement<'a> {
+pub(in crate::formats) struct Statement<'a> {
     /// Where it starts, counted from 1.
     pub line: usize,
     /// Whether the file ends within it, before any line break or comment.
@@ -50,7 +56,20 @@ impl Statement<'_> {
 
     /// The words after the keyword and before any comment.
     pub fn arguments(&self) -> impl Iterator<Item = &[u8]> + Clone {
-        without_comment(&self.text).split(|&byte| is_blank(byte)).filter(|word| !word.is_empty()).skip(1)
+        self.words().skip(1)
+    }
+
+    /// The keyword and the arguments.
+    pub fn words(&self) -> impl Iterator<Item = &[u8]> + Clone {
+        without_comment(&self.text).split(|&byte| is_blank(byte)).filter(|word| !word.is_empty())
+    }
+
+    /// All that follows the first `words` words: a name, which may hold spaces. Only a `#` between blanks ends it.
+    pub fn name_after(&self, words: usize) -> &[u8] {
+        let word_length = |text: &[u8]| text.iter().take_while(|&&byte| !is_blank(byte)).count();
+        let name = (0..words).fold(&self.text[..], |text, _| trim(&text[word_length(text)..]));
+        let comment = name.windows(3).position(|three| is_blank(three[0]) && three[1] == b'#' && is_blank(three[2]));
+        trim(&name[..comment.unwrap_or(name.len())])
     }
 
     /// One of the arguments as a number, which may be NaN or infinite.
@@ -76,7 +95,7 @@ impl Statement<'_> {
 }
 
 /// The statements of a text whose lines end in LF, CRLF or CR.
-pub(super) struct Statements<'a> {
+pub(in crate::formats) struct Statements<'a> {
     rest: &'a [u8],
     lines_read: usize,
 }

@@ -1,0 +1,81 @@
+//! The colour of a mesh at every point of its surface. Colours are in linear light, from 0 to 1.
+
+use std::sync::Arc;
+
+use glam::{DVec3, Vec2, Vec3};
+
+use super::triangle::{area, barycentric};
+use super::{Mesh, Texture};
+
+/// A mesh, and a coat for each of its triangles.
+pub(crate) struct PaintedMesh {
+    pub mesh: Mesh,
+    pub paint: Paint,
+}
+
+#[derive(Default)]
+pub(crate) struct Paint {
+    /// One a triangle.
+    pub coats: Vec<Coat>,
+    pub maps: Vec<Map>,
+}
+
+/// How one triangle is coloured.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Coat {
+    /// A blend of its corners' colours.
+    Corners([Vec3; 3]),
+    /// Part of one of [`Paint::maps`]. The coordinates are finite.
+    Mapped { map: u32, uvs: [Vec2; 3] },
+}
+
+/// A texture as a material uses it. The colour is `base + gain × texel`.
+pub(crate) struct Map {
+    pub texture: Arc<Texture>,
+    /// Whether its edges run on beyond 0 and 1. Otherwise it repeats.
+    pub clamp: bool,
+    pub base: f32,
+    pub gain: f32,
+}
+
+impl Coat {
+    /// The grey of a face that has no colour.
+    pub const PLAIN: Self = Self::flat(Vec3::splat(0.8));
+
+    pub const fn flat(color: Vec3) -> Self {
+        Self::Corners([color; 3])
+    }
+
+    /// From sRGB-encoded corners, clamped to between 0 and 1.
+    pub fn from_srgb(corners: [Vec3; 3]) -> Self {
+        Self::Corners(corners.map(|color| color.max(Vec3::ZERO).min(Vec3::ONE).map(crate::color::linear_from_srgb)))
+    }
+
+    /// `None` if a coordinate is not finite, as some exporters write for a face that was never unwrapped.
+    pub fn mapped(map: u32, uvs: [Vec2; 3]) -> Option<Self> {
+        uvs.iter().all(|uv| uv.abs().cmplt(Vec2::splat(1e15)).all()).then_some(Self::Mapped { map, uvs })
+    }
+}
+
+impl Paint {
+    /// The colour around a point of a triangle that lies at `corners`, over a patch of surface whose area is `patch`.
+    pub fn color(&self, triangle: usize, corners: [DVec3; 3], point: DVec3, patch: f64) -> Vec3 {
+        let weights = barycentric(corners, point).as_vec3();
+        match self.coats[triangle] {
+            Coat::Corners([a, b, c]) => a + weights.y * (b - a) + weights.z * (c - a),
+            Coat::Mapped { map, uvs: uvs @ [a, b, c] } => {
+                let Map { ref texture, clamp, base, gain } = self.maps[map as usize];
+                let footprint = 0.5 * (b - a).perp_dot(c - a).abs() * (patch / area(corners)) as f32;
+                // Where nothing repeats, the filter must not pull in the picture's opposite edge.
+                let clamp = clamp || uvs.iter().all(|uv| uv.min_element() >= 0.0 && uv.max_element() <= 1.0);
+                base + gain * texture.sample(a + weights.y * (b - a) + weights.z * (c - a), footprint, clamp)
+            }
+        }
+    }
+
+    /// The colour of the whole mesh, if it has only one.
+    pub fn only_color(&self) -> Option<Vec3> {
+        let &Coat::Corners([color, ..]) = self.coats.first()? else { return None };
+        self.coats.iter().all(|&coat| coat == Coat::flat(color)).then_some(color)
+    }
+}

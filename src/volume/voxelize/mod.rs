@@ -1,0 +1,73 @@
+//! A mesh as a volume whose voxels are made when they are asked for.
+//!
+//! Memory follows the mesh, never the resolution. A voxel's value depends on its level and its index
+//! alone. All geometry is in grid space, where finest voxel (i, j, k) spans from (i, j, k) to one more.
+
+mod facet;
+mod grid;
+mod solid;
+mod source;
+mod tile;
+mod tree;
+
+use std::path::Path;
+
+use glam::DVec3;
+
+use super::Volume;
+use super::layout::MAX_SIDE;
+use crate::mesh::PaintedMesh;
+use crate::{Error, Result};
+use facet::Facet;
+use grid::Grid;
+use source::MeshSource;
+use tree::Tree;
+
+/// How a mesh becomes a volume.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Voxelization {
+    /// Voxels along the longest side of the mesh's box, from 1 to 65,536. The default is 256.
+    pub resolution: u32,
+    /// Fill the voxels whose centres are inside the mesh, rather than those on its surface. The default is `false`.
+    pub solid: bool,
+}
+
+impl Default for Voxelization {
+    fn default() -> Self {
+        Self { resolution: 256, solid: false }
+    }
+}
+
+impl Voxelization {
+    pub(crate) fn check(&self) -> Result<()> {
+        (1..=MAX_SIDE).contains(&self.resolution).then_some(()).ok_or_else(|| {
+            Error::input(format!("the resolution is {}", self.resolution), format!("give one from 1 to {MAX_SIDE}"))
+        })
+    }
+}
+
+/// `how` has been checked. `file` names the mesh in warnings.
+pub(crate) fn voxelize(
+    PaintedMesh { mesh, mut paint }: PaintedMesh,
+    how: &Voxelization,
+    file: &Path,
+) -> Result<Volume> {
+    let grid = Grid::around(mesh.bounds(), how.resolution)?;
+    let positions: Vec<DVec3> = mesh.positions().iter().map(|&position| grid.place(position)).collect();
+    let tree = if how.solid {
+        solid::enclose(&positions, mesh.triangles(), &mut paint, file)
+    } else {
+        let facet = |(index, &triangle)| Facet::sheet(index, triangle, &positions);
+        Tree::new(mesh.triangles().iter().enumerate().map(facet).collect())
+    };
+    let mut source = MeshSource::new(grid.layout()?, tree, paint);
+    if source.is_empty() {
+        log::warn!(
+            "{}: the mesh is too thin for this resolution, so every voxel that it touches is filled",
+            file.display()
+        );
+        source.thicken();
+    }
+    Volume::from_source(source)
+}
