@@ -3,11 +3,15 @@
 mod cage;
 mod cli;
 mod corpus_files;
+mod corpus_meshes;
 mod corpus_pairs;
 mod looks;
+mod mesh_colors;
+mod mesh_files;
 mod nrrd;
 mod obj;
 mod rules;
 mod sequence;
 mod support;
 mod svx;
+mod voxelize;

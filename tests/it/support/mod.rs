@@ -8,4 +8,5 @@ pub mod mutation;
 pub mod oracle;
 pub mod pairs;
 pub mod pictures;
+pub mod voxels;
 pub mod warnings;
