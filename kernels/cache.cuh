@@ -15,7 +15,10 @@ FN void install(const Frame &frame, u32 index, u32, u32 lane, u32 lanes) {
         pool.masks[8 * slot + octant] = upload.masks[octant];
         pool.nodes[8 * slot + octant] = child == NODE_SELF ? slot | upload.exponent << NODE_SLOT_BITS : child;
     }
-    if (lane == 0) pool.stamps[slot] = pool.now;
+    if (lane == 0) {
+        pool.stamps[slot] = pool.now;
+        pool.shortcut_indices[slot] = 0;
+    }
 }
 
 // Links a brick to its parent, or unlinks it and frees its slot.
@@ -23,8 +26,9 @@ FN void patch(const Frame &frame, u32 index) {
     const Patch change = frame.transfer.patches[index];
     u32 &word = frame.pool.nodes[change.node];
     if (is_resident(word)) {
-        frame.pool.stamps[slot_of(word)] = 0;
-        mark(&frame.pool.shortcuts[frame.pool.shortcut_indices[slot_of(word)]], u64(0));
+        u32 &shortcut = frame.pool.shortcut_indices[slot_of(word)];
+        mark(&frame.pool.shortcuts[shortcut], u64(0));
+        shortcut = NONE;
     }
     word = change.word;
 }
@@ -33,7 +37,8 @@ FN void patch(const Frame &frame, u32 index) {
 FN u32 age_class(const Frame &frame, u32 slot) {
     const Pool &pool = frame.pool;
     const u32 stamp = pool.stamps[slot];
-    if (slot < pool.pinned || stamp == 0 || stamp >= frame.transfer.spare_from) return NONE;
+    if (slot < pool.pinned || stamp == 0 || pool.shortcut_indices[slot] == NONE || stamp >= frame.transfer.spare_from)
+        return NONE;
     for (u32 octant = 0; octant < 8; ++octant) {
         const u32 child = pool.nodes[8 * slot + octant];
         if (is_resident(child) && slot_of(child) >= pool.pinned && slot_of(child) != slot) return NONE;
@@ -48,13 +53,18 @@ FN void count_ages(const Frame &frame, u32 slot) {
 }
 
 // Lists the oldest slots. Whole classes go first, and the youngest of them makes up the number.
+// None is under half the oldest age, as the parents of the oldest may be next in line.
 FN void choose_victims(const Frame &frame, u32 slot) {
     const Transfer &transfer = frame.transfer;
     const u32 age = age_class(frame, slot);
     if (age == NONE) return;
     u32 older = 0;
-    for (u32 other = age + 1; other < AGE_CLASSES; ++other) older += transfer.ages[other];
-    if (older >= transfer.wanted) return;
+    bool far_older = false;
+    for (u32 other = age + 1; other < AGE_CLASSES; ++other) {
+        older += transfer.ages[other];
+        far_older |= other > age + 4 && transfer.ages[other] > 0;
+    }
+    if (far_older || older >= transfer.wanted) return;
     const bool whole_class = older + transfer.ages[age] <= transfer.wanted;
     if (whole_class || older + atomic_add(&transfer.ages[AGE_CLASSES], 1u) < transfer.wanted) {
         transfer.victims[atomic_add(&frame.counters->victims, 1u)] = slot;

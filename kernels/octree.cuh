@@ -18,11 +18,11 @@ FN Vec3 grid_from_voxel(Vec3 voxel, i32 level) { return voxel * two_to(-level) +
 FN Int3 ticks_from_grid(Vec3 point) { return floor_to_int(point * f32(TICKS) + splat(0.5f)); }
 FN Int3 in_brick(Int3 ticks) { return ticks & (8 * TICKS - 1); }
 
-// A lookup gives a resident node, or one that is empty or missing together with its size: it is the aligned
-// cube of 2ⁿ cells around the cell that was looked up.
-FN u32 with_size(u32 node, i32 bits) { return node | u32(bits) << 1; }
-FN i32 size_bits(u32 found) { return i32((found >> 1) & 31); }
-FN bool is_missing(u32 found) { return (found & NODE_MISSING) == NODE_MISSING; }
+// A lookup gives a resident node, or one that is empty or missing. That is the aligned cube of 2ⁿ cells around
+// the cell that was looked up, and it carries n and the slot of its parent, which is then the brick in use.
+FN u32 with_place(u32 node, i32 bits, u32 parent) { return node | u32(bits) << NODE_SLOT_BITS | parent; }
+FN i32 size_bits(u32 found) { return i32((found >> NODE_SLOT_BITS) & 31); }
+FN bool is_missing(u32 found) { return found >= NODE_MISSING; }
 // The level of the resident parent of a node that is missing from `level`.
 FN i32 parent_level(u32 found, i32 level) { return level + size_bits(found) - 2; }
 
@@ -64,14 +64,13 @@ FN Shortcut shortcut_of(const Pool &pool, u32 layer, Int3 brick, i32 level) {
 FN u32 descend(const Frame &frame, Cursor &cursor, Int3 brick, i32 level, Shortcut shortcut) {
     const Pool &pool = frame.pool;
     i32 height = i32(pool.root_level) - level;
-    if (u32(brick.x | brick.y | brick.z) >> height) return with_size(NODE_EMPTY, 3 + height);
+    if (u32(brick.x | brick.y | brick.z) >> height) return with_place(NODE_EMPTY, 3 + height, 0);
     u32 node = pool.roots[cursor.layer], index = 0;
     while (height > 0 && is_resident(node)) {
         index = 8 * slot_of(node) + octant_of(brick, --height);
         node = load_constant(&pool.nodes[index]);
     }
-    mark(&pool.stamps[index / 8], pool.now);
-    const u32 found = is_resident(node) ? node : with_size(node, 3 + height);
+    const u32 found = is_resident(node) ? node : with_place(node, 3 + height, index / 8);
     // Eviction removes one shortcut to a slot. A uniform brick, which is its own child, would have many.
     const bool evictable = is_resident(node) && slot_of(node) >= pool.pinned;
     if (node == NODE_MISSING) {
@@ -93,7 +92,7 @@ FN u32 look_up(const Frame &frame, Cursor &cursor, Int3 cell, i32 level) {
     if ((u32(entry >> 32) != shortcut.tag) | (u32(brick.x | brick.y | brick.z) >= 1u << BRICK_BITS)) {
         found = descend(frame, cursor, brick, level, shortcut);
     }
-    if (is_resident(found) && found != cursor.stamped) mark(&frame.pool.stamps[slot_of(found)], frame.pool.now);
+    if (found != cursor.stamped) mark(&frame.pool.stamps[slot_of(found)], frame.pool.now);
     cursor.stamped = found;
     return found;
 }

@@ -80,15 +80,30 @@ FN Vec3 surface_color(const Frame &frame, Cursor &cursor, const Hit &hit) {
     return color.xyz * (1.0f / greater(color.w, 1.0e-6f));
 }
 
-// The gradient of the coverage in voxel space, from the corners of a cube around the hit.
+// The direction into the surface in voxel space, from the coverage at 3³ points around the hit.
+//
+// It points to their centre of mass, measured against their spread. In a solid that is the smoothed gradient. A
+// wall one voxel thick has almost no such gradient, but it spreads least along its normal.
 FN Vec3 surface_gradient(const Frame &frame, Cursor &cursor, const Hit &hit) {
-    const Vec3 centre = grid_from_voxel(hit.position, hit.level);
-    Vec3 gradient = splat(0.0f);
-    for (u32 i = 0; i < 8; ++i) {
-        const Vec3 offset = {i & 1 ? 1.0f : -1.0f, i & 2 ? 1.0f : -1.0f, i & 4 ? 1.0f : -1.0f};
-        gradient = gradient + offset * sample_coverage(frame, cursor, ticks_from_grid(centre + offset), hit.level);
+    const Int3 centre = ticks_from_grid(grid_from_voxel(hit.position, hit.level));
+    f32 mass = 1.0e-6f;
+    Vec3 first = {}, squares = {}, products = {};
+    for (i32 i = 0; i < 27; ++i) {
+        const Int3 at = {i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
+        const Int3 ticks = {centre.x + TICKS * at.x, centre.y + TICKS * at.y, centre.z + TICKS * at.z};
+        const f32 coverage = sample_coverage(frame, cursor, ticks, hit.level);
+        const Vec3 offset = to_float(at), moment = offset * coverage;
+        mass += coverage;
+        first = first + moment;
+        squares = squares + moment * offset;
+        products = products + moment * Vec3{offset.y, offset.z, offset.x};
     }
-    return gradient;
+    const Vec3 mean = first * (1.0f / mass);
+    const Vec3 variance = squares * (1.0f / mass) - mean * mean + splat(0.01f);
+    const Vec3 covariance = products * (1.0f / mass) - mean * Vec3{mean.y, mean.z, mean.x};
+    const Vec3 x = {variance.x, covariance.x, covariance.z}, y = {covariance.x, variance.y, covariance.y},
+               z = {covariance.z, covariance.y, variance.z};
+    return cross(y, z) * mean.x + cross(z, x) * mean.y + cross(x, y) * mean.z;
 }
 
 // Carries a gradient from voxel space to a hit, by a blend of the frames at its tetrahedron's corners.
@@ -109,9 +124,11 @@ FN Vec3 lit_surface(const Frame &frame, const Ray &ray, Cursor &cursor, const Hi
     const Vec3 gradient = surface_gradient(frame, cursor, hit);
     // A cut through a solid has no gradient.
     const Vec3 inward =
-        largest_part(gradient) > 0.01f ? normalized(carry_gradient(frame, ray, hit, gradient)) : ray.direction;
-    // In a fold a normal may point away. Mirroring it keeps the fold lit, and changes nothing at an outline.
-    return shade(albedo, ray.direction * (2.0f * lesser(dot(inward, ray.direction), 0.0f)) - inward, ray.direction);
+        largest_part(gradient) > 1.0e-4f ? normalized(carry_gradient(frame, ray, hit, gradient)) : ray.direction;
+    // In a fold or on a thin wall the direction may be reversed. Near an outline it is only a little off.
+    const f32 facing = dot(inward, ray.direction);
+    const Vec3 normal = facing < -0.3f ? inward : ray.direction * (2.0f * lesser(facing, 0.0f)) - inward;
+    return shade(albedo, normal, ray.direction);
 }
 
 FN void march_surface(const Frame &frame, u32 column, u32 row) {

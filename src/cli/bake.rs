@@ -3,24 +3,27 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use shellvox::{Error, Result, Volume};
+use shellvox::{Error, Result, Volume, Voxelization};
 
 use super::console::{self, Progress};
-use super::input::builtin;
+use super::input::{builtin, has_extension, is_mesh};
 
 /// The progress bar's length.
 const STEPS: u64 = 10_000;
 
 #[derive(Args)]
 pub struct Bake {
-    /// A voxel file, or builtin:NAME.
+    /// A voxel file, builtin:NAME, or a detailed mesh (OBJ, PLY or STL).
     input: PathBuf,
     /// The .svx file to write.
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// Voxels along the longest side of a built-in model, up to 65536 [default: 1024].
+    /// Voxels along the longest side of a mesh or a built-in model, up to 65536 [default: 256 and 1024].
     #[arg(long, value_name = "N")]
     resolution: Option<u32>,
+    /// Fill a mesh's inside, not only its surface.
+    #[arg(long)]
+    solid: bool,
 }
 
 impl Bake {
@@ -34,6 +37,15 @@ impl Bake {
     }
 
     fn volume(&self) -> Result<Volume> {
+        if is_mesh(&self.input) {
+            let mut voxelization = Voxelization::default();
+            voxelization.resolution = self.resolution.unwrap_or(voxelization.resolution);
+            voxelization.solid = self.solid;
+            return Volume::from_mesh_file(&self.input, &voxelization);
+        }
+        if self.solid {
+            return Err(Error::input("only a mesh can be made solid", "leave out --solid").in_file(&self.input));
+        }
         builtin(&self.input, self.resolution)?.map_or_else(|| Volume::open(&self.input), |builtin| builtin.volume())
     }
 }
@@ -43,7 +55,7 @@ fn check_output(path: &Path) -> Result<()> {
     if path.is_dir() {
         return Err(Error::input("this is a folder", "name a file in it, such as model.svx"));
     }
-    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svx")) {
+    if !has_extension(path, &["svx"]) {
         return Err(Error::input("bake writes only .svx files", "end the name in .svx"));
     }
     let nearest_folder = path.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(Path::new("."));

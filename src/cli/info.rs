@@ -1,13 +1,13 @@
 //! `shellvox info`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Map, Value, json};
 use shellvox::{Animation, Mesh, Result, Volume};
 
 use super::console;
-use super::input::builtin;
+use super::input::{builtin, has_extension, is_mesh};
 
 #[derive(Args)]
 pub struct Info {
@@ -31,7 +31,9 @@ impl Info {
     pub fn run(self) -> Result<()> {
         let facts = match builtin(&self.file, self.resolution)? {
             Some(builtin) => volume_facts(&builtin.volume()?)?,
-            None if is_still(&self.file) => mesh_facts(&Animation::still(Mesh::open(&self.file)?), self.time)?,
+            None if has_extension(&self.file, &["ply", "stl"]) => {
+                mesh_facts(&Animation::still(Mesh::open(&self.file)?), self.time)?
+            }
             None if is_mesh(&self.file) => mesh_facts(&Animation::open(&self.file)?.with_fps(self.fps)?, self.time)?,
             None => volume_facts(&Volume::open(&self.file)?)?,
         };
@@ -44,18 +46,6 @@ impl Info {
             .flatten()
             .try_for_each(|(key, value)| console::print(format!("{key:<11} {}", plain(value))))
     }
-}
-
-/// Whether a name is for the mesh reader, which also explains the formats that it does not take.
-fn is_mesh(path: &Path) -> bool {
-    const MESHES: [&str; 5] = ["obj", "gltf", "glb", "fbx", "dae"];
-    path.is_dir() || path.extension().is_none_or(|own| MESHES.iter().any(|mesh| own.eq_ignore_ascii_case(mesh)))
-}
-
-/// Whether a name is of a mesh format that holds no animation.
-fn is_still(path: &Path) -> bool {
-    !path.is_dir()
-        && path.extension().is_some_and(|own| own.eq_ignore_ascii_case("ply") || own.eq_ignore_ascii_case("stl"))
 }
 
 fn volume_facts(volume: &Volume) -> Result<Value> {

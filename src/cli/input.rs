@@ -7,7 +7,7 @@ use shellvox::{Animation, Builtin, Error, Model, Result, Volume};
 
 #[derive(Args, Clone, Default)]
 pub struct InputFlags {
-    /// The coarse mesh: a folder of OBJ frames, a pattern such as 'run.####.obj', or one OBJ.
+    /// The coarse mesh: a folder of OBJ frames, a pattern such as 'run.####.obj', one OBJ, or builtin:NAME.
     #[arg(long)]
     pub mesh: Option<PathBuf>,
     /// The mesh in the pose that the voxels have [default: the first frame].
@@ -27,9 +27,25 @@ pub struct Input {
     pub builtin: Option<Builtin>,
 }
 
+/// Whether a name is for a mesh reader, which also explains the formats that it does not take.
+pub fn is_mesh(path: &Path) -> bool {
+    let named_so =
+        path.extension().is_none() || has_extension(path, &["obj", "ply", "stl", "gltf", "glb", "fbx", "dae"]);
+    builtin_name(path).is_none() && (path.is_dir() || named_so)
+}
+
+/// In any letter case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+}
+
+fn builtin_name(path: &Path) -> Option<&str> {
+    path.to_str()?.strip_prefix("builtin:")
+}
+
 /// The built-in model that `builtin:NAME` names; `None` for a file.
 pub fn builtin(path: &Path, resolution: Option<u32>) -> Result<Option<Builtin>> {
-    match (path.to_str().and_then(|text| text.strip_prefix("builtin:")), resolution) {
+    match (builtin_name(path), resolution) {
         (Some(name), None) => Builtin::named(name).map(Some),
         (Some(name), Some(resolution)) => Builtin::named(name)?.with_resolution(resolution).map(Some),
         (None, None) => Ok(None),
@@ -41,13 +57,23 @@ pub fn builtin(path: &Path, resolution: Option<u32>) -> Result<Option<Builtin>> 
 
 impl InputFlags {
     pub fn open(&self, volume: &Path) -> Result<Input> {
-        let builtin = builtin(volume, self.resolution)?;
-        let animation = match (&self.mesh, &self.rest, builtin) {
-            (Some(mesh), Some(rest), _) => Some(Animation::open_with_rest(mesh, rest)?),
-            (Some(mesh), None, _) => Some(Animation::open(mesh)?),
-            (None, _, builtin) => builtin.map(|builtin| builtin.animation()).transpose()?,
-        };
+        let mut builtin = builtin(volume, self.resolution)?;
         let volume = builtin.map_or_else(|| Volume::open(volume), |builtin| builtin.volume())?;
+        let mesh = self.mesh.as_deref();
+        let animation = match (mesh.and_then(builtin_name), mesh, &self.rest) {
+            // The volume was baked from that model, so it takes the model's mesh and view at its own size.
+            (Some(name), _, None) => Some(
+                builtin
+                    .insert(Builtin::named(name)?.with_resolution(volume.layout().size().max_element())?)
+                    .animation()?,
+            ),
+            (Some(_), _, Some(_)) => {
+                return Err(Error::input("a built-in mesh has its own rest pose", "leave out --rest"));
+            }
+            (None, Some(mesh), Some(rest)) => Some(Animation::open_with_rest(mesh, rest)?),
+            (None, Some(mesh), None) => Some(Animation::open(mesh)?),
+            (None, None, _) => builtin.map(|builtin| builtin.animation()).transpose()?,
+        };
         let model = match (animation, self.fps) {
             (Some(animation), Some(fps)) => Model::animated(volume, animation.with_fps(fps)?)?,
             (Some(animation), None) => Model::animated(volume, animation)?,

@@ -7,7 +7,7 @@ use shellvox::{Animation, Error, FramePattern, Picture, Renderer, Result, Scene,
 
 use super::console::{self, Progress};
 use super::frames::FrameFlags;
-use super::input::{Input, InputFlags};
+use super::input::{Input, InputFlags, has_extension};
 use super::view_flags::{CameraFlags, DeviceFlags, PictureFlags, PipelineName};
 
 #[derive(Args)]
@@ -55,7 +55,7 @@ pub enum Output {
 impl Output {
     /// Checks the name before any work is spent on it.
     pub fn parse(path: PathBuf) -> Result<Self> {
-        let has = |extension: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+        let has = |extension| has_extension(&path, &[extension]);
         match FramePattern::parse(&path) {
             Some(pattern) if has("png") => Ok(Self::Numbered(pattern)),
             None if has("png") => Ok(Self::One(path)),

@@ -21,12 +21,12 @@ shared! {
     /// A node is one word. This one has no matter at its level or below.
     const NODE_EMPTY: u32 = 0x8000_0000;
     /// A node that is not in the pool. Any word below `NODE_EMPTY` is a slot and an exponent.
-    const NODE_MISSING: u32 = 0x8000_0001;
+    const NODE_MISSING: u32 = 0xc000_0000;
     /// The low bits of a node name its slot. The rest are e, and its texels are scaled by 2⁻ᵉ.
     const NODE_SLOT_BITS: u32 = 24;
 
     /// In an upload, a child that is the brick itself: the region is the same at every finer level.
-    const NODE_SELF: u32 = 0x8000_0002;
+    const NODE_SELF: u32 = 0xa000_0000;
     /// The most requests that one pass makes. Later passes ask for the rest.
     const MAX_REQUESTS: u32 = 1 << 16;
     /// Slots are sorted into this many classes of age, four for each doubling.
@@ -220,7 +220,7 @@ shared! {
         root_level: u32,
         /// The texture is 2ⁿ slots wide and high.
         side_bits: u32,
-        /// For each slot, the last pass that used it; 0 if it is free.
+        /// For each slot, the last pass that used it; 0 if none has.
         stamps: Ptr<u32>,
         /// For each node, the last pass that asked for it.
         asked: Ptr<u32>,
@@ -228,7 +228,7 @@ shared! {
         requests: Ptr<u32>,
         /// Answers that rays have found by descending: a tag in the high word, and a node in the low.
         shortcuts: Ptr<u64>,
-        /// For each slot, where its shortcut is.
+        /// For each slot, where its shortcut is; `NONE` once it has been freed.
         shortcut_indices: Ptr<u32>,
         /// One less than the number of shortcuts, which is a power of two of at least 2¹⁵.
         shortcut_mask: u32,

@@ -1,7 +1,9 @@
 //! Real volumes with real animations.
 
-use shellvox::{Backend, Pipeline};
+use shellvox::{Backend, Pipeline, Volume};
 
+use crate::support::command::{expect_exit, shellvox};
+use crate::support::files::Folder;
 use crate::support::oracle;
 use crate::support::pairs::{PAIRS, Pair};
 use crate::support::pictures::{CAGED, assert_match, on_both_backends, renderer, unlit};
@@ -12,6 +14,7 @@ on_both_backends!(
     corpus: each_pair_meets_its_silhouettes,
     posed_frames_match_the_oracle,
     at_rest_each_cage_is_invisible,
+    the_detailed_mannequin_baked_at_2048_follows_its_coarse_frames,
 );
 
 fn each_pair_meets_its_silhouettes(backend: Backend) {
@@ -53,4 +56,11 @@ fn at_rest_each_cage_is_invisible(backend: Backend) {
             }
         }
     }
+}
+
+fn the_detailed_mannequin_baked_at_2048_follows_its_coarse_frames(backend: Backend) {
+    let (pair, folder) = (Pair::open("mannequin"), Folder::new());
+    let (detail, baked) = (pair.folder.join("detail_rest.obj"), folder.path("mannequin.svx"));
+    expect_exit(shellvox().arg("bake").arg(detail).args(["--resolution", "2048", "-o"]).arg(&baked), 0);
+    pair.assert_silhouettes(backend, &Volume::open(baked).unwrap());
 }

@@ -12,6 +12,7 @@ mod nrrd;
 mod obj;
 mod rules;
 mod sequence;
+mod streaming;
 mod support;
 mod svx;
 mod voxelize;

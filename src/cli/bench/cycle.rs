@@ -1,6 +1,6 @@
 //! Times a model through its animation, from one camera, with a warm cache.
 
-use shellvox::{Animation, FrameStats, Pipeline, Result};
+use shellvox::{Animation, Camera, FrameStats, Picture, Pipeline, Result};
 
 use super::Stage;
 use super::report::Row;
@@ -23,16 +23,22 @@ pub fn time(stage: &mut Stage, count: u32) -> Result<Row> {
         }
     }
 
-    // `direct` shows the rest pose, which `full` does not.
-    let comparable = animation.is_some() && settings.pipeline != Pipeline::Direct;
-    let mut full = settings.clone();
-    full.pipeline = Pipeline::Full;
-    let mut worst: Option<f64> = None;
-    for (time, picture) in kept.iter().filter(|_| comparable) {
-        let psnr = picture.psnr(&renderer.render(camera, *time, &full)?);
-        worst = Some(worst.map_or(psnr, |worst| worst.min(psnr)));
+    let (camera, mut checks) = (stage.camera, Vec::new());
+    for (time, picture) in &kept {
+        checks.extend(psnr_against_full(stage, &camera, *time, picture)?);
     }
-    Ok(Row::new(stage, &frames, worst))
+    let device_ms: Vec<f64> = frames.iter().map(FrameStats::total_ms).collect();
+    Ok(Row::new(stage, &frames, &device_ms, &checks))
+}
+
+/// How well a timed picture matches the `full` pipeline's; `None` for `direct`, which shows another pose.
+pub fn psnr_against_full(stage: &mut Stage, camera: &Camera, time: f64, picture: &Picture) -> Result<Option<f64>> {
+    if stage.input.model.animation().is_none() || stage.settings.pipeline == Pipeline::Direct {
+        return Ok(None);
+    }
+    let mut full = stage.settings.clone();
+    full.pipeline = Pipeline::Full;
+    Ok(Some(picture.psnr(&stage.renderer.render(camera, time, &full)?)))
 }
 
 /// The time at a share of the way through an animation.

@@ -1,12 +1,15 @@
 //! `shellvox bench`.
 
 mod cycle;
+mod flight;
 mod report;
+mod route;
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use clap::Args;
-use shellvox::{Builtin, Camera, DeviceInfo, Renderer, Result, Scene, Settings};
+use shellvox::{Builtin, Camera, DeviceInfo, Error, Renderer, Result, Scene, Settings};
 
 use self::report::{Report, Row};
 use super::input::{Input, InputFlags};
@@ -20,7 +23,10 @@ pub struct Bench {
     /// The pipelines to time, with commas between them.
     #[arg(long, value_delimiter = ',', default_value = "walk")]
     pipeline: Vec<PipelineName>,
-    /// How many frames to time, spread over the animation [default: 200 on a GPU, 12 on the CPU].
+    /// Time streaming: fly from the whole model to single voxels with an empty cache, then cut to other views.
+    #[arg(long)]
+    flight: bool,
+    /// How many frames to time [default: 200 on a GPU, 12 on the CPU; five times as many in a flight].
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     count: Option<u32>,
     /// Print JSON.
@@ -47,14 +53,21 @@ struct Stage {
 
 impl Bench {
     pub fn run(self) -> Result<()> {
+        if self.flight && self.pipeline.len() > 1 {
+            return Err(Error::input("a flight starts from an empty cache", "give it one --pipeline"));
+        }
         let mut rows: Vec<Row> = Vec::new();
         let mut device: Option<DeviceInfo> = None;
         for scene in &self.scenes {
+            let opened = Instant::now();
             let mut stage = self.prepare(scene)?;
-            let count = self.count.unwrap_or(if stage.renderer.device().backend == "cpu" { 12 } else { 200 });
+            let usual = if stage.renderer.device().backend == "cpu" { 12 } else { 200 };
             for &pipeline in &self.pipeline {
                 stage.settings.pipeline = pipeline.into();
-                rows.push(cycle::time(&mut stage, count)?);
+                rows.push(match self.flight {
+                    true => flight::time(&mut stage, self.count.unwrap_or(5 * usual), opened)?,
+                    false => cycle::time(&mut stage, self.count.unwrap_or(usual))?,
+                });
             }
             device = Some(stage.renderer.device().clone());
         }

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use shellvox::{ByteSize, DeviceInfo, Error, FrameStats, Result};
 
 use super::Stage;
+use super::flight::Streaming;
 use crate::cli::console;
 
 /// Two pictures match at this many decibels.
@@ -29,21 +30,23 @@ pub struct Row {
     psnr_db: Option<f64>,
     /// The share of all timed pixels that were drawn from an ancestor.
     ancestor_share: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    streaming: Option<Streaming>,
 }
 
 /// The value that `share` of the values do not exceed.
-pub fn percentile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
+fn percentile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
     let mut values: Vec<f64> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);
     values[((share * values.len() as f64).ceil() as usize).clamp(1, values.len()) - 1]
 }
 
 impl Row {
-    /// There must be at least one frame.
-    pub fn new(stage: &Stage, frames: &[FrameStats], psnr_db: Option<f64>) -> Self {
+    /// There must be at least one frame. `checks` are the decibels of the pictures that were compared.
+    pub fn new(stage: &Stage, frames: &[FrameStats], frame_ms: &[f64], checks: &[f64]) -> Self {
         let size = stage.settings.size;
         let pixels = f64::from(size[0]) * f64::from(size[1]);
-        let median_ms = percentile(frames.iter().map(FrameStats::total_ms), 0.5);
+        let median_ms = percentile(frame_ms.iter().copied(), 0.5);
         let stages = frames[0].stages_ms().enumerate().map(|(index, (name, _))| {
             let times = frames.iter().filter_map(|frame| frame.stages_ms().nth(index)).map(|(_, ms)| ms);
             (name.to_owned(), percentile(times, 0.5).into())
@@ -56,15 +59,24 @@ impl Row {
             triangles: stage.input.model.animation().map_or(0, |animation| animation.rest().triangles().len()),
             frames: frames.len(),
             median_ms,
-            p99_ms: percentile(frames.iter().map(FrameStats::total_ms), 0.99),
+            p99_ms: percentile(frame_ms.iter().copied(), 0.99),
             stages_ms: stages.collect(),
             mrays_per_s: pixels / median_ms / 1e3,
             device_bytes: frames.iter().map(|frame| frame.device_bytes).max().unwrap_or(0),
-            psnr_db: psnr_db.map(|psnr| if psnr > EQUAL_DB { EQUAL_DB } else { psnr }),
+            streaming: None,
+            psnr_db: checks
+                .iter()
+                .copied()
+                .reduce(|a, b| if a.is_nan() || a < b { a } else { b })
+                .map(|psnr| if psnr > EQUAL_DB { EQUAL_DB } else { psnr }),
             ancestor_share: frames.iter().map(|frame| frame.ancestor_rays as f64).sum::<f64>()
                 / pixels
                 / frames.len() as f64,
         }
+    }
+
+    pub fn with_streaming(self, streaming: Streaming) -> Self {
+        Self { streaming: Some(streaming), ..self }
     }
 
     fn lines(&self) -> String {
@@ -73,10 +85,11 @@ impl Row {
         let psnr = self.psnr_db.map_or("not compared".to_owned(), |psnr| format!("{psnr:.1} dB against full"));
         format!(
             "{scene}, {pipeline}, {width}x{height}: median {median_ms:.3} ms, p99 {p99_ms:.3} ms, {mrays_per_s:.0} Mrays/s\n  \
-             {}\n  {psnr}, {:.3}% of pixels from an ancestor, {} on the device",
+             {}\n  {psnr}, {:.3}% of pixels from an ancestor, {} on the device{}",
             stages.collect::<Vec<_>>().join(", "),
             100.0 * self.ancestor_share,
             ByteSize(self.device_bytes),
+            self.streaming.as_ref().map_or(String::new(), |streaming| format!("\n{streaming}")),
         )
     }
 }

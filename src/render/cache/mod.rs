@@ -12,7 +12,8 @@ mod pool;
 use self::directory::{Directory, NodeIndex};
 use self::encode::NodeKey;
 use self::loader::{Loaded, Loader, Request};
-use self::pool::{DevicePool, MAX_SLOTS, SLOT_BYTES};
+pub(super) use self::pool::SLOT_BYTES;
+use self::pool::{DevicePool, MAX_SLOTS};
 use super::abi::{self, NODE_EMPTY, NONE, Ptr, Upload};
 use super::device::{Device, UPLOAD_BATCH};
 use crate::volume::{BrickKey, Cells, Layer, children_where};
@@ -186,12 +187,12 @@ impl Cache {
 
     /// Evicts until there are `needed` free slots, or nothing more may go.
     fn make_room(&mut self, device: &dyn Device, needed: usize, spare_from: u32) -> Result<()> {
-        // Each round takes the leaves, and so makes leaves of their parents.
-        while self.directory.room() < needed {
+        // Choosing victims looks at every slot, so it pays to free a good many.
+        let goal = if self.directory.room() < needed { needed.max(self.directory.capacity() as usize / 32) } else { 0 };
+        // Each round takes leaves, and so makes leaves of their parents.
+        while self.directory.room() < goal {
             let before = self.directory.room();
-            // Choosing victims looks at every slot, so it pays to free a good many.
-            let wanted = (needed - before).max(self.directory.capacity() as usize / 32);
-            let victims = self.pool.choose_victims(device, wanted, spare_from)?;
+            let victims = self.pool.choose_victims(device, goal - before, spare_from)?;
             victims.into_iter().for_each(|slot| self.directory.evict(slot));
             self.pool.patch(device, &mut self.directory.patches)?;
             if self.directory.room() == before {

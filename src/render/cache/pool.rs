@@ -12,7 +12,7 @@ use crate::render::abi::{
 use crate::render::device::{Buffer, Device, Kernel, Texels, UPLOAD_BATCH};
 
 /// Texels, masks, children, the passes that asked for them, a stamp and the place of a shortcut.
-pub(super) const SLOT_BYTES: u64 = 4 * POOL_TEXELS as u64 + 8 * (8 + 4 + 4) + 4 + 4;
+pub(in crate::render) const SLOT_BYTES: u64 = 4 * POOL_TEXELS as u64 + 8 * (8 + 4 + 4) + 4 + 4;
 pub(super) const MAX_SLOTS: u64 = 1 << NODE_SLOT_BITS;
 
 pub(super) struct DevicePool {
