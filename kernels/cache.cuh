@@ -53,18 +53,13 @@ FN void count_ages(const Frame &frame, u32 slot) {
 }
 
 // Lists the oldest slots. Whole classes go first, and the youngest of them makes up the number.
-// None is under half the oldest age, as the parents of the oldest may be next in line.
 FN void choose_victims(const Frame &frame, u32 slot) {
     const Transfer &transfer = frame.transfer;
     const u32 age = age_class(frame, slot);
     if (age == NONE) return;
     u32 older = 0;
-    bool far_older = false;
-    for (u32 other = age + 1; other < AGE_CLASSES; ++other) {
-        older += transfer.ages[other];
-        far_older |= other > age + 4 && transfer.ages[other] > 0;
-    }
-    if (far_older || older >= transfer.wanted) return;
+    for (u32 other = age + 1; other < AGE_CLASSES; ++other) older += transfer.ages[other];
+    if (older >= transfer.wanted) return;
     const bool whole_class = older + transfer.ages[age] <= transfer.wanted;
     if (whole_class || older + atomic_add(&transfer.ages[AGE_CLASSES], 1u) < transfer.wanted) {
         transfer.victims[atomic_add(&frame.counters->victims, 1u)] = slot;

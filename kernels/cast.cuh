@@ -81,7 +81,7 @@ FN void cast_alone(const Frame &frame, Caster &caster, const Fragment &fragment,
     const Segment segment = segment_of(frame, caster.ray, fragment, index);
     Fallback fallback;
     while ((t < end) & (segment.pace > 0.0f) & !is_opaque(frame, caster.light)) {
-        const Detail detail = detail_at(frame, segment, fallback, t);
+        const Detail detail = detail_at(frame, MEDIUM, segment, fallback, t);
         const i32 power = step_power(frame, segment, detail, t), first = sample_at(frame, power, t);
         const i32 count = sample_at(frame, power, lesser(detail.until, end)) - first;
         f32 stop = FAR;

@@ -79,7 +79,7 @@ FN Overlap overlap_at(const Frame &frame, const Ray &ray, const Sweep &sweep) {
     for (u32 index = sweep.active; index != NONE; index = frame.abuffer.fragments[index].next) {
         const Segment segment = segment_of(frame, ray, frame.abuffer.fragments[index], index);
         if (!(segment.pace > 0.0f)) continue;
-        const Detail detail = detail_at(frame, segment, {}, sweep.t);
+        const Detail detail = detail_at(frame, MEDIUM, segment, {}, sweep.t);
         overlap = {lesser(step_power(frame, segment, detail, sweep.t), overlap.power),
                    lesser(detail.until, overlap.until), overlap.chains + 1};
     }

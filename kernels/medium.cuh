@@ -42,8 +42,8 @@ FN Span span_from(const Frame &frame, const Segment &segment, Detail detail, i32
             first,
             position_at(segment, t) * ticks + splat(0.5f * TICKS + 0.5f),
             segment.velocity * (ticks * step),
-            (segment.footprint + t * segment.footprint_growth) * two_to(-detail.level) - 1.0f,
-            segment.footprint_growth * step * two_to(-detail.level)};
+            coarse_share(MEDIUM, segment.footprint + t * segment.footprint_growth, detail.level),
+            segment.footprint_growth * step * two_to(-detail.level) * (1.0f / (blend_end(MEDIUM) - 1.0f))};
 }
 
 // The number of the first sample at distance t or beyond. Two segments that meet there agree on it.
@@ -81,7 +81,7 @@ FN Sample sample_span(const Frame &frame, Cursor &cursor, const Span &span, i32 
     if (span.detail.blends && sample.color.w > 0.0f) {
         const Vec4 fine =
             sample_color(frame, cursor, floor_to_int(point * 2.0f - splat(0.5f * TICKS + 0.5f)), span.detail.level);
-        const f32 most = coarse_share(frame.march.footprints[1], span.detail.level);
+        const f32 most = lesser(coarse_share(MEDIUM, frame.march.footprints[1], span.detail.level), 1.0f);
         sample.color = mix(fine, sample.color, clamp(span.share + span.share_growth * f32(k), 0.0f, most));
     }
     return sample;
@@ -102,7 +102,7 @@ FN Vec4 lit_sample(const Frame &frame, const Ray &ray, u32 tet, const Sample &sa
 
 // Sample n, at a step shared with other segments, with the level of detail that this one has at distance `from`.
 FN Sample sample_once(const Frame &frame, Cursor &cursor, const Segment &segment, f32 from, i32 power, i32 n) {
-    Detail detail = detail_at(frame, segment, {}, from);
+    Detail detail = detail_at(frame, MEDIUM, segment, {}, from);
     Sample sample;
     i32 advance = 1 << 30;
     do {

@@ -42,12 +42,18 @@ FN f32 footprint_at(const Frame &frame, const Segment &segment, f32 t) {
                  frame.march.footprints[1]);
 }
 
-// The share of the next coarser level, from 0 where a voxel of `level` just fills the pixel to 1 at twice that.
-FN f32 coarse_share(f32 footprint, i32 level) { return clamp(footprint * two_to(-level) - 1.0f, 0.0f, 1.0f); }
+// The next coarser level fades in while the footprint grows from one voxel to this many. Then it takes over. A
+// medium has no outline to fatten, so it goes on early, which about halves the bricks that a view needs.
+FN constexpr f32 blend_end(u32 layer) { return layer == MEDIUM ? 1.4f : 2.0f; }
+
+// The share of the next coarser level, not clamped.
+FN f32 coarse_share(u32 layer, f32 footprint, i32 level) {
+    return (footprint * two_to(-level) - 1.0f) * (1.0f / (blend_end(layer) - 1.0f));
+}
 
 // The level of detail from some distance on.
 struct Detail {
-    // The coarsest level whose voxels fit the footprint.
+    // The finest level that has a share.
     i32 level;
     // Whether the next coarser level has a share.
     bool blends;
@@ -66,14 +72,16 @@ FN Fallback fall_back(u32 missing, i32 level, f32 t, f32 exit) {
     return {parent_level(missing, level), greater(exit, just_after(t))};
 }
 
-FN Detail detail_at(const Frame &frame, const Segment &segment, Fallback fallback, f32 t) {
+FN Detail detail_at(const Frame &frame, u32 layer, const Segment &segment, Fallback fallback, f32 t) {
     if (t < fallback.until) return {fallback.level, false, fallback.until};
     const f32 least = frame.march.footprints[0], most = frame.march.footprints[1];
     if (least == most) return {floor_log2(least), false, FAR};
     const f32 footprint = segment.footprint + t * segment.footprint_growth;
-    const i32 level = floor_log2(clamp(footprint, least, most));
-    const f32 change = footprint < least ? least : two_to(level + 1);
+    const f32 bounded = clamp(footprint, least, most);
+    const i32 level = floor_log2(bounded);
+    const bool taken_over = bounded >= blend_end(layer) * two_to(level);
+    const f32 change = footprint < least ? least : two_to(level) * (taken_over ? 2.0f : blend_end(layer));
     const bool changes = change <= most && segment.footprint_growth > 0.0f;
     const f32 until = changes ? greater((change - segment.footprint) / segment.footprint_growth, just_after(t)) : FAR;
-    return {level, footprint >= least && most > two_to(level), until};
+    return {level + taken_over, !taken_over && footprint >= least && most > two_to(level), until};
 }

@@ -61,7 +61,7 @@ FN void hit_fragment(const Frame &frame, const Ray &ray, Cursor &cursor, const F
     Detail detail = {};
     bool found = false;
     while ((t < end) & (segment.pace > 0.0f) & !found) {
-        detail = detail_at(frame, segment, fallback, t);
+        detail = detail_at(frame, SURFACE, segment, fallback, t);
         found = hit_line(frame, cursor, line_at(segment, detail.level), detail.level, t, lesser(detail.until, end),
                          fallback);
     }
@@ -75,7 +75,7 @@ FN Vec3 surface_color(const Frame &frame, Cursor &cursor, const Hit &hit) {
     const auto color_at = [&](i32 level) {
         return sample_color(frame, cursor, ticks_from_grid(grid_from_voxel(hit.position, level)), level);
     };
-    const f32 share = coarse_share(hit.footprint, hit.level);
+    const f32 share = lesser(coarse_share(SURFACE, hit.footprint, hit.level), 1.0f);
     const Vec4 color = share > 0.0f ? mix(color_at(hit.level), color_at(hit.level + 1), share) : color_at(hit.level);
     return color.xyz * (1.0f / greater(color.w, 1.0e-6f));
 }

@@ -32,6 +32,20 @@ impl SrgbTables {
         &TABLES
     }
 
+    /// The sRGB byte of linear light that is premultiplied by an alpha byte.
+    pub fn product(&self, linear: f32, alpha: u8) -> u8 {
+        self.byte(linear * f32::from(alpha) * (1.0 / 255.0))
+    }
+
+    /// [`SrgbTables::product`] for every alpha, and then every sRGB byte.
+    pub fn products() -> &'static [[u8; 256]; 256] {
+        static PRODUCTS: LazyLock<[[u8; 256]; 256]> = LazyLock::new(|| {
+            let tables = SrgbTables::get();
+            std::array::from_fn(|alpha| tables.linear.map(|linear| tables.product(linear, alpha as u8)))
+        });
+        &PRODUCTS
+    }
+
     /// The nearest sRGB byte. Values outside 0 to 1 are clamped, and NaN gives 0.
     pub fn byte(&self, linear: f32) -> u8 {
         self.bytes[((linear * Self::STEPS as f32 + 0.5) as usize).min(Self::STEPS)]

@@ -12,7 +12,10 @@ else
     echo "No corpus was packed, so its tests are left out." >&2
     tests+=(--skip corpus)
 fi
-if [ $# -gt 0 ]; then
-    exec compute-sanitizer --tool "$1" --error-exitcode 1 "${tests[@]}" "${@:2}"
+if [ $# -eq 0 ]; then
+    exec "${tests[@]}"
 fi
-exec "${tests[@]}"
+
+# The sanitizer loses track of launches from several threads, so each test gets a process of its own.
+"${tests[@]}" --list --format terse | sed 's/: test$//' |
+    xargs -P 12 -I{} compute-sanitizer --tool "$1" --error-exitcode 1 ./tests --ignored --exact {} --test-threads 1

@@ -3,7 +3,7 @@
 use glam::{DVec3, UVec3};
 use rayon::prelude::*;
 
-use crate::volume::{BrickKey, CORNER_SIDE, CORNERS, CellSet, Cells, Layer, children_where, corner};
+use crate::volume::{BrickKey, CORNER_SIDE, CellSet, Cells, Layer, children_where, corner};
 use crate::{Bounds, Region, Result, Volume};
 
 /// A level with more bricks than this is not read. The last level that is read holds all the finer matter.
@@ -53,12 +53,9 @@ pub(crate) fn matter_bounds(volume: &Volume) -> Result<Bounds> {
 }
 
 fn survey_brick(cells: Cells) -> Result<Survey> {
-    let look = cells.volume.look();
-    let (mut solid, mut foggy) = ([false; CORNERS], [false; CORNERS]);
-    cells.visit(|at, voxel| {
-        solid[at] = look.amount(Layer::Surface, voxel) >= 0.5;
-        foggy[at] = look.amount(Layer::Medium, voxel) > 0.0;
-    })?;
+    let corners = cells.read()?;
+    let solid = corners.amounts(Layer::Surface).map(|coverage| coverage >= 0.5);
+    let foggy = corners.amounts(Layer::Medium).map(|opacity| opacity > 0.0);
     let (solids, fog) = (CellSet::touching(|at| solid[at]), CellSet::touching(|at| foggy[at]));
     let surface = solids.combined(CellSet::touching(|at| !solid[at]), |a, b| a & b);
 

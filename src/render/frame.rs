@@ -75,7 +75,7 @@ impl Engine {
     fn draw_window(&mut self, frame: &mut Frame, purpose: Purpose, stats: &mut FrameStats) -> Result<bool> {
         let first_pass = self.cache.next_pass()?;
         loop {
-            let counters = self.pass(frame, stats)?;
+            let counters = self.pass(frame, purpose, stats)?;
             match self.targets.grow_for(&*self.device, &counters) {
                 Room::Exhausted => return Ok(false),
                 Room::Grown => {}
@@ -90,14 +90,17 @@ impl Engine {
     }
 
     /// Runs every stage once. The host waits only at the end.
-    fn pass(&mut self, frame: &mut Frame, stats: &mut FrameStats) -> Result<Counters> {
+    fn pass(&mut self, frame: &mut Frame, purpose: Purpose, stats: &mut FrameStats) -> Result<Counters> {
         self.device.mark(0)?;
-        frame.pool = self.cache.begin_pass(&*self.device)?;
+        let installs = purpose != Purpose::Prefetch;
+        frame.pool = if installs { self.cache.begin_pass(&*self.device)? } else { self.cache.begin_prefetch() };
         self.device.mark(1)?;
         self.fill_abuffer(frame, frame.march.pipeline == PIPELINE_FULL)?;
         self.march(frame)?;
         self.device.mark(STAGES.len())?;
-        self.cache.stage_finished(&mut *self.device)?;
+        if installs {
+            self.cache.stage_finished(&mut *self.device)?;
+        }
 
         let counters = self.targets.counters()?;
         for (stage, total) in stats.stage_ms.iter_mut().enumerate() {

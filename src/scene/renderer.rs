@@ -47,7 +47,9 @@ impl Renderer {
         self.engine.draw(&shot(camera, time, settings)?, Purpose::Interactive)
     }
 
-    /// Starts to load the bricks that a coming frame will want, from a sixteenth of its rays. The picture stays.
+    /// Starts to load the bricks that a coming frame will want, from a sixteenth of its rays.
+    ///
+    /// The picture stays. The bricks enter the cache during later calls of [`Renderer::draw`].
     pub fn prefetch(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<FrameStats> {
         settings.check()?;
         let sparse = Settings { size: settings.size.map(|side| side.div_ceil(PREFETCH_STRIDE)), ..settings.clone() };

@@ -3,9 +3,11 @@
 //! The 8³ cells of a brick have 9³ corners: its own voxels, after the last layer of the bricks before
 //! it. All the cells below a brick lie between these corners, so they form an octree of their own.
 
+use std::slice::ChunksExact;
+
 use glam::{IVec3, UVec3};
 
-use super::{BRICK_SIDE, BrickKey, Layer, Region, ValueRange, Volume};
+use super::{BRICK_SIDE, BrickKey, Layer, Look, Region, ValueRange, Volume};
 use crate::Result;
 
 /// Corners along one side of a brick's cells.
@@ -19,7 +21,7 @@ pub(crate) struct Cells<'a> {
     pub key: BrickKey,
 }
 
-impl Cells<'_> {
+impl<'a> Cells<'a> {
     /// The voxel at the first corner.
     pub fn first_voxel(&self) -> IVec3 {
         self.key.region().min.as_ivec3() - 1
@@ -43,17 +45,44 @@ impl Cells<'_> {
         whole.map_or(Ok(false), |region| self.volume.with_ranges(region, uniform))
     }
 
-    /// Calls `visit` with the position, x fastest, and the values of each corner inside the volume.
-    pub fn visit(&self, mut visit: impl FnMut(usize, &[f32])) -> Result<()> {
-        let Some(region) = self.region() else { return Ok(()) };
-        let count = self.volume.layout().channels().len();
-        let values = self.volume.read(region)?;
-        for (first, row) in region.rows().zip(values.chunks_exact(region.size.x as usize * count)) {
-            let at = (first.as_ivec3() - self.first_voxel()).as_usizevec3();
-            let start = at.x + CORNER_SIDE * (at.y + CORNER_SIDE * at.z);
-            row.chunks_exact(count).enumerate().for_each(|(x, voxel)| visit(start + x, voxel));
+    pub fn read(&self) -> Result<Corners<'a>> {
+        let (look, channels) = (self.volume.look(), self.volume.layout().channels().len());
+        let region = self.region();
+        let read = region.map(|region| self.volume.read(region)).transpose()?.unwrap_or_default();
+        if read.len() == CORNERS * channels {
+            return Ok(Corners { look, channels, values: read, outside: Vec::new() });
         }
-        Ok(())
+        let (mut values, mut inside) = (vec![0.0; CORNERS * channels], [false; CORNERS]);
+        for (index, voxel) in region.iter().flat_map(Region::voxels).zip(read.chunks_exact(channels)) {
+            let at = (index.as_ivec3() - self.first_voxel()).as_usizevec3();
+            let at = at.x + CORNER_SIDE * (at.y + CORNER_SIDE * at.z);
+            values[at * channels..][..channels].copy_from_slice(voxel);
+            inside[at] = true;
+        }
+        Ok(Corners { look, channels, values, outside: (0..CORNERS).filter(|&at| !inside[at]).collect() })
+    }
+}
+
+/// The voxels at the corners of a brick's cells, x changing fastest.
+pub(crate) struct Corners<'a> {
+    look: &'a Look,
+    channels: usize,
+    values: Vec<f32>,
+    /// Those beyond the edge of the volume. They hold nothing, even where a value of 0 would show.
+    outside: Vec<usize>,
+}
+
+impl Corners<'_> {
+    pub fn voxels(&self) -> ChunksExact<'_, f32> {
+        self.values.chunks_exact(self.channels)
+    }
+
+    /// Each corner's coverage or opacity.
+    pub fn amounts(&self, layer: Layer) -> [f32; CORNERS] {
+        let mut amounts = [0.0; CORNERS];
+        self.look.amounts(layer, self.voxels(), &mut amounts);
+        self.outside.iter().for_each(|&at| amounts[at] = 0.0);
+        amounts
     }
 }
 

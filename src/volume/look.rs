@@ -1,5 +1,7 @@
 //! How channel values turn into matter: a colour, a surface's coverage and a medium's opacity.
 
+use std::slice::ChunksExact;
+
 use super::{Layout, Role, ValueRange, ValueType};
 use crate::color::{SrgbTables, linear_from_srgb, srgb_from_linear};
 
@@ -97,6 +99,48 @@ impl Look {
             }
             (Opacity::Ramp { .. }, Layer::Surface) => 0.0,
             (Opacity::Ramp { index, low, high, peak }, Layer::Medium) => peak * ramp(voxel[index], low, high).powi(2),
+        }
+    }
+
+    /// [`Look::amount`] of many voxels. The choice of look is made once, which leaves loops with no branch.
+    pub fn amounts(&self, layer: Layer, voxels: ChunksExact<f32>, amounts: &mut [f32]) {
+        let pairs = amounts.iter_mut().zip(voxels);
+        // `max` turns NaN into 0.
+        let each = |share: Share, map: fn(f32) -> f32| {
+            let full = share.value_type.full();
+            move |(amount, voxel): (&mut f32, &[f32])| {
+                *amount = map((voxel[share.index] / full).clamp(0.0, 1.0).max(0.0))
+            }
+        };
+        match (self.opacity, layer) {
+            (Opacity::Alpha(alpha), Layer::Surface) => pairs.for_each(each(alpha, |share| f32::from(share >= 1.0))),
+            (Opacity::Alpha(alpha), Layer::Medium) => {
+                pairs.for_each(each(alpha, |share| share * f32::from(share < 1.0)))
+            }
+            (Opacity::Layers { coverage: Some(share), .. }, Layer::Surface)
+            | (Opacity::Layers { density: Some(share), .. }, Layer::Medium) => {
+                pairs.for_each(each(share, |share| share))
+            }
+            _ => pairs.for_each(|(amount, voxel)| *amount = self.amount(layer, voxel)),
+        }
+    }
+
+    /// Each voxel's colour times its alpha, as four sRGB and alpha bytes, red lowest.
+    pub fn premultiply(&self, voxels: ChunksExact<f32>, alphas: &[u8], texels: &mut [u32]) {
+        let all = texels.iter_mut().zip(voxels.zip(alphas));
+        match self.color {
+            Some(parts) if parts.iter().all(|part| part.value_type == ValueType::U8) => {
+                let products = SrgbTables::products();
+                for (texel, (voxel, &alpha)) in all {
+                    let [r, g, b] =
+                        parts.map(|part| products[usize::from(alpha)][usize::from((voxel[part.index] + 0.5) as u8)]);
+                    *texel = u32::from_le_bytes([r, g, b, alpha]);
+                }
+            }
+            _ => all.filter(|(_, (_, alpha))| **alpha > 0).for_each(|(texel, (voxel, &alpha))| {
+                let [r, g, b] = self.color(voxel).map(|part| self.srgb.product(part, alpha));
+                *texel = u32::from_le_bytes([r, g, b, alpha]);
+            }),
         }
     }
 

@@ -135,7 +135,11 @@ fn interactive_frames_draw_ancestors_and_never_wait(backend: Backend) {
 fn a_prefetch_loads_the_next_view_and_keeps_the_picture(backend: Backend) {
     let mut renderer = renderer(backend, &terrain().0, 64 << 20);
     let shown = renderer.render(&over_patch(0), 0.0, &lit(VIEW)).unwrap();
-    until_sharp(|| renderer.prefetch(&over_patch(5), 0.0, &lit(VIEW))).unwrap();
+    until_sharp(|| {
+        renderer.draw(&over_patch(0), 0.0, &lit(VIEW))?;
+        renderer.prefetch(&over_patch(5), 0.0, &lit(VIEW))
+    })
+    .unwrap();
     assert!(renderer.picture().unwrap() == shown);
     let missed = renderer.draw(&over_patch(5), 0.0, &lit(VIEW)).unwrap().ancestor_rays;
     assert!(missed < 128 * 96 / 20, "{missed} rays still met a missing brick");

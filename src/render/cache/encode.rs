@@ -2,7 +2,6 @@
 
 use bytemuck::Zeroable;
 
-use crate::color::SrgbTables;
 use crate::render::abi::{NODE_EMPTY, NODE_MISSING, NODE_SELF, Upload};
 use crate::volume::{BrickKey, CORNERS, CellSet, Cells, Layer, corner};
 use crate::{Result, Volume};
@@ -19,22 +18,17 @@ pub(super) struct NodeKey {
 
 impl NodeKey {
     pub fn child(self, octant: usize) -> Self {
-        Self { brick: self.brick.children()[octant], ..self }
+        Self { brick: BrickKey { level: self.brick.level - 1, at: self.brick.at * 2 + corner(octant) }, ..self }
     }
 }
 
 /// A node's brick, and which of its children there are; `None` if it has no matter at any level.
 pub(super) fn encode(volume: &Volume, key: NodeKey) -> Result<Option<Box<Upload>>> {
     let cells = Cells { volume, key: key.brick };
-    let look = volume.look();
-    let (mut amounts, mut colors) = ([0.0; CORNERS], [[0.0; 3]; CORNERS]);
-    cells.visit(|at, voxel| {
-        amounts[at] = look.amount(key.layer, voxel);
-        if amounts[at] > 0.0 {
-            colors[at] = look.color(voxel);
-        }
-    })?;
-    let greatest = amounts.iter().copied().fold(0.0, f32::max);
+    let corners = cells.read()?;
+    let amounts = corners.amounts(key.layer);
+    // The bits of floats that are not negative keep their order, and whole numbers compare in bulk.
+    let greatest = f32::from_bits(amounts.iter().fold(0, |most, amount| amount.to_bits().max(most)));
     let children = children(cells, key.layer, &amounts)?;
     if greatest == 0.0 && children.iter().all(|&child| child != NODE_MISSING) {
         return Ok(None);
@@ -44,16 +38,11 @@ pub(super) fn encode(volume: &Volume, key: NodeKey) -> Result<Option<Box<Upload>
     if key.layer == Layer::Medium {
         upload.exponent = ((-greatest.log2()) as u32).min(MAX_EXPONENT);
     }
-    let (scale, srgb) = (255.0 * f32::from(upload.exponent as u8).exp2(), SrgbTables::get());
-    for ((texel, amount), color) in upload.texels.iter_mut().zip(amounts).zip(colors) {
-        let alpha = (amount * scale + 0.5) as u8;
-        if alpha > 0 {
-            let [r, g, b] = color.map(|part| srgb.byte(part * f32::from(alpha) * (1.0 / 255.0)));
-            *texel = u32::from_le_bytes([r, g, b, alpha]);
-        }
-    }
+    let scale = 255.0 * f32::from(upload.exponent as u8).exp2();
+    let alphas = amounts.map(|amount| (amount * scale + 0.5) as u8);
+    volume.look().premultiply(corners.voxels(), &alphas, &mut upload.texels);
     let least = if key.layer == Layer::Surface { 128 } else { 1 };
-    upload.masks = masks(CellSet::touching(|at| upload.texels[at] >> 24 >= least));
+    upload.masks = masks(CellSet::touching(|at| alphas[at] >= least));
     Ok(Some(upload))
 }
 

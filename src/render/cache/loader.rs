@@ -38,6 +38,12 @@ fn load(volume: &Volume, request: Request) -> Loaded {
     Loaded { request, brick: encode(volume, request.key) }
 }
 
+/// Lowers this thread's priority, so that drawing goes first. Only on Linux does that leave other threads alone.
+fn give_way() {
+    #[cfg(target_os = "linux")]
+    rustix::process::nice(6).ok();
+}
+
 impl Loader {
     pub fn new(volume: Volume) -> Self {
         let (sender, receiver) = channel();
@@ -68,8 +74,9 @@ impl Loader {
     }
 
     fn workers(&mut self) -> Result<&ThreadPool> {
-        // One core is left to the thread that draws.
-        let builder = ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().saturating_sub(1).max(1));
+        // Half the workers can then wait for a cold disk while the cores stay busy.
+        let builder =
+            ThreadPoolBuilder::new().num_threads(2 * rayon::current_num_threads()).start_handler(|_| give_way());
         let failed = |error| Error::resource(format!("cannot start threads: {error}"), "raise the limit on processes");
         Ok(match &mut self.workers {
             Some(workers) => workers,

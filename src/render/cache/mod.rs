@@ -115,6 +115,12 @@ impl Cache {
         Ok(self.pool.params)
     }
 
+    /// The pool for a pass that only asks. Installing is left to the frames, so that each pays for one batch.
+    pub fn begin_prefetch(&mut self) -> abi::Pool {
+        self.pool.params.now += 1;
+        self.pool.params
+    }
+
     /// Sends the bricks that have finished loading to the device, while a pass is running there.
     pub fn stage_finished(&mut self, device: &mut dyn Device) -> Result<()> {
         let loaded = self.loader.take(UPLOAD_BATCH, false);
@@ -157,7 +163,9 @@ impl Cache {
 
     /// Up to `most` of a pass's requests that are not on their way already, the coarsest first.
     fn accept(&mut self, count: u32, most: usize) -> Result<Vec<Request>> {
-        let nodes = self.pool.read_requests(count)?;
+        // Looking at a few times as many finds the coarse ones, and leaves the frame its time.
+        let looked_at = most.saturating_mul(3).saturating_add(self.loader.in_flight());
+        let nodes = self.pool.read_requests(looked_at.min(count as usize))?;
         let mut requests: Vec<Request> =
             nodes.into_iter().filter_map(|node| self.directory.wanted(NodeIndex(node))).collect();
         let order = |request: &Request| (std::cmp::Reverse(request.key.brick.level), request.node);
@@ -188,9 +196,9 @@ impl Cache {
     /// Evicts until there are `needed` free slots, or nothing more may go.
     fn make_room(&mut self, device: &dyn Device, needed: usize, spare_from: u32) -> Result<()> {
         // Choosing victims looks at every slot, so it pays to free a good many.
-        let goal = if self.directory.room() < needed { needed.max(self.directory.capacity() as usize / 32) } else { 0 };
+        let goal = needed.max(self.directory.capacity() as usize / 32);
         // Each round takes leaves, and so makes leaves of their parents.
-        while self.directory.room() < goal {
+        while self.directory.room() < needed {
             let before = self.directory.room();
             let victims = self.pool.choose_victims(device, goal - before, spare_from)?;
             victims.into_iter().for_each(|slot| self.directory.evict(slot));

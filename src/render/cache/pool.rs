@@ -116,8 +116,8 @@ impl DevicePool {
         Ok(())
     }
 
-    pub fn read_requests(&self, count: u32) -> Result<Vec<u32>> {
-        if count == 0 { Ok(Vec::new()) } else { self.requests.read(0, count.min(MAX_REQUESTS) as usize) }
+    pub fn read_requests(&self, count: usize) -> Result<Vec<u32>> {
+        if count == 0 { Ok(Vec::new()) } else { self.requests.read(0, count.min(self.requests.len())) }
     }
 
     /// Up to `wanted` of the least recently used leaves that no pass from `spare_from` on has used.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cudarc::driver::{CudaSlice, CudaStream, DevicePtr, PinnedHostSlice, result};
+use rayon::prelude::*;
 
 use super::allocation_error;
 use crate::Result;
@@ -57,7 +58,7 @@ impl Staging {
         let (context, bytes) = (main.context(), UPLOAD_BATCH * size_of::<Upload>());
         let stream = context.new_stream()?;
         // SAFETY: `send` writes each byte before anything reads it.
-        let pinned = unsafe { context.alloc_pinned(bytes) }?;
+        let pinned = unsafe { context.alloc_pinned_with_flags(bytes, 0) }?;
         Ok(Self { targets: [DeviceMemory::new(&stream, bytes)?, DeviceMemory::new(&stream, bytes)?], stream, pinned })
     }
 
@@ -65,9 +66,9 @@ impl Staging {
     pub fn send(&mut self, main: &CudaStream, uploads: &[&Upload]) -> Result<u64> {
         self.targets.swap(0, 1);
         let pinned = &mut self.pinned.as_mut_slice()?[..uploads.len() * size_of::<Upload>()];
-        for (place, &upload) in pinned.chunks_exact_mut(size_of::<Upload>()).zip(uploads) {
-            place.copy_from_slice(bytemuck::bytes_of(upload));
-        }
+        // The bricks lie in other cores' caches, from which one thread copies slowly.
+        let places = pinned.par_chunks_exact_mut(size_of::<Upload>()).zip(uploads).with_min_len(UPLOAD_BATCH / 8);
+        places.for_each(|(place, &upload)| place.copy_from_slice(bytemuck::bytes_of(upload)));
         self.targets[0].write(0, pinned)?;
         main.join(&self.stream)?;
         Ok(self.targets[0].address)
