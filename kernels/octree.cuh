@@ -92,7 +92,9 @@ FN u32 look_up(const Frame &frame, Cursor &cursor, Int3 cell, i32 level) {
     if ((u32(entry >> 32) != shortcut.tag) | (u32(brick.x | brick.y | brick.z) >= 1u << BRICK_BITS)) {
         found = descend(frame, cursor, brick, level, shortcut);
     }
-    if (found != cursor.stamped) mark(&frame.pool.stamps[slot_of(found)], frame.pool.now);
+    // Every ray passes the coarse bricks, and would queue to stamp them though they are pinned.
+    if (found != cursor.stamped && slot_of(found) >= frame.pool.pinned)
+        mark(&frame.pool.stamps[slot_of(found)], frame.pool.now);
     cursor.stamped = found;
     return found;
 }

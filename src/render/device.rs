@@ -63,8 +63,8 @@ pub(super) fn tiles_in(window: Rect) -> u32 {
     window.width.div_ceil(TILE_SIDE) * window.height.div_ceil(TILE_SIDE)
 }
 
-/// The most bricks in one upload.
-pub(super) const UPLOAD_BATCH: usize = 4096;
+/// The most bricks in one upload. Each costs the thread that draws about 2 µs, so this bounds a frame's time.
+pub(super) const UPLOAD_BATCH: usize = 2048;
 
 /// The device that renders.
 #[derive(Clone, Debug)]

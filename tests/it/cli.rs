@@ -111,7 +111,7 @@ fn info_describes_volumes_and_meshes() {
     assert_eq!((&facts["vertices"], &facts["triangles"]), (&315.into(), &560.into()));
     assert_eq!((&facts["clips"][0]["start"], &facts["clips"][0]["end"]), (&0.1.into(), &0.4.into()));
     assert!(point(&facts["bounds"]["max"]).distance(posed(&pear_mesh(), bend(0.6)).bounds().max) < 1e-6);
-    assert!(expect_exit(&mut run(&folder, "info rest.obj"), 0).0.contains("triangles  560"));
+    assert!(expect_exit(&mut run(&folder, "info rest.obj"), 0).0.contains("triangles   560"));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::render::abi::Upload;
 use crate::{Error, Result, Volume};
 
 /// Neighbouring requests share voxels, so one worker takes a run of them.
-const RUN: usize = 16;
+const RUN: usize = 32;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Request {
@@ -57,7 +57,7 @@ impl Loader {
     /// Loads on all cores, and waits.
     pub fn load_now(&self, requests: &[Request]) -> Vec<Loaded> {
         let volume = &self.volume;
-        requests.par_iter().with_min_len(RUN / 4).map(|&request| load(volume, request)).collect()
+        requests.par_iter().with_min_len(RUN / 8).map(|&request| load(volume, request)).collect()
     }
 
     /// Loads in the background, in about this order.

@@ -27,7 +27,7 @@ const SMALL_VOLUME: usize = 8192;
 const MOST_PINNED: usize = 1024;
 const MOST_SHARED: u32 = 64;
 /// A longer queue would fill with bricks that a moving camera no longer wants.
-const MOST_IN_FLIGHT: usize = 3 * UPLOAD_BATCH;
+const MOST_IN_FLIGHT: usize = 6 * UPLOAD_BATCH;
 
 /// Loaded bricks whose texels are on their way to the device.
 struct Staged {

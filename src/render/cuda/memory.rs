@@ -67,7 +67,7 @@ impl Staging {
         self.targets.swap(0, 1);
         let pinned = &mut self.pinned.as_mut_slice()?[..uploads.len() * size_of::<Upload>()];
         // The bricks lie in other cores' caches, from which one thread copies slowly.
-        let places = pinned.par_chunks_exact_mut(size_of::<Upload>()).zip(uploads).with_min_len(UPLOAD_BATCH / 8);
+        let places = pinned.par_chunks_exact_mut(size_of::<Upload>()).zip(uploads).with_min_len(UPLOAD_BATCH / 4);
         places.for_each(|(place, &upload)| place.copy_from_slice(bytemuck::bytes_of(upload)));
         self.targets[0].write(0, pinned)?;
         main.join(&self.stream)?;
