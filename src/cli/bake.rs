@@ -29,24 +29,29 @@ pub struct Bake {
 impl Bake {
     pub fn run(self) -> Result<()> {
         check_output(&self.output).map_err(|error| error.in_file(&self.output))?;
-        let volume = self.volume()?;
+        let generated = self.generated()?;
         let progress = Progress::new("baking");
-        volume.save_with_progress(&self.output, |share| progress.set((share * STEPS as f64) as u64, STEPS))?;
+        let report = |share: f64| progress.set((share * STEPS as f64) as u64, STEPS);
+        match generated {
+            Some(volume) => volume.save_with_progress(&self.output, report)?,
+            None => Volume::convert(&self.input, &self.output, report)?,
+        }
         drop(progress);
         console::print(self.output.display())
     }
 
-    fn volume(&self) -> Result<Volume> {
+    /// The voxels of a mesh or a built-in model; `None` for a voxel file.
+    fn generated(&self) -> Result<Option<Volume>> {
         if is_mesh(&self.input) {
             let mut voxelization = Voxelization::default();
             voxelization.resolution = self.resolution.unwrap_or(voxelization.resolution);
             voxelization.solid = self.solid;
-            return Volume::from_mesh_file(&self.input, &voxelization);
+            return Volume::from_mesh_file(&self.input, &voxelization).map(Some);
         }
         if self.solid {
             return Err(Error::input("only a mesh can be made solid", "leave out --solid").in_file(&self.input));
         }
-        builtin(&self.input, self.resolution)?.map_or_else(|| Volume::open(&self.input), |builtin| builtin.volume())
+        builtin(&self.input, self.resolution)?.map(|builtin| builtin.volume()).transpose()
     }
 }
 

@@ -31,10 +31,13 @@ use crate::{Error, Mesh, Picture, Result, Volume};
 type Formats<F> = &'static [(&'static str, F)];
 type Reader<T> = fn(&Path) -> Result<T>;
 type Writer<T> = fn(&T, &Path) -> Result<()>;
+/// Takes the file, and the output that the volume is only going to be saved to, if that is so.
+type VolumeReader = fn(&Path, Option<&Path>) -> Result<Volume>;
 type VolumeWriter = fn(&Volume, &Path, &(dyn Fn(f64) + Sync)) -> Result<()>;
 type AnimationWriter = fn(&Path, f64, &mut dyn ExactSizeIterator<Item = Result<Picture>>) -> Result<()>;
 
-const VOLUME_READERS: Formats<Reader<Volume>> = &[("nrrd", nrrd::read), ("nhdr", nrrd::read), ("svx", svx::read)];
+const VOLUME_READERS: Formats<VolumeReader> =
+    &[("nrrd", nrrd::read), ("nhdr", nrrd::read), ("svx", |path, _| svx::read(path))];
 const VOLUME_WRITERS: Formats<VolumeWriter> = &[("nrrd", nrrd::write), ("svx", svx::write)];
 const MESH_READERS: Formats<Reader<Mesh>> = &[("obj", obj::read), ("ply", ply::read), ("stl", stl::read)];
 const MESH_WRITERS: Formats<Writer<Mesh>> = &[("obj", obj::write)];
@@ -51,8 +54,17 @@ impl Volume {
     /// # Errors
     /// The file is of another format, is broken, or cannot be read.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        choose(VOLUME_READERS, path, "read a volume from")?(path).map_err(|error| error.in_file(path))
+        read_volume(path.as_ref(), None)
+    }
+
+    /// Like [`Volume::open`] and then [`Volume::save_with_progress`], in memory that does not grow with the volume.
+    ///
+    /// An NRRD file's non-zero bricks wait in a temporary file on the output's disk.
+    ///
+    /// # Errors
+    /// As for those two.
+    pub fn convert(input: impl AsRef<Path>, output: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
+        read_volume(input.as_ref(), Some(output.as_ref()))?.save_with_progress(output, progress)
     }
 
     /// Writes a `.svx` or a `.nrrd` file.
@@ -124,6 +136,10 @@ impl Picture {
         let path = path.as_ref();
         choose(ANIMATION_WRITERS, path, "write an animation to")?(path, fps, &mut pictures.into_iter())
     }
+}
+
+fn read_volume(path: &Path, output: Option<&Path>) -> Result<Volume> {
+    choose(VOLUME_READERS, path, "read a volume from")?(path, output).map_err(|error| error.in_file(path))
 }
 
 /// The function for the extension of `path`. `job` completes "cannot … a .xyz file".

@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use glam::UVec3;
 
 use crate::volume::{BRICK_SIDE, VolumeBuilder};
-use crate::{Error, Layout, Region, Result, ValueType, Volume};
+use crate::{Error, Region, Result, ValueType, Volume};
 
 /// The most bytes in an array, once decompressed.
 pub(super) const MAX_BYTES: u64 = 1 << 40;
@@ -64,7 +64,7 @@ pub(super) struct Array {
 }
 
 impl Array {
-    /// The length of the array. No size that a [`Layout`] allows overflows it.
+    /// The length of the array. No size that a [`crate::Layout`] allows overflows it.
     pub fn bytes(&self) -> u64 {
         self.slice_bytes() * u64::from(self.size.z)
     }
@@ -84,13 +84,13 @@ impl Array {
         Err(Error::input(cause, "crop or resample the volume"))
     }
 
-    /// Reads the array into the first channels of `layout`, which has its size.
+    /// Reads the array into the first channels of a volume of its size.
     ///
     /// `open` gives the array's bytes from their start, and is called once for each channel that is a
     /// whole volume. `finish` may then change the values of each brick's voxels.
     pub fn read<R: Read>(
         &self,
-        layout: Layout,
+        mut builder: VolumeBuilder,
         open: impl Fn() -> R,
         finish: impl Fn(&mut [f32]) -> Result<()> + Sync,
     ) -> Result<Volume> {
@@ -100,7 +100,7 @@ impl Array {
         for (before, stream) in (0..).zip(&mut streams) {
             copy_exactly(stream, self.bytes() / count * before, &mut io::sink())?;
         }
-        let (mut builder, mut slab) = (VolumeBuilder::new(layout), Vec::new());
+        let mut slab = Vec::new();
         for first_slice in (0..self.size.z).step_by(BRICK_SIDE as usize) {
             let slices = BRICK_SIDE.min(self.size.z - first_slice);
             let share = self.slice_bytes() * u64::from(slices) / count;

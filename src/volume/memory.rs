@@ -1,10 +1,13 @@
 //! A sparse volume in memory. It takes room for the bricks that hold something, whatever its size.
 
+use std::path::Path;
+
 use glam::UVec3;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plane::is_zero;
+use super::spool::Spool;
 use super::{BRICK_SIDE, BRICK_VOXELS, Brick, BrickKey, BrickSource, Layout, Region, ValueRange, Volume, mip};
 use crate::Result;
 
@@ -12,11 +15,22 @@ use crate::Result;
 pub(crate) struct VolumeBuilder {
     layout: Layout,
     bricks: FxHashMap<BrickKey, Brick>,
+    /// Takes the bricks instead, if there is one.
+    spool: Option<Spool>,
 }
 
 impl VolumeBuilder {
     pub fn new(layout: Layout) -> Self {
-        Self { layout, bricks: FxHashMap::default() }
+        Self { layout, bricks: FxHashMap::default(), spool: None }
+    }
+
+    /// With an `output`, the volume is only good for being saved there. It has no mips, and waits on that disk.
+    pub fn destined_for(layout: Layout, output: Option<&Path>) -> Result<Self> {
+        Ok(Self { spool: output.map(|output| Spool::new(layout.clone(), output)).transpose()?, ..Self::new(layout) })
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
     }
 
     /// Adds finest-level bricks in parallel. `read` fills a brick's region as [`BrickSource::read`] does.
@@ -29,6 +43,9 @@ impl VolumeBuilder {
         let bricks: Vec<(BrickKey, Brick)> = keys
             .filter_map(|key| read_brick(layout, key, &read).transpose().map(|brick| Ok((key, brick?))))
             .collect::<Result<_>>()?;
+        if let Some(spool) = &self.spool {
+            return bricks.par_iter().try_for_each(|(key, brick)| spool.store(*key, brick));
+        }
         self.bricks.extend(bricks);
         Ok(())
     }
@@ -40,7 +57,10 @@ impl VolumeBuilder {
     }
 
     pub fn finish(self) -> Result<Volume> {
-        let Self { layout, mut bricks } = self;
+        let Self { layout, mut bricks, spool } = self;
+        if let Some(spool) = spool {
+            return Volume::from_source(spool);
+        }
         let mut keys: FxHashSet<BrickKey> = bricks.keys().copied().collect();
         for _ in 0..layout.coarsest_level() {
             keys = keys.iter().map(|key| key.parent()).collect();

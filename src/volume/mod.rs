@@ -13,6 +13,7 @@ mod memory;
 mod mip;
 mod plane;
 mod source;
+mod spool;
 pub(crate) mod voxelize;
 
 use std::fmt;

@@ -12,6 +12,7 @@ use shellvox::{
 
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::{Folder, assert_refused};
+use crate::support::models::{Matter, grid_mesh, pear_volume};
 use crate::support::pictures::{covered, on_both_backends, unlit};
 
 on_both_backends!(
@@ -203,7 +204,7 @@ fn a_uniform_region_takes_no_bricks(backend: Backend) {
 #[test]
 fn fitting_a_cage_reads_only_coarse_levels() {
     let (model, probe) = terrain();
-    let ground = crate::support::models::grid_mesh([8, 8], |u, v| DVec3::new(16_383.0 * u, 3.0, 16_383.0 * v));
+    let ground = grid_mesh([8, 8], |u, v| DVec3::new(16_383.0 * u, 3.0, 16_383.0 * v));
     probe.reads.store(0, SeqCst);
     Model::animated(model.volume().clone(), shellvox::Animation::still(ground)).unwrap();
     // The finest level alone has four million bricks.
@@ -225,4 +226,21 @@ fn a_baked_model_flies_in_the_benchmark() {
         streaming["bricks_per_s"].as_f64() > Some(0.0) && streaming["first_picture_s"].as_f64() > Some(0.0),
         "{row}"
     );
+}
+
+#[test]
+fn converting_through_the_disk_gives_the_same_file_as_through_memory() {
+    let channels = vec![Channel::new("value", Role::Scalar, ValueType::I16)];
+    let layout = Layout::new(UVec3::new(45, 70, 37), DAffine3::IDENTITY, channels).unwrap();
+    // Uniform at first, then varied, then zeros to the end.
+    let scan = Volume::from_fn(layout, |at, voxel| voxel[0] = [-1024.0, (at.x * at.y) as f32, 0.0][at.z as usize / 16]);
+    for volume in [scan.unwrap(), pear_volume(Matter::Both)] {
+        let folder = Folder::new();
+        volume.save(folder.path("in.nrrd")).unwrap();
+        Volume::open(folder.path("in.nrrd")).unwrap().save(folder.path("memory.svx")).unwrap();
+        Volume::convert(folder.path("in.nrrd"), folder.path("disk.svx"), |_| ()).unwrap();
+        let [memory, disk] = ["memory.svx", "disk.svx"].map(|name| std::fs::read(folder.path(name)).unwrap());
+        assert!(memory.len() > 10_000 && memory == disk);
+        assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 3);
+    }
 }

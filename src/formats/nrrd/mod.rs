@@ -15,6 +15,7 @@ use header::Header;
 pub(super) use write::write;
 
 use super::slab::{Array, Sample};
+use crate::volume::VolumeBuilder;
 use crate::{Channel, Error, Layout, Result, Role, ValueType, Volume};
 
 /// Every spelling of each type. The first is the one that is written.
@@ -34,7 +35,7 @@ const TYPES: &[(Sample, &[&str])] = &[
     (Sample::F64, &["double"]),
 ];
 
-pub(super) fn read(path: &Path) -> Result<Volume> {
+pub(super) fn read(path: &Path, output: Option<&Path>) -> Result<Volume> {
     let header = Header::read(path)?;
     let sample = header.require("type")?.one_of(TYPES)?;
     let axes = Axes::new(&header)?;
@@ -44,9 +45,10 @@ pub(super) fn read(path: &Path) -> Result<Volume> {
     };
     let layout = Layout::new(axes.size, axes.world_from_index, channels)?;
     let data = Data::new(path, &header, &axes, sample)?;
+    let builder = VolumeBuilder::destined_for(layout, output)?;
     match axes.channels {
-        1 => data.array.read(layout, || data.open(), |_| Ok(())),
-        _ => read_colors(path, &data, layout),
+        1 => data.array.read(builder, || data.open(), |_| Ok(())),
+        _ => read_colors(path, &data, builder),
     }
 }
 
@@ -58,8 +60,8 @@ fn color_type(sample: Sample) -> ValueType {
     }
 }
 
-fn read_colors(path: &Path, data: &Data, layout: Layout) -> Result<Volume> {
-    let value_type = layout.channels()[0].value_type;
+fn read_colors(path: &Path, data: &Data, builder: VolumeBuilder) -> Result<Volume> {
+    let value_type = builder.layout().channels()[0].value_type;
     // The bits of floats that are not negative rise with their values.
     let greatest = AtomicU32::new(0);
     let finish = |values: &mut [f32]| {
@@ -68,7 +70,7 @@ fn read_colors(path: &Path, data: &Data, layout: Layout) -> Result<Volume> {
         greatest.fetch_max(f32::to_bits(most), Ordering::Relaxed);
         Ok(())
     };
-    let volume = data.array.read(layout, || data.open(), finish)?;
+    let volume = data.array.read(builder, || data.open(), finish)?;
     let (greatest, full) = (f32::from_bits(greatest.into_inner()), value_type.full());
     if greatest > 2.0 * full || (full > 255.0 && greatest > 0.0 && greatest <= 255.0) {
         let path = path.display();
