@@ -38,7 +38,7 @@ pub use bounds::Bounds;
 pub use bytes::ByteSize;
 pub use cage::PosedCage;
 pub use error::{Error, ErrorKind, Result};
-pub use formats::FramePattern;
+pub use formats::{FramePattern, OpenOptions};
 pub use glam;
 pub use mesh::{Animation, Mesh};
 pub use render::{Backend, DeviceInfo, DeviceOptions, FrameStats, Picture, Pipeline, Segment, Settings, Shading};

@@ -6,10 +6,7 @@ use clap::Args;
 use shellvox::{Error, Result, Volume, Voxelization};
 
 use super::console::{self, Progress};
-use super::input::{builtin, has_extension, is_mesh};
-
-/// The progress bar's length.
-const STEPS: u64 = 10_000;
+use super::input::{VolumeFlags, has_extension, is_mesh};
 
 #[derive(Args)]
 pub struct Bake {
@@ -21,6 +18,9 @@ pub struct Bake {
     /// Voxels along the longest side of a mesh or a built-in model, up to 65536 [default: 256 and 1024].
     #[arg(long, value_name = "N")]
     resolution: Option<u32>,
+    /// Which grid of a .vdb or .nvdb file [default: density].
+    #[arg(long, value_name = "NAME")]
+    grid: Option<String>,
     /// Fill a mesh's inside, not only its surface.
     #[arg(long)]
     solid: bool,
@@ -31,13 +31,17 @@ impl Bake {
         check_output(&self.output).map_err(|error| error.in_file(&self.output))?;
         let generated = self.generated()?;
         let progress = Progress::new("baking");
-        let report = |share: f64| progress.set((share * STEPS as f64) as u64, STEPS);
+        let report = |share| progress.set_share(share);
         match generated {
             Some(volume) => volume.save_with_progress(&self.output, report)?,
-            None => Volume::convert(&self.input, &self.output, report)?,
+            None => Volume::convert_with(&self.input, &self.flags().options(), &self.output, report)?,
         }
         drop(progress);
         console::print(self.output.display())
+    }
+
+    fn flags(&self) -> VolumeFlags {
+        VolumeFlags { resolution: self.resolution, grid: self.grid.clone() }
     }
 
     /// The voxels of a mesh or a built-in model; `None` for a voxel file.
@@ -51,7 +55,7 @@ impl Bake {
         if self.solid {
             return Err(Error::input("only a mesh can be made solid", "leave out --solid").in_file(&self.input));
         }
-        builtin(&self.input, self.resolution)?.map(|builtin| builtin.volume()).transpose()
+        self.flags().builtin(&self.input)?.map(|builtin| builtin.volume()).transpose()
     }
 }
 

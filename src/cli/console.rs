@@ -68,6 +68,12 @@ impl Progress {
         }
     }
 
+    /// `share` runs from 0 to 1.
+    pub fn set_share(&self, share: f64) {
+        const STEPS: u64 = 10_000;
+        self.set((share * STEPS as f64) as u64, STEPS);
+    }
+
     pub fn set(&self, done: u64, total: u64) {
         self.bar.set_length(total);
         self.bar.set_position(done);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use shellvox::{Result, Settings};
 
-use super::input::InputFlags;
+use super::input::{InputFlags, VolumeFlags};
 use super::render::{Background, JobFlags, Output};
 
 const POND: [u8; 3] = [0x0c, 0x1a, 0x22];
@@ -25,8 +25,8 @@ pub struct Demo {
 impl Demo {
     pub fn run(self) -> Result<()> {
         let output = Output::parse(self.output)?;
-        let input =
-            InputFlags { resolution: Some(self.resolution), ..InputFlags::default() }.open("builtin:koi".as_ref())?;
+        let volume = VolumeFlags { resolution: Some(self.resolution), grid: None };
+        let input = InputFlags { volume, ..InputFlags::default() }.open("builtin:koi".as_ref())?;
         let mut settings = Settings::default();
         settings.size = [960, 540];
         self.job.render(&input, settings, Background::Color(POND), &output)

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use shellvox::{Animation, Mesh, Result, Volume};
 
 use super::console;
-use super::input::{builtin, has_extension, is_mesh};
+use super::input::{VolumeFlags, has_extension, is_mesh};
 
 #[derive(Args)]
 pub struct Info {
@@ -19,9 +19,8 @@ pub struct Info {
     /// Frames a second.
     #[arg(long, value_name = "N", default_value_t = 24.0)]
     fps: f64,
-    /// Voxels along the longest side of a built-in model.
-    #[arg(long, value_name = "N")]
-    resolution: Option<u32>,
+    #[command(flatten)]
+    volume: VolumeFlags,
     /// Print JSON.
     #[arg(long)]
     json: bool,
@@ -29,13 +28,13 @@ pub struct Info {
 
 impl Info {
     pub fn run(self) -> Result<()> {
-        let facts = match builtin(&self.file, self.resolution)? {
+        let facts = match self.volume.builtin(&self.file)? {
             Some(builtin) => volume_facts(&builtin.volume()?)?,
             None if has_extension(&self.file, &["ply", "stl"]) => {
                 mesh_facts(&Animation::still(Mesh::open(&self.file)?), self.time)?
             }
             None if is_mesh(&self.file) => mesh_facts(&Animation::open(&self.file)?.with_fps(self.fps)?, self.time)?,
-            None => volume_facts(&Volume::open(&self.file)?)?,
+            None => volume_facts(&self.volume.open(&self.file)?)?,
         };
         if self.json {
             return console::print(format!("{facts:#}"));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use shellvox::{Animation, Builtin, Error, Model, Result, Volume};
+use shellvox::{Animation, Builtin, Error, Model, OpenOptions, Result, Volume};
 
 #[derive(Args, Clone, Default)]
 pub struct InputFlags {
@@ -16,9 +16,18 @@ pub struct InputFlags {
     /// Frames a second [default: 24].
     #[arg(long, value_name = "N")]
     pub fps: Option<f64>,
+    #[command(flatten)]
+    pub volume: VolumeFlags,
+}
+
+#[derive(Args, Clone, Default)]
+pub struct VolumeFlags {
     /// Voxels along the longest side of a built-in model, up to 65536 [default: 1024].
     #[arg(long, value_name = "N")]
     pub resolution: Option<u32>,
+    /// Which grid of a .vdb or .nvdb file [default: density].
+    #[arg(long, value_name = "NAME")]
+    pub grid: Option<String>,
 }
 
 /// A model, and the built-in one that it is, if any.
@@ -43,22 +52,37 @@ fn builtin_name(path: &Path) -> Option<&str> {
     path.to_str()?.strip_prefix("builtin:")
 }
 
-/// The built-in model that `builtin:NAME` names; `None` for a file.
-pub fn builtin(path: &Path, resolution: Option<u32>) -> Result<Option<Builtin>> {
-    match (builtin_name(path), resolution) {
-        (Some(name), None) => Builtin::named(name).map(Some),
-        (Some(name), Some(resolution)) => Builtin::named(name)?.with_resolution(resolution).map(Some),
-        (None, None) => Ok(None),
-        (None, Some(_)) => {
-            Err(Error::input("a voxel file has its own resolution", "leave out --resolution").in_file(path))
+impl VolumeFlags {
+    /// The built-in model that `builtin:NAME` names; `None` for a file.
+    pub fn builtin(&self, path: &Path) -> Result<Option<Builtin>> {
+        match (builtin_name(path), self.resolution) {
+            (Some(_), _) if self.grid.is_some() => {
+                Err(Error::input("a built-in model has no grids", "leave out --grid"))
+            }
+            (Some(name), None) => Builtin::named(name).map(Some),
+            (Some(name), Some(resolution)) => Builtin::named(name)?.with_resolution(resolution).map(Some),
+            (None, None) => Ok(None),
+            (None, Some(_)) => {
+                Err(Error::input("a voxel file has its own resolution", "leave out --resolution").in_file(path))
+            }
         }
+    }
+
+    pub fn options(&self) -> OpenOptions {
+        let mut options = OpenOptions::default();
+        options.grid.clone_from(&self.grid);
+        options
+    }
+
+    pub fn open(&self, path: &Path) -> Result<Volume> {
+        self.builtin(path)?.map_or_else(|| Volume::open_with(path, &self.options()), |builtin| builtin.volume())
     }
 }
 
 impl InputFlags {
     pub fn open(&self, volume: &Path) -> Result<Input> {
-        let mut builtin = builtin(volume, self.resolution)?;
-        let volume = builtin.map_or_else(|| Volume::open(volume), |builtin| builtin.volume())?;
+        let mut builtin = self.volume.builtin(volume)?;
+        let volume = self.volume.open(volume)?;
         let mesh = self.mesh.as_deref();
         let animation = match (mesh.and_then(builtin_name), mesh, &self.rest) {
             // The volume was baked from that model, so it takes the model's mesh and view at its own size.

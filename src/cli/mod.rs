@@ -4,6 +4,7 @@ mod bake;
 mod bench;
 mod console;
 mod demo;
+mod export;
 mod frames;
 mod info;
 mod input;
@@ -34,6 +35,8 @@ enum Command {
     Render(render::Render),
     /// Convert a volume to a .svx file, which opens at once and is streamed.
     Bake(bake::Bake),
+    /// Write a volume as OpenVDB, NRRD, NIfTI or MagicaVoxel.
+    Export(export::Export),
     /// Describe a volume or a mesh.
     Info(info::Info),
     /// Time frames, and check the pictures that were timed.
@@ -47,6 +50,7 @@ pub fn run() -> ExitCode {
         Command::Demo(command) => command.run(),
         Command::Render(command) => command.run(),
         Command::Bake(command) => command.run(),
+        Command::Export(command) => command.run(),
         Command::Info(command) => command.run(),
         Command::Bench(command) => command.run(),
     };

@@ -4,11 +4,14 @@
 //! allocates only for bytes that the file really has.
 
 mod atomic;
+mod binvox;
 mod detailed;
 mod gzip;
 mod image;
 mod linked;
+mod nifti;
 mod nrrd;
+mod nvdb;
 mod obj;
 mod pattern;
 mod ply;
@@ -18,79 +21,29 @@ mod sequence;
 mod slab;
 mod stl;
 mod svx;
+mod vdb;
+mod volumes;
+mod vox;
 
 use std::fs::{self, File};
 use std::path::Path;
 
 pub(crate) use atomic::write_atomically;
 pub use pattern::FramePattern;
+pub use volumes::OpenOptions;
 
-use crate::{Error, Mesh, Picture, Result, Volume};
+use crate::{Error, Mesh, Picture, Result};
 
 /// Extensions, in lower case, and the function that handles each.
 type Formats<F> = &'static [(&'static str, F)];
 type Reader<T> = fn(&Path) -> Result<T>;
 type Writer<T> = fn(&T, &Path) -> Result<()>;
-/// Takes the file, and the output that the volume is only going to be saved to, if that is so.
-type VolumeReader = fn(&Path, Option<&Path>) -> Result<Volume>;
-type VolumeWriter = fn(&Volume, &Path, &(dyn Fn(f64) + Sync)) -> Result<()>;
 type AnimationWriter = fn(&Path, f64, &mut dyn ExactSizeIterator<Item = Result<Picture>>) -> Result<()>;
 
-const VOLUME_READERS: Formats<VolumeReader> =
-    &[("nrrd", nrrd::read), ("nhdr", nrrd::read), ("svx", |path, _| svx::read(path))];
-const VOLUME_WRITERS: Formats<VolumeWriter> = &[("nrrd", nrrd::write), ("svx", svx::write)];
 const MESH_READERS: Formats<Reader<Mesh>> = &[("obj", obj::read), ("ply", ply::read), ("stl", stl::read)];
 const MESH_WRITERS: Formats<Writer<Mesh>> = &[("obj", obj::write)];
 const PICTURE_WRITERS: Formats<Writer<Picture>> = &[("png", png::write)];
 const ANIMATION_WRITERS: Formats<AnimationWriter> = &[("apng", png::write_animation), ("png", png::write_animation)];
-
-impl Volume {
-    /// Opens a `.svx` file or reads an NRRD file (`.nrrd` or `.nhdr`), in the file's own space.
-    ///
-    /// A `.svx` file opens at once and is read as its voxels are needed, so damage may show only then.
-    /// NRRD is read into memory. Its signed bytes are stored as `i16`, and its doubles and 32- and 64-bit
-    /// integers are rounded to `f32`.
-    ///
-    /// # Errors
-    /// The file is of another format, is broken, or cannot be read.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        read_volume(path.as_ref(), None)
-    }
-
-    /// Like [`Volume::open`] and then [`Volume::save_with_progress`], in memory that does not grow with the volume.
-    ///
-    /// An NRRD file's non-zero bricks wait in a temporary file on the output's disk.
-    ///
-    /// # Errors
-    /// As for those two.
-    pub fn convert(input: impl AsRef<Path>, output: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
-        read_volume(input.as_ref(), Some(output.as_ref()))?.save_with_progress(output, progress)
-    }
-
-    /// Writes a `.svx` or a `.nrrd` file.
-    ///
-    /// A `.svx` file keeps every channel of the finest level exactly, with mips made from it. It is written
-    /// on all cores, and the volume may be far larger than memory.
-    ///
-    /// A `.nrrd` file holds the finest level: as RGBA if the volume has an opacity, else its first scalar.
-    /// Alpha is full where the coverage reaches a half. Elsewhere it is the density, kept below full.
-    ///
-    /// # Errors
-    /// The extension is another, the volume could not be read, or the file could not be written.
-    /// An older file of that name is then unchanged.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.save_with_progress(path, |_| ())
-    }
-
-    /// As [`Volume::save`], and tells `progress` the share that is done. It never falls, and ends at 1.
-    ///
-    /// # Errors
-    /// As [`Volume::save`].
-    pub fn save_with_progress(&self, path: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
-        let path = path.as_ref();
-        choose(VOLUME_WRITERS, path, "write a volume to")?(self, path, &progress)
-    }
-}
 
 impl Mesh {
     /// Reads an OBJ, PLY or STL file. A face of n corners becomes n − 2 triangles.
@@ -138,12 +91,8 @@ impl Picture {
     }
 }
 
-fn read_volume(path: &Path, output: Option<&Path>) -> Result<Volume> {
-    choose(VOLUME_READERS, path, "read a volume from")?(path, output).map_err(|error| error.in_file(path))
-}
-
 /// The function for the extension of `path`. `job` completes "cannot … a .xyz file".
-fn choose<F: Copy>(formats: Formats<F>, path: &Path, job: &str) -> Result<F> {
+fn choose<F: Copy>(formats: &[(&str, F)], path: &Path, job: &str) -> Result<F> {
     formats.iter().find(|(extension, _)| has_extension(path, extension)).map(|&(_, function)| function).ok_or_else(
         || {
             let supported: Vec<_> = formats.iter().map(|(extension, _)| format!(".{extension}")).collect();
@@ -162,8 +111,11 @@ fn kind_of(path: &Path) -> String {
     }
 }
 
+/// In any letter case. The extension may have several parts, as `nii.gz` has.
 fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let stem = name.len().saturating_sub(extension.len() + 1);
+    stem > 0 && name[stem] == b'.' && name[stem + 1..].eq_ignore_ascii_case(extension.as_bytes())
 }
 
 /// The folder that holds `path`, which is `.` for a bare name.

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3, UVec3};
 
-use super::{BRICK_SIDE, Channel, Region, Role};
+use super::{BRICK_SIDE, Channel, Meaning, Region, Role};
 use crate::{Bounds, Error, Result};
 
 /// The most voxels along one side.
@@ -16,6 +16,7 @@ pub struct Layout {
     size: UVec3,
     world_from_index: DAffine3,
     channels: Vec<Channel>,
+    meaning: Meaning,
 }
 
 impl Layout {
@@ -39,7 +40,7 @@ impl Layout {
                 "give three finite, independent axes and a finite origin",
             ));
         }
-        let layout = Self { size, world_from_index, channels };
+        let layout = Self { size, world_from_index, channels, meaning: Meaning::default() };
         layout.check_channels()?;
         Ok(layout)
     }
@@ -52,7 +53,7 @@ impl Layout {
         } else if let Some(n) = (0..channels.len()).find(|&n| channels[..n].iter().any(|c| c.name == channels[n].name))
         {
             format!("two channels are named {:?}", channels[n].name)
-        } else if ![Role::Alpha, Role::Coverage, Role::Density, Role::Scalar].into_iter().any(has) {
+        } else if ![Role::Alpha, Role::Coverage, Role::Density, Role::Scalar, Role::Label].into_iter().any(has) {
             "no channel says where the matter is".to_owned()
         } else if has(Role::Alpha) && (has(Role::Coverage) || has(Role::Density)) {
             "an alpha channel stands beside coverage or density".to_owned()
@@ -63,7 +64,7 @@ impl Layout {
         };
         Err(Error::input(
             cause,
-            "use distinct names, a whole colour or none, and either alpha, or coverage and density, or a scalar",
+            "use distinct names, a whole colour or none, and either alpha, or coverage and density, or a scalar or a label",
         ))
     }
 
@@ -104,6 +105,14 @@ impl Layout {
     pub fn voxel_edge(&self) -> f64 {
         let axes = self.world_from_index.matrix3;
         axes.x_axis.length().min(axes.y_axis.length()).min(axes.z_axis.length())
+    }
+
+    pub(crate) fn with_meaning(self, meaning: Meaning) -> Self {
+        Self { meaning, ..self }
+    }
+
+    pub(crate) fn meaning(&self) -> &Meaning {
+        &self.meaning
     }
 
     /// The world box around a region's voxels.

@@ -69,7 +69,8 @@ impl Look {
     /// `ranges` are those of the whole volume. Only a scalar's ramp depends on them.
     pub fn new(layout: &Layout, ranges: &[ValueRange]) -> Self {
         let find = |role| Share::find(layout, role);
-        let opacity = match (find(Role::Alpha), find(Role::Coverage), find(Role::Density), layout.find(Role::Scalar)) {
+        let value = layout.find(Role::Scalar).or(layout.find(Role::Label));
+        let opacity = match (find(Role::Alpha), find(Role::Coverage), find(Role::Density), value) {
             (Some(alpha), ..) => Opacity::Alpha(alpha),
             (None, None, None, Some(index)) => {
                 let ValueRange { min, max } = ranges.get(index).copied().unwrap_or_default();

@@ -1,5 +1,6 @@
 //! The one integration-test binary.
 
+mod binvox;
 mod cage;
 mod cli;
 mod corpus_files;
@@ -8,11 +9,15 @@ mod corpus_pairs;
 mod looks;
 mod mesh_colors;
 mod mesh_files;
+mod nifti;
 mod nrrd;
+mod nvdb;
 mod obj;
 mod rules;
 mod sequence;
 mod streaming;
 mod support;
 mod svx;
+mod vdb;
+mod vox;
 mod voxelize;

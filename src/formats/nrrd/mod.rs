@@ -12,11 +12,16 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use axes::Axes;
 use data::Data;
 use header::Header;
-pub(super) use write::write;
 
 use super::slab::{Array, Sample};
+use super::volumes::{Request, VolumeFormat};
 use crate::volume::VolumeBuilder;
 use crate::{Channel, Error, Layout, Result, Role, ValueType, Volume};
+
+pub(super) const FORMATS: &[VolumeFormat] = &[
+    VolumeFormat { extension: "nrrd", read, write: Some(write::write), has_grids: false },
+    VolumeFormat { extension: "nhdr", read, write: None, has_grids: false },
+];
 
 /// Every spelling of each type. The first is the one that is written.
 const TYPES: &[(Sample, &[&str])] = &[
@@ -35,7 +40,7 @@ const TYPES: &[(Sample, &[&str])] = &[
     (Sample::F64, &["double"]),
 ];
 
-pub(super) fn read(path: &Path, output: Option<&Path>) -> Result<Volume> {
+fn read(Request { path, output, .. }: Request) -> Result<Volume> {
     let header = Header::read(path)?;
     let sample = header.require("type")?.one_of(TYPES)?;
     let axes = Axes::new(&header)?;

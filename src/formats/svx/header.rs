@@ -8,7 +8,7 @@ use glam::{DAffine3, U64Vec3, UVec3};
 use super::block::{Block, Fields, encode_record};
 use super::channels::{self, StoredChannel};
 use super::damaged;
-use crate::volume::Tally;
+use crate::volume::{Meaning, Tally};
 use crate::{Census, Layout, Result};
 
 type Tag = [u8; 4];
@@ -17,6 +17,7 @@ const GRID: Tag = *b"grid";
 const CHANNELS: Tag = *b"chan";
 const TREE: Tag = *b"tree";
 const TOTALS: Tag = *b"sums";
+const MEANING: Tag = *b"mean";
 
 /// What a bake counts on its way, so that nobody has to read the file through for it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -64,6 +65,10 @@ pub(super) fn encode(layout: &Layout, top: Block, totals: Totals) -> Vec<u8> {
     let Totals { tally: Tally { voxels, index_sum: sum }, bricks, brick_bytes } = totals;
     let sums = [voxels, sum.x, sum.y, sum.z, bricks, brick_bytes];
     section(TOTALS, &|bytes| bytes.extend(sums.into_iter().flat_map(u64::to_le_bytes)));
+    if *layout.meaning() != Meaning::default() {
+        let json = serde_json::to_vec(layout.meaning()).expect("every key of a meaning is text");
+        section(MEANING, &|bytes| encode_record(bytes, |text| text.extend(&json)));
+    }
     bytes
 }
 
@@ -73,7 +78,8 @@ pub(super) fn decode(bytes: &[u8], offset: u64) -> Result<Header> {
         find(tag)?.ok_or_else(|| damaged(format_args!("the header has no section `{}`", tag.escape_ascii()), offset))
     };
     let channels = channels::decode(require(CHANNELS)?)?;
-    let layout = decode_layout(require(GRID)?, &channels)?;
+    let meaning = find(MEANING)?.map(decode_meaning).transpose()?.unwrap_or_default();
+    let layout = decode_layout(require(GRID)?, &channels)?.with_meaning(meaning);
     let census = find(TOTALS)?.map(|fields| decode_census(fields, &layout)).transpose()?;
     Ok(Header { layout, channels, top: require(TREE)?.block()?, census })
 }
@@ -98,6 +104,11 @@ fn decode_layout(mut grid: Fields, channels: &[StoredChannel]) -> Result<Layout>
     }
     let known = channels.iter().filter_map(|channel| channel.known.clone()).collect();
     Layout::new(size, DAffine3::from_cols_array(&columns), known).map_err(|error| error.at_offset(offset))
+}
+
+fn decode_meaning(mut fields: Fields) -> Result<Meaning> {
+    let offset = fields.offset();
+    serde_json::from_str(fields.text()?).map_err(|error| damaged(format_args!("in section `mean`, {error}"), offset))
 }
 
 fn decode_census(mut sums: Fields, layout: &Layout) -> Result<Census> {

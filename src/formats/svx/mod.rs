@@ -13,11 +13,16 @@ mod page;
 mod source;
 mod write;
 
-pub(super) use source::read;
-pub(super) use write::write;
-
+use super::volumes::VolumeFormat;
 use crate::volume::BrickKey;
 use crate::{Error, Layout};
+
+pub(super) const FORMATS: &[VolumeFormat] = &[VolumeFormat {
+    extension: "svx",
+    read: |request| source::read(request.path),
+    write: Some(write::write),
+    has_grids: false,
+}];
 
 /// A page belongs to a node, its *owner*, and holds the 4³ nodes that lie this many levels below it.
 const PAGE_DEPTH: u32 = 2;

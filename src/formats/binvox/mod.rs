@@ -1,0 +1,5 @@
+//! binvox files.
+
+use super::volumes::VolumeFormat;
+
+pub(super) const FORMATS: &[VolumeFormat] = &[];

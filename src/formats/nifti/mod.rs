@@ -1,0 +1,5 @@
+//! NIfTI files.
+
+use super::volumes::VolumeFormat;
+
+pub(super) const FORMATS: &[VolumeFormat] = &[];

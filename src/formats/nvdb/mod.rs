@@ -1,0 +1,5 @@
+//! NanoVDB files.
+
+use super::volumes::VolumeFormat;
+
+pub(super) const FORMATS: &[VolumeFormat] = &[];

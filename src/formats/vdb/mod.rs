@@ -1,0 +1,5 @@
+//! OpenVDB files.
+
+use super::volumes::VolumeFormat;
+
+pub(super) const FORMATS: &[VolumeFormat] = &[];

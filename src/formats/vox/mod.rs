@@ -1,0 +1,5 @@
+//! MagicaVoxel files.
+
+use super::volumes::VolumeFormat;
+
+pub(super) const FORMATS: &[VolumeFormat] = &[];

@@ -1,0 +1,58 @@
+//! What a file says about its voxels besides their values. It chooses the default look, and writers put it back.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// The kind of thing that a volume holds. The names are part of the `.svx` format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    /// The channels' roles say all that is known.
+    #[default]
+    Plain,
+    /// The first scalar is the density of a cloud, and 0 is empty.
+    Fog,
+    /// The first scalar is a signed distance in world units, negative inside, and the coverage follows from it.
+    /// A voxel whose coverage and distance are both 0 lies outside, at the distance `background`.
+    LevelSet { background: f32 },
+    /// Voxel art: each voxel is a cube, and its label is an index into the palette.
+    Blocks,
+}
+
+/// The anatomical directions in which a scan's x, y and z grow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub(crate) enum Space {
+    Ras,
+    Las,
+    Lps,
+}
+
+/// What one label or palette index stands for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Swatch {
+    pub label: i32,
+    pub name: String,
+    /// sRGB and straight alpha, as the file gives them.
+    pub color: Option<[u8; 4]>,
+    /// The share of the colour that shines by itself, from 0 to 1.
+    pub emission: f32,
+    /// The file's own material settings.
+    pub properties: BTreeMap<String, String>,
+}
+
+/// See the module.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Meaning {
+    pub kind: Kind,
+    /// In order of label.
+    pub palette: Vec<Swatch>,
+    pub space: Option<Space>,
+    /// The index that the file gave to voxel (0, 0, 0).
+    pub first_index: [i32; 3],
+    /// Facts that only one format's writer needs. A key begins with that format's extension and a dot.
+    pub extras: BTreeMap<String, String>,
+}

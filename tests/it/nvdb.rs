@@ -1,0 +1,1 @@
+//! NanoVDB files.
