@@ -4,22 +4,29 @@
 #include "abuffer.cuh"
 #include "crossing.cuh"
 
+// Calls `visit(fragment, index)` for each of a pixel's segments. `index` is the fragment that began its chain.
+template <class Visit> FN void for_each_segment(const Frame &frame, const Ray &ray, u32 first, Visit visit) {
+    for (u32 index = first; index != NONE; index = frame.abuffer.fragments[index].next) {
+        Fragment fragment = frame.abuffer.fragments[index];
+        do {
+            if (fragment.exit > fragment.entry && frame.cage.tets[fragment.tet].compression > 0.0f)
+                visit(fragment, index);
+        } while (walk_on(frame, ray, fragment));
+    }
+}
+
 // The window is that one pixel. Its segments go to the end of the A-buffer, backwards.
 FN void inspect(const Frame &frame, u32 column, u32 row) {
     const ABuffer &abuffer = frame.abuffer;
     const Ray ray = pixel_ray(frame.lens, column, row);
     const u64 taken = frame.counters->fragments + 1;
     u32 count = 0;
-    for (u32 index = sort_fragments(abuffer, 0); index != NONE; index = abuffer.fragments[index].next) {
-        Fragment fragment = abuffer.fragments[index];
-        do {
-            const Tet &tet = frame.cage.tets[fragment.tet];
-            if (!(fragment.exit > fragment.entry && tet.compression > 0.0f)) continue;
-            if (taken + ++count > abuffer.fragment_capacity) continue;
-            const u32 place = abuffer.fragment_capacity - count;
-            abuffer.fragments[place] = fragment;
-            abuffer.ends[place] = {voxel_at(tet, ray, fragment.entry), voxel_at(tet, ray, fragment.exit)};
-        } while (walk_on(frame, ray, fragment));
-    }
+    for_each_segment(frame, ray, sort_fragments(abuffer, 0), [&](const Fragment &fragment, u32) {
+        if (taken + ++count > abuffer.fragment_capacity) return;
+        const Tet &tet = frame.cage.tets[fragment.tet];
+        const u32 place = abuffer.fragment_capacity - count;
+        abuffer.fragments[place] = fragment;
+        abuffer.ends[place] = {voxel_at(tet, ray, fragment.entry), voxel_at(tet, ray, fragment.exit)};
+    });
     frame.counters->inspected = count;
 }

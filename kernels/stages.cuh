@@ -5,9 +5,11 @@
 #include "bin.cuh"
 #include "cache.cuh"
 #include "chains.cuh"
+#include "explain.cuh"
 #include "extrude.cuh"
 #include "inspect.cuh"
 #include "pose.cuh"
+#include "present.cuh"
 #include "raster.cuh"
 #include "setup.cuh"
 #include "surface.cuh"
@@ -20,6 +22,7 @@ PER_ITEM(bin, bin)
 PER_ITEM(patch, patch)
 PER_ITEM(count_ages, count_ages)
 PER_ITEM(choose_victims, choose_victims)
+PER_ITEM(present, present)
 
 // A team of threads for each item: f(frame, item, items, lane, lanes).
 PER_TEAM(raster, raster)
@@ -31,3 +34,4 @@ PER_PIXEL(march_surface, march_surface)
 PER_PIXEL(march_medium, march_medium<false>)
 PER_PIXEL(march_medium_lit, march_medium<true>)
 PER_PIXEL(inspect, inspect)
+PER_PIXEL(explain, explain)

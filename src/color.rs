@@ -20,7 +20,7 @@ pub(crate) struct SrgbTables {
 
 impl SrgbTables {
     /// The darkest bytes lie 1/3294 apart in linear light, so this many steps keep them distinct.
-    const STEPS: usize = 1 << 14;
+    pub const STEPS: usize = 1 << 14;
 
     pub fn get() -> &'static Self {
         static TABLES: LazyLock<SrgbTables> = LazyLock::new(|| SrgbTables {

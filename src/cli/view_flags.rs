@@ -1,8 +1,9 @@
 //! The flags that say how to draw: the camera, the picture and the device.
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use shellvox::glam::{DQuat, DVec3};
-use shellvox::{Backend, ByteSize, Camera, DeviceOptions, Lens, Pipeline, Result, Settings, Shading};
+use shellvox::{Backend, ByteSize, Camera, DeviceOptions, Lens, Pipeline, Result, Settings, Shading, View};
 
 use super::input::Input;
 
@@ -101,6 +102,12 @@ pub struct PictureFlags {
     /// Draw this one mip level, not those that fit the pixels.
     #[arg(long, value_name = "N")]
     level: Option<u32>,
+    /// The model, or a view that explains how it is drawn.
+    #[arg(long, default_value = "model", value_parser = view())]
+    view: View,
+    /// Put the cage in the pose that the voxels have.
+    #[arg(long)]
+    rest_pose: bool,
 }
 
 impl PictureFlags {
@@ -108,7 +115,7 @@ impl PictureFlags {
     pub fn apply(&self, mut settings: Settings) -> Settings {
         settings.size = self.size.unwrap_or(settings.size);
         settings.step = self.step.unwrap_or(settings.step);
-        settings.level = self.level;
+        (settings.level, settings.view, settings.rest_pose) = (self.level, self.view, self.rest_pose);
         settings.shading = match self.shading {
             Some(ShadingName::Lit) => Shading::Lit,
             Some(ShadingName::Unlit) => Shading::Unlit,
@@ -143,6 +150,11 @@ impl DeviceFlags {
         options.cache_bytes = self.cache.map(|size| size.0);
         options
     }
+}
+
+fn view() -> impl TypedValueParser<Value = View> {
+    PossibleValuesParser::new(View::ALL.iter().map(|view| view.name()))
+        .map(|name| View::named(&name).unwrap_or_default())
 }
 
 fn point(text: &str) -> Result<DVec3, &'static str> {

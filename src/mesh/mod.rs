@@ -9,7 +9,7 @@ mod triangle;
 use glam::DVec3;
 
 pub use animation::Animation;
-pub(crate) use animation::PoseSource;
+pub(crate) use animation::{Blend, PoseSource};
 pub(crate) use hull::{Hull, Use};
 pub(crate) use paint::{Coat, Map, Paint, PaintedMesh};
 pub(crate) use texture::Texture;

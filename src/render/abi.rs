@@ -36,6 +36,20 @@ shared! {
     const PIPELINE_FULL: u32 = 1;
     const PIPELINE_DIRECT: u32 = 2;
 
+    const VIEW_MODEL: u32 = 0;
+    const VIEW_CAGE: u32 = 1;
+    const VIEW_TETRAHEDRA: u32 = 2;
+    const VIEW_COORDINATES: u32 = 3;
+    const VIEW_DEPTH: u32 = 4;
+    const VIEW_DETAIL: u32 = 5;
+    const VIEW_FLIPPED: u32 = 6;
+    /// Finds only the distance to what a pixel shows, and writes no colour.
+    const VIEW_PROBE: u32 = 7;
+    /// The most colours in a view's legend.
+    const DIAGRAM_CLASSES: u32 = 8;
+    /// Linear light is rounded to this many steps to look up its sRGB byte.
+    const SRGB_STEPS: u32 = 1 << 14;
+
     /// The edge to a fan corner's next vertex lies on an open border.
     const BORDER_NEXT: u32 = 1;
     /// So does the edge from its previous vertex.
@@ -292,6 +306,25 @@ shared! {
         behind_surface: u32,
     }
 
+    /// What kernel `explain` draws.
+    struct Diagram {
+        /// The linear colours of the view's legend.
+        classes: Ptr<Vec3>,
+        view: u32,
+        /// The sign of the determinant of a tetrahedron's map, unless it is flipped.
+        handedness: f32,
+    }
+
+    /// What kernel `present` works on.
+    struct Screen {
+        /// sRGB and alpha for each pixel of the picture.
+        bytes: Ptr<u32>,
+        /// The byte for each step of linear light.
+        srgb: Ptr<u32>,
+        background: Vec3,
+        padding: u32,
+    }
+
     /// The one argument of every kernel.
     struct Frame {
         pose: Pose,
@@ -303,5 +336,7 @@ shared! {
         transfer: Transfer,
         march: March,
         counters: Ptr<Counters>,
+        diagram: Diagram,
+        screen: Screen,
     }
 }

@@ -36,6 +36,8 @@ macro_rules! for_all_kernels {
             MarchMedium svx_march_medium Pixel,
             MarchMediumLit svx_march_medium_lit Pixel,
             Inspect svx_inspect Pixel,
+            Explain svx_explain Pixel,
+            Present svx_present Item,
         }
     };
 }

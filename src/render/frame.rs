@@ -2,10 +2,12 @@
 
 use bytemuck::Zeroable;
 
-use super::abi::{Counters, Frame, PIPELINE_DIRECT, PIPELINE_FULL, Rect};
+use super::abi::{Counters, Frame, PIPELINE_DIRECT, PIPELINE_FULL, Rect, VIEW_MODEL, VIEW_PROBE};
 use super::cache::Cache;
 use super::device::{Device, Kernel, tiles_in};
+use super::diagram::Diagrams;
 use super::report::STAGES;
+use super::screen::Screen;
 use super::subject::{Deformer, Subject};
 use super::targets::{Room, Targets};
 use super::view::{FOOTPRINT_SLACK, ViewSpace};
@@ -29,6 +31,8 @@ pub(crate) struct Engine {
     cache: Cache,
     subject: Subject,
     targets: Targets,
+    diagrams: Diagrams,
+    screen: Screen,
     /// Last, so that it outlives its memory.
     device: Box<dyn Device>,
 }
@@ -39,7 +43,8 @@ impl Engine {
         let cache_bytes = options.cache_bytes.unwrap_or_else(|| device.default_cache());
         let cache = Cache::new(&mut *device, volume, cache_bytes)?;
         let subject = Subject::new(&*device, volume.layout(), deformer, cache.holds(Layer::Medium))?;
-        Ok(Self { cache, subject, targets: Targets::new(&*device)?, device })
+        let (diagrams, screen) = (Diagrams::new(&*device, volume.layout())?, Screen::new(&*device)?);
+        Ok(Self { cache, subject, targets: Targets::new(&*device)?, diagrams, screen, device })
     }
 
     pub fn device(&self) -> &DeviceInfo {
@@ -48,6 +53,12 @@ impl Engine {
 
     pub fn picture(&self) -> Result<Picture> {
         self.targets.picture()
+    }
+
+    pub fn rgba8_over(&mut self, background: [u8; 3]) -> Result<Vec<u8>> {
+        let (mut frame, (color, pixels)) = (Frame::zeroed(), self.targets.colors()?);
+        frame.march.color = color;
+        self.screen.read(&*self.device, frame, pixels, background)
     }
 
     /// Draws the whole picture, in smaller windows wherever one overfills the A-buffer or the cache.
@@ -67,7 +78,8 @@ impl Engine {
         }
         stats.bricks_loaded = self.cache.installed - installed;
         stats.cache_bytes_used = self.cache.bytes()[1];
-        stats.device_bytes = self.cache.device_bytes() + self.subject.bytes() + self.targets.bytes();
+        stats.device_bytes =
+            self.cache.device_bytes() + self.subject.bytes() + self.targets.bytes() + self.screen.bytes();
         Ok(stats)
     }
 
@@ -132,6 +144,9 @@ impl Engine {
     /// Finds each ray's surface, then composites the medium in front of it.
     fn march(&self, frame: &Frame) -> Result<()> {
         let tiles = tiles_in(frame.lens.window);
+        if frame.diagram.view != VIEW_MODEL {
+            return self.device.launch(Kernel::Explain, frame, tiles);
+        }
         if frame.march.behind_surface != 0 {
             self.device.launch(Kernel::MarchSurface, frame, tiles)?;
         }
@@ -146,6 +161,7 @@ impl Engine {
     fn describe(&mut self, shot: &Shot) -> Result<(Frame, ViewSpace)> {
         let mut frame = Frame::zeroed();
         let view = self.subject.place(shot, &mut frame)?;
+        frame.diagram = self.diagrams.params(shot.settings.view);
         let march = &mut frame.march;
         march.footprint_scale = FOOTPRINT_SLACK / shot.stride as f32;
         (march.step, march.rate) = (shot.settings.step, shot.settings.step.recip());
@@ -164,13 +180,30 @@ impl Engine {
             self.fill_abuffer(&mut frame, true)?;
             self.device.launch(Kernel::Inspect, &frame, 1)?;
             let counters = self.targets.counters()?;
-            let distance = |along: f32| view.eye_distance + f64::from(along) * self.subject.voxel_edge();
             match self.targets.grow_for(&*self.device, &counters) {
-                Room::Enough => return self.targets.inspected(counters.inspected as usize, distance),
+                Room::Enough => {
+                    return self
+                        .targets
+                        .inspected(counters.inspected as usize, |along| self.world_distance(&view, along));
+                }
                 Room::Grown => {}
                 Room::Exhausted => return Err(self.one_pixel_is_too_much()),
             }
         }
+    }
+
+    /// The distance from the eye to what one pixel shows, by the bricks that are in the cache.
+    pub fn probe(&mut self, shot: &Shot, [x, y]: [u32; 2]) -> Result<Option<f64>> {
+        let (mut frame, view) = self.describe(shot)?;
+        (frame.lens.window, frame.diagram.view) = (Rect { x, y, width: 1, height: 1 }, VIEW_PROBE);
+        if !self.draw_window(&mut frame, Purpose::Prefetch, &mut FrameStats::default())? {
+            return Err(self.one_pixel_is_too_much());
+        }
+        Ok(self.targets.first_depth()?.map(|along| self.world_distance(&view, along)))
+    }
+
+    fn world_distance(&self, view: &ViewSpace, along: f32) -> f64 {
+        view.eye_distance + f64::from(along) * self.subject.voxel_edge()
     }
 
     fn one_pixel_is_too_much(&self) -> Error {

@@ -6,10 +6,14 @@ use super::abi::{self, Vec3};
 use super::device::{Buffer, Device};
 use super::view::{Extent, narrow, rows};
 use crate::cage::Cage;
+use crate::mesh::Blend;
 use crate::{Animation, Result};
 
 /// The most memory that poses take, however long the animation.
 const MOST_BYTES: usize = 32 << 20;
+
+/// The number under which the rest pose is kept.
+const REST: usize = usize::MAX;
 
 /// Two resident poses and the share of the second.
 #[derive(Clone, Copy)]
@@ -52,9 +56,9 @@ impl Poses {
         self.positions.bytes() + self.posed.bytes()
     }
 
-    /// Makes the poses around a time resident.
-    pub fn fetch(&mut self, animation: &Animation, cage: &Cage, time: f64) -> Result<Moment> {
-        let blend = animation.blend_at(time);
+    /// Makes the poses around a time resident; without a time, the rest pose.
+    pub fn fetch(&mut self, animation: &Animation, cage: &Cage, time: Option<f64>) -> Result<Moment> {
+        let blend = time.map_or(Blend { poses: [REST; 2], weight: 0.0 }, |time| animation.blend_at(time));
         let (from, to) =
             (self.fetch_one(animation, cage, blend.poses[0])?, self.fetch_one(animation, cage, blend.poses[1])?);
         let mix = |a: f64, b: f64| a + (b - a) * blend.weight;
@@ -71,7 +75,7 @@ impl Poses {
         if let Some((_, extent)) = self.places[place].filter(|&(resident, _)| resident == pose) {
             return Ok(extent);
         }
-        let positions = cage.skin.select(&animation.pose(pose)?);
+        let positions = if pose == REST { cage.skin.rest.clone() } else { cage.skin.select(&animation.pose(pose)?) };
         let centre = positions.iter().sum::<DVec3>() / positions.len() as f64;
         let scale = girth(cage, &positions) / self.rest_girth;
         let radius =

@@ -1,6 +1,6 @@
 //! The choices that make a picture, besides the scene, the camera and the time.
 
-use crate::{Error, Result};
+use crate::{Error, Result, View};
 
 /// The longest side of a picture.
 const MAX_SIDE: u32 = 16_384;
@@ -77,6 +77,10 @@ pub struct Settings {
     pub opaque_at: f32,
     /// Draws this one mip level, not those that fit the pixels.
     pub level: Option<u32>,
+    /// The model, or a view that explains how it is drawn.
+    pub view: View,
+    /// Puts the cage in the pose that the voxels have, whatever the time.
+    pub rest_pose: bool,
 }
 
 impl Default for Settings {
@@ -88,6 +92,8 @@ impl Default for Settings {
             step: 1.0,
             opaque_at: 0.999,
             level: None,
+            view: View::default(),
+            rest_pose: false,
         }
     }
 }

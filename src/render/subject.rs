@@ -50,7 +50,8 @@ impl Subject {
     pub fn place(&mut self, shot: &Shot, frame: &mut Frame) -> Result<ViewSpace> {
         let view = match &mut self.deformed {
             Some((deformer, poses, cage)) if shot.settings.pipeline != Pipeline::Direct => {
-                let moment = poses.fetch(&deformer.animation, &deformer.cage, shot.time)?;
+                let time = (!shot.settings.rest_pose).then_some(shot.time);
+                let moment = poses.fetch(&deformer.animation, &deformer.cage, time)?;
                 let view = ViewSpace::new(shot, &self.layout, moment.extent);
                 frame.pose = poses.params(&moment, view.view_from_world);
                 (frame.shell, frame.cage) = cage.params(deformer.cage.shell_for(view.cage_level(self.has_medium)));

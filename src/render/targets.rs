@@ -1,6 +1,6 @@
 //! The buffers that a frame fills: the A-buffer, the depths and the picture.
 
-use super::abi::{ABuffer, Counters, Ends, Fragment, Frame, PIPELINE_DIRECT, RasterJob, Rect, Vec4};
+use super::abi::{ABuffer, Counters, Ends, Fragment, Frame, PIPELINE_DIRECT, Ptr, RasterJob, Rect, Vec4};
 use super::device::{Buffer, Device};
 use super::view::widen;
 use super::{Picture, Segment};
@@ -9,6 +9,8 @@ use crate::{Error, Result};
 /// A pass that needs more fragments or jobs than this is split, which bounds the A-buffer to about 3 GB.
 const MOST_FRAGMENTS: u64 = 1 << 26;
 const MOST_JOBS: u64 = 1 << 24;
+/// A depth beyond this is the kernels' `FAR`.
+const NOTHING: f32 = 1e29;
 
 /// Whether a pass fitted its lists.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -113,12 +115,21 @@ impl Targets {
         if grown { Room::Grown } else { Room::Exhausted }
     }
 
-    pub fn picture(&self) -> Result<Picture> {
+    /// The picture's address and its number of pixels.
+    pub fn colors(&self) -> Result<(Ptr<Vec4>, usize)> {
         if self.size == [0, 0] {
             return Err(Error::input("no frame has been drawn", "draw one first"));
         }
-        let pixels = self.color.read_as(0, self.size[0] as usize * self.size[1] as usize)?;
-        Ok(Picture { size: self.size, pixels })
+        Ok((self.color.at(0), self.size[0] as usize * self.size[1] as usize))
+    }
+
+    pub fn picture(&self) -> Result<Picture> {
+        Ok(Picture { size: self.size, pixels: self.color.read_as(0, self.colors()?.1)? })
+    }
+
+    /// The distance to what the window's first pixel shows, if anything.
+    pub fn first_depth(&self) -> Result<Option<f32>> {
+        Ok(Some(self.depth.read(0, 1)?[0]).filter(|&depth| depth < NOTHING))
     }
 
     /// The segments that the `inspect` kernel listed, in order. `distance` takes its distances to the world's.

@@ -64,6 +64,26 @@ impl Renderer {
         self.engine.picture()
     }
 
+    /// The bytes of `picture()?.over(background).to_rgba8()`, made on the device, which is much faster.
+    ///
+    /// # Errors
+    /// No frame has been drawn, or the device fails.
+    pub fn rgba8_over(&mut self, background: [u8; 3]) -> Result<Vec<u8>> {
+        self.engine.rgba8_over(background)
+    }
+
+    /// The distance from the eye to what a pixel (column, row) shows: a surface, or the place where a medium has
+    /// taken a quarter of the light. Like [`Renderer::draw`], it does not wait for bricks. The picture stays.
+    pub fn distance(
+        &mut self,
+        camera: &Camera,
+        time: f64,
+        settings: &Settings,
+        pixel: [u32; 2],
+    ) -> Result<Option<f64>> {
+        self.engine.probe(&shot(camera, time, settings)?, inside(pixel, settings)?)
+    }
+
     /// Every segment of the ray through a pixel (column, row), nearest first, hidden ones too.
     pub fn segments(
         &mut self,
@@ -72,14 +92,15 @@ impl Renderer {
         settings: &Settings,
         pixel: [u32; 2],
     ) -> Result<Vec<Segment>> {
-        if pixel[0] >= settings.size[0] || pixel[1] >= settings.size[1] {
-            return Err(Error::input(
-                format!("pixel {pixel:?} is outside the picture"),
-                "count columns and rows from 0",
-            ));
-        }
-        self.engine.inspect(&shot(camera, time, settings)?, pixel)
+        self.engine.inspect(&shot(camera, time, settings)?, inside(pixel, settings)?)
     }
+}
+
+fn inside(pixel: [u32; 2], settings: &Settings) -> Result<[u32; 2]> {
+    if pixel[0] >= settings.size[0] || pixel[1] >= settings.size[1] {
+        return Err(Error::input(format!("pixel {pixel:?} is outside the picture"), "count columns and rows from 0"));
+    }
+    Ok(pixel)
 }
 
 fn shot<'a>(camera: &Camera, time: f64, settings: &'a Settings) -> Result<Shot<'a>> {

@@ -31,7 +31,7 @@ pub use channel::{Channel, Role, ValueRange, ValueType};
 pub use layout::Layout;
 pub(crate) use layout::MAX_CHANNELS;
 pub(crate) use look::{Layer, Look};
-pub(crate) use meaning::{Kind, Meaning, Space, Swatch};
+pub(crate) use meaning::Meaning;
 pub(crate) use memory::{VolumeBuilder, read_brick};
 pub(crate) use mip::downsample;
 pub(crate) use source::{BRICK_SIDE, BRICK_VOXELS, BrickKey, corner};

@@ -19,5 +19,6 @@ mod streaming;
 mod support;
 mod svx;
 mod vdb;
+mod views;
 mod vox;
 mod voxelize;

@@ -1,0 +1,34 @@
+//! The picture as bytes for a screen. `kernels/present.cuh` makes them on the device.
+
+use super::abi::{self, Frame, SRGB_STEPS};
+use super::device::{Buffer, Device, Kernel};
+use crate::Result;
+use crate::color::SrgbTables;
+
+pub(super) struct Screen {
+    srgb: Buffer<u32>,
+    bytes: Buffer<u32>,
+}
+
+impl Screen {
+    pub fn new(device: &dyn Device) -> Result<Self> {
+        let byte = |step: u32| u32::from(SrgbTables::get().byte(step as f32 / SRGB_STEPS as f32));
+        let srgb: Vec<u32> = (0..=SRGB_STEPS).map(byte).collect();
+        Ok(Self { srgb: Buffer::with(device, &srgb)?, bytes: Buffer::zeroed(device, 0)? })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.srgb.bytes() + self.bytes.bytes()
+    }
+
+    /// The first `pixels` colours of `frame`, in front of an opaque sRGB colour.
+    pub fn read(&mut self, device: &dyn Device, mut frame: Frame, pixels: usize, behind: [u8; 3]) -> Result<Vec<u8>> {
+        self.bytes.reserve(device, pixels)?;
+        let background = bytemuck::cast(behind.map(|byte| SrgbTables::get().linear[usize::from(byte)]));
+        frame.screen = abi::Screen { bytes: self.bytes.at(0), srgb: self.srgb.at(0), background, padding: 0 };
+        device.launch(Kernel::Present, &frame, pixels as u32)?;
+        self.bytes.read_as::<[u8; 4]>(0, pixels).map(Vec::into_flattened)
+    }
+}
+
+const _: () = assert!(SRGB_STEPS as usize == SrgbTables::STEPS);
