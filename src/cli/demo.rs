@@ -8,27 +8,41 @@ use shellvox::{Result, Settings};
 use super::input::{InputFlags, VolumeFlags};
 use super::render::{Background, JobFlags, Output};
 
+const KOI: &str = "builtin:koi";
 const POND: [u8; 3] = [0x0c, 0x1a, 0x22];
 
 #[derive(Args)]
 pub struct Demo {
-    /// An .apng file, a pattern such as 'out/koi.####.png', or a plain .png name for one frame.
-    #[arg(short, long, default_value = "out/koi.apng")]
-    output: PathBuf,
+    /// Open no window, and write an .apng file, a pattern such as 'out/koi.####.png', or one .png
+    /// [default where there is no display: out/koi.apng].
+    #[arg(short, long)]
+    #[cfg_attr(feature = "viewer", arg(conflicts_with_all = ["serve", "bench"]))]
+    output: Option<PathBuf>,
     /// Voxels from the koi's nose to its tail, up to 65536.
     #[arg(long, value_name = "N", default_value_t = 2048)]
     resolution: u32,
+    #[cfg(feature = "viewer")]
+    #[command(flatten)]
+    front_end: super::view::FrontEndFlags,
     #[command(flatten)]
     job: JobFlags,
 }
 
 impl Demo {
     pub fn run(self) -> Result<()> {
-        let output = Output::parse(self.output)?;
-        let volume = VolumeFlags { resolution: Some(self.resolution), grid: None };
-        let input = InputFlags { volume, ..InputFlags::default() }.open("builtin:koi".as_ref())?;
+        let volume = VolumeFlags { resolution: Some(self.resolution), ..VolumeFlags::default() };
+        let input = InputFlags { volume, ..InputFlags::default() };
+        #[cfg(feature = "viewer")]
+        if self.output.is_none() && !(self.front_end.is_window() && self.job.is_for_a_file()) {
+            match self.front_end.choose() {
+                Ok(front_end) => return front_end.show(KOI.into(), input, &self.job, POND, true),
+                Err(error) if self.front_end.is_window() => log::info!("writing a file ({error})"),
+                Err(error) => return Err(error),
+            }
+        }
+        let output = Output::parse(self.output.unwrap_or("out/koi.apng".into()))?;
         let mut settings = Settings::default();
         settings.size = [960, 540];
-        self.job.render(&input, settings, Background::Color(POND), &output)
+        self.job.render(&input.open(KOI.as_ref())?, settings, Background::Color(POND), &output)
     }
 }

@@ -10,7 +10,7 @@ const SYNTAX: &str = "write frames as 7, 1-24, 1-100x5, 3,7 or 1-2x0.25";
 #[derive(Clone, Debug, PartialEq)]
 struct FrameList(Vec<f64>);
 
-#[derive(Args, Clone, Default)]
+#[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Time")]
 pub struct FrameFlags {
     /// Frames by their files' numbers: 7, 1-24, 1-100x5, 3,7 or 1-2x0.25. Fractions blend [default: all].

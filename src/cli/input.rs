@@ -48,7 +48,7 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
-fn builtin_name(path: &Path) -> Option<&str> {
+pub fn builtin_name(path: &Path) -> Option<&str> {
     path.to_str()?.strip_prefix("builtin:")
 }
 

@@ -9,6 +9,8 @@ mod frames;
 mod info;
 mod input;
 mod render;
+#[cfg(feature = "viewer")]
+mod view;
 mod view_flags;
 
 use std::process::ExitCode;
@@ -29,8 +31,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Render the built-in koi.
+    /// Show the built-in koi.
     Demo(demo::Demo),
+    /// Look at a volume, deformed by a mesh, in a window or in a browser.
+    #[cfg(feature = "viewer")]
+    View(view::View),
     /// Render a volume, deformed by a mesh, to PNG files or an animated PNG.
     Render(render::Render),
     /// Convert a volume to a .svx file, which opens at once and is streamed.
@@ -48,6 +53,8 @@ pub fn run() -> ExitCode {
     console::install(cli.verbose);
     let outcome = match cli.command {
         Command::Demo(command) => command.run(),
+        #[cfg(feature = "viewer")]
+        Command::View(command) => command.run(),
         Command::Render(command) => command.run(),
         Command::Bake(command) => command.run(),
         Command::Export(command) => command.run(),

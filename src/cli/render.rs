@@ -69,30 +69,42 @@ impl Output {
     }
 }
 
-/// The flags that `render` and `demo` share.
+/// The flags that `render`, `view` and `demo` share.
 #[derive(Args)]
 pub struct JobFlags {
     /// What is behind the model: transparent, or '#rrggbb'.
     #[arg(long, value_parser = background)]
-    background: Option<Background>,
+    pub background: Option<Background>,
     /// How rays find their way through the cage.
     #[arg(long, default_value = "walk")]
     pipeline: PipelineName,
     #[command(flatten)]
-    frames: FrameFlags,
+    pub frames: FrameFlags,
     #[command(flatten)]
-    picture: PictureFlags,
+    pub picture: PictureFlags,
     #[command(flatten)]
-    camera: CameraFlags,
+    pub camera: CameraFlags,
     #[command(flatten)]
-    device: DeviceFlags,
+    pub device: DeviceFlags,
 }
 
 impl JobFlags {
-    /// Renders the frames and prints each file's name. `settings` and `background` hold unless a flag changes them.
-    pub fn render(&self, input: &Input, settings: Settings, background: Background, output: &Output) -> Result<()> {
+    /// `settings` with what the flags change.
+    pub fn settings(&self, settings: Settings) -> Settings {
         let mut settings = self.picture.apply(settings);
         settings.pipeline = self.pipeline.into();
+        settings
+    }
+
+    /// Whether the flags choose frames or transparency, as only a saved picture needs.
+    #[cfg(feature = "viewer")]
+    pub fn is_for_a_file(&self) -> bool {
+        self.frames != FrameFlags::default() || matches!(self.background, Some(Background::Transparent))
+    }
+
+    /// Renders the frames and prints each file's name. `settings` and `background` hold unless a flag changes them.
+    pub fn render(&self, input: &Input, settings: Settings, background: Background, output: &Output) -> Result<()> {
+        let settings = self.settings(settings);
         let camera = self.camera.camera(input, settings.size)?;
         let fps = input.model.animation().map_or(24.0, Animation::fps);
         let frames = self.frames.select(input.model.animation(), fps)?;

@@ -24,8 +24,9 @@ impl From<PipelineName> for Pipeline {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum BackendName {
+    #[default]
     Auto,
     Cuda,
     Cpu,
@@ -37,7 +38,7 @@ enum ShadingName {
     Unlit,
 }
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Camera")]
 pub struct CameraFlags {
     /// Where the camera is [default: where it frames the whole animation].
@@ -58,6 +59,12 @@ pub struct CameraFlags {
 }
 
 impl CameraFlags {
+    /// The flags that suit any model: which way is up, and the field of view.
+    #[cfg(feature = "viewer")]
+    pub fn upright(&self) -> Self {
+        Self { up: self.up, fov: self.fov, ..Self::default() }
+    }
+
     pub fn camera(&self, input: &Input, size: [u32; 2]) -> Result<Camera> {
         let (bounds, usual) = (input.model.bounds(), input.builtin.map(|builtin| builtin.camera()));
         let lens = match (self.fov, self.ortho) {
@@ -92,7 +99,7 @@ fn three_quarter_view(extent: DVec3, up: DVec3) -> DVec3 {
 pub struct PictureFlags {
     /// The picture's size [default: 1920x1080].
     #[arg(long, value_name = "WxH", value_parser = size)]
-    size: Option<[u32; 2]>,
+    pub size: Option<[u32; 2]>,
     /// Blinn-Phong, or the stored colour [default: lit].
     #[arg(long)]
     shading: Option<ShadingName>,
@@ -125,7 +132,7 @@ impl PictureFlags {
     }
 }
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceFlags {
     /// Where to render.
@@ -140,6 +147,13 @@ pub struct DeviceFlags {
 }
 
 impl DeviceFlags {
+    /// The words that choose the same back end, as each rounds in its own way.
+    #[cfg(feature = "viewer")]
+    pub fn arguments(&self) -> Vec<String> {
+        let name = self.backend.to_possible_value().filter(|_| self.backend != BackendName::Auto);
+        name.into_iter().flat_map(|name| ["--backend".to_owned(), name.get_name().to_owned()]).collect()
+    }
+
     pub fn options(&self) -> DeviceOptions {
         let mut options = DeviceOptions::from(match self.backend {
             BackendName::Auto => Backend::Auto,

@@ -1,0 +1,118 @@
+//! The viewer's model, as the flags of the command line name it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use shellvox::{Error, Result};
+
+use crate::cli::input::{InputFlags, VolumeFlags, builtin_name, has_extension, is_mesh};
+use crate::cli::view_flags::{CameraFlags, DeviceFlags};
+use crate::viewer::{Source, Stage};
+
+#[derive(Clone)]
+pub struct Files {
+    pub volume: PathBuf,
+    pub input: InputFlags,
+    pub camera: CameraFlags,
+    pub device: DeviceFlags,
+}
+
+/// The absolute path of a file; `None` for a built-in model. Links are followed, if it exists.
+fn on_disk(path: &Path) -> Option<PathBuf> {
+    let real = || path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    builtin_name(path).is_none().then(real).flatten()
+}
+
+impl Files {
+    fn meshes(&self) -> impl Iterator<Item = PathBuf> {
+        [&self.input.mesh, &self.input.rest].into_iter().flatten().filter_map(|path| on_disk(path))
+    }
+}
+
+impl Source for Files {
+    fn open(self: Arc<Self>) -> Result<Stage> {
+        let (input, camera) = (self.input.open(&self.volume)?, self.camera.clone());
+        let (model, device) = (input.model.clone(), self.device.options());
+        Stage::new(self, model, device, Box::new(move |size| camera.camera(&input, size)))
+    }
+
+    fn title(&self) -> String {
+        let name = self.volume.file_name().unwrap_or(self.volume.as_os_str());
+        builtin_name(&self.volume).map_or_else(|| name.display().to_string(), str::to_owned)
+    }
+
+    fn arguments(&self) -> Vec<String> {
+        let absolute = |path: &PathBuf| match std::path::absolute(path) {
+            Ok(absolute) if builtin_name(path).is_none() => absolute.display().to_string(),
+            _ => path.display().to_string(),
+        };
+        let InputFlags { mesh, rest, fps, volume: VolumeFlags { resolution, grid } } = &self.input;
+        let flags = [
+            ("--mesh", mesh.as_ref().map(absolute)),
+            ("--rest", rest.as_ref().map(absolute)),
+            ("--fps", fps.map(|fps| fps.to_string())),
+            ("--resolution", resolution.map(|resolution| resolution.to_string())),
+            ("--grid", grid.clone()),
+        ];
+        let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten();
+        std::iter::once(absolute(&self.volume)).chain(flags).chain(self.device.arguments()).collect()
+    }
+
+    /// A new volume comes without the old mesh, which would not fit it. Several frames stand for their folder.
+    fn with_files(&self, files: &[PathBuf]) -> Result<Arc<dyn Source>> {
+        let (meshes, volumes): (Vec<&PathBuf>, Vec<&PathBuf>) = files.iter().partition(|file| is_mesh(file));
+        let mut next = Self { camera: self.camera.upright(), ..self.clone() };
+        match volumes[..] {
+            [] => {}
+            [volume] => (next.volume, next.input) = (volume.clone(), InputFlags::default()),
+            _ => return Err(Error::input(format!("{} volumes were dropped", volumes.len()), "drop one at a time")),
+        }
+        if let [first, others @ ..] = &meshes[..] {
+            let mesh = first.parent().filter(|_| !others.is_empty()).unwrap_or(first);
+            (next.input.mesh, next.input.rest) = (Some(mesh.to_owned()), None);
+        }
+        Ok(Arc::new(next))
+    }
+
+    fn folders(&self) -> Vec<PathBuf> {
+        let folder = |path: PathBuf| if path.is_dir() { Some(path) } else { path.parent().map(Path::to_owned) };
+        on_disk(&self.volume).into_iter().chain(self.meshes()).filter_map(folder).collect()
+    }
+
+    /// A header's data shares its name up to the first dot, and a mesh's frames share its folder.
+    fn uses(&self, file: &Path) -> bool {
+        let is_data = |volume: PathBuf| {
+            let is_beside = (volume.parent(), volume.file_prefix()) == (file.parent(), file.file_prefix());
+            volume == file || (is_beside && has_extension(&volume, &["nhdr", "hdr"]))
+        };
+        let is_frame = |mesh: PathBuf| {
+            has_extension(file, &["obj"])
+                && [Some(&*mesh), mesh.parent().filter(|_| !mesh.is_dir())].contains(&file.parent())
+        };
+        on_disk(&self.volume).is_some_and(is_data) || self.meshes().any(is_frame)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after_dropping(dropped: &[&str]) -> Result<String> {
+        let input = InputFlags { mesh: Some("/a/run".into()), rest: Some("/a/rest.obj".into()), ..Default::default() };
+        let files =
+            Files { volume: "/a/fox.svx".into(), input, camera: Default::default(), device: Default::default() };
+        Ok(files.with_files(&dropped.iter().map(PathBuf::from).collect::<Vec<_>>())?.arguments().join(" "))
+    }
+
+    #[test]
+    fn dropped_files_take_the_place_of_their_kind() {
+        for (dropped, arguments) in [
+            (&["/b/cat.nrrd"][..], "/b/cat.nrrd"),
+            (&["/b/walk.OBJ"], "/a/fox.svx --mesh /b/walk.OBJ"),
+            (&["/b/w.1.obj", "/c/cat.nrrd", "/b/w.2.obj"], "/c/cat.nrrd --mesh /b"),
+        ] {
+            assert_eq!(after_dropping(dropped).unwrap(), arguments);
+        }
+        assert!(after_dropping(&["/b/cat.nrrd", "/b/dog.nrrd"]).is_err());
+    }
+}

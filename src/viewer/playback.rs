@@ -1,0 +1,144 @@
+//! The timeline.
+
+use std::time::{Duration, Instant};
+
+use shellvox::Animation;
+
+/// Frames are shown to this precision, so that a short number on a command line names the same moment.
+const FRAME_PARTS: f64 = 1000.0;
+const RATES: [f64; 2] = [0.1, 1000.0];
+
+#[derive(Clone, Debug)]
+pub struct Playback {
+    /// The numbers of the mesh's frames, rising. There is at least one.
+    frames: Vec<i64>,
+    /// The rate at which the renderer turns seconds into frames.
+    fps: f64,
+    position: f64,
+    /// While it plays, the moment at which it stood at `position`.
+    since: Option<Instant>,
+    rate: f64,
+    pub looping: bool,
+}
+
+impl Playback {
+    pub fn new(animation: Option<&Animation>) -> Self {
+        let (frames, fps) =
+            animation.map_or((vec![0], 24.0), |animation| (animation.frames().to_vec(), animation.fps()));
+        Self { position: frames[0] as f64, frames, fps, since: None, rate: fps, looping: true }
+    }
+
+    /// The same place and manner of playing in another animation.
+    pub fn carried_to(&self, animation: Option<&Animation>) -> Self {
+        let mut next = Self { looping: self.looping, ..Self::new(animation) };
+        if next.fps == self.fps {
+            next.rate = self.rate;
+        }
+        next.seek(self.position);
+        next.since = self.since.filter(|_| next.frames.len() > 1);
+        next
+    }
+
+    pub fn range(&self) -> [f64; 2] {
+        [self.frames[0] as f64, self.frames[self.frames.len() - 1] as f64]
+    }
+
+    pub fn frame(&self) -> f64 {
+        (self.position * FRAME_PARTS).round() / FRAME_PARTS
+    }
+
+    pub fn time(&self) -> f64 {
+        self.frame() / self.fps
+    }
+
+    pub fn rate(&self) -> f64 {
+        self.rate
+    }
+
+    pub fn set_rate(&mut self, rate: f64) {
+        self.rate = rate.clamp(RATES[0], RATES[1]);
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.since.is_some()
+    }
+
+    pub fn pause(&mut self) {
+        self.since = None;
+    }
+
+    pub fn play(&mut self, now: Instant) {
+        let [first, last] = self.range();
+        if self.position >= last {
+            self.position = first;
+        }
+        self.since = (first < last).then_some(now);
+    }
+
+    /// Pauses at a frame, or at the nearest end.
+    pub fn seek(&mut self, frame: f64) {
+        let [first, last] = self.range();
+        (self.position, self.since) = (frame.clamp(first, last), None);
+    }
+
+    /// Pauses some of the mesh's own frames later, or earlier.
+    pub fn step(&mut self, count: isize) {
+        let is_behind =
+            |&number: &i64| if count > 0 { number as f64 <= self.frame() } else { (number as f64) < self.frame() };
+        let index = self.frames.partition_point(is_behind).saturating_add_signed(count - isize::from(count > 0));
+        self.seek(self.frames[index.min(self.frames.len() - 1)] as f64);
+    }
+
+    pub fn advance(&mut self, now: Instant) {
+        let elapsed = self.since.as_mut().map_or(Duration::ZERO, |since| now - std::mem::replace(since, now));
+        let [first, last] = self.range();
+        self.position += elapsed.as_secs_f64() * self.rate;
+        if self.position > last && self.looping {
+            self.position = first + (self.position - first) % (last - first);
+        } else if self.position > last {
+            self.seek(last);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn gapped() -> Playback {
+        Playback { frames: vec![1001, 1002, 1005, 1011], position: 1001.0, rate: 10.0, ..Playback::new(None) }
+    }
+
+    #[test]
+    fn steps_land_on_the_frames_that_exist() {
+        let cases = [(1001.0, 1, 1002.0), (1002.0, 1, 1005.0), (1003.5, 1, 1005.0), (1003.5, -1, 1002.0)];
+        let ends =
+            [(1001.0, -1, 1001.0), (1011.0, 1, 1011.0), (1005.0, isize::MIN, 1001.0), (1002.0, isize::MAX, 1011.0)];
+        for (from, count, to) in cases.into_iter().chain(ends) {
+            let mut playback = gapped();
+            playback.seek(from);
+            playback.step(count);
+            assert_eq!(playback.frame(), to, "{from} by {count}");
+        }
+    }
+
+    #[test]
+    fn playing_follows_the_clock_and_loops_or_stops() {
+        let start = Instant::now();
+        for (looping, end) in [(true, 1003.5), (false, 1011.0)] {
+            let mut playback = Playback { looping, ..gapped() };
+            playback.play(start);
+            playback.advance(start + Duration::from_millis(250));
+            assert_eq!(playback.frame(), 1003.5);
+            playback.advance(start + Duration::from_millis(1250));
+            assert_eq!((playback.frame(), playback.is_playing()), (end, looping));
+        }
+    }
+
+    #[test]
+    fn one_frame_does_not_play() {
+        let mut playback = Playback::new(None);
+        playback.play(Instant::now());
+        assert!(!playback.is_playing());
+    }
+}

@@ -1,0 +1,87 @@
+// Joins the page to its session: shows what the server sends, and sends what the user does.
+// message.rs describes the messages.
+
+import { listen } from "./input.js";
+import { byId, setUp, show, tell } from "./panels.js";
+
+const canvas = byId("picture");
+const context = canvas.getContext("2d", { alpha: false });
+const socket = new WebSocket(new URL("socket", location.href.replace(/^http/, "ws")));
+socket.binaryType = "arraybuffer";
+
+let command = "";
+// Frames decode side by side, but are shown in order.
+let showing = Promise.resolve();
+
+function send(message) {
+  if (socket.readyState === WebSocket.OPEN) {
+    socket.send(typeof message === "string" ? message : JSON.stringify(message));
+  }
+}
+
+async function copyCommand() {
+  try {
+    await navigator.clipboard.writeText(command);
+    tell({ text: "Copied the render command" });
+  } catch {
+    // Browsers keep the clipboard from a page that is neither on localhost nor on HTTPS.
+    prompt("Copy the render command:", command);
+  }
+}
+
+function decode({ lengths }, bytes) {
+  let end = 0;
+  return Promise.all(lengths.map((length) => createImageBitmap(new Blob([bytes.subarray(end, (end += length))]))));
+}
+
+async function paint({ size: [width, height] }, decoding) {
+  const strips = await decoding;
+  // A hidden tab waits here, so the server draws nothing for it.
+  await new Promise(requestAnimationFrame);
+  if (canvas.width !== width || canvas.height !== height) {
+    Object.assign(canvas, { width, height });
+  }
+  let top = 0;
+  for (const strip of strips) {
+    context.drawImage(strip, 0, top);
+    top += strip.height;
+    strip.close();
+  }
+  send("shown");
+}
+
+function update({ status, frame }, bytes) {
+  const decoding = frame && decode(frame, bytes);
+  showing = showing
+    .then(async () => {
+      if (frame) await paint(frame, decoding);
+      command = status.command;
+      show(status);
+    })
+    .catch((error) => tell({ text: `A frame could not be shown: ${error}. Reload the page.`, is_error: true }));
+}
+
+function download(bytes) {
+  const href = URL.createObjectURL(new Blob([bytes], { type: "image/png" }));
+  Object.assign(document.createElement("a"), { href, download: "shellvox.png" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+socket.addEventListener("message", ({ data }) => {
+  const length = new DataView(data).getUint32(0, true);
+  const header = JSON.parse(new TextDecoder().decode(new Uint8Array(data, 4, length)));
+  const bytes = new Uint8Array(data, 4 + length);
+  if (header.is === "hello") {
+    setUp(header);
+    listen(canvas, header.keys, send, copyCommand);
+  } else if (header.is === "update") {
+    update(header, bytes);
+  } else {
+    download(bytes);
+  }
+});
+
+socket.addEventListener("close", async () => {
+  await showing;
+  tell({ text: "The server has stopped, is full, or is out of reach. Check it, then reload the page.", is_error: true });
+});

@@ -1,0 +1,228 @@
+//! What one user is looking at, and how each action changes it.
+
+use std::f64::consts::FRAC_PI_2;
+use std::sync::Arc;
+use std::time::Instant;
+
+use shellvox::glam::{DVec2, DVec3, Vec2};
+use shellvox::{Camera, Lens, Pipeline, Result, Settings, Shading, View};
+
+use super::action::{Action, Command, Place, SHORTCUTS};
+use super::orbit::Orbit;
+use super::playback::Playback;
+use super::{Stage, Start};
+
+/// The most that one action drags, in heights of the picture, and the most that one magnifies.
+const MOST_DRAG: f32 = 8.0;
+const MOST_ZOOM: f32 = 16.0;
+
+/// A line for the user.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Notice {
+    pub text: String,
+    pub is_error: bool,
+}
+
+pub struct State {
+    pub stage: Arc<Stage>,
+    pub settings: Settings,
+    pub background: [u8; 3],
+    pub playback: Playback,
+    pub orbit: Orbit,
+    /// The camera frames the model anew at each size, until the user moves it.
+    is_home: bool,
+    pub inspected: Option<Place>,
+    pub notice: Option<Notice>,
+    pub shows_help: bool,
+    pub shows_panels: bool,
+    pub wants_save: bool,
+}
+
+/// All that decides the picture.
+#[derive(Clone, PartialEq)]
+pub struct Shot {
+    pub camera: Camera,
+    pub time: f64,
+    pub settings: Settings,
+}
+
+impl State {
+    /// Its picture has no pixels until the first [`Action::Resize`].
+    pub fn new(stage: Arc<Stage>, start: &Start) -> Result<Self> {
+        let mut playback = Playback::new(stage.model.animation());
+        playback.seek(start.frame);
+        if start.playing {
+            playback.play(Instant::now());
+        }
+        let mut settings = start.settings.clone();
+        let orbit = Orbit::new(&(stage.home)(settings.size)?);
+        settings.size = [0, 0];
+        Ok(Self {
+            stage,
+            settings,
+            background: start.background,
+            playback,
+            orbit,
+            is_home: true,
+            inspected: None,
+            notice: None,
+            shows_help: false,
+            shows_panels: true,
+            wants_save: false,
+        })
+    }
+
+    /// Shows another stage: from the same place if it is a new version of the model, or else from its own.
+    pub fn replace(&mut self, stage: Arc<Stage>) -> Result<()> {
+        let is_reload = Arc::ptr_eq(&stage.source, &self.stage.source);
+        self.playback = self.playback.carried_to(stage.model.animation());
+        self.stage = stage;
+        if is_reload { Ok(()) } else { self.go_home() }
+    }
+
+    pub fn has_pixels(&self) -> bool {
+        !self.settings.size.contains(&0)
+    }
+
+    pub fn shot(&self) -> Shot {
+        let camera = self.orbit.camera(self.stage.model.bounds());
+        Shot { camera, time: self.playback.time(), settings: self.settings.clone() }
+    }
+
+    pub fn pixel_at(&self, place: Place) -> [u32; 2] {
+        let size = self.settings.size;
+        [0, 1].map(|axis| ((place[axis] * size[axis] as f32) as u32).min(size[axis].saturating_sub(1)))
+    }
+
+    pub fn tell(&mut self, outcome: Result<String>) {
+        let is_error = outcome.is_err();
+        self.notice = Some(Notice { text: outcome.unwrap_or_else(|error| error.to_string()), is_error });
+    }
+
+    pub fn apply(&mut self, action: Action) -> Result<()> {
+        let drag = |by: [f32; 2]| Vec2::from(by).clamp(Vec2::splat(-MOST_DRAG), Vec2::splat(MOST_DRAG)).as_dvec2();
+        self.notice.take_if(|notice| !notice.is_error);
+        match action {
+            Action::Resize { size } => {
+                self.settings.size = size;
+                if self.is_home {
+                    self.go_home()?;
+                }
+            }
+            Action::Orbit { by } => self.moved().turn(drag(by)),
+            Action::Pan { by } => self.moved().pan(drag(by)),
+            Action::Zoom { at, by } if self.has_pixels() => self.zoom(at, by.clamp(MOST_ZOOM.recip(), MOST_ZOOM))?,
+            Action::Zoom { .. } => {}
+            Action::Inspect { at } => self.inspected = at,
+            Action::Seek { frame } => {
+                self.playback.seek(frame);
+                self.settings.rest_pose = false;
+            }
+            Action::Rate { fps } => self.playback.set_rate(fps),
+            Action::View { name } => self.settings.view = View::named(&name).unwrap_or(self.settings.view),
+            Action::Key { name } => {
+                SHORTCUTS.iter().filter(|(key, _)| *key == name).try_for_each(|&(_, command)| self.run(command))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, command: Command) -> Result<()> {
+        match command {
+            Command::Play if self.playback.is_playing() => self.playback.pause(),
+            Command::Play => {
+                self.playback.play(Instant::now());
+                self.settings.rest_pose = false;
+            }
+            Command::Step(count) => {
+                self.playback.step(count);
+                self.settings.rest_pose = false;
+            }
+            Command::Loop => self.playback.looping ^= true,
+            Command::RestPose => {
+                self.playback.pause();
+                self.settings.rest_pose ^= true;
+            }
+            Command::Front => self.moved().look_from(0.0, 0.0),
+            Command::Right => self.moved().look_from(FRAC_PI_2, 0.0),
+            Command::Top => self.moved().look_from(0.0, FRAC_PI_2),
+            Command::Orthographic => self.moved().orthographic ^= true,
+            Command::Reset => self.go_home()?,
+            Command::NextView => {
+                let mut later = View::ALL.iter().skip_while(|&&view| view != self.settings.view);
+                self.settings.view = later.nth(1).copied().unwrap_or_default();
+            }
+            Command::Lighting if self.settings.shading == Shading::Lit => self.settings.shading = Shading::Unlit,
+            Command::Lighting => self.settings.shading = Shading::Lit,
+            Command::Panels => self.shows_panels ^= true,
+            Command::Help => self.shows_help ^= true,
+            Command::Dismiss => (self.shows_help, self.inspected, self.notice) = (false, None, None),
+            Command::Save => self.wants_save = self.has_pixels(),
+        }
+        Ok(())
+    }
+
+    fn moved(&mut self) -> &mut Orbit {
+        self.is_home = false;
+        &mut self.orbit
+    }
+
+    fn go_home(&mut self) -> Result<()> {
+        if self.has_pixels() {
+            self.orbit = Orbit::new(&(self.stage.home)(self.settings.size)?);
+        }
+        self.is_home = true;
+        Ok(())
+    }
+
+    /// Zooming in heads for the matter under the cursor, so the camera comes close to it and never passes it.
+    fn zoom(&mut self, at: Place, factor: f32) -> Result<()> {
+        let (pixel, size) = (self.pixel_at(at), DVec2::from(self.settings.size.map(f64::from)));
+        let offset = (DVec2::from(pixel.map(f64::from)) + 0.5 - 0.5 * size) / size.y;
+        let (edge, bounds) = (self.stage.model.volume().layout().voxel_edge(), self.stage.model.bounds());
+        if factor > 1.0 {
+            let Shot { camera, time, settings } = self.shot();
+            // An eye inside matter sees it at no distance, and could then never get out again.
+            let distance = self.stage.renderer().distance(&camera, time, &settings, pixel)?;
+            distance.into_iter().for_each(|distance| self.orbit.focus(&camera, offset, distance.max(2.0 * edge)));
+        }
+        self.moved().zoom(offset, f64::from(factor), edge, bounds);
+        Ok(())
+    }
+
+    /// A command line that saves the picture on the screen.
+    pub fn command(&self) -> String {
+        let Shot { camera, settings, .. } = self.shot();
+        let (usual, [width, height], [r, g, b]) = (Settings::default(), settings.size, self.background);
+        let point = |point: DVec3| format!("{},{},{}", point.x + 0.0, point.y + 0.0, point.z + 0.0);
+        let flags = [
+            ("--frames", self.stage.model.animation().map(|_| self.playback.frame().to_string())),
+            ("--size", Some(format!("{width}x{height}"))),
+            ("--eye", Some(point(camera.eye))),
+            ("--target", Some(point(camera.target))),
+            ("--up", Some(point(camera.up))),
+            match camera.lens {
+                Lens::Perspective { fov_degrees } => ("--fov", Some(fov_degrees.to_string())),
+                Lens::Orthographic { height } => ("--ortho", Some(height.to_string())),
+                _ => ("", None),
+            },
+            ("--background", Some(format!("{r:02x}{g:02x}{b:02x}"))),
+            ("--view", (settings.view != usual.view).then(|| settings.view.name().to_owned())),
+            ("--shading", (settings.shading == Shading::Unlit).then(|| "unlit".to_owned())),
+            ("--pipeline", (settings.pipeline == Pipeline::Full).then(|| "full".to_owned())),
+            ("--pipeline", (settings.pipeline == Pipeline::Direct).then(|| "direct".to_owned())),
+            ("--step", (settings.step != usual.step).then(|| settings.step.to_string())),
+            ("--level", settings.level.map(|level| level.to_string())),
+        ];
+        let mut words = vec!["shellvox".to_owned(), "render".to_owned()];
+        words.extend(self.stage.source.arguments().iter().map(|word| quoted(word)));
+        words.extend(flags.into_iter().filter_map(|(flag, value)| Some(format!("{flag} {}", value?))));
+        words.extend(settings.rest_pose.then(|| "--rest-pose".to_owned()));
+        words.join(" ") + " -o view.png"
+    }
+}
+
+/// One word for a POSIX shell. Only a NUL cannot be quoted, and no path holds one.
+fn quoted(word: &str) -> String {
+    shlex::try_quote(word).unwrap_or_default().into_owned()
+}

@@ -1,0 +1,63 @@
+//! Lays out the window, and turns what the user does into events for the session.
+
+mod overlays;
+mod side;
+mod timeline;
+
+use egui::{CentralPanel, Frame, Panel, TextureId, Ui};
+
+use super::{theme, viewport};
+use crate::viewer::Action;
+use crate::viewer::session::Event;
+use crate::viewer::status::Status;
+
+const SIDE_WIDTH: f32 = 250.0;
+const TIMELINE_HEIGHT: f32 = 44.0;
+
+#[derive(Default)]
+pub struct Panels {
+    pub status: Option<Status>,
+    pub picture: Option<TextureId>,
+    /// The picture's size, as the session knows it.
+    size: [u32; 2],
+}
+
+impl Panels {
+    pub fn show(&mut self, ui: &mut Ui) -> Vec<Event> {
+        let Some(status) = &self.status else { return Vec::new() };
+        let mut actions: Vec<Action> = viewport::keys(ui).into_iter().map(Action::key).collect();
+        if status.shows_panels {
+            let frame = |margin| Frame::new().fill(theme::PANEL).inner_margin(margin);
+            let side = Panel::right("side").resizable(false).show_separator_line(false).exact_size(SIDE_WIDTH);
+            side.frame(frame(14)).show(ui, |ui| side::show(ui, status, &mut actions));
+            if let Some(timeline) = &status.timeline {
+                let bottom = Panel::bottom("timeline").resizable(false).show_separator_line(false);
+                bottom
+                    .exact_size(TIMELINE_HEIGHT)
+                    .frame(frame(10))
+                    .show(ui, |ui| timeline::show(ui, timeline, &mut actions));
+            }
+        }
+        let (rect, size) = CentralPanel::no_frame().show(ui, |ui| viewport::show(ui, self.picture, &mut actions)).inner;
+        overlays::show(ui, rect, status, &mut actions);
+        if std::mem::replace(&mut self.size, size) != size {
+            actions.insert(0, Action::Resize { size });
+        }
+
+        let copies = actions.contains(&Action::key("C"));
+        let mut events: Vec<Event> = actions.into_iter().map(Event::Act).collect();
+        if copies {
+            ui.copy_text(status.command.clone());
+            log::info!("{}", status.command);
+            events.push(Event::Tell("Copied the render command".to_owned()));
+        }
+        events
+    }
+}
+
+/// A button or a switch that does what a key does, and names that key when the pointer rests on it.
+fn shortcut(response: egui::Response, key: &str, actions: &mut Vec<Action>) {
+    if response.on_hover_text(format!("Key: {key}")).clicked() {
+        actions.push(Action::key(key));
+    }
+}
