@@ -19,6 +19,8 @@ mod streaming;
 mod support;
 mod svx;
 mod vdb;
+#[cfg(all(feature = "viewer", target_os = "linux"))]
+mod viewer;
 mod views;
 mod vox;
 mod voxelize;

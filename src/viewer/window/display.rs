@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use egui::{TextureId, Ui, ViewportId};
+use egui::{CentralPanel, TextureId, Ui, ViewportId};
 use egui_wgpu::{RendererOptions, ScreenDescriptor};
+use pixels::wgpu::SurfaceError::{Lost, Outdated, Timeout};
 use pixels::{Pixels, PixelsBuilder, SurfaceTexture, wgpu};
 use shellvox::Result;
 use winit::event::WindowEvent;
@@ -82,9 +83,11 @@ impl Display {
     }
 
     /// Lays out and paints one frame. Returns when egui wants the next.
-    pub fn paint(&mut self, contents: impl FnMut(&mut Ui)) -> Result<Option<Instant>> {
+    pub fn paint(&mut self, mut contents: impl FnMut(&mut Ui)) -> Result<Option<Instant>> {
         let context = self.input.egui_ctx().clone();
-        let output = context.run_ui(self.input.take_egui_input(&self.window), contents);
+        let output = context.run(self.input.take_egui_input(&self.window), |context| {
+            CentralPanel::default().frame(egui::Frame::NONE).show(context, &mut contents);
+        });
         self.input.handle_platform_output(&self.window, output.platform_output);
         let shapes = context.tessellate(output.shapes, output.pixels_per_point);
         for (id, change) in &output.textures_delta.set {
@@ -108,7 +111,11 @@ impl Display {
             self.painter.render(&mut encoder.begin_render_pass(&pass).forget_lifetime(), &shapes, &screen);
             Ok(())
         });
-        painted.map_err(no_window)?;
+        match painted {
+            // The window has changed size meanwhile, or is hidden.
+            Err(pixels::Error::Surface(Outdated | Lost | Timeout)) => self.request_redraw(),
+            painted => painted.map_err(no_window)?,
+        }
         output.textures_delta.free.iter().for_each(|id| self.painter.free_texture(id));
         Ok(output
             .viewport_output

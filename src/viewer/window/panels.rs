@@ -4,7 +4,7 @@ mod overlays;
 mod side;
 mod timeline;
 
-use egui::{CentralPanel, Frame, Panel, TextureId, Ui};
+use egui::{Frame, SidePanel, TextureId, TopBottomPanel, Ui};
 
 use super::{theme, viewport};
 use crate::viewer::Action;
@@ -28,17 +28,17 @@ impl Panels {
         let mut actions: Vec<Action> = viewport::keys(ui).into_iter().map(Action::key).collect();
         if status.shows_panels {
             let frame = |margin| Frame::new().fill(theme::PANEL).inner_margin(margin);
-            let side = Panel::right("side").resizable(false).show_separator_line(false).exact_size(SIDE_WIDTH);
-            side.frame(frame(14)).show(ui, |ui| side::show(ui, status, &mut actions));
+            let side = SidePanel::right("side").resizable(false).show_separator_line(false).exact_width(SIDE_WIDTH);
+            side.frame(frame(0)).show_inside(ui, |ui| side::show(ui, status, &mut actions));
             if let Some(timeline) = &status.timeline {
-                let bottom = Panel::bottom("timeline").resizable(false).show_separator_line(false);
+                let bottom = TopBottomPanel::bottom("timeline").resizable(false).show_separator_line(false);
                 bottom
-                    .exact_size(TIMELINE_HEIGHT)
+                    .exact_height(TIMELINE_HEIGHT)
                     .frame(frame(10))
-                    .show(ui, |ui| timeline::show(ui, timeline, &mut actions));
+                    .show_inside(ui, |ui| timeline::show(ui, timeline, &mut actions));
             }
         }
-        let (rect, size) = CentralPanel::no_frame().show(ui, |ui| viewport::show(ui, self.picture, &mut actions)).inner;
+        let (rect, size) = viewport::show(ui, self.picture, &mut actions);
         overlays::show(ui, rect, status, &mut actions);
         if std::mem::replace(&mut self.size, size) != size {
             actions.insert(0, Action::Resize { size });
@@ -47,7 +47,7 @@ impl Panels {
         let copies = actions.contains(&Action::key("C"));
         let mut events: Vec<Event> = actions.into_iter().map(Event::Act).collect();
         if copies {
-            ui.copy_text(status.command.clone());
+            ui.ctx().copy_text(status.command.clone());
             log::info!("{}", status.command);
             events.push(Event::Tell("Copied the render command".to_owned()));
         }

@@ -11,7 +11,7 @@ pub const ERROR: Color32 = Color32::from_rgb(0x8f, 0x26, 0x26);
 
 pub fn install(context: &Context) {
     context.set_theme(Theme::Dark);
-    context.global_style_mut(|style| {
+    context.style_mut(|style| {
         for (text, size) in [(TextStyle::Body, 13.5), (TextStyle::Button, 13.5), (TextStyle::Small, 11.5)] {
             style.text_styles.insert(text, FontId::proportional(size));
         }

@@ -51,11 +51,13 @@ fn pointer(ui: &Ui, response: &Response, actions: &mut Vec<Action>) {
 
 /// The names of the keys that were pressed, unless a text field has them.
 pub fn keys(ui: &Ui) -> Vec<&'static str> {
-    if ui.ctx().text_edit_focused() {
-        return Vec::new();
+    if let Some(focused) = ui.memory(|memory| memory.focused()) {
+        if egui::TextEdit::load_state(ui.ctx(), focused).is_some() {
+            return Vec::new();
+        }
+        // A button would take Space and Enter as clicks, too.
+        ui.memory_mut(|memory| memory.surrender_focus(focused));
     }
-    // A focused button would take Space and Enter as clicks, too.
-    ui.memory_mut(|memory| memory.focused().map(|id| memory.surrender_focus(id)));
     let name = |event: &Event| match *event {
         Event::Copy => Some("C"),
         Event::Key { key, physical_key, pressed: true, repeat, modifiers } if !modifiers.command && !modifiers.alt => {

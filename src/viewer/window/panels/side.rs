@@ -1,6 +1,6 @@
 //! The side panel: views, camera and figures.
 
-use egui::{Align, Button, Color32, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
+use egui::{Align, Button, Color32, Frame, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
 use shellvox::View;
 
 use super::shortcut;
@@ -9,24 +9,28 @@ use crate::viewer::status::{Status, describe};
 use crate::viewer::window::theme;
 
 pub fn show(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
-    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        ui.add(egui::Label::new(RichText::new(&status.title).size(17.0).color(Color32::WHITE)).truncate());
-        ui.label(RichText::new(&status.summary).small().weak());
-        heading(ui, "VIEW");
-        views(ui, status, actions);
+    // The scroll bar lies in the margin.
+    let padded = |ui: &mut Ui| Frame::new().inner_margin(14).show(ui, |ui| sections(ui, status, actions));
+    ScrollArea::vertical().auto_shrink(false).show(ui, padded);
+}
 
-        heading(ui, "CAMERA");
-        buttons(ui, [("Front", "1"), ("Right", "3"), ("Top", "7"), ("Reset", "Enter")], actions);
-        ui.horizontal(|ui| {
-            shortcut(ui.checkbox(&mut { status.orthographic }, "Orthographic"), "5", actions);
-            shortcut(ui.checkbox(&mut { status.lit }, "Lighting"), "L", actions);
-        });
+fn sections(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
+    ui.add(egui::Label::new(RichText::new(&status.title).size(17.0).color(Color32::WHITE)).truncate());
+    ui.label(RichText::new(&status.summary).small().weak());
+    heading(ui, "VIEW");
+    views(ui, status, actions);
 
-        heading(ui, "FRAME");
-        figures(ui, status);
-        ui.add_space(8.0);
-        buttons(ui, [("Copy command", "C"), ("Save", "F12"), ("Help", "H")], actions);
+    heading(ui, "CAMERA");
+    buttons(ui, [("Front", "1"), ("Right", "3"), ("Top", "7"), ("Reset", "Enter")], actions);
+    ui.horizontal(|ui| {
+        shortcut(ui.checkbox(&mut { status.orthographic }, "Orthographic"), "5", actions);
+        shortcut(ui.checkbox(&mut { status.lit }, "Lighting"), "L", actions);
     });
+
+    heading(ui, "FRAME");
+    figures(ui, status);
+    ui.add_space(8.0);
+    buttons(ui, [("Copy command", "C"), ("Save", "F12"), ("Help", "H")], actions);
 }
 
 fn heading(ui: &mut Ui, text: &str) {
