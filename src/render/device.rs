@@ -183,6 +183,11 @@ impl<T: Pod> Buffer<T> {
         self.memory.read(first * size_of::<T>(), bytemuck::cast_slice_mut(&mut items)).map(|()| items)
     }
 
+    /// As [`Buffer::read`], from the first item on, into bytes that the caller has.
+    pub fn read_into(&self, bytes: &mut [u8]) -> Result<()> {
+        self.memory.read(0, bytes)
+    }
+
     /// Sets every byte of the first `count` items.
     pub fn fill(&mut self, count: usize, byte: u8) -> Result<()> {
         self.memory.fill(count * size_of::<T>(), byte)

@@ -55,10 +55,11 @@ impl Engine {
         self.targets.picture()
     }
 
-    pub fn rgba8_over(&mut self, background: [u8; 3]) -> Result<Vec<u8>> {
+    pub fn read_rgba8(&mut self, background: [u8; 3], rgba: &mut Vec<u8>) -> Result<()> {
         let (mut frame, (color, pixels)) = (Frame::zeroed(), self.targets.colors()?);
         frame.march.color = color;
-        self.screen.read(&*self.device, frame, pixels, background)
+        rgba.resize(4 * pixels, 0);
+        self.screen.read(&*self.device, frame, background, rgba)
     }
 
     /// Draws the whole picture, in smaller windows wherever one overfills the A-buffer or the cache.

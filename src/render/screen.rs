@@ -21,13 +21,14 @@ impl Screen {
         self.srgb.bytes() + self.bytes.bytes()
     }
 
-    /// The first `pixels` colours of `frame`, in front of an opaque sRGB colour.
-    pub fn read(&mut self, device: &dyn Device, mut frame: Frame, pixels: usize, behind: [u8; 3]) -> Result<Vec<u8>> {
+    /// Fills `rgba` with the colours of `frame`, in front of an opaque sRGB colour.
+    pub fn read(&mut self, device: &dyn Device, mut frame: Frame, behind: [u8; 3], rgba: &mut [u8]) -> Result<()> {
+        let pixels = rgba.len() / 4;
         self.bytes.reserve(device, pixels)?;
         let background = bytemuck::cast(behind.map(|byte| SrgbTables::get().linear[usize::from(byte)]));
         frame.screen = abi::Screen { bytes: self.bytes.at(0), srgb: self.srgb.at(0), background, padding: 0 };
         device.launch(Kernel::Present, &frame, pixels as u32)?;
-        self.bytes.read_as::<[u8; 4]>(0, pixels).map(Vec::into_flattened)
+        self.bytes.read_into(rgba)
     }
 }
 

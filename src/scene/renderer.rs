@@ -64,12 +64,13 @@ impl Renderer {
         self.engine.picture()
     }
 
-    /// The bytes of `picture()?.over(background).to_rgba8()`, made on the device, which is much faster.
+    /// Puts the bytes of `picture()?.over(background).to_rgba8()` in `rgba`. They are made on the device, which is
+    /// much faster, above all if the same vector serves again.
     ///
     /// # Errors
     /// No frame has been drawn, or the device fails.
-    pub fn rgba8_over(&mut self, background: [u8; 3]) -> Result<Vec<u8>> {
-        self.engine.rgba8_over(background)
+    pub fn read_rgba8(&mut self, background: [u8; 3], rgba: &mut Vec<u8>) -> Result<()> {
+        self.engine.read_rgba8(background, rgba)
     }
 
     /// The distance from the eye to what a pixel (column, row) shows: a surface, or the place where a medium has

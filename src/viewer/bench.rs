@@ -72,8 +72,8 @@ impl FrontEnd for OffScreen {
             let (Some(status), frame) = self.mailbox.take() else { continue };
             status.notice.map_or(Ok(()), |notice| Err(failure(notice.text)))?;
             if let Some(frame) = frame {
-                self.buffer.clone_from(&frame.rgba);
                 self.session.send(Event::Shown).map_err(failure)?;
+                self.buffer.clone_from(&frame.rgba);
                 return Ok(Received {
                     actions: status.actions,
                     size: frame.size,

@@ -20,7 +20,7 @@ const BACKLOG: usize = 1024;
 
 pub enum Event {
     Act(Action),
-    /// The front end has shown a frame, and has room for another.
+    /// The front end has taken a frame, and has room for another.
     Shown,
     /// Another model, or why there is none.
     Opened(Result<Arc<Stage>>),
@@ -30,7 +30,7 @@ pub enum Event {
 /// An opaque picture in sRGB, with four bytes a pixel.
 pub struct Frame {
     pub size: [u32; 2],
-    pub rgba: Vec<u8>,
+    pub rgba: Arc<Vec<u8>>,
     pub is_final: bool,
 }
 
@@ -56,6 +56,8 @@ pub struct Session<S> {
     inspection: Option<Inspection>,
     actions: u64,
     frames_ahead: u32,
+    /// The bytes of the last frames. They serve again, as fresh memory costs more than a GPU takes to draw.
+    buffers: [Arc<Vec<u8>>; 2],
 }
 
 impl<S: Sink> Session<S> {
@@ -63,7 +65,8 @@ impl<S: Sink> Session<S> {
     pub fn spawn(stage: Arc<Stage>, start: &Start, sink: S) -> Result<(SyncSender<Event>, JoinHandle<()>)> {
         let state = State::new(stage, start)?;
         let (shot, pacing, meter) = (state.shot(), Pacing::new(Instant::now()), Meter::default());
-        let session = Self { state, sink, pacing, meter, shot, inspection: None, actions: 0, frames_ahead: 0 };
+        let buffers = Default::default();
+        let session = Self { state, sink, pacing, meter, shot, inspection: None, actions: 0, frames_ahead: 0, buffers };
         let (sender, events) = sync_channel(BACKLOG);
         let thread = std::thread::Builder::new().name("session".to_owned()).spawn(move || session.run(&events));
         let no_thread = |error| Error::resource(format!("cannot start a thread: {error}"), "close other programs");
@@ -174,7 +177,9 @@ impl<S: Sink> Session<S> {
         let (is_final, mut renderer) = (quality == Quality::Final, self.state.stage.renderer());
         let stats =
             if is_final { renderer.refine(&camera, time, &settings) } else { renderer.draw(&camera, time, &settings) }?;
-        let (rgba, now) = (renderer.rgba8_over(self.state.background)?, Instant::now());
+        self.buffers.swap(0, 1);
+        renderer.read_rgba8(self.state.background, Arc::make_mut(&mut self.buffers[0]))?;
+        let (rgba, now) = (self.buffers[0].clone(), Instant::now());
         self.pacing.record(now, quality, settings.size, &stats);
         self.meter.record(now, settings.size, stats);
         if self.state.playback.is_playing() {

@@ -44,11 +44,13 @@ fn some_pixels() -> impl Iterator<Item = (usize, [u32; 2])> {
 
 fn screen_bytes_equal_saved_bytes(backend: Backend) {
     let mut renderer = renderer(backend, &pear(Matter::Both, bend(0.3)));
-    assert!(renderer.rgba8_over([0; 3]).is_err());
+    assert!(renderer.read_rgba8([0; 3], &mut Vec::new()).is_err());
     let mut settings = Settings::default();
     settings.size = SIZE;
     let saved = renderer.render(&camera(), 0.0, &settings).unwrap().over([200, 30, 90]).to_rgba8();
-    assert!(renderer.rgba8_over([200, 30, 90]).unwrap() == saved);
+    let mut rgba = vec![7; 100_000];
+    renderer.read_rgba8([200, 30, 90], &mut rgba).unwrap();
+    assert!(rgba == saved);
 }
 
 fn the_rest_pose_ignores_the_animation(backend: Backend) {

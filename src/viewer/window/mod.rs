@@ -99,8 +99,8 @@ impl App {
         }
         let mut events = Vec::new();
         if let Some(frame) = frame {
-            self.panels.picture = Some(display.set_picture(&frame)?);
             self.session.send(Event::Shown).ok();
+            self.panels.picture = Some(display.set_picture(&frame)?);
         }
         let mut dropped = Vec::new();
         let again = display.paint(|ui| {
