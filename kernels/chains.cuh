@@ -147,14 +147,14 @@ template <bool lit> FN Light sweep_chains(const Frame &frame, const Ray &ray, u3
     return caster.light;
 }
 
-template <bool lit> FN void march_medium(const Frame &frame, u32 column, u32 row) {
+template <Light (*sweep)(const Frame &, const Ray &, u32, f32)>
+FN void march_medium(const Frame &frame, u32 column, u32 row) {
     const u32 pixel = window_index(frame.lens, column, row);
     const bool behind = frame.march.behind_surface;
     const u32 first = behind ? frame.abuffer.heads[pixel] : sort_fragments(frame.abuffer, pixel);
     Light light;
     if (first != NONE) {
-        light = sweep_chains<lit>(frame, pixel_ray(frame.lens, column, row), first,
-                                  behind ? frame.march.depth[pixel] : FAR);
+        light = sweep(frame, pixel_ray(frame.lens, column, row), first, behind ? frame.march.depth[pixel] : FAR);
     }
     Vec4 &color = frame.march.color[u64(row) * frame.lens.width + column];
     const Vec4 back = behind ? color : Vec4{};

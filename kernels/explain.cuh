@@ -85,12 +85,12 @@ FN void cast_tinted(const Frame &frame, const Ray &ray, Cursor &cursor, const Fr
 }
 
 // The tinted model along one ray.
-FN Vec4 trace(const Frame &frame, const Ray &ray, u32 first, Findings &found) {
+template <bool cubes> FN Vec4 trace(const Frame &frame, const Ray &ray, u32 first, Findings &found) {
     Cursor surface = {SURFACE}, medium = {MEDIUM};
     for_each_segment(frame, ray, first, [&](const Fragment &fragment, u32 index) {
         ++found.segments;
         if (is_flipped(frame, frame.cage.tets[fragment.tet])) found.flipped = lesser(fragment.entry, found.flipped);
-        if (frame.diagram.view != VIEW_DEPTH) hit_fragment(frame, ray, surface, fragment, index, found.hit);
+        if (frame.diagram.view != VIEW_DEPTH) hit_fragment<cubes>(frame, ray, surface, fragment, index, found.hit);
     });
     if (frame.diagram.view == VIEW_DEPTH) return {};
     for_each_segment(frame, ray, first, [&](const Fragment &fragment, u32 index) {
@@ -101,7 +101,7 @@ FN Vec4 trace(const Frame &frame, const Ray &ray, u32 first, Findings &found) {
     Vec4 back = {};
     if (hit.tet != NONE) {
         const Vec3 albedo = tint(frame, surface_color(frame, surface, hit), hit.tet, hit.position, hit.level);
-        back = {frame.march.lit ? lit_surface(frame, ray, surface, hit, albedo) : albedo, 1.0f};
+        back = {shown_surface<cubes>(frame, ray, surface, hit, albedo), 1.0f};
     }
     count_ancestor_ray(frame, surface);
     count_ancestor_ray(frame, medium);
@@ -148,7 +148,9 @@ FN void explain(const Frame &frame, u32 column, u32 row) {
     Vec4 color = {};
     if (first != NONE) {
         const Ray ray = pixel_ray(frame.lens, column, row);
-        const Vec4 model = trace(frame, ray, first, found), front = overlay(frame, ray, first, found);
+        const Vec4 model =
+            frame.march.nearest ? trace<true>(frame, ray, first, found) : trace<false>(frame, ray, first, found);
+        const Vec4 front = overlay(frame, ray, first, found);
         color = front + model * (1.0f - front.w);
     }
     frame.march.depth[pixel] = lesser(found.met, found.hit.distance);

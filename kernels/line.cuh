@@ -11,9 +11,11 @@ struct Line {
     f32 entry;
 };
 
-FN Line line_at(const Segment &segment, i32 level) {
+// A voxel is the far corner of the cell with its number. So for `cubes`, the same cells and masks serve in voxel space.
+template <bool cubes> FN Line line_at(const Segment &segment, i32 level) {
     const Vec3 velocity = segment.velocity * two_to(-level);
-    return {grid_from_voxel(segment.start, level), velocity, pace_of(velocity), segment.entry};
+    const Vec3 start = cubes ? segment.start * two_to(-level) : grid_from_voxel(segment.start, level);
+    return {start, velocity, pace_of(velocity), segment.entry};
 }
 
 FN Vec3 position_at(const Line &line, f32 t) { return line.start + line.velocity * (t - line.entry); }

@@ -4,6 +4,8 @@
 #include "math.cuh"
 
 constexpr f32 AMBIENT = 0.16f, SKY = 0.08f, KEY = 0.74f, FILL = 0.18f, SPECULAR = 0.22f;
+// How bright a colour is that shines by itself.
+constexpr f32 GLOW = 1.3f;
 
 // A surface's colour under the lights. `normal` has length 1, and `sight` points away from the camera.
 FN Vec3 shade(Vec3 albedo, Vec3 normal, Vec3 sight) {

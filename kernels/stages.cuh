@@ -5,6 +5,7 @@
 #include "bin.cuh"
 #include "cache.cuh"
 #include "chains.cuh"
+#include "cubes.cuh"
 #include "explain.cuh"
 #include "extrude.cuh"
 #include "inspect.cuh"
@@ -30,8 +31,10 @@ PER_TEAM(install, install)
 
 // A thread for each pixel of the window: f(frame, column, row).
 PER_PIXEL(raster_box, raster_box)
-PER_PIXEL(march_surface, march_surface)
-PER_PIXEL(march_medium, march_medium<false>)
-PER_PIXEL(march_medium_lit, march_medium<true>)
+PER_PIXEL(march_surface, march_surface<false>)
+PER_PIXEL(march_medium, march_medium<sweep_chains<false>>)
+PER_PIXEL(march_medium_lit, march_medium<sweep_chains<true>>)
+PER_PIXEL(march_surface_cubes, march_surface<true>)
+PER_PIXEL(march_medium_cubes, march_medium<sweep_cubes>)
 PER_PIXEL(inspect, inspect)
 PER_PIXEL(explain, explain)

@@ -19,8 +19,10 @@ FN f32 hit_cell(const Pool &pool, u32 node, Int3 cell, const Line &line, f32 fro
     return s <= 1.0f ? from + s * (to - from) : FAR;
 }
 
-// Moves t along a line up to `end`. Stops early at the surface, and returns true, or at a missing node.
-FN bool hit_line(const Frame &frame, Cursor &cursor, const Line &line, i32 level, f32 &t, f32 end, Fallback &fallback) {
+// Moves t along a line up to `end`. Stops early at a missing node, or returns true at the surface, in cell `met`.
+template <bool cubes>
+FN bool hit_line(const Frame &frame, Cursor &cursor, const Line &line, i32 level, f32 &t, f32 end, Fallback &fallback,
+                 Int3 &met) {
     Int3 cell = floor_to_int(position_at(line, t));
     f32 hit = FAR;
     // One way out, so that the threads of a warp meet again after each turn.
@@ -30,7 +32,9 @@ FN bool hit_line(const Frame &frame, Cursor &cursor, const Line &line, i32 level
         const Int3 last = last_cell(line, cell, greater(clear, 0));
         const Vec3 exits = cell_exits(line, last);
         const f32 exit = greater(least_part(exits), t);
-        if (clear < 0) hit = hit_cell(frame.pool, node, cell, line, t, lesser(exit, end));
+        if (clear < 0 && !cubes) hit = hit_cell(frame.pool, node, cell, line, t, lesser(exit, end));
+        if (clear < 0 && cubes && texel_alpha(frame.pool, node, (cell & 7) + 1) >= 0.5f) hit = t;
+        met = cell;
         if (is_missing(node)) {
             fallback = fall_back(node, level, t, exit);
             end = t;
@@ -49,9 +53,23 @@ struct Hit {
     Vec3 position = {};
     i32 level = 0;
     f32 footprint = 0.0f;
+    // The direction into a cube by the face that was met. `position` is then the cube's centre.
+    Vec3 inward = {};
 };
 
+FN Vec3 entry_face(const Line &line, Int3 cell) {
+    const Vec3 pace = line.pace;
+    const Vec3 entries = cell_exits(line, cell) - Vec3{absolute(pace.x), absolute(pace.y), absolute(pace.z)};
+    const auto sign = [](f32 speed) { return speed > 0.0f ? 1.0f : -1.0f; };
+    // Along an axis on which the line hardly moves, that difference is all rounding.
+    const auto entry = [](f32 at, f32 per_cell) { return absolute(per_cell) < 1.0e4f ? at : -FAR; };
+    const f32 x = entry(entries.x, pace.x), y = entry(entries.y, pace.y), z = entry(entries.z, pace.z);
+    if (x >= y && x >= z) return {sign(pace.x), 0.0f, 0.0f};
+    return y >= z ? Vec3{0.0f, sign(pace.y), 0.0f} : Vec3{0.0f, 0.0f, sign(pace.z)};
+}
+
 // Moves `nearest` to this fragment's surface if that is nearer, or as near and in a lower tetrahedron.
+template <bool cubes>
 FN void hit_fragment(const Frame &frame, const Ray &ray, Cursor &cursor, const Fragment &fragment, u32 index,
                      Hit &nearest) {
     const Segment segment = segment_of(frame, ray, fragment, index);
@@ -59,14 +77,19 @@ FN void hit_fragment(const Frame &frame, const Ray &ray, Cursor &cursor, const F
     Fallback fallback;
     f32 t = fragment.entry;
     Detail detail = {};
+    Int3 cell = {};
     bool found = false;
     while ((t < end) & (segment.pace > 0.0f) & !found) {
         detail = detail_at(frame, SURFACE, segment, fallback, t);
-        found = hit_line(frame, cursor, line_at(segment, detail.level), detail.level, t, lesser(detail.until, end),
-                         fallback);
+        found = hit_line<cubes>(frame, cursor, line_at<cubes>(segment, detail.level), detail.level, t,
+                                lesser(detail.until, end), fallback, cell);
     }
     if (found && (t < nearest.distance || (t == nearest.distance && fragment.tet < nearest.tet))) {
         nearest = {t, fragment.tet, position_at(segment, t), detail.level, footprint_at(frame, segment, t)};
+        if (cubes) {
+            nearest.position = (to_float(cell) + splat(0.5f)) * two_to(detail.level);
+            nearest.inward = entry_face(line_at<true>(segment, detail.level), cell);
+        }
     }
 }
 
@@ -120,8 +143,26 @@ FN Vec3 carry_gradient(const Frame &frame, const Ray &ray, const Hit &hit, Vec3 
     return sum;
 }
 
+// The emission of the solid voxels around a hit, weighted as their colours are.
+FN f32 emission_at(const Frame &frame, Cursor &cursor, const Hit &hit) {
+    const Int3 ticks = ticks_from_grid(grid_from_voxel(hit.position, hit.level));
+    const Vec3 share = to_float(ticks & (TICKS - 1)) * (1.0f / TICKS);
+    f32 solid = 1.0e-6f, lack = 0.0f;
+    for (i32 i = 0; i < 8; ++i) {
+        const Int3 low = ticks & -TICKS, side = {i & 1, (i >> 1) & 1, i >> 2};
+        const Int3 corner = {low.x + TICKS * side.x, low.y + TICKS * side.y, low.z + TICKS * side.z};
+        const Vec3 weights = splat(1.0f) - share + to_float(side) * (share * 2.0f - splat(1.0f));
+        const f32 alpha = sample_coverage(frame, cursor, corner, hit.level);
+        const f32 weight = alpha >= 0.5f ? weights.x * weights.y * weights.z : 0.0f;
+        solid += weight;
+        lack += weight * (1.0f - alpha);
+    }
+    return lack / solid * (255.0f / EMISSION_STEPS);
+}
+
+template <bool cubes>
 FN Vec3 lit_surface(const Frame &frame, const Ray &ray, Cursor &cursor, const Hit &hit, Vec3 albedo) {
-    const Vec3 gradient = surface_gradient(frame, cursor, hit);
+    const Vec3 gradient = cubes ? hit.inward : surface_gradient(frame, cursor, hit);
     // A cut through a solid has no gradient.
     const Vec3 inward =
         largest_part(gradient) > 1.0e-4f ? normalized(carry_gradient(frame, ray, hit, gradient)) : ray.direction;
@@ -131,7 +172,16 @@ FN Vec3 lit_surface(const Frame &frame, const Ray &ray, Cursor &cursor, const Hi
     return shade(albedo, normal, ray.direction);
 }
 
-FN void march_surface(const Frame &frame, u32 column, u32 row) {
+// The colour of a hit, from `albedo` as `surface_color` gives it.
+template <bool cubes>
+FN Vec3 shown_surface(const Frame &frame, const Ray &ray, Cursor &cursor, const Hit &hit, Vec3 albedo) {
+    const f32 emission = frame.march.emits ? emission_at(frame, cursor, hit) : 0.0f;
+    // The colour was divided by an alpha that lacked the emission.
+    albedo = albedo * (1.0f - emission * (EMISSION_STEPS / 255.0f));
+    return frame.march.lit ? mix(lit_surface<cubes>(frame, ray, cursor, hit, albedo), albedo * GLOW, emission) : albedo;
+}
+
+template <bool cubes> FN void march_surface(const Frame &frame, u32 column, u32 row) {
     const u32 pixel = window_index(frame.lens, column, row);
     Hit hit;
     Vec4 color = {};
@@ -141,7 +191,7 @@ FN void march_surface(const Frame &frame, u32 column, u32 row) {
         Cursor cursor = {SURFACE};
         Fragment fragment = frame.abuffer.fragments[index];
         while (index != NONE) {
-            hit_fragment(frame, ray, cursor, fragment, index, hit);
+            hit_fragment<cubes>(frame, ray, cursor, fragment, index, hit);
             if (fragment.exit > hit.distance || !walk_on(frame, ray, fragment)) {
                 index = fragment.next;
                 if (index != NONE) fragment = frame.abuffer.fragments[index];
@@ -149,8 +199,7 @@ FN void march_surface(const Frame &frame, u32 column, u32 row) {
             }
         }
         if (hit.tet != NONE) {
-            const Vec3 albedo = surface_color(frame, cursor, hit);
-            color = {frame.march.lit ? lit_surface(frame, ray, cursor, hit, albedo) : albedo, 1.0f};
+            color = {shown_surface<cubes>(frame, ray, cursor, hit, surface_color(frame, cursor, hit)), 1.0f};
         }
         count_ancestor_ray(frame, cursor);
     }

@@ -41,7 +41,12 @@ pub use error::{Error, ErrorKind, Result};
 pub use formats::{FramePattern, OpenOptions};
 pub use glam;
 pub use mesh::{Animation, Mesh};
-pub use render::{Backend, DeviceInfo, DeviceOptions, FrameStats, Picture, Pipeline, Segment, Settings, Shading, View};
+pub use render::{
+    Backend, DeviceInfo, DeviceOptions, Filter, FrameStats, Picture, Pipeline, Segment, Settings, Shading, View,
+};
 pub use scene::{Builtin, Camera, Lens, Model, Renderer, Scene};
 pub use volume::voxelize::Voxelization;
-pub use volume::{BrickSource, Census, Channel, Layout, Region, Role, ValueRange, ValueType, Volume};
+pub use volume::{
+    Appearance, BrickSource, Census, Channel, Layout, Region, Role, Style, TransferFunction, ValueRange, ValueType,
+    Volume, Window,
+};

@@ -62,6 +62,12 @@ fn volume_facts(volume: &Volume) -> Result<Value> {
         "channels": channels.collect::<Vec<_>>(),
         "levels": layout.coarsest_level() + 1,
     });
+    if let Some((style, range)) = volume.appearance().style.as_ref().zip(volume.value_range()) {
+        (facts["range"], facts["look"]) = (json!([range.min, range.max]), style.name().into());
+    }
+    if let Some(window) = volume.appearance().window {
+        facts["window"] = json!([window.level, window.width]);
+    }
     if let Some((bricks, bytes)) = census.bricks.zip(census.brick_bytes) {
         facts["bricks"] = bricks.into();
         facts["brick_bytes"] = bytes.into();

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use shellvox::{Animation, Builtin, Error, Model, OpenOptions, Result, Volume};
 
+use super::look::LookFlags;
+
 #[derive(Args, Clone, Default)]
 pub struct InputFlags {
     /// The coarse mesh: a folder of OBJ frames, a pattern such as 'run.####.obj', one OBJ, or builtin:NAME.
@@ -18,6 +20,8 @@ pub struct InputFlags {
     pub fps: Option<f64>,
     #[command(flatten)]
     pub volume: VolumeFlags,
+    #[command(flatten)]
+    pub look: LookFlags,
 }
 
 #[derive(Args, Clone, Default)]
@@ -82,7 +86,7 @@ impl VolumeFlags {
 impl InputFlags {
     pub fn open(&self, volume: &Path) -> Result<Input> {
         let mut builtin = self.volume.builtin(volume)?;
-        let volume = self.volume.open(volume)?;
+        let volume = self.look.apply(volume, || self.volume.open(volume))?;
         let mesh = self.mesh.as_deref();
         let animation = match (mesh.and_then(builtin_name), mesh, &self.rest) {
             // The volume was baked from that model, so it takes the model's mesh and view at its own size.

@@ -8,6 +8,7 @@ mod export;
 mod frames;
 mod info;
 mod input;
+mod look;
 mod render;
 #[cfg(feature = "viewer")]
 mod view;

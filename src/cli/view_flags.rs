@@ -3,7 +3,7 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use shellvox::glam::{DQuat, DVec3};
-use shellvox::{Backend, ByteSize, Camera, DeviceOptions, Lens, Pipeline, Result, Settings, Shading, View};
+use shellvox::{Backend, ByteSize, Camera, DeviceOptions, Filter, Lens, Pipeline, Result, Settings, Shading, View};
 
 use super::input::Input;
 
@@ -38,6 +38,12 @@ enum ShadingName {
     Unlit,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum FilterName {
+    Linear,
+    Nearest,
+}
+
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Camera")]
 pub struct CameraFlags {
@@ -47,7 +53,7 @@ pub struct CameraFlags {
     /// What it looks at [default: the middle of the animation].
     #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
     target: Option<DVec3>,
-    /// The direction that is up [default: 0,1,0].
+    /// The direction that is up [default: 0,0,1 for .vox and scans, and else 0,1,0].
     #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
     up: Option<DVec3>,
     /// The vertical field of view [default: 30].
@@ -72,7 +78,8 @@ impl CameraFlags {
             (Some(fov_degrees), None) => Lens::Perspective { fov_degrees },
             (None, None) => usual.map(|camera| camera.lens).unwrap_or_default(),
         };
-        let up = self.up.unwrap_or(DVec3::Y);
+        let layout = input.model.volume().layout();
+        let up = self.up.unwrap_or(layout.up());
         let centre = if bounds.is_empty() { DVec3::ZERO } else { bounds.centre() };
         let target = self.target.or(usual.map(|camera| camera.target)).unwrap_or(centre);
         let from = |eye| Camera::look_at(eye, target).with_up(up).with_lens(lens);
@@ -82,14 +89,19 @@ impl CameraFlags {
             (None, Some(usual)) if 9 * u64::from(size[0]) >= 16 * u64::from(size[1]) && lens == usual.lens => {
                 Ok(from(usual.eye))
             }
-            (None, _) => from(target + three_quarter_view(bounds.max - bounds.min, up)).framing(bounds, size),
+            (None, _) => {
+                from(target + three_quarter_view(bounds.max - bounds.min, up, layout.front())).framing(bounds, size)
+            }
         }
     }
 }
 
 /// From a box's middle to a point above its longer side, a little towards one end.
-fn three_quarter_view(extent: DVec3, up: DVec3) -> DVec3 {
-    let turn = DQuat::from_rotation_arc(DVec3::Y, up.normalize_or(DVec3::Y));
+fn three_quarter_view(extent: DVec3, up: DVec3, front: DVec3) -> DVec3 {
+    let mut turn = DQuat::from_rotation_arc(DVec3::Y, up.normalize_or(DVec3::Y));
+    if front == DVec3::Y && (turn * DVec3::Z).dot(front) < -0.5 {
+        turn *= DQuat::from_rotation_y(std::f64::consts::PI);
+    }
     let [along_x, along_z] = [DVec3::X, DVec3::Z].map(|axis| (turn * axis).abs().dot(extent));
     turn * if along_z > along_x { DVec3::new(1.0, 0.4, 0.45) } else { DVec3::new(0.45, 0.4, 1.0) }
 }
@@ -103,6 +115,9 @@ pub struct PictureFlags {
     /// Blinn-Phong, or the stored colour [default: lit].
     #[arg(long)]
     shading: Option<ShadingName>,
+    /// Smooth shapes, or a cube for each voxel [default: nearest for .vox and .binvox, and else linear].
+    #[arg(long)]
+    filter: Option<FilterName>,
     /// The distance between samples of a medium, in voxels [default: 1].
     #[arg(long, value_name = "VOXELS")]
     step: Option<f32>,
@@ -123,6 +138,10 @@ impl PictureFlags {
         settings.size = self.size.unwrap_or(settings.size);
         settings.step = self.step.unwrap_or(settings.step);
         (settings.level, settings.view, settings.rest_pose) = (self.level, self.view, self.rest_pose);
+        settings.filter = self.filter.map(|name| match name {
+            FilterName::Linear => Filter::Linear,
+            FilterName::Nearest => Filter::Nearest,
+        });
         settings.shading = match self.shading {
             Some(ShadingName::Lit) => Shading::Lit,
             Some(ShadingName::Unlit) => Shading::Unlit,

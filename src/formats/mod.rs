@@ -5,9 +5,14 @@
 
 mod atomic;
 mod binvox;
+mod content;
+mod cubes;
+mod dense;
 mod detailed;
+mod export;
 mod gzip;
 mod image;
+mod input;
 mod linked;
 mod nifti;
 mod nrrd;
@@ -18,9 +23,10 @@ mod ply;
 mod png;
 mod polygon;
 mod sequence;
-mod slab;
+mod sparse;
 mod stl;
 mod svx;
+mod transfer;
 mod vdb;
 mod volumes;
 mod vox;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{binvox, choose, nifti, nrrd, nvdb, svx, vdb, vox};
+use super::{binvox, choose, has_extension, nifti, nrrd, nvdb, svx, vdb, vox};
 use crate::{Error, Result, Volume};
 
 /// What a reader is asked for.
@@ -86,7 +86,9 @@ impl Volume {
     ) -> Result<()> {
         let output = output.as_ref();
         let write = writer(output)?;
-        let volume = read(Request { path: input.as_ref(), output: Some(output), grid: options.grid.as_deref() })?;
+        // A .vox file shows the volume's look, which needs its mips.
+        let only_for = Some(output).filter(|output| !has_extension(output, "vox"));
+        let volume = read(Request { path: input.as_ref(), output: only_for, grid: options.grid.as_deref() })?;
         write(&volume, output, &progress)
     }
 
@@ -95,7 +97,7 @@ impl Volume {
     /// A `.svx` file keeps every channel of the finest level exactly, with mips made from it. It is written
     /// on all cores, and the volume may be far larger than memory.
     ///
-    /// A `.nrrd` file holds the finest level: as RGBA if the volume has an opacity, else its first scalar.
+    /// The others hold the finest level: as colour and alpha if the volume has an opacity, else its first scalar.
     /// Alpha is full where the coverage reaches a half. Elsewhere it is the density, kept below full.
     ///
     /// # Errors

@@ -32,6 +32,9 @@ shared! {
     /// Slots are sorted into this many classes of age, four for each doubling.
     const AGE_CLASSES: u32 = 128;
 
+    /// In a volume that emits, a solid texel's alpha is short of 255 by its emission, in this many steps.
+    const EMISSION_STEPS: u32 = 7;
+
     const PIPELINE_WALK: u32 = 0;
     const PIPELINE_FULL: u32 = 1;
     const PIPELINE_DIRECT: u32 = 2;
@@ -304,6 +307,10 @@ shared! {
         lit: u32,
         /// Whether the surface pass has filled `color` and `depth`.
         behind_surface: u32,
+        /// Whether voxels are cubes.
+        nearest: u32,
+        /// Whether solid texels hold emission.
+        emits: u32,
     }
 
     /// What kernel `explain` draws.
@@ -338,5 +345,6 @@ shared! {
         counters: Ptr<Counters>,
         diagram: Diagram,
         screen: Screen,
+        padding: u64,
     }
 }

@@ -35,6 +35,8 @@ macro_rules! for_all_kernels {
             MarchSurface svx_march_surface Pixel,
             MarchMedium svx_march_medium Pixel,
             MarchMediumLit svx_march_medium_lit Pixel,
+            MarchSurfaceCubes svx_march_surface_cubes Pixel,
+            MarchMediumCubes svx_march_medium_cubes Pixel,
             Inspect svx_inspect Pixel,
             Explain svx_explain Pixel,
             Present svx_present Item,

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 
 use super::abi::{Counters, Frame, PIPELINE_DIRECT, PIPELINE_FULL, Rect, VIEW_MODEL, VIEW_PROBE};
-use super::cache::Cache;
+use super::cache::{Cache, LEAST_BYTES};
 use super::device::{Device, Kernel, tiles_in};
 use super::diagram::Diagrams;
 use super::report::STAGES;
@@ -33,6 +33,7 @@ pub(crate) struct Engine {
     targets: Targets,
     diagrams: Diagrams,
     screen: Screen,
+    cache_bytes: u64,
     /// Last, so that it outlives its memory.
     device: Box<dyn Device>,
 }
@@ -42,9 +43,18 @@ impl Engine {
         let mut device = open_device(options)?;
         let cache_bytes = options.cache_bytes.unwrap_or_else(|| device.default_cache());
         let cache = Cache::new(&mut *device, volume, cache_bytes)?;
-        let subject = Subject::new(&*device, volume.layout(), deformer, cache.holds(Layer::Medium))?;
+        let subject = Subject::new(&*device, volume, deformer, cache.holds(Layer::Medium))?;
         let (diagrams, screen) = (Diagrams::new(&*device, volume.layout())?, Screen::new(&*device)?);
-        Ok(Self { cache, subject, targets: Targets::new(&*device)?, diagrams, screen, device })
+        Ok(Self { cache, subject, targets: Targets::new(&*device)?, diagrams, screen, cache_bytes, device })
+    }
+
+    /// Takes another model. The smallest cache stands in meanwhile, so that two whole ones need not fit.
+    pub fn replace(&mut self, volume: &Volume, deformer: Option<&Deformer>) -> Result<()> {
+        let cache = Cache::new(&mut *self.device, volume, LEAST_BYTES)?;
+        let subject = Subject::new(&*self.device, volume, deformer, cache.holds(Layer::Medium))?;
+        (self.diagrams, self.cache, self.subject) = (Diagrams::new(&*self.device, volume.layout())?, cache, subject);
+        self.cache = Cache::new(&mut *self.device, volume, self.cache_bytes)?;
+        Ok(())
     }
 
     pub fn device(&self) -> &DeviceInfo {
@@ -148,12 +158,16 @@ impl Engine {
         if frame.diagram.view != VIEW_MODEL {
             return self.device.launch(Kernel::Explain, frame, tiles);
         }
+        let [surface, medium] = match (frame.march.nearest, frame.march.lit) {
+            (0, 0) => [Kernel::MarchSurface, Kernel::MarchMedium],
+            (0, _) => [Kernel::MarchSurface, Kernel::MarchMediumLit],
+            _ => [Kernel::MarchSurfaceCubes, Kernel::MarchMediumCubes],
+        };
         if frame.march.behind_surface != 0 {
-            self.device.launch(Kernel::MarchSurface, frame, tiles)?;
+            self.device.launch(surface, frame, tiles)?;
         }
         if self.cache.holds(Layer::Medium) {
-            let kernel = if frame.march.lit != 0 { Kernel::MarchMediumLit } else { Kernel::MarchMedium };
-            self.device.launch(kernel, frame, tiles)?;
+            self.device.launch(medium, frame, tiles)?;
         }
         Ok(())
     }

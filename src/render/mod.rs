@@ -26,7 +26,7 @@ pub use diagram::View;
 pub(crate) use frame::{Engine, Purpose};
 pub use picture::Picture;
 pub use report::{FrameStats, Segment};
-pub use settings::{Backend, DeviceOptions, Pipeline, Settings, Shading};
+pub use settings::{Backend, DeviceOptions, Filter, Pipeline, Settings, Shading};
 pub(crate) use subject::Deformer;
 pub(crate) use view::Viewpoint;
 

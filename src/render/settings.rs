@@ -1,6 +1,7 @@
 //! The choices that make a picture, besides the scene, the camera and the time.
 
-use crate::{Error, Result, View};
+use crate::volume::Kind;
+use crate::{Error, Layout, Result, View};
 
 /// The longest side of a picture.
 const MAX_SIDE: u32 = 16_384;
@@ -42,6 +43,23 @@ pub enum Shading {
     Unlit,
 }
 
+/// What lies between the centres of voxels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Filter {
+    /// A blend of the eight around, which gives smooth shapes.
+    Linear,
+    /// The nearest, so each voxel is a cube.
+    Nearest,
+}
+
+impl Filter {
+    /// [`Filter::Nearest`] for voxel art, and [`Filter::Linear`] for all else.
+    pub fn usual(layout: &Layout) -> Self {
+        if layout.meaning().kind == Kind::Blocks { Self::Nearest } else { Self::Linear }
+    }
+}
+
 /// What a renderer runs on.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -81,6 +99,8 @@ pub struct Settings {
     pub view: View,
     /// Puts the cage in the pose that the voxels have, whatever the time.
     pub rest_pose: bool,
+    /// The default is the volume's [`Filter::usual`] one.
+    pub filter: Option<Filter>,
 }
 
 impl Default for Settings {
@@ -94,6 +114,7 @@ impl Default for Settings {
             level: None,
             view: View::default(),
             rest_pose: false,
+            filter: None,
         }
     }
 }

@@ -11,7 +11,7 @@ use super::shell::DeviceCage;
 use super::view::{Extent, ViewSpace, narrow, rows, voxel_from_world};
 use super::{Pipeline, Shot};
 use crate::cage::Cage;
-use crate::{Animation, Layout, Result};
+use crate::{Animation, Filter, Layout, Result, Volume};
 
 /// An animated mesh with the cage that was fitted to it.
 #[derive(Clone, Debug)]
@@ -23,19 +23,21 @@ pub(crate) struct Deformer {
 pub(super) struct Subject {
     layout: Layout,
     has_medium: bool,
+    emits: bool,
     deformed: Option<(Deformer, Poses, DeviceCage)>,
     /// The one tetrahedron record of the `direct` pipeline.
     undeformed: Buffer<Tet>,
 }
 
 impl Subject {
-    pub fn new(device: &dyn Device, layout: &Layout, deformer: Option<&Deformer>, has_medium: bool) -> Result<Self> {
+    pub fn new(device: &dyn Device, volume: &Volume, deformer: Option<&Deformer>, has_medium: bool) -> Result<Self> {
+        let (layout, emits) = (volume.layout(), volume.look().emits());
         let upload = |deformer: &Deformer| -> Result<_> {
             let Deformer { animation, cage } = deformer;
             Ok((deformer.clone(), Poses::new(device, animation, cage)?, DeviceCage::new(device, cage, layout)?))
         };
         let deformed = deformer.map(upload).transpose()?;
-        Ok(Self { layout: layout.clone(), has_medium, deformed, undeformed: Buffer::zeroed(device, 1)? })
+        Ok(Self { layout: layout.clone(), has_medium, emits, deformed, undeformed: Buffer::zeroed(device, 1)? })
     }
 
     pub fn bytes(&self) -> u64 {
@@ -64,6 +66,8 @@ impl Subject {
         frame.lens = view.lens;
         frame.march.footprints = view.footprints;
         frame.march.size = narrow(self.layout.size().as_dvec3());
+        frame.march.nearest = u32::from(shot.settings.filter.unwrap_or(Filter::usual(&self.layout)) == Filter::Nearest);
+        frame.march.emits = u32::from(self.emits);
         Ok(view)
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::cage::{Cage, matter_bounds};
 use crate::render::Deformer;
-use crate::{Animation, Bounds, PosedCage, Result, Volume};
+use crate::{Animation, Appearance, Bounds, PosedCage, Result, Volume};
 
 /// The fit is poor when more than this share of the voxels' outline is far from the mesh.
 const POOR_FIT: f64 = 0.02;
@@ -67,6 +67,18 @@ impl Model {
         }
         let bounds = animation.bounds().padded(glam::DVec3::splat(cage.fit.typical_reach));
         Ok(Self { volume, deformer: Some(Deformer { animation: Arc::new(animation), cage: Arc::new(cage) }), bounds })
+    }
+
+    /// The model with [`Volume::with_appearance`]. Its shell is fitted to what now shows, and its bounds stay.
+    ///
+    /// # Errors
+    /// As for that function.
+    pub fn with_appearance(&self, appearance: &Appearance) -> Result<Self> {
+        let volume = self.volume.with_appearance(appearance)?;
+        let refit = |Deformer { animation, .. }: &Deformer| {
+            Cage::new(&volume, animation).map(|cage| Deformer { animation: animation.clone(), cage: Arc::new(cage) })
+        };
+        Ok(Self { deformer: self.deformer.as_ref().map(refit).transpose()?, volume, bounds: self.bounds })
     }
 
     /// The voxels.

@@ -26,6 +26,14 @@ impl Renderer {
         Ok(Self { engine: Engine::new(&options.into(), scene.model.volume(), scene.model.deformer())? })
     }
 
+    /// Draws another scene from now on, or the same with another look. This is faster than a new renderer.
+    ///
+    /// # Errors
+    /// The device has too little memory, or the volume could not be read.
+    pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
+        self.engine.replace(scene.model.volume(), scene.model.deformer())
+    }
+
     /// The device in use.
     pub fn device(&self) -> &DeviceInfo {
         self.engine.device()

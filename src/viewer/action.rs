@@ -40,6 +40,17 @@ pub enum Action {
     View {
         name: String,
     },
+    /// One of the stage's styles, with its usual window.
+    Style {
+        name: String,
+    },
+    Window {
+        level: f64,
+        width: f64,
+    },
+    Density {
+        factor: f32,
+    },
     /// A key by its name in [`SHORTCUTS`]. Buttons and switches send these too.
     Key {
         name: String,
@@ -65,6 +76,7 @@ pub enum Command {
     Reset,
     NextView,
     Lighting,
+    Cubes,
     Panels,
     Help,
     Dismiss,
@@ -87,6 +99,7 @@ pub const SHORTCUTS: &[(&str, Command)] = &[
     ("Enter", Command::Reset),
     ("V", Command::NextView),
     ("L", Command::Lighting),
+    ("N", Command::Cubes),
     ("P", Command::Panels),
     ("H", Command::Help),
     ("Escape", Command::Dismiss),
@@ -109,6 +122,7 @@ pub const HELP: &[[&str; 2]] = &[
     ["R", "Rest pose"],
     ["V", "Next view"],
     ["L", "Lighting"],
+    ["N", "Cubes or smooth shapes"],
     ["P", "Panels"],
     ["C", "Copy a render command"],
     ["F12", "Save a picture"],

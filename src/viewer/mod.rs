@@ -5,6 +5,7 @@
 
 mod action;
 pub mod bench;
+mod command;
 mod orbit;
 mod pacing;
 mod playback;

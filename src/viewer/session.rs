@@ -134,11 +134,14 @@ impl<S: Sink> Session<S> {
 
     /// Does what a batch of actions has asked for, short of drawing.
     fn catch_up(&mut self) -> Result<()> {
+        if let Some(look) = self.state.wanted_look.take() {
+            self.state.stage.set_appearance(&look).unwrap_or_else(|error| self.state.tell(Err(error)));
+        }
         if self.state.shot() != self.shot || self.state.playback.is_playing() {
             self.pacing.change(Instant::now());
         }
         if std::mem::take(&mut self.state.wants_save) {
-            let Shot { camera, time, settings } = self.state.shot();
+            let Shot { camera, time, settings, .. } = self.state.shot();
             let picture = self.state.stage.renderer().render(&camera, time, &settings)?;
             let outcome = self.sink.save(&picture.over(self.state.background));
             self.state.tell(outcome);
@@ -149,7 +152,7 @@ impl<S: Sink> Session<S> {
     fn inspect(&mut self) -> Result<()> {
         self.inspection = None;
         if let Some(place) = self.state.inspected.filter(|_| self.state.has_pixels()) {
-            let (Shot { camera, time, settings }, pixel) = (self.state.shot(), self.state.pixel_at(place));
+            let (Shot { camera, time, settings, .. }, pixel) = (self.state.shot(), self.state.pixel_at(place));
             let segments = self.state.stage.renderer().segments(&camera, time, &settings, pixel)?;
             let edge = self.state.stage.model.volume().layout().voxel_edge();
             self.inspection = Some(Inspection::new(pixel, settings.size, edge, &segments));
@@ -169,7 +172,7 @@ impl<S: Sink> Session<S> {
             self.inspect()?;
         }
         self.shot = self.state.shot();
-        let Shot { camera, time, mut settings } = self.shot.clone();
+        let Shot { camera, time, mut settings, .. } = self.shot.clone();
         if let Quality::Moving(divisor) = quality {
             settings.size = settings.size.map(|side| side.div_ceil(divisor));
         }

@@ -4,8 +4,8 @@ use std::f64::consts::FRAC_PI_2;
 use std::sync::Arc;
 use std::time::Instant;
 
-use shellvox::glam::{DVec2, DVec3, Vec2};
-use shellvox::{Camera, Lens, Pipeline, Result, Settings, Shading, View};
+use shellvox::glam::{DVec2, Vec2};
+use shellvox::{Appearance, Camera, Filter, Result, Settings, Shading, View, Window};
 
 use super::action::{Action, Command, Place, SHORTCUTS};
 use super::orbit::Orbit;
@@ -15,6 +15,7 @@ use super::{Stage, Start};
 /// The most that one action drags, in heights of the picture, and the most that one magnifies.
 const MOST_DRAG: f32 = 8.0;
 const MOST_ZOOM: f32 = 16.0;
+const MOST_DENSITY: f32 = 1e4;
 
 /// A line for the user.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -36,6 +37,8 @@ pub struct State {
     pub shows_help: bool,
     pub shows_panels: bool,
     pub wants_save: bool,
+    /// A change of look takes time, so only the last of a batch is made.
+    pub wanted_look: Option<Appearance>,
 }
 
 /// All that decides the picture.
@@ -44,6 +47,7 @@ pub struct Shot {
     pub camera: Camera,
     pub time: f64,
     pub settings: Settings,
+    pub appearance: Appearance,
 }
 
 impl State {
@@ -69,6 +73,7 @@ impl State {
             shows_help: false,
             shows_panels: true,
             wants_save: false,
+            wanted_look: None,
         })
     }
 
@@ -76,6 +81,9 @@ impl State {
     pub fn replace(&mut self, stage: Arc<Stage>) -> Result<()> {
         let is_reload = Arc::ptr_eq(&stage.source, &self.stage.source);
         self.playback = self.playback.carried_to(stage.model.animation());
+        let (look, was_changed) =
+            (self.stage.appearance(), self.stage.appearance() != *self.stage.model.volume().appearance());
+        self.wanted_look = (is_reload && was_changed).then_some(look);
         self.stage = stage;
         if is_reload { Ok(()) } else { self.go_home() }
     }
@@ -86,7 +94,12 @@ impl State {
 
     pub fn shot(&self) -> Shot {
         let camera = self.orbit.camera(self.stage.model.bounds());
-        Shot { camera, time: self.playback.time(), settings: self.settings.clone() }
+        Shot {
+            camera,
+            time: self.playback.time(),
+            settings: self.settings.clone(),
+            appearance: self.stage.appearance(),
+        }
     }
 
     pub fn pixel_at(&self, place: Place) -> [u32; 2] {
@@ -120,6 +133,12 @@ impl State {
             }
             Action::Rate { fps } => self.playback.set_rate(fps),
             Action::View { name } => self.settings.view = View::named(&name).unwrap_or(self.settings.view),
+            Action::Style { name } => {
+                let style = self.stage.styles().find(|style| style.name() == name).cloned();
+                (self.look().style, self.look().window) = (style, None);
+            }
+            Action::Window { level, width } => self.look().window = Some(Window { level, width: width.max(0.0) }),
+            Action::Density { factor } => self.look().density = factor.clamp(MOST_DENSITY.recip(), MOST_DENSITY),
             Action::Key { name } => {
                 SHORTCUTS.iter().filter(|(key, _)| *key == name).try_for_each(|&(_, command)| self.run(command))?;
             }
@@ -154,12 +173,23 @@ impl State {
             }
             Command::Lighting if self.settings.shading == Shading::Lit => self.settings.shading = Shading::Unlit,
             Command::Lighting => self.settings.shading = Shading::Lit,
+            Command::Cubes => {
+                self.settings.filter = Some(if self.shows_cubes() { Filter::Linear } else { Filter::Nearest })
+            }
             Command::Panels => self.shows_panels ^= true,
             Command::Help => self.shows_help ^= true,
             Command::Dismiss => (self.shows_help, self.inspected, self.notice) = (false, None, None),
             Command::Save => self.wants_save = self.has_pixels(),
         }
         Ok(())
+    }
+
+    pub fn shows_cubes(&self) -> bool {
+        self.settings.filter.unwrap_or(Filter::usual(self.stage.model.volume().layout())) == Filter::Nearest
+    }
+
+    fn look(&mut self) -> &mut Appearance {
+        self.wanted_look.get_or_insert_with(|| self.stage.appearance())
     }
 
     fn moved(&mut self) -> &mut Orbit {
@@ -181,7 +211,7 @@ impl State {
         let offset = (DVec2::from(pixel.map(f64::from)) + 0.5 - 0.5 * size) / size.y;
         let (edge, bounds) = (self.stage.model.volume().layout().voxel_edge(), self.stage.model.bounds());
         if factor > 1.0 {
-            let Shot { camera, time, settings } = self.shot();
+            let Shot { camera, time, settings, .. } = self.shot();
             // An eye inside matter sees it at no distance, and could then never get out again.
             let distance = self.stage.renderer().distance(&camera, time, &settings, pixel)?;
             distance.into_iter().for_each(|distance| self.orbit.focus(&camera, offset, distance.max(2.0 * edge)));
@@ -189,40 +219,4 @@ impl State {
         self.moved().zoom(offset, f64::from(factor), edge, bounds);
         Ok(())
     }
-
-    /// A command line that saves the picture on the screen.
-    pub fn command(&self) -> String {
-        let Shot { camera, settings, .. } = self.shot();
-        let (usual, [width, height], [r, g, b]) = (Settings::default(), settings.size, self.background);
-        let point = |point: DVec3| format!("{},{},{}", point.x + 0.0, point.y + 0.0, point.z + 0.0);
-        let flags = [
-            ("--frames", self.stage.model.animation().map(|_| self.playback.frame().to_string())),
-            ("--size", Some(format!("{width}x{height}"))),
-            ("--eye", Some(point(camera.eye))),
-            ("--target", Some(point(camera.target))),
-            ("--up", Some(point(camera.up))),
-            match camera.lens {
-                Lens::Perspective { fov_degrees } => ("--fov", Some(fov_degrees.to_string())),
-                Lens::Orthographic { height } => ("--ortho", Some(height.to_string())),
-                _ => ("", None),
-            },
-            ("--background", Some(format!("{r:02x}{g:02x}{b:02x}"))),
-            ("--view", (settings.view != usual.view).then(|| settings.view.name().to_owned())),
-            ("--shading", (settings.shading == Shading::Unlit).then(|| "unlit".to_owned())),
-            ("--pipeline", (settings.pipeline == Pipeline::Full).then(|| "full".to_owned())),
-            ("--pipeline", (settings.pipeline == Pipeline::Direct).then(|| "direct".to_owned())),
-            ("--step", (settings.step != usual.step).then(|| settings.step.to_string())),
-            ("--level", settings.level.map(|level| level.to_string())),
-        ];
-        let mut words = vec!["shellvox".to_owned(), "render".to_owned()];
-        words.extend(self.stage.source.arguments().iter().map(|word| quoted(word)));
-        words.extend(flags.into_iter().filter_map(|(flag, value)| Some(format!("{flag} {}", value?))));
-        words.extend(settings.rest_pose.then(|| "--rest-pose".to_owned()));
-        words.join(" ") + " -o view.png"
-    }
-}
-
-/// One word for a POSIX shell. Only a NUL cannot be quoted, and no path holds one.
-fn quoted(word: &str) -> String {
-    shlex::try_quote(word).unwrap_or_default().into_owned()
 }

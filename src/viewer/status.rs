@@ -7,6 +7,8 @@ use serde::Serialize;
 use shellvox::glam::DVec3;
 use shellvox::{ByteSize, FrameStats, Segment, Shading, View};
 
+use super::Stage;
+use super::command::render_command;
 use super::state::{Notice, State};
 
 /// Rates and times are averaged over this long.
@@ -35,7 +37,9 @@ pub struct Status {
     pub view: &'static str,
     pub caption: &'static str,
     pub legend: Vec<(&'static str, [u8; 3])>,
+    pub look: Look,
     pub lit: bool,
+    pub cubes: bool,
     pub orthographic: bool,
     pub shows_help: bool,
     pub shows_panels: bool,
@@ -59,6 +63,41 @@ pub struct Timeline {
     pub playing: bool,
     pub looping: bool,
     pub rest_pose: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Look {
+    /// `None` for a volume that takes no style.
+    pub style: Option<String>,
+    pub styles: Vec<String>,
+    pub window: Option<WindowStatus>,
+    pub density: f32,
+}
+
+/// The window, and how far its sliders reach.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct WindowStatus {
+    pub level: f64,
+    pub width: f64,
+    pub levels: [f64; 2],
+    pub widest: f64,
+}
+
+impl Look {
+    fn new(stage: &Stage) -> Self {
+        let appearance = stage.appearance();
+        let window = appearance.window.zip(stage.model.volume().value_range()).map(|(window, range)| {
+            let levels = [range.min, range.max].map(f64::from);
+            WindowStatus { level: window.level, width: window.width, levels, widest: 1.5 * (levels[1] - levels[0]) }
+        });
+        let styles = stage.styles().map(|style| style.name().to_owned()).collect();
+        Self {
+            style: appearance.style.map(|style| style.name().to_owned()),
+            styles,
+            window,
+            density: appearance.density,
+        }
+    }
 }
 
 /// One pixel's segments, nearest first.
@@ -158,6 +197,8 @@ impl Status {
             view: settings.view.name(),
             caption: describe(settings.view)[1],
             legend: settings.view.legend(),
+            look: Look::new(stage),
+            cubes: state.shows_cubes(),
             lit: settings.shading == Shading::Lit,
             orthographic: state.orbit.orthographic,
             shows_help: state.shows_help,
@@ -166,7 +207,7 @@ impl Status {
             figures: meter.figures(sharp),
             inspection,
             notice: state.notice.clone(),
-            command: state.command(),
+            command: render_command(state),
             actions,
             sharp,
         }

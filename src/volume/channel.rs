@@ -96,9 +96,9 @@ pub enum Role {
     Coverage,
     /// A medium's opacity over the length of the shortest voxel edge.
     Density,
-    /// A measured quantity. In a volume with no opacity, the first one is drawn as a medium.
+    /// A measured quantity. In a volume with no opacity, the first one is drawn by a [`Style`](crate::Style).
     Scalar,
-    /// A label or palette index. Mips pick one and never blend.
+    /// A label or palette index. Mips pick one and never blend. With no opacity or scalar beside it, it is drawn.
     Label,
 }
 

@@ -1,8 +1,10 @@
 //! The shape of a volume: its size, its place in the world, its channels and its mip levels.
 
+use std::sync::Arc;
+
 use glam::{DAffine3, DVec3, UVec3};
 
-use super::{BRICK_SIDE, Channel, Meaning, Region, Role};
+use super::{BRICK_SIDE, Channel, Meaning, Region, Role, Space};
 use crate::{Bounds, Error, Result};
 
 /// The most voxels along one side.
@@ -16,7 +18,7 @@ pub struct Layout {
     size: UVec3,
     world_from_index: DAffine3,
     channels: Vec<Channel>,
-    meaning: Meaning,
+    meaning: Arc<Meaning>,
 }
 
 impl Layout {
@@ -40,7 +42,7 @@ impl Layout {
                 "give three finite, independent axes and a finite origin",
             ));
         }
-        let layout = Self { size, world_from_index, channels, meaning: Meaning::default() };
+        let layout = Self { size, world_from_index, channels, meaning: Arc::default() };
         layout.check_channels()?;
         Ok(layout)
     }
@@ -107,12 +109,33 @@ impl Layout {
         axes.x_axis.length().min(axes.y_axis.length()).min(axes.z_axis.length())
     }
 
-    pub(crate) fn with_meaning(self, meaning: Meaning) -> Self {
-        Self { meaning, ..self }
+    /// The direction that is up by the custom of the volume's format: +Z for MagicaVoxel and scans, and else +Y.
+    pub fn up(&self) -> DVec3 {
+        if self.meaning.z_up || self.meaning.space.is_some() { DVec3::Z } else { DVec3::Y }
     }
 
-    pub(crate) fn meaning(&self) -> &Meaning {
+    /// The direction that the model faces by that custom.
+    pub fn front(&self) -> DVec3 {
+        match self.meaning.space {
+            Some(Space::Ras | Space::Las) => DVec3::Y,
+            _ => DVec3::X.cross(self.up()),
+        }
+    }
+
+    pub(crate) fn with_meaning(self, mut meaning: Meaning) -> Self {
+        meaning.palette.sort_by_key(|swatch| swatch.label);
+        Self { meaning: Arc::new(meaning), ..self }
+    }
+
+    pub(crate) fn meaning(&self) -> &Arc<Meaning> {
         &self.meaning
+    }
+
+    /// The same layout with labels for its scalars.
+    pub(crate) fn with_labels(mut self) -> Self {
+        let scalars = self.channels.iter_mut().filter(|channel| channel.role == Role::Scalar);
+        scalars.for_each(|channel| channel.role = Role::Label);
+        self
     }
 
     /// The world box around a region's voxels.

@@ -16,7 +16,7 @@ pub(crate) enum Kind {
     /// The first scalar is a signed distance in world units, negative inside, and the coverage follows from it.
     /// A voxel whose coverage and distance are both 0 lies outside, at the distance `background`.
     LevelSet { background: f32 },
-    /// Voxel art: each voxel is a cube, and its label is an index into the palette.
+    /// Voxel art: each voxel is a cube, and its label is an index into the palette. Glass has some alpha there.
     Blocks,
 }
 
@@ -51,8 +51,21 @@ pub(crate) struct Meaning {
     /// In order of label.
     pub palette: Vec<Swatch>,
     pub space: Option<Space>,
+    /// +Z is up, not +Y. A `space` implies it.
+    pub z_up: bool,
     /// The index that the file gave to voxel (0, 0, 0).
     pub first_index: [i32; 3],
     /// Facts that only one format's writer needs. A key begins with that format's extension and a dot.
     pub extras: BTreeMap<String, String>,
+}
+
+impl Meaning {
+    #[inline]
+    pub fn swatch(&self, label: i32) -> Option<&Swatch> {
+        // Most palettes count from 1 with no gap.
+        let guess = self.palette.get(label.wrapping_sub(1) as usize).filter(|swatch| swatch.label == label);
+        guess.or_else(|| {
+            self.palette.binary_search_by_key(&label, |swatch| swatch.label).ok().map(|at| &self.palette[at])
+        })
+    }
 }

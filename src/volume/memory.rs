@@ -29,10 +29,6 @@ impl VolumeBuilder {
         Ok(Self { spool: output.map(|output| Spool::new(layout.clone(), output)).transpose()?, ..Self::new(layout) })
     }
 
-    pub fn layout(&self) -> &Layout {
-        &self.layout
-    }
-
     /// Adds finest-level bricks in parallel. `read` fills a brick's region as [`BrickSource::read`] does.
     pub fn add_bricks(
         &mut self,
@@ -50,6 +46,23 @@ impl VolumeBuilder {
         Ok(())
     }
 
+    /// Adds a node of any level that one voxel fills. Nothing else may be added within it. It bypasses a spool.
+    pub fn add_uniform(&mut self, key: BrickKey, voxel: &[f32]) {
+        self.bricks.extend(Brick::constant(&self.layout, voxel.iter().copied()).map(|brick| (key, brick)));
+    }
+
+    /// Adds all of a volume that has the same size and types.
+    pub fn add_copy(&mut self, volume: &Volume) -> Result<()> {
+        let parts = volume.nonzero_parts()?;
+        parts.uniform.iter().for_each(|(key, voxel)| self.add_uniform(*key, voxel));
+        self.add_bricks(parts.varied.into_par_iter(), |region, values| volume.source().read(region, values))
+    }
+
+    /// Takes the scalars that have been added for labels.
+    pub fn with_labels(self) -> Self {
+        Self { layout: self.layout.with_labels(), ..self }
+    }
+
     /// Adds one layer of bricks: the 8 slices from `first_slice`, a multiple of 8, or fewer at the far end.
     pub fn add_slab(&mut self, first_slice: u32, read: impl Fn(Region, &mut [f32]) -> Result<()> + Sync) -> Result<()> {
         let slab = Region::new(0, UVec3::new(0, 0, first_slice), self.layout.size().with_z(BRICK_SIDE));
@@ -59,18 +72,20 @@ impl VolumeBuilder {
     pub fn finish(self) -> Result<Volume> {
         let Self { layout, mut bricks, spool } = self;
         if let Some(spool) = spool {
-            return Volume::from_source(spool);
+            return Volume::plain(spool.with_layout(layout));
         }
-        let mut keys: FxHashSet<BrickKey> = bricks.keys().copied().collect();
-        for _ in 0..layout.coarsest_level() {
-            keys = keys.iter().map(|key| key.parent()).collect();
+        let tiles: FxHashSet<BrickKey> = bricks.keys().copied().filter(|key| key.level > 0).collect();
+        let mut keys: FxHashSet<BrickKey> = bricks.keys().copied().filter(|key| key.level == 0).collect();
+        for level in 0..layout.coarsest_level() {
+            keys = keys.iter().chain(tiles.iter().filter(|key| key.level == level)).map(|key| key.parent()).collect();
             let parents: Vec<_> = keys
                 .par_iter()
                 .filter_map(|&key| Some((key, mip::downsample(&layout, key, key.children().map(|c| bricks.get(&c)))?)))
                 .collect();
             bricks.extend(parents);
         }
-        Volume::from_source(MemorySource { layout, bricks })
+        let tile_levels = tiles.iter().map(|key| key.level).collect::<FxHashSet<_>>().into_iter().collect();
+        Volume::from_source(MemorySource { layout, bricks, tile_levels })
     }
 }
 
@@ -98,8 +113,18 @@ pub(crate) fn read_brick(
 
 struct MemorySource {
     layout: Layout,
-    /// Every level. An absent brick holds zeros.
+    /// Every level. An absent brick holds zeros, unless it lies within a constant one.
     bricks: FxHashMap<BrickKey, Brick>,
+    /// The levels of the constant bricks that have no children here.
+    tile_levels: Vec<u32>,
+}
+
+impl MemorySource {
+    #[inline]
+    fn brick(&self, key: BrickKey) -> Option<&Brick> {
+        let above = |&level: &u32| self.bricks.get(&BrickKey { level, at: key.at >> level.checked_sub(key.level)? });
+        self.bricks.get(&key).or_else(|| self.tile_levels.iter().filter_map(above).find(|brick| brick.is_constant()))
+    }
 }
 
 impl BrickSource for MemorySource {
@@ -109,7 +134,7 @@ impl BrickSource for MemorySource {
 
     fn ranges(&self, region: Region, ranges: &mut [ValueRange]) -> Result<()> {
         ranges.fill(ValueRange::NONE);
-        region.bricks().for_each(|key| ValueRange::widen(ranges, self.bricks.get(&key).map(|brick| &*brick.ranges)));
+        region.bricks().for_each(|key| ValueRange::widen(ranges, self.brick(key).map(|brick| &*brick.ranges)));
         Ok(())
     }
 
@@ -119,7 +144,7 @@ impl BrickSource for MemorySource {
 
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
         for key in region.bricks() {
-            if let Some(brick) = self.bricks.get(&key) {
+            if let Some(brick) = self.brick(key) {
                 brick.copy_to(&self.layout, key, region, values);
             }
         }

@@ -11,7 +11,7 @@ use super::{BRICK_SIDE, BRICK_VOXELS, Brick, BrickKey, Layer, Layout, Look, Regi
 /// The brick at `key`, from its children in the order of [`BrickKey::children`]; `None` is a child of zeros.
 pub(crate) fn downsample(layout: &Layout, key: BrickKey, children: [Option<&Brick>; 8]) -> Option<Brick> {
     let count = layout.channels().len();
-    let look = Look::new(layout, &[]);
+    let look = Look::plain(layout);
     let mut ranges = vec![ValueRange::NONE; count];
     let mut coarse = vec![0.0; BRICK_VOXELS * count];
     let mut fine = vec![0.0; BRICK_VOXELS * count];
@@ -46,7 +46,8 @@ fn halve(layout: &Layout, look: &Look, fine: &[f32], size: UVec3, coarse: &mut [
 /// Merges eight voxels into one, or fewer at the edge of the volume. Inlining unrolls the loops for eight.
 #[inline(always)]
 fn merge(layout: &Layout, look: &Look, group: &[&[f32]], merged: &mut [f32]) {
-    let solid = group.iter().any(|voxel| look.amount(Layer::Surface, voxel) >= 0.5);
+    let is_solid = |voxel: &[f32]| look.amount(Layer::Surface, voxel) >= 0.5;
+    let solid = group.iter().any(|voxel| is_solid(voxel));
     for (index, channel) in layout.channels().iter().enumerate() {
         let values = || group.iter().map(|voxel| voxel[index]);
         merged[index] = match channel.role {
@@ -54,13 +55,19 @@ fn merge(layout: &Layout, look: &Look, group: &[&[f32]], merged: &mut [f32]) {
             Role::Alpha | Role::Coverage | Role::Density => faint_mean(values()),
             Role::Red | Role::Green | Role::Blue => 0.0,
             Role::Scalar => (values().map(f64::from).sum::<f64>() / group.len() as f64) as f32,
+            Role::Label if values().all(|label| label == group[0][index]) => group[0][index],
+            Role::Label if solid && look.styled_channel() == Some(index) => {
+                commonest(|| group.iter().filter(|voxel| is_solid(voxel)).map(|voxel| voxel[index]))
+            }
             Role::Label => commonest(values),
         };
     }
+    if !look.has_color_channels() {
+        return;
+    }
     let (mut sum, mut total) = ([0.0; 3], 0.0);
     for voxel in group {
-        let medium = if solid { 0.0 } else { look.amount(Layer::Medium, voxel) };
-        let weight = if look.is_ramp() { 1.0 } else { look.amount(Layer::Surface, voxel) + medium };
+        let weight = look.color_weight(voxel, solid);
         if weight > 0.0 {
             let color = look.color(voxel);
             sum = std::array::from_fn(|part| sum[part] + weight * color[part]);

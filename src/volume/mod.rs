@@ -20,7 +20,7 @@ pub(crate) mod voxelize;
 use std::fmt;
 use std::sync::Arc;
 
-use glam::UVec3;
+use glam::{IVec3, UVec3};
 use rayon::prelude::*;
 
 pub(crate) use brick::{Brick, BrickView};
@@ -30,8 +30,9 @@ pub(crate) use census::Tally;
 pub use channel::{Channel, Role, ValueRange, ValueType};
 pub use layout::Layout;
 pub(crate) use layout::MAX_CHANNELS;
-pub(crate) use look::{Layer, Look};
-pub(crate) use meaning::Meaning;
+pub use look::{Appearance, Style, TransferFunction, Window};
+pub(crate) use look::{Layer, Look, label_color};
+pub(crate) use meaning::{Kind, Meaning, Space, Swatch};
 pub(crate) use memory::{VolumeBuilder, read_brick};
 pub(crate) use mip::downsample;
 pub(crate) use source::{BRICK_SIDE, BRICK_VOXELS, BrickKey, corner};
@@ -43,6 +44,10 @@ use crate::{Error, Result};
 #[derive(Clone)]
 pub struct Volume {
     source: Arc<dyn BrickSource>,
+    /// Each channel's, over the whole volume.
+    ranges: Arc<[ValueRange]>,
+    appearance: Appearance,
+    /// That appearance, worked out.
     look: Look,
     /// The answer to [`Volume::census`], if the volume's file records it.
     census: Option<Census>,
@@ -54,10 +59,16 @@ impl Volume {
     /// # Errors
     /// The source could not be read.
     pub fn from_source(source: impl BrickSource + 'static) -> Result<Self> {
+        Self::plain(source)?.with_appearance(&Appearance::default())
+    }
+
+    /// A volume that is good for being saved, but has no transfer function.
+    fn plain(source: impl BrickSource + 'static) -> Result<Self> {
         let layout = source.layout();
         let mut ranges = vec![ValueRange::default(); layout.channels().len()];
         source.ranges(layout.whole(layout.coarsest_level()), &mut ranges)?;
-        Ok(Self { look: Look::new(layout, &ranges), source: Arc::new(source), census: None })
+        let (look, appearance) = (Look::plain(layout), Appearance::default());
+        Ok(Self { source: Arc::new(source), ranges: ranges.into(), appearance, look, census: None })
     }
 
     /// A volume in memory. `fill` is called once for every voxel, with its index and its zeroed values.
@@ -82,9 +93,8 @@ impl Volume {
     /// The source could not be read.
     pub fn to_memory(&self) -> Result<Self> {
         let mut builder = VolumeBuilder::new(self.layout().clone());
-        builder
-            .add_bricks(self.nonzero_bricks()?.into_par_iter(), |region, values| self.source.read(region, values))?;
-        builder.finish()
+        builder.add_copy(self)?;
+        builder.finish()?.with_appearance(&self.appearance)
     }
 
     /// The size, place and channels.
@@ -117,9 +127,13 @@ impl Volume {
         if let Some(recorded) = self.census {
             return Ok(recorded);
         }
-        let regions = self.nonzero_bricks()?.into_par_iter().filter_map(|key| key.region_in(self.layout()));
+        let (layout, parts) = (self.layout(), self.nonzero_parts()?);
+        let regions = parts.varied.into_par_iter().filter_map(|key| key.region_in(layout));
         let tallies = regions.map(|region| Ok(Tally::of_values(&self.look, region, &self.read(region)?)));
-        Ok(tallies.try_reduce(Tally::default, |a, b| Ok::<_, Error>(a + b))?.census(self.layout()))
+        let varied = tallies.try_reduce(Tally::default, |a, b| Ok::<_, Error>(a + b))?;
+        let counted = parts.uniform.iter().filter(|(_, voxel)| self.look.is_nonzero(voxel));
+        let regions = counted.filter_map(|(key, _)| key.region_at(0).clipped(IVec3::ZERO, layout.size()));
+        Ok(regions.map(Tally::of_all).fold(varied, |a, b| a + b).census(layout))
     }
 
     /// The same volume, with the census that its file records.
@@ -137,7 +151,7 @@ impl Volume {
 
     /// See [`BrickSource::has_complete_mips`]. The mean of a scalar may round to one that looks clear.
     pub(crate) fn has_complete_mips(&self) -> bool {
-        self.source.has_complete_mips() && !self.look.is_ramp()
+        self.source.has_complete_mips() && !self.look.is_transfer()
     }
 
     /// Applies `test` to the channels' ranges over a region.
@@ -147,15 +161,41 @@ impl Volume {
         Ok(test(ranges))
     }
 
-    /// The finest bricks that can hold a value other than 0.
-    fn nonzero_bricks(&self) -> Result<Vec<BrickKey>> {
-        let nonzero = |ranges: &[ValueRange]| ranges.iter().any(|&range| range != ValueRange::default());
-        (0..self.layout().coarsest_level()).try_fold(vec![BrickKey::root(self.layout())], |parents, _| {
-            children_where(&parents, |key| {
-                key.region_in(self.layout()).map_or(Ok(false), |region| self.with_ranges(region, nonzero))
-            })
+    /// All that can hold a value other than 0, as far as the ranges tell.
+    pub(crate) fn nonzero_parts(&self) -> Result<Parts> {
+        let layout = self.layout();
+        let mut parts = Parts { uniform: Vec::new(), varied: vec![BrickKey::root(layout)] };
+        for _ in 0..layout.coarsest_level() {
+            let children = parts.varied.par_iter().flat_map_iter(|parent| parent.children());
+            let inside = children.filter_map(|key| Some((key, key.region_in(layout)?)));
+            let children: Vec<_> =
+                inside.map(|(key, region)| Ok((key, self.only_voxel(region)?))).collect::<Result<_>>()?;
+            parts.varied.clear();
+            for (key, voxel) in children {
+                match voxel {
+                    Some(voxel) if plane::is_zero(&voxel) => {}
+                    Some(voxel) => parts.uniform.push((key, voxel)),
+                    None => parts.varied.push(key),
+                }
+            }
+        }
+        Ok(parts)
+    }
+
+    /// The values of every voxel of a region, if its ranges show them to be the same.
+    pub(crate) fn only_voxel(&self, region: Region) -> Result<Option<Vec<f32>>> {
+        self.with_ranges(region, |ranges| {
+            ranges.iter().all(|range| range.is_single()).then(|| ranges.iter().map(|range| range.min).collect())
         })
     }
+}
+
+/// The finest level of a volume, less its zeros.
+pub(crate) struct Parts {
+    /// Nodes of any level, each with the one voxel that fills it.
+    pub uniform: Vec<(BrickKey, Vec<f32>)>,
+    /// Bricks of the finest level that have to be read.
+    pub varied: Vec<BrickKey>,
 }
 
 /// The children of `parents` that pass a test, in order.

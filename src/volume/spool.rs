@@ -26,6 +26,11 @@ impl Spool {
         Ok(Self { layout, output: output.to_owned(), file: Mutex::new(file) })
     }
 
+    /// `layout` has the same size and types.
+    pub fn with_layout(self, layout: Layout) -> Self {
+        Self { layout, ..self }
+    }
+
     pub fn store(&self, key: BrickKey, brick: &Brick) -> Result<()> {
         let channels = self.layout.channels();
         let (mut values, mut planes) = (vec![0.0; BRICK_VOXELS * channels.len()], Vec::new());

@@ -1,6 +1,6 @@
 //! Real volumes with real animations.
 
-use shellvox::{Backend, Pipeline, Volume};
+use shellvox::{Appearance, Backend, Pipeline, Volume};
 
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::Folder;
@@ -12,6 +12,7 @@ const SIZE: [u32; 2] = [512, 512];
 
 on_both_backends!(
     corpus: each_pair_meets_its_silhouettes,
+    each_vdb_meets_its_silhouettes,
     posed_frames_match_the_oracle,
     at_rest_each_cage_is_invisible,
     the_detailed_mannequin_baked_at_2048_follows_its_coarse_frames,
@@ -20,6 +21,16 @@ on_both_backends!(
 fn each_pair_meets_its_silhouettes(backend: Backend) {
     for pair in PAIRS.map(Pair::open) {
         pair.assert_silhouettes(backend, &pair.volume());
+    }
+}
+
+fn each_vdb_meets_its_silhouettes(backend: Backend) {
+    for (name, pair) in PAIRS.map(|name| (name, Pair::open(name))) {
+        let mut appearance = Appearance::default();
+        // Its fog rises from 0 over three voxels, which is all that a finger has.
+        appearance.density = if name == "mannequin" { 30.0 } else { 1.0 };
+        let volume = Volume::open(pair.folder.join("rest.vdb")).unwrap();
+        pair.assert_silhouettes(backend, &volume.with_appearance(&appearance).unwrap());
     }
 }
 

@@ -27,12 +27,8 @@ fn rgba_volume(size: UVec3, value_type: ValueType, fill: impl Fn(UVec3) -> [f32;
     Volume::from_fn(layout, |index, voxel| voxel.copy_from_slice(&fill(index))).unwrap()
 }
 
-/// Looks down the z axis at the middle of a volume, with this many voxels a pixel.
 fn from_above(backend: Backend, volume: Volume, size: [u32; 2], voxels_a_pixel: f64) -> Picture {
-    let target = 0.5 * (volume.layout().size().as_dvec3() - 1.0);
-    let lens = Lens::Orthographic { height: voxels_a_pixel * f64::from(size[1]) };
-    let camera = Camera::look_at(target + DVec3::Z * 100.0, target).with_lens(lens);
-    renderer(backend, &Model::still(volume).unwrap()).render(&camera, 0.0, &unlit(size, Pipeline::Walk, None)).unwrap()
+    crate::support::pictures::from_above(backend, &volume, &unlit(size, Pipeline::Walk, None), voxels_a_pixel)
 }
 
 fn every_srgb_byte_is_drawn_exactly(backend: Backend) {

@@ -1,11 +1,15 @@
 //! The one integration-test binary.
 
+mod appearance;
 mod binvox;
 mod cage;
 mod cli;
 mod corpus_files;
 mod corpus_meshes;
 mod corpus_pairs;
+mod corpus_volumes;
+mod cubes;
+mod export;
 mod looks;
 mod mesh_colors;
 mod mesh_files;
@@ -13,6 +17,7 @@ mod nifti;
 mod nrrd;
 mod nvdb;
 mod obj;
+mod peers;
 mod rules;
 mod sequence;
 mod streaming;

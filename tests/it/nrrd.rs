@@ -228,7 +228,7 @@ fn a_broken_header_is_named_with_its_cause() {
         ("# more", "type: float", ["line 7", "line 2"]),
         ("# more", "1 2 3", ["line 7", "blank line"]),
         ("# more", "byte skip: -2", ["line 7", "-1"]),
-        ("# more", "kinds: time domain domain domain", ["line 7", "RGBA"]),
+        ("# more", "kinds: quaternion domain domain domain", ["line 7", "RGBA"]),
         ("# more", "space origin: (1,2)", ["line 7", "(x,y,z)"]),
         ("# more", "space directions: (1,0,0) (0,1,0) (0,0,1)", ["line 7", "none"]),
         ("# more", "space directions: none (1,0,0) (2,0,0) (0,0,1)", ["axes", "span"]),
@@ -311,6 +311,18 @@ fn coverage_and_density_are_saved_as_alpha() {
     });
     let expected = [255, 0, 51, 254, 1].map(|alpha| if alpha > 0 { [10, 20, 30, alpha] } else { [0; 4] });
     assert_eq!(values(&saved(&volume.unwrap())), floats(expected.as_flattened()));
+}
+
+#[test]
+fn the_first_volume_of_a_series_is_read() {
+    for (sizes, kinds, data) in
+        [("2 3 1 1", "list domain domain domain", "1 9 2 9 3 9"), ("3 1 1 2", "space space space time", "1 2 3 9 9 9")]
+    {
+        let fields = format!("type: uchar\ndimension: 4\nsizes: {sizes}\nkinds: {kinds}\nencoding: text");
+        let (volume, warnings) = with_warnings(|| open(&fields, data.as_bytes()).unwrap());
+        assert_eq!(values(&volume), [1.0, 2.0, 3.0]);
+        assert!(warnings.contains("2 volumes") && !warnings.contains("more data"), "{warnings}");
+    }
 }
 
 #[test]

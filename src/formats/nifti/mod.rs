@@ -1,5 +1,177 @@
-//! NIfTI files.
+//! NIfTI 1 and 2: a binary header and a dense array, in one file or as `.hdr` and `.img`, plain or gzipped.
 
-use super::volumes::VolumeFormat;
+mod header;
+mod place;
+mod write;
 
-pub(super) const FORMATS: &[VolumeFormat] = &[];
+use std::cell::Cell;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use glam::UVec3;
+
+use self::header::Header;
+use super::content::{Content, NOTE_KEY, Note};
+use super::dense::{Array, MAX_BYTES, Sample, color_type, read_voxels, stream_error};
+use super::gzip::Gunzip;
+use super::volumes::{Request, VolumeFormat};
+use super::{has_extension, open_file};
+use crate::volume::{Meaning, Space};
+use crate::{Error, Result, Role, ValueType, Volume};
+
+pub(super) const FORMATS: &[VolumeFormat] = &[
+    VolumeFormat { extension: "nii", read, write: Some(write::write), has_grids: false },
+    VolumeFormat { extension: "nii.gz", read, write: Some(write::write), has_grids: false },
+    VolumeFormat { extension: "hdr", read, write: None, has_grids: false },
+    VolumeFormat { extension: "hdr.gz", read, write: None, has_grids: false },
+];
+
+/// Each code of `datatype`, its sample, and the samples in a voxel.
+const TYPES: &[(i64, Sample, usize)] = &[
+    (2, Sample::U8, 1),
+    (4, Sample::I16, 1),
+    (8, Sample::I32, 1),
+    (16, Sample::F32, 1),
+    (64, Sample::F64, 1),
+    (128, Sample::U8, 3),
+    (256, Sample::I8, 1),
+    (512, Sample::U16, 1),
+    (768, Sample::U32, 1),
+    (1024, Sample::I64, 1),
+    (1280, Sample::U64, 1),
+    (2304, Sample::U8, 4),
+];
+const INTENT_LABEL: i64 = 1002;
+const INTENT_NEURONAME: i64 = 1003;
+const INTENT_RGB: i64 = 2003;
+const INTENT_RGBA: i64 = 2004;
+/// Among a meaning's extras: the datatype, the slope and the intercept with which the file stored its values.
+const SCALE_KEY: &str = "nii.scale";
+/// The most bytes of extensions that are searched for a note.
+const MOST_EXTENSIONS: u64 = 64 << 20;
+
+fn read(request: Request) -> Result<Volume> {
+    let path = request.path;
+    let mut stream = open(path)?;
+    let header = Header::read(&mut stream)?;
+    let array = array(&header, path)?;
+    let world_from_index = place::read(&header, path);
+    let offset = header.float(header::VOX_OFFSET, 0);
+    if !(0.0..=MAX_BYTES as f64).contains(&offset) {
+        return Err(header.refuse(header::VOX_OFFSET, format!("the voxels begin at byte {offset}"), "export it again"));
+    }
+    // Some writers leave the offset at 0, and mean the least that it can be.
+    let offset = if header.is_single_file() { (offset as u64).max(header.len() + 4) } else { offset as u64 };
+    let before_voxels = if header.is_single_file() { offset - header.len() } else { 0 };
+    let note = find_note(&header, &mut stream.take(before_voxels.min(MOST_EXTENSIONS)), path);
+
+    let scale = scale(&header).filter(|_| array.channels == 1);
+    let (content, is_certain) = content(&header, &array, scale, note);
+    let data = if header.is_single_file() { path.to_owned() } else { image_beside(path)? };
+    // Every stream is opened first, so that a failure is not met in the middle of a read.
+    let count = if array.channel_axis == 3 { array.channels } else { 1 };
+    let skipped = |_| {
+        let mut stream = open(&data)?;
+        io::copy(&mut stream.by_ref().take(offset), &mut io::sink()).map_err(stream_error)?;
+        Ok(stream)
+    };
+    let streams = Cell::new((0..count).map(skipped).collect::<Result<Vec<_>>>()?);
+    let next_stream = || {
+        let mut left = streams.take();
+        let stream = left.pop().unwrap_or(Box::new(io::empty()));
+        streams.set(left);
+        stream
+    };
+    let rescale = |values: &mut [f32]| {
+        if let Some([slope, intercept]) = scale {
+            values.iter_mut().for_each(|value| *value = (f64::from(*value) * slope + intercept) as f32);
+        }
+    };
+    read_voxels(request, (&array, world_from_index), (&content, is_certain), next_stream, rescale)
+        .map_err(|error| error.in_file(&data))
+}
+
+/// The first bytes tell whether a file is gzipped, whatever its name.
+fn open(path: &Path) -> Result<Box<dyn Read>> {
+    let mut file = BufReader::with_capacity(1 << 16, open_file(path)?.0);
+    let is_gzipped = file.fill_buf().map_err(|error| Error::reading(path, &error))?.starts_with(&[0x1f, 0x8b]);
+    Ok(if is_gzipped { Box::new(Gunzip::new(file)) } else { Box::new(file) })
+}
+
+fn image_beside(path: &Path) -> Result<PathBuf> {
+    let header = if has_extension(path, "gz") { path.with_extension("") } else { path.to_owned() };
+    let names = ["img", "img.gz", "IMG", "IMG.GZ"].map(|extension| header.with_extension(extension));
+    let missing = || Error::input(format!("its voxels should be in {}", names[0].display()), "copy that file too");
+    names.iter().find(|name| name.is_file()).cloned().ok_or_else(missing)
+}
+
+/// The first volume of the file.
+fn array(header: &Header, path: &Path) -> Result<Array> {
+    let code = header.integer(header::DATATYPE, 0);
+    let Some(&(_, sample, mut channels)) = TYPES.iter().find(|(known, ..)| *known == code) else {
+        let kind = if [32, 1792, 2048].contains(&code) { "complex numbers" } else { "an unknown type" };
+        let cause = format!("the voxels are of datatype {code}, {kind}");
+        return Err(header.refuse(header::DATATYPE, cause, "save them as integers, floats, RGB or RGBA"));
+    };
+    let rank = header.integer(header::DIM, 0);
+    let sides: Vec<i64> =
+        (1..=7).map(|n| if n <= rank { header.integer(header::DIM, n as usize) } else { 1 }).collect();
+    if !(1..=7).contains(&rank) || sides[..3].iter().any(|&side| side < 1) {
+        return Err(header.refuse(header::DIM, format!("it has {rank} axes of sizes {sides:?}"), "export it again"));
+    }
+    let volumes = sides[3..].iter().fold(1, |count: i64, &side| count.saturating_mul(side.max(1)));
+    let colors = [(INTENT_RGB, 3), (INTENT_RGBA, 4)].contains(&(header.integer(header::INTENT_CODE, 0), sides[4]));
+    let is_planar = colors && channels == 1 && volumes == sides[4];
+    if is_planar {
+        channels = sides[4] as usize;
+    } else if volumes > 1 {
+        log::warn!("{}: it holds {volumes} volumes, and the first is read", path.display());
+    }
+    let size = UVec3::from_array([0, 1, 2].map(|axis| sides[axis].try_into().unwrap_or(u32::MAX)));
+    let channel_axis = if is_planar { 3 } else { 0 };
+    Ok(Array { size, sample, big_endian: header.is_big_endian(), channels, channel_axis, first_only: false })
+}
+
+/// The slope and the intercept, if they change anything. A slope of 0 or NaN means that there is none.
+fn scale(header: &Header) -> Option<[f64; 2]> {
+    let [slope, intercept] = [header::SCL_SLOPE, header::SCL_INTER].map(|field| header.float(field, 0));
+    let scale = [slope, if intercept.is_finite() { intercept } else { 0.0 }];
+    (slope.is_finite() && slope != 0.0 && scale != [1.0, 0.0]).then_some(scale)
+}
+
+/// What a voxel holds, and whether the file is sure of its role.
+fn content(header: &Header, array: &Array, scale: Option<[f64; 2]>, note: Option<Note>) -> (Content, bool) {
+    let mut content = match array.channels {
+        1 => Content::scalar("value", scale.map_or(array.sample.value_type(), |_| ValueType::F32)),
+        _ => Content::rgba(color_type(array.sample)),
+    };
+    content.meaning = Meaning { space: Some(Space::Ras), ..Meaning::default() };
+    let mut is_certain = note.is_some() || scale.is_some();
+    if [INTENT_LABEL, INTENT_NEURONAME].contains(&header.integer(header::INTENT_CODE, 0)) && array.channels == 1 {
+        (content.value.role, is_certain) = (Role::Label, true);
+    }
+    note.into_iter().for_each(|note| content.adopt(note));
+    content.meaning.space = content.meaning.space.and(Some(Space::Ras));
+    content.meaning.extras.remove(SCALE_KEY);
+    if let Some([slope, intercept]) = scale {
+        let code = header.integer(header::DATATYPE, 0);
+        content.meaning.extras.insert(SCALE_KEY.to_owned(), format!("{code} {slope} {intercept}"));
+    }
+    (content, is_certain)
+}
+
+/// Extensions follow four bytes, of which the first says that there are some. Each begins with its length and a code.
+fn find_note(header: &Header, stream: &mut impl Read, path: &Path) -> Option<Note> {
+    let mut bytes = Vec::new();
+    stream.read_to_end(&mut bytes).ok()?;
+    let mut rest = bytes.get(4..).filter(|_| bytes[0] != 0)?;
+    loop {
+        let length = *rest.first_chunk()?;
+        let length = if header.is_big_endian() { u32::from_be_bytes(length) } else { u32::from_le_bytes(length) };
+        let (extension, later) = rest.split_at_checked(length as usize)?;
+        if let Some(text) = extension.get(8..)?.strip_prefix(NOTE_KEY.as_bytes()) {
+            return Note::parse(text.split(|&byte| byte == 0).next()?, path);
+        }
+        rest = later;
+    }
+}

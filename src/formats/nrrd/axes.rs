@@ -7,14 +7,16 @@ use crate::{Error, Result};
 
 /// Kinds that a spatial axis may have.
 const SPATIAL_KINDS: &[&str] = &["domain", "space", "???", "none"];
-/// Further kinds that the channel axis may have. The others are times, tensors, normals and other colour spaces.
+/// Further kinds that the channel axis may have. The others are tensors, normals and other colour spaces.
 const CHANNEL_KINDS: &[&str] =
     &["rgba-color", "rgb-color", "4-color", "3-color", "vector", "4-vector", "3-vector", "list", "scalar", "stub"];
 
 pub(super) struct Axes {
     pub size: UVec3,
-    /// 1, 3 or 4.
+    /// 1, 3 or 4, unless they are a series.
     pub channels: usize,
+    /// The channels are moments, gradients or layers, each a volume of its own.
+    pub is_series: bool,
     /// The place of the channel axis among the axes, or 0 if there is none.
     pub channel_axis: usize,
     pub world_from_index: DAffine3,
@@ -29,13 +31,19 @@ impl Axes {
         }
         let mut axes = read_axes(header, dimension)?;
         let channel_axis = if dimension == 4 { find_channel_axis(&axes) } else { 0 };
-        let channels = if dimension == 4 { count_channels(header, &axes.remove(channel_axis))? } else { 1 };
+        let extra = (dimension == 4).then(|| axes.remove(channel_axis));
+        let is_series = extra.as_ref().is_some_and(|axis| axis.is_series(header));
+        let channels = match extra {
+            Some(axis) if is_series => axis.size as usize,
+            Some(axis) => count_channels(header, &axis)?,
+            None => 1,
+        };
         if axes.iter().any(|axis| !axis.may_be_spatial()) {
             let cause = "`kinds` and `space directions` leave fewer than 3 axes of space";
             return Err(Error::input(cause, "give a volume, not a picture or a series of pictures"));
         }
         let size = UVec3::from_array([0, 1, 2].map(|axis| axes[axis].size));
-        Ok(Self { size, channels, channel_axis, world_from_index: place(header, &axes)? })
+        Ok(Self { size, channels, is_series, channel_axis, world_from_index: place(header, &axes)? })
     }
 }
 
@@ -65,6 +73,12 @@ impl Axis {
             Direction::None => false,
             Direction::Step(_) => true,
         }
+    }
+
+    /// A list of three or four is a colour, unless it is a list of segmentations.
+    fn is_series(&self, header: &Header) -> bool {
+        let may_be_color = matches!(self.size, 3 | 4) && !header.pairs.contains_key("Segment0_ID");
+        self.size > 1 && (self.kind == "time" || (self.kind == "list" && !may_be_color))
     }
 
     /// The distance between voxels in a file with no `space directions`.

@@ -13,8 +13,8 @@ use bzip2::bufread::MultiBzDecoder;
 use super::axes::Axes;
 use super::header::{Field, Header};
 use super::text::TextSamples;
+use crate::formats::dense::{Array, MAX_BYTES, Sample, stream_error};
 use crate::formats::gzip::Gunzip;
-use crate::formats::slab::{Array, MAX_BYTES, Sample, stream_error};
 use crate::formats::{folder_of, open_file};
 use crate::{Error, FramePattern, Result};
 
@@ -59,8 +59,8 @@ impl Data {
         let sample = if encoding == Encoding::Ascii { Sample::F32 } else { stated };
         let has_order = encoding != Encoding::Ascii && sample.bytes() > 1;
         let big_endian = has_order && header.require("endian")?.one_of(&[(false, &["little"]), (true, &["big"])])?;
-        let array =
-            Array { size: axes.size, sample, big_endian, channels: axes.channels, channel_axis: axes.channel_axis };
+        let Axes { size, channels, channel_axis, is_series, .. } = *axes;
+        let array = Array { size, sample, big_endian, channels, channel_axis, first_only: is_series };
         let (files, start) = match header.get("data file") {
             Some(field) => (detached_files(path, header, field, array.bytes() / sample.bytes() as u64)?, 0),
             None => (vec![path.to_owned()], header.length),

@@ -1,5 +1,6 @@
-//! The fields of an NRRD header, as text with line numbers. Comments and key/value pairs are dropped.
+//! The fields of an NRRD header, as text with line numbers. Comments are dropped.
 
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::str::FromStr;
@@ -17,6 +18,8 @@ const FIELDS: &str = "dimension type blocksize encoding endian content min max o
 
 pub(super) struct Header {
     fields: Vec<Field>,
+    /// The lines `key:=value`.
+    pub pairs: HashMap<String, String>,
     /// The lines after `data file: LIST`.
     pub listed_files: Vec<String>,
     /// The length in bytes, with the blank line that ends it.
@@ -34,7 +37,7 @@ pub(super) struct Field {
 impl Header {
     pub fn read(path: &Path) -> Result<Self> {
         let mut file = BufReader::new(open_file(path)?.0).take(MAX_BYTES);
-        let mut header = Self { fields: Vec::new(), listed_files: Vec::new(), length: 0 };
+        let mut header = Self { fields: Vec::new(), pairs: HashMap::new(), listed_files: Vec::new(), length: 0 };
         let mut bytes = Vec::new();
         for line in 1.. {
             bytes.clear();
@@ -66,11 +69,12 @@ impl Header {
             return Err(Error::input(cause, "write `name: value`, and leave a blank line before the data"));
         };
         let key = key_of(name);
-        if !FIELDS.split(' ').any(|known| known == key) {
-            if !text.contains(":=") {
-                log::warn!("{}: line {line}: the unknown field {} is ignored", path.display(), quoted(name));
+        if !FIELDS.split(' ').any(|known| known == key) || value.starts_with('=') {
+            match text.split_once(":=") {
+                Some((key, value)) => _ = self.pairs.insert(key.to_owned(), unescaped(value)),
+                None => log::warn!("{}: line {line}: the unknown field {} is ignored", path.display(), quoted(name)),
             }
-        } else if !value.starts_with('=') {
+        } else {
             if let Some(first) = self.get(&key) {
                 return Err(Error::input(format!("`{name}` is also on line {}", first.line), "remove one of the two"));
             }
@@ -122,6 +126,11 @@ impl Field {
         let items = items.filter(|items| items.len() == dimension);
         items.ok_or_else(|| self.error(format!("give one {what} for each of the {dimension} axes")))
     }
+}
+
+/// A value has two escapes: for a line break, and for a backslash.
+fn unescaped(value: &str) -> String {
+    value.split("\\\\").map(|part| part.replace("\\n", "\n")).collect::<Vec<_>>().join("\\")
 }
 
 fn key_of(name: &str) -> String {

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, Read, Seek};
 
 use crate::Error;
+use crate::formats::dense::Sample;
 use crate::formats::quoted;
-use crate::formats::slab::Sample;
 
 /// No number needs more characters than this, not even the largest double printed without an exponent.
 const MAX_WORD: usize = 512;

@@ -65,8 +65,8 @@ pub(super) fn encode(layout: &Layout, top: Block, totals: Totals) -> Vec<u8> {
     let Totals { tally: Tally { voxels, index_sum: sum }, bricks, brick_bytes } = totals;
     let sums = [voxels, sum.x, sum.y, sum.z, bricks, brick_bytes];
     section(TOTALS, &|bytes| bytes.extend(sums.into_iter().flat_map(u64::to_le_bytes)));
-    if *layout.meaning() != Meaning::default() {
-        let json = serde_json::to_vec(layout.meaning()).expect("every key of a meaning is text");
+    if **layout.meaning() != Meaning::default() {
+        let json = serde_json::to_vec(&**layout.meaning()).expect("every key of a meaning is text");
         section(MEANING, &|bytes| encode_record(bytes, |text| text.extend(&json)));
     }
     bytes

@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 
-use crate::render::abi::{NODE_EMPTY, NODE_MISSING, NODE_SELF, Upload};
+use crate::render::abi::{EMISSION_STEPS, NODE_EMPTY, NODE_MISSING, NODE_SELF, Upload};
 use crate::volume::{BrickKey, CORNERS, CellSet, Cells, Layer, corner};
 use crate::{Result, Volume};
 
@@ -41,6 +41,11 @@ pub(super) fn encode(volume: &Volume, key: NodeKey) -> Result<Option<Box<Upload>
     let scale = 255.0 * f32::from(upload.exponent as u8).exp2();
     let alphas = amounts.map(|amount| (amount * scale + 0.5) as u8);
     volume.look().premultiply(corners.voxels(), &alphas, &mut upload.texels);
+    if key.layer == Layer::Surface && volume.look().emits() {
+        for (texel, voxel) in upload.texels.iter_mut().zip(corners.voxels()).filter(|(texel, _)| **texel >> 24 == 255) {
+            *texel -= ((volume.look().emission(voxel).min(1.0) * EMISSION_STEPS as f32).ceil() as u32) << 24;
+        }
+    }
     let least = if key.layer == Layer::Surface { 128 } else { 1 };
     upload.masks = masks(CellSet::touching(|at| alphas[at] >= least));
     Ok(Some(upload))

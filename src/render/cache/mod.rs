@@ -20,7 +20,7 @@ use crate::volume::{BrickKey, Cells, Layer, children_where};
 use crate::{ByteSize, Error, Result, Volume};
 
 /// The smallest cache, in bytes.
-const LEAST_BYTES: u64 = 256 << 10;
+pub(super) const LEAST_BYTES: u64 = 256 << 10;
 /// A volume with at most this many bricks is loaded whole, if it fits.
 const SMALL_VOLUME: usize = 8192;
 /// Of a larger one, this many of the coarsest bricks are pinned, or a sixteenth of the pool if that is less.

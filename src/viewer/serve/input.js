@@ -73,12 +73,14 @@ function keyName({ key, code }) {
   return key.length === 1 ? key.toUpperCase() : key;
 }
 
+const takesKeys = (control) => ["number", "select-one"].includes(control?.type);
+
 function listenToControls(keys, send, copyCommand) {
   const press = (name) => (name === "C" ? copyCommand() : send({ do: "key", name }));
   addEventListener("keydown", (event) => {
     const name = keyName(event);
     // A control that Tab has reached keeps the keys that work it.
-    const isTaken = event.target.type === "number" || (event.target !== document.body && /^(Space|Enter)$/.test(name));
+    const isTaken = takesKeys(event.target) || (event.target !== document.body && /^(Space|Enter)$/.test(name));
     if (isTaken || event.ctrlKey || event.metaKey || event.altKey || !(name === "C" || keys.includes(name))) return;
     event.preventDefault();
     if (!event.repeat || name.startsWith("Arrow")) press(name);
@@ -88,9 +90,11 @@ function listenToControls(keys, send, copyCommand) {
     if (key) press(key);
     if (view) send({ do: "view", name: view });
     if (target.id === "close") send({ do: "inspect", at: null });
-    if (detail > 0 && document.activeElement?.type !== "number") document.activeElement?.blur();
+    if (detail > 0 && !takesKeys(document.activeElement)) document.activeElement?.blur();
   });
+}
 
+function listenToFields(send) {
   const onNumber = (id, type, action) =>
     byId(id).addEventListener(type, ({ target }) => {
       if (Number.isFinite(target.valueAsNumber)) send(action(target.valueAsNumber));
@@ -99,10 +103,21 @@ function listenToControls(keys, send, copyCommand) {
   onNumber("scrub", "input", (frame) => ({ do: "seek", frame }));
   onNumber("frame", "change", (frame) => ({ do: "seek", frame }));
   onNumber("rate", "change", (fps) => ({ do: "rate", fps }));
+  for (const [suffix, type] of Object.entries({ "-slider": "input", "": "change" })) {
+    onNumber(`level${suffix}`, type, (level) => ({ do: "window", level, width: byId("width").valueAsNumber }));
+    onNumber(`width${suffix}`, type, (width) => ({ do: "window", level: byId("level").valueAsNumber, width }));
+  }
+  onNumber("density", "change", (factor) => ({ do: "density", factor }));
+  onNumber("density-slider", "input", (power) => ({ do: "density", factor: 10 ** power }));
+  byId("style").addEventListener("change", ({ target }) => {
+    send({ do: "style", name: target.value });
+    target.blur();
+  });
 }
 
 export function listen(canvas, keys, send, copyCommand) {
   listenToSize(canvas, send);
   listenToPointer(canvas, send);
   listenToControls(keys, send, copyCommand);
+  listenToFields(send);
 }

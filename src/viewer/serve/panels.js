@@ -33,6 +33,13 @@ export function tell(notice) {
   byId("notice").classList.toggle("error", Boolean(notice?.is_error));
 }
 
+// A control that the user holds is ahead of the server.
+function setValues(values) {
+  for (const [id, value] of Object.entries(values)) {
+    if (!byId(id).matches(byId(id).type === "range" ? ":active" : ":focus")) byId(id).value = value;
+  }
+}
+
 function showTimeline({ range: [min, max], frame, rate, playing, looping, rest_pose }) {
   Object.assign(byId("scrub"), { min, max });
   byId("first").textContent = min;
@@ -40,10 +47,20 @@ function showTimeline({ range: [min, max], frame, rate, playing, looping, rest_p
   byId("play").textContent = playing ? "Pause" : "Play";
   byId("loop").checked = looping;
   byId("rest").checked = rest_pose;
-  // A control that the user holds is ahead of the server.
-  for (const [id, value] of Object.entries({ scrub: frame, frame: frame.toFixed(1), rate })) {
-    if (!byId(id).matches(id === "scrub" ? ":active" : ":focus")) byId(id).value = value;
-  }
+  setValues({ scrub: frame, frame: frame.toFixed(1), rate });
+}
+
+function showLook({ style, styles, window, density }) {
+  byId("style").hidden = style === null;
+  if (byId("style").length === 0) byId("style").append(...styles.map((name) => new Option(name, name)));
+  const short = (number) => Number(number.toPrecision(4));
+  setValues({ style, density: short(density), "density-slider": Math.log10(density) });
+  byId("window").hidden = !window;
+  if (!window) return;
+  const { level, width, levels, widest } = window;
+  Object.assign(byId("level-slider"), { min: levels[0], max: levels[1] });
+  Object.assign(byId("width-slider"), { min: 0, max: widest });
+  setValues({ level: short(level), width: short(width), "level-slider": level, "width-slider": width });
 }
 
 function showFigures({ stages, figures }) {
@@ -76,6 +93,7 @@ export function show(status) {
   byId("summary").textContent = status.summary;
   byId("orthographic").checked = status.orthographic;
   byId("lit").checked = status.lit;
+  byId("cubes").checked = status.cubes;
   byId("side").hidden = !status.shows_panels;
   byId("timeline").hidden = !(status.shows_panels && status.timeline);
   byId("legend").hidden = !status.shows_panels || status.view === "model";
@@ -83,6 +101,7 @@ export function show(status) {
   byId("inspection").hidden = byId("marker").hidden = !status.inspection;
   if (status.timeline) showTimeline(status.timeline);
   if (status.inspection) showInspection(status.inspection);
+  showLook(status.look);
   showView(status);
   showFigures(status);
   tell(status.notice);

@@ -25,7 +25,7 @@ use self::panels::Panels;
 use super::session::{Event, Session};
 use super::{Stage, Start};
 
-const USUAL_SIZE: LogicalSize<u32> = LogicalSize::new(1280, 760);
+const USUAL_SIZE: LogicalSize<u32> = LogicalSize::new(1280, 800);
 
 /// A connection to the desktop.
 pub struct Desktop(EventLoop<()>);

@@ -1,5 +1,6 @@
 //! Lays out the window, and turns what the user does into events for the session.
 
+mod look;
 mod overlays;
 mod side;
 mod timeline;

@@ -8,5 +8,7 @@ pub mod mutation;
 pub mod oracle;
 pub mod pairs;
 pub mod pictures;
+pub mod vdb;
+pub mod vox;
 pub mod voxels;
 pub mod warnings;

@@ -97,3 +97,19 @@ pub fn knotted_tube() -> Model {
     let mesh = grid_mesh([10, 24], |u, v| DVec3::new(120.0 * v - 60.0, 7.0 * (TAU * u).cos(), 7.0 * (TAU * u).sin()));
     Model::animated(volume, posed(&mesh, |p| bend(1.2 * TAU / 120.0)(p) + DVec3::Z * 0.04 * p.x)).unwrap()
 }
+
+/// A CT in Hounsfield units: a ball of bone, 8 voxels in radius, off the middle of a ball of flesh in air.
+pub fn phantom() -> Volume {
+    let channels = vec![Channel::new("value", Role::Scalar, ValueType::I16)];
+    let layout = Layout::new(UVec3::splat(64), DAffine3::IDENTITY, channels).unwrap();
+    let volume = Volume::from_fn(layout, |at, voxel| {
+        let is_within = |centre: DVec3, radius| at.as_dvec3().distance(centre) < radius;
+        let flesh = if is_within(DVec3::splat(31.5), 26.0) { 40.0 } else { -1000.0 };
+        voxel[0] = if is_within(DVec3::new(40.0, 30.0, 28.0), 8.0) { 900.0 } else { flesh };
+    });
+    // Only a file can say that it is a scan.
+    let (folder, values) = (super::files::Folder::new(), super::voxels::values(&volume.unwrap()));
+    let header = "NRRD0004\ntype: short\ndimension: 3\nsizes: 64 64 64\nspace: LPS\nendian: little\nencoding: raw\n\n";
+    let bytes = header.bytes().chain(values.iter().flat_map(|&value| (value as i16).to_le_bytes()));
+    Volume::open(folder.write("phantom.nrrd", bytes.collect::<Vec<u8>>())).unwrap()
+}

@@ -1,5 +1,8 @@
 //! Seeded damage to valid files.
 
+use shellvox::{ErrorKind, Volume};
+
+use super::files::Folder;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -20,4 +23,14 @@ pub fn for_each_mutant(valid: &[u8], cases: u32, check: impl Fn(&[u8])) {
         Ok(())
     });
     outcome.unwrap();
+}
+
+/// A valid voxel file of this name opens, and each of its mutants opens or is blamed by name.
+pub fn assert_mutants_are_read_or_blamed(name: &str, valid: &[u8], cases: u32) {
+    let folder = Folder::new();
+    Volume::open(folder.write(name, valid)).unwrap();
+    for_each_mutant(valid, cases, |bytes| match Volume::open(folder.write(name, bytes)) {
+        Ok(volume) => _ = volume.census().unwrap(),
+        Err(error) => assert!(error.kind() == ErrorKind::Input && error.to_string().contains(name), "{error}"),
+    });
 }

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use shellvox::{Backend, Model, Picture, Pipeline, Renderer, Scene, Settings, Shading};
+use shellvox::glam::DVec3;
+use shellvox::{Backend, Camera, Lens, Model, Picture, Pipeline, Renderer, Scene, Settings, Shading, Volume};
 
 /// Turns functions of a back end into two tests each: `name::cpu`, and `name::cuda`, which is ignored.
 /// With `corpus:` before the names, both need the corpus.
@@ -96,4 +97,28 @@ pub fn read_png(path: &Path) -> ([u32; 2], Vec<Vec<u8>>) {
     });
     let frames = frames.collect();
     ([reader.info().width, reader.info().height], frames)
+}
+
+/// The drawn colour of every voxel that is not empty, x changing fastest. The voxels must be unit cubes along the axes.
+pub fn cube_colors(volume: &Volume) -> Vec<[u8; 3]> {
+    let (layout, values) = (volume.layout(), super::voxels::values(volume));
+    let (size, mut renderer) = (layout.size(), renderer(Backend::Cpu, &Model::still(volume.clone()).unwrap()));
+    let slice = |z: u32| {
+        // An eye within a slice sees that slice's voxels, where it has any.
+        let eye =
+            layout.world_from_index().transform_point3((0.5 * (size.as_dvec3() - 1.0)).with_z(f64::from(z) + 0.25));
+        let camera = Camera::look_at(eye, eye - DVec3::Z).with_lens(Lens::Orthographic { height: size.y.into() });
+        let bytes =
+            renderer.render(&camera, 0.0, &unlit([size.x, size.y], Pipeline::Walk, Some(0))).unwrap().to_rgba8();
+        bytes.rchunks(4 * size.x as usize).flat_map(|row| row.chunks(4).map(|p| [p[0], p[1], p[2]])).collect::<Vec<_>>()
+    };
+    (0..size.z).flat_map(slice).zip(values).filter(|(_, index)| *index != 0.0).map(|(color, _)| color).collect()
+}
+
+/// Looks down the z axis at the middle of a volume with unit voxels along the axes.
+pub fn from_above(backend: Backend, volume: &Volume, settings: &Settings, voxels_a_pixel: f64) -> Picture {
+    let target = volume.layout().world_from_index().transform_point3(0.5 * (volume.layout().size().as_dvec3() - 1.0));
+    let lens = Lens::Orthographic { height: voxels_a_pixel * f64::from(settings.size[1]) };
+    let camera = Camera::look_at(target + DVec3::Z * 100.0, target).with_lens(lens);
+    renderer(backend, &Model::still(volume.clone()).unwrap()).render(&camera, 0.0, settings).unwrap()
 }

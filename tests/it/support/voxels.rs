@@ -1,8 +1,9 @@
-//! Voxelizes mesh files, and looks at the result.
+//! Voxelizes mesh files, and looks at volumes.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use shellvox::glam::{DVec3, UVec3};
+use shellvox::glam::{DAffine3, DMat3, DQuat, DVec3, UVec3};
 use shellvox::{Region, Result, Volume, Voxelization};
 
 pub fn voxelize(path: &Path, resolution: u32, solid: bool) -> Result<Volume> {
@@ -24,4 +25,29 @@ pub fn voxels(volume: &Volume, region: Region) -> Vec<[u8; 4]> {
 pub fn voxel_at(volume: &Volume, point: [f64; 3]) -> [u8; 4] {
     let index = volume.layout().world_from_index().inverse().transform_point3(DVec3::from_array(point));
     voxels(volume, Region::new(0, index.round().as_uvec3().min(volume.layout().size() - 1), UVec3::ONE))[0]
+}
+
+pub fn values(volume: &Volume) -> Vec<f32> {
+    volume.read(whole(volume, 0)).unwrap()
+}
+
+/// The voxels that are not all 0, by their index under `place`. Each must lie on a whole index.
+pub fn occupied(volume: &Volume, place: DAffine3) -> BTreeMap<[i32; 3], Vec<f32>> {
+    let (values, to_index) = (values(volume), place.inverse() * volume.layout().world_from_index());
+    let voxels = whole(volume, 0).voxels().zip(values.chunks(volume.layout().channels().len()));
+    let entry = |(at, voxel): (UVec3, &[f32])| {
+        let index = to_index.transform_point3(at.as_dvec3());
+        assert!(index.abs_diff_eq(index.round(), 1e-3), "{index}");
+        (index.round().as_ivec3().into(), voxel.to_vec())
+    };
+    voxels.filter(|(_, voxel)| voxel.iter().any(|&value| value != 0.0)).map(entry).collect()
+}
+
+/// Turned, stretched, mirrored and moved.
+pub fn oblique() -> DAffine3 {
+    let turn = DMat3::from_quat(DQuat::from_scaled_axis(DVec3::new(0.3, -0.5, 0.9)));
+    DAffine3::from_mat3_translation(
+        turn * DMat3::from_diagonal(DVec3::new(0.5, 0.75, -1.25)),
+        DVec3::new(7.0, -3.5, 11.0),
+    )
 }

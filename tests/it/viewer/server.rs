@@ -151,7 +151,7 @@ fn every_picture_at_rest_is_the_one_that_its_command_gives() {
         json!({ "do": "zoom", "at": [0.6, 0.4], "by": 1.5 }),
         json!({ "do": "seek", "frame": 4.37 }),
     ];
-    let keys = ["ArrowRight", "R", "7", "5", "1", "L"].map(key);
+    let keys = ["ArrowRight", "R", "7", "5", "1", "L", "N"].map(key);
     let views = View::ALL[1..].iter().map(|view| json!({ "do": "view", "name": view.name() }));
     for action in moves.into_iter().chain(keys).chain(views).chain([key("Enter")]) {
         client.act(action.clone());
@@ -164,6 +164,30 @@ fn every_picture_at_rest_is_the_one_that_its_command_gives() {
     let download = std::iter::repeat_with(|| client.receive()).find(|(header, _)| header["is"] == "download");
     assert!(Some(&Image::decode(&download.unwrap().1)) == pictures.last());
     server.comes_to_rest();
+}
+
+#[test]
+fn the_look_changes_live_and_the_command_follows_it() {
+    let folder = koi_folder();
+    crate::support::models::phantom().save(folder.path().join("scan.nii")).unwrap();
+    let mut viewing = crate::support::command::shellvox();
+    viewing.current_dir(&folder).args(["view", "scan.nii", "--backend", "cpu", "--serve", "--listen", "0"]);
+    let (_server, address) = Running::with_first_line(&mut viewing);
+    let mut client = Client::sized(&address, [120, 100]);
+    let (command, first) = client.settled();
+    assert_eq!((command.flag("--look"), command.point("--up").round().z), ("ct", 1.0));
+    let mut pictures = vec![first];
+    for action in [
+        json!({ "do": "style", "name": "ct-skin" }),
+        json!({ "do": "window", "level": 700.5, "width": 900 }),
+        json!({ "do": "density", "factor": 0.1 }),
+        json!({ "do": "style", "name": "labels" }),
+    ] {
+        client.act(action.clone());
+        let (_, picture) = client.settled();
+        assert!(!pictures.contains(&picture), "{action}");
+        pictures.push(picture);
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use egui::{Align, Button, Color32, Frame, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
 use shellvox::View;
 
-use super::shortcut;
+use super::{look, shortcut};
 use crate::viewer::Action;
 use crate::viewer::status::{Status, describe};
 use crate::viewer::window::theme;
@@ -20,12 +20,16 @@ fn sections(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
     heading(ui, "VIEW");
     views(ui, status, actions);
 
+    heading(ui, "LOOK");
+    look::show(ui, &status.look, actions);
+    ui.horizontal(|ui| {
+        shortcut(ui.checkbox(&mut { status.lit }, "Lighting"), "L", actions);
+        shortcut(ui.checkbox(&mut { status.cubes }, "Cubes"), "N", actions);
+    });
+
     heading(ui, "CAMERA");
     buttons(ui, [("Front", "1"), ("Right", "3"), ("Top", "7"), ("Reset", "Enter")], actions);
-    ui.horizontal(|ui| {
-        shortcut(ui.checkbox(&mut { status.orthographic }, "Orthographic"), "5", actions);
-        shortcut(ui.checkbox(&mut { status.lit }, "Lighting"), "L", actions);
-    });
+    shortcut(ui.checkbox(&mut { status.orthographic }, "Orthographic"), "5", actions);
 
     heading(ui, "FRAME");
     figures(ui, status);

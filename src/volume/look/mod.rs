@@ -1,8 +1,20 @@
 //! How channel values turn into matter: a colour, a surface's coverage and a medium's opacity.
 
-use std::slice::ChunksExact;
+mod appearance;
+mod labels;
+mod style;
+mod transfer;
 
-use super::{Layout, Role, ValueRange, ValueType};
+use std::slice::ChunksExact;
+use std::sync::Arc;
+
+pub use appearance::Appearance;
+pub(crate) use labels::label_color;
+pub use style::Style;
+use transfer::Transfer;
+pub use transfer::{TransferFunction, Window};
+
+use super::{Kind, Layout, Meaning, Role, ValueRange, ValueType};
 use crate::color::{SrgbTables, linear_from_srgb, srgb_from_linear};
 
 /// The two kinds of matter. The renderer keeps an octree for each.
@@ -36,84 +48,88 @@ impl Share {
 }
 
 /// Where the opacity comes from.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 enum Opacity {
     Alpha(Share),
     Layers {
         coverage: Option<Share>,
         density: Option<Share>,
     },
-    /// A grey ramp: clear at `low`, and `peak` opaque at `high`.
-    Ramp {
+    /// A scalar or a label as a medium. A plain look has no transfer function, and shows nothing.
+    Transfer {
         index: usize,
-        low: f32,
-        high: f32,
-        peak: f32,
+        transfer: Option<Arc<Transfer>>,
+    },
+    /// An opaque label is surface, and a translucent one is medium.
+    Labels {
+        index: usize,
     },
 }
 
 /// Reads matter from a voxel's values.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Look {
     color: Option<[Share; 3]>,
     opacity: Opacity,
+    /// Multiplies a medium's optical depth.
+    density: f32,
+    meaning: Arc<Meaning>,
     srgb: &'static SrgbTables,
 }
 
 impl Look {
     /// The linear grey of a volume with no colour.
     const PLAIN: f32 = 0.8;
-    /// A scalar's greatest value has this optical depth across the longest side of the volume.
-    const RAMP_DEPTH: f32 = 40.0;
 
-    /// `ranges` are those of the whole volume. Only a scalar's ramp depends on them.
-    pub fn new(layout: &Layout, ranges: &[ValueRange]) -> Self {
+    /// What the layout alone says. Mips and files follow this, whatever the user chooses to see.
+    pub fn plain(layout: &Layout) -> Self {
         let find = |role| Share::find(layout, role);
-        let value = layout.find(Role::Scalar).or(layout.find(Role::Label));
-        let opacity = match (find(Role::Alpha), find(Role::Coverage), find(Role::Density), value) {
+        let opacity = match (find(Role::Alpha), find(Role::Coverage), find(Role::Density)) {
             (Some(alpha), ..) => Opacity::Alpha(alpha),
-            (None, None, None, Some(index)) => {
-                let ValueRange { min, max } = ranges.get(index).copied().unwrap_or_default();
-                // A volume of one value has no background to hide, unless that value is 0.
-                let low = if min == max { min - min.abs() } else { min };
-                let peak = 1.0 - (-Self::RAMP_DEPTH / layout.size().max_element() as f32).exp();
-                Opacity::Ramp { index, low, high: max, peak: peak.min(0.9) }
-            }
-            (None, coverage, density, _) => Opacity::Layers { coverage, density },
+            (None, None, None) => match layout.find(Role::Scalar) {
+                Some(index) => Opacity::Transfer { index, transfer: None },
+                None => Opacity::Labels { index: layout.find(Role::Label).unwrap_or_default() },
+            },
+            (None, coverage, density) => Opacity::Layers { coverage, density },
         };
         let color = find(Role::Red).zip(find(Role::Green)).zip(find(Role::Blue)).map(|((r, g), b)| [r, g, b]);
-        Self { color, opacity, srgb: SrgbTables::get() }
+        Self { color, opacity, density: 1.0, meaning: layout.meaning().clone(), srgb: SrgbTables::get() }
     }
 
     /// A voxel's coverage or opacity, from 0 to 1.
     #[inline(always)]
     pub fn amount(&self, layer: Layer, voxel: &[f32]) -> f32 {
-        match (self.opacity, layer) {
-            (Opacity::Alpha(alpha), Layer::Surface) => f32::from(alpha.of(voxel[alpha.index]) >= 1.0),
-            (Opacity::Alpha(alpha), Layer::Medium) => {
-                let share = alpha.of(voxel[alpha.index]);
-                if share < 1.0 { share } else { 0.0 }
-            }
+        let by_alpha = |share: f32| match layer {
+            Layer::Surface => f32::from(share >= 1.0),
+            Layer::Medium => share * f32::from(share < 1.0),
+        };
+        let amount = match (&self.opacity, layer) {
+            (Opacity::Alpha(alpha), _) => by_alpha(alpha.of(voxel[alpha.index])),
+            (Opacity::Labels { index }, _) => by_alpha(f32::from(label_color(&self.meaning, voxel[*index])[3]) / 255.0),
             (Opacity::Layers { coverage: share, .. }, Layer::Surface)
             | (Opacity::Layers { density: share, .. }, Layer::Medium) => {
                 share.map_or(0.0, |share| share.of(voxel[share.index]))
             }
-            (Opacity::Ramp { .. }, Layer::Surface) => 0.0,
-            (Opacity::Ramp { index, low, high, peak }, Layer::Medium) => peak * ramp(voxel[index], low, high).powi(2),
-        }
+            (Opacity::Transfer { index, transfer: Some(transfer) }, Layer::Medium) => transfer.opacity(voxel[*index]),
+            (Opacity::Transfer { .. }, _) => 0.0,
+        };
+        let is_changed = layer == Layer::Medium && self.density != 1.0 && amount > 0.0;
+        if is_changed { -(self.density * (-amount).ln_1p()).exp_m1() } else { amount }
     }
 
     /// [`Look::amount`] of many voxels. The choice of look is made once, which leaves loops with no branch.
     pub fn amounts(&self, layer: Layer, voxels: ChunksExact<f32>, amounts: &mut [f32]) {
         let pairs = amounts.iter_mut().zip(voxels);
+        let one_by_one = |(amount, voxel): (&mut f32, &[f32])| *amount = self.amount(layer, voxel);
         // `max` turns NaN into 0.
-        let each = |share: Share, map: fn(f32) -> f32| {
+        let each = |&share: &Share, map: fn(f32) -> f32| {
             let full = share.value_type.full();
             move |(amount, voxel): (&mut f32, &[f32])| {
                 *amount = map((voxel[share.index] / full).clamp(0.0, 1.0).max(0.0))
             }
         };
-        match (self.opacity, layer) {
+        match (&self.opacity, layer) {
+            (_, Layer::Medium) if self.density != 1.0 => pairs.for_each(one_by_one),
             (Opacity::Alpha(alpha), Layer::Surface) => pairs.for_each(each(alpha, |share| f32::from(share >= 1.0))),
             (Opacity::Alpha(alpha), Layer::Medium) => {
                 pairs.for_each(each(alpha, |share| share * f32::from(share < 1.0)))
@@ -122,7 +138,7 @@ impl Look {
             | (Opacity::Layers { density: Some(share), .. }, Layer::Medium) => {
                 pairs.for_each(each(share, |share| share))
             }
-            _ => pairs.for_each(|(amount, voxel)| *amount = self.amount(layer, voxel)),
+            _ => pairs.for_each(one_by_one),
         }
     }
 
@@ -147,7 +163,7 @@ impl Look {
 
     /// Whether voxels within these ranges can hold matter of a layer.
     pub fn may_hold(&self, layer: Layer, ranges: &[ValueRange]) -> bool {
-        match (self.opacity, layer) {
+        match (&self.opacity, layer) {
             (Opacity::Alpha(alpha), Layer::Surface) => alpha.of(ranges[alpha.index].max) >= 1.0,
             (Opacity::Alpha(alpha), Layer::Medium) => {
                 let range = ranges[alpha.index];
@@ -157,20 +173,50 @@ impl Look {
             | (Opacity::Layers { density: share, .. }, Layer::Medium) => {
                 share.is_some_and(|share| ranges[share.index].max > 0.0)
             }
-            (Opacity::Ramp { .. }, Layer::Surface) => false,
-            (Opacity::Ramp { index, low, .. }, Layer::Medium) => ranges[index].max > low,
+            (Opacity::Transfer { index, transfer }, _) => {
+                layer == Layer::Medium && transfer.as_ref().is_some_and(|transfer| transfer.shows_any(ranges[*index]))
+            }
+            (Opacity::Labels { index }, Layer::Surface) => ranges[*index] != ValueRange::default(),
+            (Opacity::Labels { index }, Layer::Medium) => labels::any_translucent(&self.meaning, ranges[*index]),
         }
     }
 
     /// A voxel's colour in linear light, not premultiplied.
     #[inline(always)]
     pub fn color(&self, voxel: &[f32]) -> [f32; 3] {
-        match (self.color, self.opacity) {
+        match (self.color, &self.opacity) {
             (Some([red, green, blue]), _) => {
                 [self.linear(red, voxel), self.linear(green, voxel), self.linear(blue, voxel)]
             }
-            (None, Opacity::Ramp { index, low, high, .. }) => [0.1 + 0.8 * ramp(voxel[index], low, high); 3],
+            (None, Opacity::Transfer { index, transfer: Some(transfer) }) => transfer.color(voxel[*index]),
+            (None, Opacity::Labels { index }) => {
+                let [r, g, b, _] = label_color(&self.meaning, voxel[*index]);
+                [r, g, b].map(|byte| self.srgb.linear[usize::from(byte)])
+            }
             (None, _) => [Self::PLAIN; 3],
+        }
+    }
+
+    /// Whether any voxel can shine by itself.
+    pub fn emits(&self) -> bool {
+        matches!(self.opacity, Opacity::Labels { .. })
+            && self.meaning.palette.iter().any(|swatch| swatch.emission > 0.0)
+    }
+
+    /// The share of a voxel's colour that needs no light.
+    pub fn emission(&self, voxel: &[f32]) -> f32 {
+        let Opacity::Labels { index } = self.opacity else { return 0.0 };
+        self.meaning.swatch(voxel[index] as i32).map_or(0.0, |swatch| swatch.emission)
+    }
+
+    /// How much a voxel's colour counts in a mip. A medium's does not count beside a surface.
+    #[inline(always)]
+    pub fn color_weight(&self, voxel: &[f32], beside_surface: bool) -> f32 {
+        match self.opacity {
+            Opacity::Transfer { index, .. } if self.meaning.kind == Kind::Fog => voxel[index].max(0.0),
+            Opacity::Transfer { .. } => 1.0,
+            _ if beside_surface => self.amount(Layer::Surface, voxel),
+            _ => self.amount(Layer::Surface, voxel) + self.amount(Layer::Medium, voxel),
         }
     }
 
@@ -196,24 +242,32 @@ impl Look {
         }
     }
 
-    /// Whether the opacity comes from a scalar.
-    pub fn is_ramp(&self) -> bool {
-        matches!(self.opacity, Opacity::Ramp { .. })
+    pub fn has_color_channels(&self) -> bool {
+        self.color.is_some()
     }
 
-    /// Whether `info` counts a voxel: it has some opacity, or a scalar other than 0.
+    /// The position of the scalar or label that a [`Style`] shows.
+    pub fn styled_channel(&self) -> Option<usize> {
+        match self.opacity {
+            Opacity::Transfer { index, .. } | Opacity::Labels { index } => Some(index),
+            _ => None,
+        }
+    }
+
+    /// Whether the opacity comes from a transfer function.
+    pub fn is_transfer(&self) -> bool {
+        matches!(self.opacity, Opacity::Transfer { .. })
+    }
+
+    /// Whether `info` counts a voxel: it has some opacity, a scalar or label other than 0, or lies in a level set.
     #[inline]
     pub fn is_nonzero(&self, voxel: &[f32]) -> bool {
         let holds = |share: Option<Share>| share.is_some_and(|share| voxel[share.index] > 0.0);
         match self.opacity {
-            Opacity::Ramp { index, .. } => voxel[index] != 0.0,
+            Opacity::Transfer { index, .. } | Opacity::Labels { index } => voxel[index] != 0.0,
             Opacity::Alpha(alpha) => holds(Some(alpha)),
+            _ if matches!(self.meaning.kind, Kind::LevelSet { .. }) => self.amount(Layer::Surface, voxel) >= 0.5,
             Opacity::Layers { coverage, density } => holds(coverage) | holds(density),
         }
     }
-}
-
-/// From 0 at `low` to 1 at `high`. Halving first keeps the differences finite.
-fn ramp(value: f32, low: f32, high: f32) -> f32 {
-    if value > low { ((0.5 * value - 0.5 * low) / (0.5 * high - 0.5 * low)).min(1.0) } else { 0.0 }
 }

@@ -8,16 +8,16 @@ use std::io::{self, Read};
 use glam::UVec3;
 
 use crate::volume::{BRICK_SIDE, VolumeBuilder};
-use crate::{Error, Region, Result, ValueType, Volume};
+use crate::{Error, Region, Result, ValueType};
 
 /// The most bytes in an array, once decompressed.
-pub(super) const MAX_BYTES: u64 = 1 << 40;
+pub const MAX_BYTES: u64 = 1 << 40;
 /// The most bytes in 8 slices of it.
 const MAX_SLAB_BYTES: u64 = 4 << 30;
 
 /// The type of the numbers in a file.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Sample {
+pub enum Sample {
     I8,
     U8,
     I16,
@@ -53,7 +53,7 @@ impl Sample {
 
 /// How an array lies in its bytes. Among the spatial axes, x changes fastest and z slowest.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Array {
+pub struct Array {
     pub size: UVec3,
     pub sample: Sample,
     pub big_endian: bool,
@@ -61,20 +61,22 @@ pub(super) struct Array {
     pub channels: usize,
     /// How many spatial axes change faster than the channel: 0 if it is interleaved, 3 if each is a whole volume.
     pub channel_axis: usize,
+    /// The channels are a series of volumes, and all but the first are passed over.
+    pub first_only: bool,
 }
 
 impl Array {
-    /// The length of the array. No size that a [`crate::Layout`] allows overflows it.
+    /// The length of the array, or `u64::MAX` if it is longer.
     pub fn bytes(&self) -> u64 {
-        self.slice_bytes() * u64::from(self.size.z)
+        self.slice_bytes().saturating_mul(self.size.z.into())
     }
 
     fn slice_bytes(&self) -> u64 {
-        u64::from(self.size.x) * u64::from(self.size.y) * (self.channels * self.sample.bytes()) as u64
+        (u64::from(self.size.x) * u64::from(self.size.y)).saturating_mul((self.channels * self.sample.bytes()) as u64)
     }
 
     pub fn check_limits(&self) -> Result<()> {
-        let slab = self.slice_bytes() * u64::from(self.size.z.min(BRICK_SIDE));
+        let slab = self.slice_bytes().saturating_mul(self.size.z.min(BRICK_SIDE).into());
         let (what, bytes, limit) = match self.bytes() {
             all if all > MAX_BYTES => ("the voxels", all, MAX_BYTES),
             _ if slab > MAX_SLAB_BYTES => ("8 slices", slab, MAX_SLAB_BYTES),
@@ -93,10 +95,10 @@ impl Array {
         mut builder: VolumeBuilder,
         open: impl Fn() -> R,
         finish: impl Fn(&mut [f32]) -> Result<()> + Sync,
-    ) -> Result<Volume> {
+    ) -> Result<VolumeBuilder> {
         self.check_limits()?;
         let count = if self.channel_axis == 3 { self.channels as u64 } else { 1 };
-        let mut streams: Vec<R> = (0..count).map(|_| open()).collect();
+        let mut streams: Vec<R> = (0..count.min(self.kept() as u64)).map(|_| open()).collect();
         for (before, stream) in (0..).zip(&mut streams) {
             copy_exactly(stream, self.bytes() / count * before, &mut io::sink())?;
         }
@@ -111,9 +113,15 @@ impl Array {
                 finish(values)
             })?;
         }
-        // A decoder verifies its checksum only when it is read past its last byte.
-        streams.last_mut().map_or(Ok(0), |last| last.read(&mut [0])).map_err(stream_error)?;
-        builder.finish()
+        // A decoder verifies its checksum only when it is read to its end.
+        let drain = |last: R| io::copy(&mut last.take(MAX_BYTES), &mut io::sink());
+        streams.pop().map_or(Ok(0), drain).map_err(stream_error)?;
+        Ok(builder)
+    }
+
+    /// The channels that are read.
+    pub fn kept(&self) -> usize {
+        if self.first_only { 1 } else { self.channels }
     }
 
     fn decode(&self, slab: &[u8], slices: u32, region: Region, values: &mut [f32]) {
@@ -150,7 +158,7 @@ impl Gather<'_> {
             let start =
                 first.x as usize * x_step + first.y as usize * y_step + (first.z % BRICK_SIDE) as usize * z_step;
             for (x, voxel) in row.chunks_exact_mut(count).enumerate() {
-                for (channel, value) in voxel[..self.array.channels].iter_mut().enumerate() {
+                for (channel, value) in voxel[..self.array.kept()].iter_mut().enumerate() {
                     let mut bytes = samples[start + x * x_step + channel * channel_step];
                     if self.array.big_endian {
                         bytes.reverse();
@@ -179,7 +187,7 @@ fn copy_exactly(from: &mut impl Read, count: u64, to: &mut impl io::Write) -> Re
 }
 
 /// Words a failure of a stream of voxels. A stream that knows better wraps an [`Error`] of its own.
-pub(super) fn stream_error(error: io::Error) -> Error {
+pub fn stream_error(error: io::Error) -> Error {
     error.downcast::<Error>().unwrap_or_else(|error| match error.kind() {
         io::ErrorKind::UnexpectedEof => Error::input(
             "the voxel data ends too soon",

@@ -1,0 +1,72 @@
+// A medium whose voxels are cubes. Each counts for just the length of ray within it, so their edges are crisp.
+#pragma once
+
+#include "chains.cuh"
+#include "line.cuh"
+
+// A ray looks this far ahead to tell which cube it is entering, in voxels of the level drawn.
+constexpr f32 LOOK_AHEAD = 1.0f / 512;
+
+// A stretch of ray with one colour.
+struct Stretch {
+    // Premultiplied, with the opacity over one unit of distance.
+    Vec4 color;
+    f32 end;
+};
+
+// What a segment holds from distance t on: a cube, or empty space.
+FN Stretch stretch_from(const Frame &frame, Cursor &cursor, const Segment &segment, f32 t) {
+    // Cubes blend with no other level, so they change theirs where a surface does.
+    const Detail detail = detail_at(frame, SURFACE, segment, {}, t);
+    i32 level = detail.level;
+    Stretch stretch;
+    u32 node;
+    do {
+        const Line line = line_at<true>(segment, level);
+        const f32 ahead = just_after(t + LOOK_AHEAD * two_to(level) * segment.pace);
+        const Int3 cell = floor_to_int(position_at(line, ahead));
+        node = look_up(frame, cursor, cell, level);
+        const i32 clear = clear_bits(frame.pool, node, cell);
+        const f32 exit = least_part(cell_exits(line, last_cell(line, cell, greater(clear, 0))));
+        stretch = {{}, greater(lesser(exit, detail.until), ahead)};
+        if (clear < 0) stretch.color = filter_color(frame.pool, node, ((cell & 7) + 1) << TICK_BITS) * scale_of(node);
+        if (is_missing(node)) level = parent_level(node, level);
+    } while (is_missing(node));
+    return stretch;
+}
+
+// The most opaque of the active segments' stretches, until any of them ends. The lower tetrahedron wins a tie.
+FN Stretch densest_stretch(const Frame &frame, Caster &caster, const Sweep &sweep, f32 end) {
+    Stretch best = {{}, end};
+    u32 tet = NONE;
+    for (u32 index = sweep.active; index != NONE; index = frame.abuffer.fragments[index].next) {
+        const Fragment fragment = frame.abuffer.fragments[index];
+        const Segment segment = segment_of(frame, caster.ray, fragment, index);
+        if (!(segment.pace > 0.0f)) continue;
+        const Stretch stretch = stretch_from(frame, caster.cursor, segment, sweep.t);
+        best.end = lesser(stretch.end, best.end);
+        if (stretch.color.w > best.color.w || (stretch.color.w == best.color.w && fragment.tet < tet)) {
+            best.color = stretch.color;
+            tet = fragment.tet;
+        }
+    }
+    return best;
+}
+
+FN Light sweep_cubes(const Frame &frame, const Ray &ray, u32 first, f32 surface) {
+    Caster caster = {ray, {MEDIUM}, {}};
+    Sweep sweep = {first, NONE, -FAR};
+    const f32 brightness = frame.march.lit ? AMBIENT + KEY : 1.0f;
+    do {
+        const f32 end = lesser(catch_up(frame, ray, sweep), surface);
+        if ((sweep.active != NONE) & (sweep.t < surface)) {
+            const f32 next_entry = sweep.waiting == NONE ? FAR : frame.abuffer.fragments[sweep.waiting].entry;
+            const Stretch stretch = densest_stretch(frame, caster, sweep, lesser(next_entry, end));
+            const Vec4 color = {stretch.color.xyz * brightness, stretch.color.w};
+            if (color.w > 0.0f) absorb(caster.light, color, stretch.end - sweep.t);
+            sweep.t = stretch.end;
+        }
+    } while (((sweep.active & sweep.waiting) != NONE) & (sweep.t < surface) & !is_opaque(frame, caster.light));
+    count_ancestor_ray(frame, caster.cursor);
+    return caster.light;
+}

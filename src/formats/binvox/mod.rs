@@ -1,5 +1,0 @@
-//! binvox files.
-
-use super::volumes::VolumeFormat;
-
-pub(super) const FORMATS: &[VolumeFormat] = &[];

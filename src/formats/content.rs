@@ -1,0 +1,136 @@
+//! What one voxel of another program's file holds: one value, perhaps after a colour.
+//!
+//! Writers leave a *note* in a place that other programs pass over. It holds what their format has no field for.
+
+use std::path::Path;
+
+use glam::{DAffine3, UVec3};
+use serde::{Deserialize, Serialize};
+
+use crate::volume::{Kind, Meaning};
+use crate::{Channel, Layout, Result, Role, ValueType};
+
+/// The key under which a format keeps the note.
+pub(super) const NOTE_KEY: &str = "shellvox";
+/// A level set's coverage falls from 1 to 0 over twice this many voxels, which takes in every corner of a cell.
+const HALF_RAMP: f64 = 1.5;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Content {
+    /// Its role is alpha, scalar or label.
+    pub value: Channel,
+    pub color: Option<ValueType>,
+    pub meaning: Meaning,
+}
+
+/// Files keep these names.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Note {
+    pub name: String,
+    role: String,
+    value_type: String,
+    pub meaning: Meaning,
+    /// In a format with no transform, the one that takes its voxels' centres to their places, by columns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transform: Option<[f64; 12]>,
+}
+
+const ROLES: [(Role, &str); 3] = [(Role::Alpha, "alpha"), (Role::Scalar, "scalar"), (Role::Label, "label")];
+
+impl Note {
+    /// A broken note costs a warning, as the voxels are whole without it.
+    pub fn parse(text: &[u8], path: &Path) -> Option<Self> {
+        let warn = |error: &_| log::warn!("{}: its `{NOTE_KEY}` note is ignored: {error}", path.display());
+        serde_json::from_slice(text).inspect_err(warn).ok()
+    }
+
+    pub fn text(&self) -> String {
+        serde_json::to_string(self).expect("every key of a note is text")
+    }
+
+    pub fn role(&self) -> Option<Role> {
+        ROLES.iter().find(|(_, name)| *name == self.role).map(|&(role, _)| role)
+    }
+
+    pub fn value_type(&self) -> Option<ValueType> {
+        [ValueType::U8, ValueType::U16, ValueType::I16].into_iter().find(|whole| whole.name() == self.value_type)
+    }
+}
+
+impl Content {
+    pub fn scalar(name: &str, value_type: ValueType) -> Self {
+        Self { value: Channel::new(name, Role::Scalar, value_type), color: None, meaning: Meaning::default() }
+    }
+
+    pub fn rgba(value_type: ValueType) -> Self {
+        let value = Channel::new("alpha", Role::Alpha, value_type);
+        Self { value, color: Some(value_type), meaning: Meaning::default() }
+    }
+
+    /// The numbers in one voxel of the file.
+    pub fn width(&self) -> usize {
+        if self.color.is_some() { 4 } else { 1 }
+    }
+
+    pub fn note(&self) -> Note {
+        let role = ROLES.iter().find(|(role, _)| *role == self.value.role).map_or("", |(_, name)| name);
+        Note {
+            name: self.value.name.clone(),
+            role: role.to_owned(),
+            value_type: self.value.value_type.name().to_owned(),
+            meaning: self.meaning.clone(),
+            transform: None,
+        }
+    }
+
+    /// Takes the name, the role and the meaning from a note, unless the file no longer has the colour that they need.
+    pub fn adopt(&mut self, note: Note) {
+        if let Some(role) = note.role().filter(|&role| role != Role::Alpha || self.color.is_some()) {
+            (self.value.name, self.value.role, self.meaning) = (note.name, role, note.meaning);
+        }
+    }
+
+    /// The channels are the file's numbers in their order, and then a level set's coverage.
+    pub fn layout(&self, size: UVec3, world_from_index: DAffine3) -> Result<Layout> {
+        let mut channels = self.color.map(|value_type| Channel::colored(value_type, &[])).unwrap_or_default();
+        channels.push(self.value.clone());
+        if matches!(self.meaning.kind, Kind::LevelSet { .. }) {
+            channels.push(Channel::new("coverage", Role::Coverage, ValueType::U8));
+        }
+        // The file's own name comes first.
+        for channel in channels.iter_mut().filter(|channel| channel.role != self.value.role) {
+            if channel.name == self.value.name {
+                channel.name.push('_');
+            }
+        }
+        Ok(Layout::new(size, world_from_index, channels)?.with_meaning(self.meaning.clone()))
+    }
+
+    /// Completes voxels that hold the file's numbers. Those with nothing in them become zeros, which take no memory.
+    pub fn finish(&self, layout: &Layout, voxels: &mut [f32]) {
+        let (at, voxels) = (self.width() - 1, voxels.chunks_exact_mut(layout.channels().len()));
+        match self.meaning.kind {
+            Kind::LevelSet { background } => {
+                let half = ((HALF_RAMP * layout.voxel_edge()) as f32).min(background);
+                for voxel in voxels {
+                    match voxel[at] {
+                        distance if distance < background => voxel[at + 1] = coverage(distance, half),
+                        _ => voxel.fill(0.0),
+                    }
+                }
+            }
+            _ if self.color.is_none() => {}
+            _ if self.value.role == Role::Alpha => {
+                voxels.filter(|voxel| voxel[at].is_nan() || voxel[at] <= 0.0).for_each(|voxel| voxel.fill(0.0));
+            }
+            _ => voxels.filter(|voxel| voxel[at].is_nan() || voxel[at] == 0.0).for_each(|voxel| voxel.fill(0.0)),
+        }
+    }
+}
+
+/// A byte that is 128 or more exactly where the distance is negative.
+fn coverage(distance: f32, half_ramp: f32) -> f32 {
+    let byte = 127.5 * (1.0 - distance / half_ramp);
+    if distance < 0.0 { byte.clamp(128.0, 255.0) } else { byte.clamp(0.0, 127.0) }
+}

@@ -1,0 +1,42 @@
+//! Gathers voxel art: single voxels with a palette index each, in any order.
+
+use glam::{DAffine3, I64Vec3, IVec3};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::volume::{BRICK_SIDE, BRICK_VOXELS, BrickKey, Kind, Meaning, VolumeBuilder};
+use crate::{Channel, Layout, Result, Role, ValueType, Volume};
+
+pub(super) struct Cubes {
+    layout: Layout,
+    bricks: FxHashMap<BrickKey, Box<[u8; BRICK_VOXELS]>>,
+}
+
+impl Cubes {
+    /// Room for the cells from `first` to `last`. `world_from_cell` takes a cell's number to its centre.
+    pub fn new([first, last]: [IVec3; 2], world_from_cell: DAffine3, name: &str, meaning: Meaning) -> Result<Self> {
+        let size = (last.as_i64vec3() - first.as_i64vec3() + 1).min(I64Vec3::splat(u32::MAX.into())).as_uvec3();
+        let place = world_from_cell * DAffine3::from_translation(first.as_dvec3());
+        let layout = Layout::new(size, place, vec![Channel::new(name, Role::Label, ValueType::U8)])?;
+        let meaning = Meaning { kind: Kind::Blocks, first_index: first.into(), ..meaning };
+        Ok(Self { layout: layout.with_meaning(meaning), bricks: FxHashMap::default() })
+    }
+
+    pub fn set(&mut self, cell: IVec3, index: u8) {
+        let voxel = (cell - IVec3::from(self.layout.meaning().first_index)).as_uvec3();
+        let key = BrickKey { level: 0, at: voxel / BRICK_SIDE };
+        self.bricks.entry(key).or_insert_with(|| Box::new([0; BRICK_VOXELS]))[key.region().offset(voxel)] = index;
+    }
+
+    pub fn finish(self) -> Result<Volume> {
+        let mut builder = VolumeBuilder::new(self.layout);
+        builder.add_bricks(self.bricks.par_iter().map(|(&key, _)| key), |region, values| {
+            let key = BrickKey { level: 0, at: region.min / BRICK_SIDE };
+            let brick = &self.bricks[&key];
+            region.voxels().zip(values).for_each(|(voxel, value)| *value = brick[key.region().offset(voxel)].into());
+            Ok(())
+        })?;
+        drop(self.bricks);
+        builder.finish()
+    }
+}

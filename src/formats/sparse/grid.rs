@@ -1,0 +1,186 @@
+//! A tree in memory, in the file's own indices. Within a node, z changes fastest.
+
+use glam::{DAffine3, IVec3, UVec3};
+use rustc_hash::FxHashMap;
+
+use crate::ValueType;
+
+/// The sides of a leaf, a lower node and an upper node, as powers of two.
+pub const LEVELS: [u32; 3] = [3, 7, 12];
+pub const LEAF_VOXELS: usize = 512;
+
+/// A scalar uses the first number alone.
+pub type Value = [f32; 3];
+/// Stands in a voxel that holds nothing.
+pub const NOTHING: f32 = f32::NAN;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Class {
+    /// Any grid but a level set.
+    Fog,
+    LevelSet,
+}
+
+impl Class {
+    /// Only active voxels count, and the inside of a level set.
+    #[inline]
+    pub fn keeps(self, first_number: f32, is_active: bool) -> bool {
+        is_active || (self == Self::LevelSet && first_number < 0.0)
+    }
+}
+
+/// The first voxel of child `n` of a node of `LEVELS[level]`. A leaf's children are its voxels.
+pub fn child_origin(origin: IVec3, level: usize, n: usize) -> IVec3 {
+    let child = level.checked_sub(1).map_or(0, |below| LEVELS[below]);
+    let (bits, n) = (LEVELS[level] - child, n as i32);
+    origin + ((IVec3::new(n >> (2 * bits), n >> bits, n) & ((1 << bits) - 1)) << child)
+}
+
+pub struct Leaf {
+    origin: IVec3,
+    /// Each voxel's numbers together.
+    values: Box<[f32]>,
+    /// The first and the last voxel that hold something.
+    bounds: [IVec3; 2],
+}
+
+impl Leaf {
+    /// `None` if it holds nothing.
+    pub fn new(origin: IVec3, values: Vec<f32>) -> Option<Self> {
+        let firsts = values.iter().step_by(values.len() / LEAF_VOXELS).enumerate();
+        let used = firsts
+            .filter(|(_, value)| !value.is_nan())
+            .fold([0_u8; 3], |[x, y, z], (n, _)| [x | 1 << (n >> 6), y | 1 << (n >> 3 & 7), z | 1 << (n & 7)]);
+        let bounds = [used.map(u8::trailing_zeros), used.map(|bits| bits.max(1).ilog2())];
+        (used[0] != 0).then(|| Self {
+            origin,
+            values: values.into(),
+            bounds: bounds.map(|at| origin + UVec3::from(at).as_ivec3()),
+        })
+    }
+}
+
+enum Node {
+    Tile(Value),
+    Leaf(Box<[f32]>),
+    /// Something lies within it.
+    Branch,
+}
+
+pub struct Grid {
+    pub name: String,
+    pub class: Class,
+    /// The numbers in one value.
+    pub width: usize,
+    /// The narrowest type that holds the file's.
+    pub value_type: ValueType,
+    /// The file's type has whole numbers only.
+    pub is_whole: bool,
+    pub background: Value,
+    pub world_from_index: DAffine3,
+    pub note: Option<Vec<u8>>,
+    /// By the power of their side, and their first voxel.
+    nodes: FxHashMap<(u32, IVec3), Node>,
+    bounds: Option<[IVec3; 2]>,
+}
+
+impl Grid {
+    /// An empty grid of floats.
+    pub fn new(name: &str, class: Class, width: usize, world_from_index: DAffine3) -> Self {
+        Self {
+            name: name.to_owned(),
+            class: if width == 1 { class } else { Class::Fog },
+            width,
+            value_type: ValueType::F32,
+            is_whole: false,
+            background: [0.0; 3],
+            world_from_index,
+            note: None,
+            nodes: FxHashMap::default(),
+            bounds: None,
+        }
+    }
+
+    /// The tile takes the place of a node of `LEVELS[level]`.
+    pub fn add_tile(&mut self, level: usize, origin: IVec3, value: Value, is_active: bool) {
+        if self.class.keeps(value[0], is_active) && !value[0].is_nan() {
+            self.add(level, origin, Node::Tile(value), [origin, origin + ((1 << LEVELS[level]) - 1)]);
+        }
+    }
+
+    pub fn add_leaf(&mut self, leaf: Leaf) {
+        self.add(0, leaf.origin, Node::Leaf(leaf.values), leaf.bounds);
+    }
+
+    fn add(&mut self, level: usize, origin: IVec3, node: Node, [first, last]: [IVec3; 2]) {
+        self.nodes.insert((LEVELS[level], origin), node);
+        for &bits in &LEVELS[level + 1..] {
+            self.nodes.insert((bits, origin >> bits << bits), Node::Branch);
+        }
+        self.bounds = Some(self.bounds.map_or([first, last], |[min, max]| [min.min(first), max.max(last)]));
+    }
+
+    /// The first and the last voxel that hold something.
+    pub(super) fn bounds(&self) -> Option<[IVec3; 2]> {
+        self.bounds
+    }
+
+    /// Every tile and leaf: the power of its side, its first voxel, and a tile's value.
+    pub(super) fn parts(&self) -> impl Iterator<Item = (u32, IVec3, Option<Value>)> {
+        self.nodes.iter().filter_map(|(&(bits, origin), node)| match node {
+            Node::Tile(value) => Some((bits, origin, Some(*value))),
+            Node::Leaf(_) => Some((bits, origin, None)),
+            Node::Branch => None,
+        })
+    }
+
+    /// The first number of every tile and of every voxel of a leaf that holds something.
+    pub(super) fn numbers(&self) -> impl Iterator<Item = f32> {
+        let numbers = self.nodes.values().flat_map(|node| match node {
+            Node::Tile(value) => &value[..1],
+            Node::Leaf(values) => values,
+            Node::Branch => &[],
+        });
+        numbers.copied().filter(|number| !number.is_nan())
+    }
+
+    pub(super) fn remove_leaf(&mut self, origin: IVec3) {
+        self.nodes.remove(&(LEVELS[0], origin));
+    }
+
+    /// The smallest node that holds the cube of 2ⁿ voxels a side around a voxel.
+    fn node(&self, bits: u32, voxel: IVec3) -> Option<(u32, &Node)> {
+        let mut levels = LEVELS.into_iter().filter(|&level| level >= bits);
+        levels.find_map(|level| Some((level, self.nodes.get(&(level, voxel >> level << level))?)))
+    }
+
+    /// The value that fills the aligned cube of 2ⁿ voxels a side around a voxel, if it is plain that one does.
+    pub(super) fn only_value(&self, bits: u32, voxel: IVec3) -> Option<Value> {
+        match self.node(bits, voxel) {
+            Some((_, Node::Tile(value))) => Some(*value),
+            Some((level, _)) if LEVELS.iter().all(|smaller| !(bits..level).contains(smaller)) => None,
+            _ => Some([NOTHING; 3]),
+        }
+    }
+
+    /// Copies a box of voxels, x changing fastest, to the start of each `stride` numbers of `values`.
+    pub(super) fn copy(&self, first: IVec3, size: IVec3, values: &mut [f32], stride: usize) {
+        let (last, width) = (first + (size - 1), self.width);
+        let span = |axis: usize| (first[axis] >> 3..=last[axis] >> 3).map(|leaf| leaf << 3);
+        for origin in span(2).flat_map(|z| span(1).flat_map(move |y| span(0).map(move |x| IVec3::new(x, y, z)))) {
+            let (numbers, step) = match self.node(LEVELS[0], origin) {
+                Some((_, Node::Leaf(numbers))) => (&numbers[..], width),
+                Some((_, Node::Tile(value))) => (&value[..], 0),
+                _ => (&[NOTHING; 3][..], 0),
+            };
+            let (low, high) = (origin.max(first), (origin + 7).min(last));
+            for (y, z) in (low.z..=high.z).flat_map(|z| (low.y..=high.y).map(move |y| (y, z))) {
+                let from = (((low.x & 7) << 6) + ((y & 7) << 3) + (z & 7)) as usize * step;
+                let to = (low.x - first.x + size.x * (y - first.y + size.y * (z - first.z))) as usize * stride;
+                for x in 0..=(high.x - low.x) as usize {
+                    (0..width).for_each(|part| values[to + x * stride + part] = numbers[from + 64 * x * step + part]);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Writes a volume as models of at most 256 voxels a side, in one group.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+
+use glam::{DAffine3, IVec3, UVec3};
+use rayon::prelude::*;
+
+use super::chunks::Dictionary;
+use super::indexer::Indexer;
+use super::{CENTRED, MAGIC, NOTE_CHUNK, palette};
+use crate::formats::content::Content;
+use crate::formats::input::put_counted;
+use crate::formats::write_atomically;
+use crate::volume::{BRICK_SIDE, BrickKey, Layer, Meaning, Swatch, children_where};
+use crate::{Error, Result, Role, ValueType, Volume};
+
+const VERSION: u32 = 150;
+const MODEL_SIDE: u32 = 256;
+/// Each voxel takes four bytes, and a chunk's length has 31 bits.
+const MOST_VOXELS: u64 = 500_000_000;
+
+pub(super) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
+    let bricks = bricks_with_matter(volume).map_err(|error| error.in_file(path))?;
+    let indexer = Indexer::new(volume, &bricks, path)?;
+    let mut models: BTreeMap<[u32; 3], Vec<BrickKey>> = BTreeMap::new();
+    bricks.into_iter().for_each(|key| models.entry((key.region().min / MODEL_SIDE).into()).or_default().push(key));
+    if models.is_empty() {
+        models.insert([0; 3], Vec::new());
+    }
+
+    let (layout, mut chunks, mut places) = (volume.layout(), Vec::new(), Vec::new());
+    let first_cell = IVec3::from(layout.meaning().first_index);
+    for (done, (at, keys)) in models.iter().enumerate() {
+        let first = UVec3::from(*at) * MODEL_SIDE;
+        let size = (layout.size() - first).min(UVec3::splat(MODEL_SIDE)).as_ivec3();
+        let voxels = keys.par_iter().map(|&key| indexer.voxels(key)).collect::<Result<Vec<_>>>()?.concat();
+        put_chunk(&mut chunks, b"SIZE", &words(&size.to_array()));
+        put_chunk(&mut chunks, b"XYZI", &[&words(&[voxels.len() as i32]), voxels.as_flattened()].concat());
+        places.push(first_cell + first.as_ivec3() + size / 2);
+        progress(done as f64 / models.len() as f64);
+    }
+    put_scene(&mut chunks, &places);
+    put_palette(&mut chunks, &indexer.palette);
+    let world_from_cell = layout.world_from_index() * DAffine3::from_translation(-first_cell.as_dvec3());
+    put_chunk(&mut chunks, &NOTE_CHUNK, note(volume, &indexer.palette, world_from_cell).as_bytes());
+
+    let head = [&MAGIC[..], &VERSION.to_le_bytes(), b"MAIN", &words(&[0, chunks.len() as i32])].concat();
+    write_atomically(path, |file| {
+        file.write_all(&head).and_then(|()| file.write_all(&chunks)).map_err(|error| Error::writing(path, &error))
+    })?;
+    progress(1.0);
+    Ok(())
+}
+
+/// The finest bricks in which something may show.
+fn bricks_with_matter(volume: &Volume) -> Result<Vec<BrickKey>> {
+    let (layout, mut keys) = (volume.layout(), vec![BrickKey::root(volume.layout())]);
+    let shows = |ranges: &[_]| Layer::BOTH.iter().any(|&layer| volume.look().may_hold(layer, ranges));
+    let too_many = || {
+        let cause = format!("a .vox file holds at most {MOST_VOXELS} voxels, and the volume may have more");
+        Error::input(cause, "lower its resolution, or write a .vdb")
+    };
+    for _ in 0..layout.coarsest_level() {
+        let test = |key: BrickKey| key.region_in(layout).map_or(Ok(false), |region| volume.with_ranges(region, shows));
+        keys = children_where(&keys, test)?;
+        if keys.len() as u64 * u64::from(BRICK_SIDE.pow(3)) > MOST_VOXELS {
+            return Err(too_many());
+        }
+    }
+    Ok(keys)
+}
+
+fn words(numbers: &[i32]) -> Vec<u8> {
+    numbers.iter().flat_map(|number| number.to_le_bytes()).collect()
+}
+
+fn dictionary(pairs: &Dictionary) -> Vec<u8> {
+    let mut bytes = words(&[pairs.len() as i32]);
+    pairs.iter().flat_map(|(key, value)| [key, value]).for_each(|text| put_counted(&mut bytes, text));
+    bytes
+}
+
+fn put_chunk(chunks: &mut Vec<u8>, id: &[u8; 4], content: &[u8]) {
+    chunks.extend(id);
+    chunks.extend(words(&[content.len() as i32, 0]));
+    chunks.extend(content);
+}
+
+/// A root, a group, and for each model a transform and a shape. A 0 after a node's number is its empty dictionary.
+fn put_scene(chunks: &mut Vec<u8>, places: &[IVec3]) {
+    let transform = |number: i32, layer: i32, frame: Dictionary| {
+        [words(&[number, 0, number + 1, -1, layer, 1]), dictionary(&frame)].concat()
+    };
+    let numbers: Vec<i32> = (2..).step_by(2).take(places.len()).collect();
+    put_chunk(chunks, b"nTRN", &transform(0, -1, Dictionary::new()));
+    put_chunk(chunks, b"nGRP", &words(&[&[1, 0, places.len() as i32], &numbers[..]].concat()));
+    for ((model, number), IVec3 { x, y, z }) in (0..).zip(numbers).zip(places) {
+        put_chunk(chunks, b"nTRN", &transform(number, 0, [("_t".to_owned(), format!("{x} {y} {z}"))].into()));
+        put_chunk(chunks, b"nSHP", &words(&[number + 1, 0, 1, model, 0]));
+    }
+    put_chunk(chunks, b"LAYR", &words(&[0, 0, -1]));
+}
+
+/// `swatches` count from 1 with no gap.
+fn put_palette(chunks: &mut Vec<u8>, swatches: &[Swatch]) {
+    let opaque = |swatch: &Swatch| swatch.color.map_or([0; 4], |[r, g, b, _]| [r, g, b, u8::MAX]);
+    let mut colors: Vec<[u8; 4]> = swatches.iter().map(opaque).collect();
+    colors.resize(256, [0, 0, 0, u8::MAX]);
+    put_chunk(chunks, b"RGBA", colors.as_flattened());
+    for (label, material) in swatches.iter().map(|swatch| (swatch.label, palette::material(swatch))) {
+        if !material.is_empty() {
+            put_chunk(chunks, b"MATL", &[words(&[label]), dictionary(&material)].concat());
+        }
+    }
+}
+
+fn note(volume: &Volume, swatches: &[Swatch], world_from_cell: DAffine3) -> String {
+    let layout = volume.layout();
+    let name = layout.find(Role::Label).map_or("index", |index| &layout.channels()[index].name);
+    let named = swatches.iter().filter(|swatch| !swatch.name.is_empty());
+    let palette = named.map(|swatch| Swatch { label: swatch.label, name: swatch.name.clone(), ..Swatch::default() });
+    let (z_up, space) = (layout.meaning().z_up, layout.meaning().space);
+    let meaning = Meaning { palette: palette.collect(), z_up, space, ..Meaning::default() };
+    let mut note = Content { meaning, ..Content::scalar(name, ValueType::U8) }.note();
+    note.transform = (world_from_cell != CENTRED).then(|| world_from_cell.to_cols_array());
+    note.text()
+}

@@ -1,0 +1,45 @@
+//! The command line that saves the picture on the screen. Its numbers are exact.
+
+use shellvox::glam::DVec3;
+use shellvox::{Lens, Pipeline, Settings, Shading};
+
+use super::state::{Shot, State};
+
+pub fn render_command(state: &State) -> String {
+    let Shot { camera, settings, appearance, .. } = state.shot();
+    let (usual, [width, height], [r, g, b]) = (Settings::default(), settings.size, state.background);
+    let point = |point: DVec3| format!("{},{},{}", point.x + 0.0, point.y + 0.0, point.z + 0.0);
+    let flags = [
+        ("--frames", state.stage.model.animation().map(|_| state.playback.frame().to_string())),
+        ("--size", Some(format!("{width}x{height}"))),
+        ("--eye", Some(point(camera.eye))),
+        ("--target", Some(point(camera.target))),
+        ("--up", Some(point(camera.up))),
+        match camera.lens {
+            Lens::Perspective { fov_degrees } => ("--fov", Some(fov_degrees.to_string())),
+            Lens::Orthographic { height } => ("--ortho", Some(height.to_string())),
+            _ => ("", None),
+        },
+        ("--background", Some(format!("{r:02x}{g:02x}{b:02x}"))),
+        ("--view", (settings.view != usual.view).then(|| settings.view.name().to_owned())),
+        ("--shading", (settings.shading == Shading::Unlit).then(|| "unlit".to_owned())),
+        ("--pipeline", (settings.pipeline == Pipeline::Full).then(|| "full".to_owned())),
+        ("--pipeline", (settings.pipeline == Pipeline::Direct).then(|| "direct".to_owned())),
+        ("--step", (settings.step != usual.step).then(|| settings.step.to_string())),
+        ("--filter", settings.filter.map(|_| if state.shows_cubes() { "nearest" } else { "linear" }.to_owned())),
+        ("--look", appearance.style.as_ref().map(|style| quoted(style.name()))),
+        ("--window", appearance.window.map(|window| format!("{},{}", window.level, window.width))),
+        ("--density", (appearance.density != 1.0).then(|| appearance.density.to_string())),
+        ("--level", settings.level.map(|level| level.to_string())),
+    ];
+    let mut words = vec!["shellvox".to_owned(), "render".to_owned()];
+    words.extend(state.stage.source.arguments().iter().map(|word| quoted(word)));
+    words.extend(flags.into_iter().filter_map(|(flag, value)| Some(format!("{flag} {}", value?))));
+    words.extend(settings.rest_pose.then(|| "--rest-pose".to_owned()));
+    words.join(" ") + " -o view.png"
+}
+
+/// One word for a POSIX shell. Only a NUL cannot be quoted, and no path holds one.
+fn quoted(word: &str) -> String {
+    shlex::try_quote(word).unwrap_or_default().into_owned()
+}

@@ -1,0 +1,83 @@
+//! The user's say in how a volume looks.
+
+use std::sync::Arc;
+
+use super::{Look, Opacity, Style, Window};
+use crate::volume::VolumeBuilder;
+use crate::{Error, Result, Role, ValueRange, Volume};
+
+/// Choices for [`Volume::with_appearance`]. Start from the default, which leaves all to the volume.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Appearance {
+    /// Only for a volume that has a scalar or a label, and no opacity of its own.
+    pub style: Option<Style>,
+    /// The values over which the style's transfer function is stretched.
+    pub window: Option<Window>,
+    /// Multiplies the optical depth of any medium. The default is 1.
+    pub density: f32,
+}
+
+impl Default for Appearance {
+    fn default() -> Self {
+        Self { style: None, window: None, density: 1.0 }
+    }
+}
+
+impl Appearance {
+    fn check(&self) -> Result<()> {
+        match self.window {
+            Some(Window { level, width }) if !(width >= 0.0 && (level.abs() + width).is_finite()) => {
+                Err(Error::input(format!("the window is {level},{width}"), "give a level, and a width of 0 or more"))
+            }
+            _ if !(1e-6..=1e6).contains(&self.density) => {
+                Err(Error::input(format!("the density is {}", self.density), "keep it from 0.000001 to 1000000"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Volume {
+    /// How the volume looks, with the style and the window that are in use, if it has them.
+    pub fn appearance(&self) -> &Appearance {
+        &self.appearance
+    }
+
+    /// The least and the greatest of the values that the style shows; `None` if there is no style.
+    pub fn value_range(&self) -> Option<ValueRange> {
+        self.look.styled_channel().map(|index| self.ranges[index])
+    }
+
+    /// The same voxels with another look. Only [`Style::Labels`] on a scalar copies them, as its mips must not blend.
+    ///
+    /// # Errors
+    /// A number is out of range, the volume cannot have that style or a window, or it could not be read.
+    pub fn with_appearance(&self, wanted: &Appearance) -> Result<Self> {
+        wanted.check()?;
+        let layout = self.layout();
+        let (mut look, mut appearance) = (Look::plain(layout), wanted.clone());
+        if let Some(index) = look.styled_channel() {
+            let style = appearance.style.get_or_insert_with(|| Style::usual(layout, index, self.ranges[index]));
+            match style.transfer(self.source(), index, self.ranges[index])? {
+                Some(mut transfer) => {
+                    transfer.window = *appearance.window.get_or_insert(transfer.window);
+                    look.opacity = Opacity::Transfer { index, transfer: Some(Arc::new(transfer)) };
+                }
+                None if wanted.window.is_some() => {
+                    return Err(Error::input("labels have no window", "leave out --window, or give another --look"));
+                }
+                None if layout.channels()[index].role == Role::Scalar => {
+                    let mut builder = VolumeBuilder::new(layout.clone().with_labels());
+                    builder.add_copy(self)?;
+                    return builder.finish()?.with_appearance(wanted);
+                }
+                None => {}
+            }
+        } else if wanted.style.is_some() || wanted.window.is_some() {
+            return Err(Error::input("this volume has an opacity of its own", "leave out --look and --window"));
+        }
+        look.density = wanted.density;
+        Ok(Self { look, appearance, ..self.clone() })
+    }
+}
