@@ -3,11 +3,13 @@
 use glam::{DVec3, UVec3};
 use rayon::prelude::*;
 
-use crate::volume::{BrickKey, CORNER_SIDE, CellSet, Cells, Layer, children_where, corner};
+use crate::volume::{BrickKey, CORNER_SIDE, CORNERS, CellSet, Cells, Layer, children_where, corner};
 use crate::{Bounds, Region, Result, Volume};
 
 /// A level with more bricks than this is not read. The last level that is read holds all the finer matter.
 const BRICK_BUDGET: usize = 8000;
+/// A voxel of a medium this opaque hides what lies behind it, so the shell need not reach past it, and drags less.
+const OPAQUE: f32 = 0.999;
 
 /// The matter of one mip level, in that level's voxel indices.
 #[derive(Default)]
@@ -54,8 +56,9 @@ pub(crate) fn matter_bounds(volume: &Volume) -> Result<Bounds> {
 
 fn survey_brick(cells: Cells) -> Result<Survey> {
     let corners = cells.read()?;
-    let solid = corners.amounts(Layer::Surface).map(|coverage| coverage >= 0.5);
-    let foggy = corners.amounts(Layer::Medium).map(|opacity| opacity > 0.0);
+    let (coverage, opacity) = (corners.amounts(Layer::Surface), corners.amounts(Layer::Medium));
+    let solid: [bool; CORNERS] = std::array::from_fn(|at| coverage[at] >= 0.5 || opacity[at] >= OPAQUE);
+    let foggy = opacity.map(|opacity| opacity > 0.0 && opacity < OPAQUE);
     let (solids, fog) = (CellSet::touching(|at| solid[at]), CellSet::touching(|at| foggy[at]));
     let surface = solids.combined(CellSet::touching(|at| !solid[at]), |a, b| a & b);
 

@@ -155,7 +155,8 @@ fn a_long_volume_is_split_into_models_that_another_reader_puts_in_place() {
 
 #[test]
 fn a_vox_keeps_up_to_255_colors_exactly_and_comes_near_more() {
-    for (side, most_error) in [(6, 0), (16, 24)] {
+    // 16 of 4,096 colours share an entry, so it spans four levels, 17 apart, along one axis.
+    for (side, most_error) in [(6, 0), (16, 26)] {
         let color = |at: UVec3| (at * (255 / (side - 1))).to_array().map(|part| part as u8);
         let layout =
             Layout::new(UVec3::splat(side), DAffine3::IDENTITY, Channel::colored(ValueType::U8, &[Role::Alpha]));
