@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use shellvox::{Animation, Error, FramePattern, Picture, Renderer, Result, Scene, Settings};
+use shellvox::{Animation, Error, FramePattern, Model, Picture, Renderer, Result, Scene, Settings, Style};
 
 use super::console::{self, Progress};
 use super::frames::FrameFlags;
@@ -89,8 +89,14 @@ pub struct JobFlags {
 }
 
 impl JobFlags {
-    /// `settings` with what the flags change.
-    pub fn settings(&self, settings: Settings) -> Settings {
+    /// `settings` with what suits the model, and what the flags change.
+    pub fn settings(&self, mut settings: Settings, model: &Model) -> Settings {
+        // Tissue turns opaque within a voxel, which one sample a voxel shows as rings.
+        if let Some(Style::Ct | Style::CtBone | Style::CtSkin | Style::Mri | Style::Custom(_)) =
+            model.volume().appearance().style
+        {
+            settings.step = 0.5;
+        }
         let mut settings = self.picture.apply(settings);
         settings.pipeline = self.pipeline.into();
         settings
@@ -104,7 +110,7 @@ impl JobFlags {
 
     /// Renders the frames and prints each file's name. `settings` and `background` hold unless a flag changes them.
     pub fn render(&self, input: &Input, settings: Settings, background: Background, output: &Output) -> Result<()> {
-        let settings = self.settings(settings);
+        let settings = self.settings(settings, &input.model);
         let camera = self.camera.camera(input, settings.size)?;
         let fps = input.model.animation().map_or(24.0, Animation::fps);
         let frames = self.frames.select(input.model.animation(), fps)?;

@@ -118,7 +118,7 @@ pub struct PictureFlags {
     /// Smooth shapes, or a cube for each voxel [default: nearest for .vox and .binvox, and else linear].
     #[arg(long)]
     filter: Option<FilterName>,
-    /// The distance between samples of a medium, in voxels [default: 1].
+    /// The distance between samples of a medium, in voxels [default: 1, or 0.5 for scans].
     #[arg(long, value_name = "VOXELS")]
     step: Option<f32>,
     /// Draw this one mip level, not those that fit the pixels.

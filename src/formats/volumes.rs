@@ -43,7 +43,7 @@ pub struct OpenOptions {
 }
 
 impl Volume {
-    /// Opens a voxel file, in the file's own space. `docs/formats.md` lists the formats and their limits.
+    /// Opens a voxel file, in the file's own space. `docs/volumes.md` lists the formats and their limits.
     ///
     /// A `.svx` file opens at once and is read as its voxels are needed, so damage may show only then.
     /// The others are read into memory. Signed bytes are stored as `i16`, and doubles and 32- and 64-bit
@@ -92,7 +92,7 @@ impl Volume {
         write(&volume, output, &progress)
     }
 
-    /// Writes a voxel file. `docs/formats.md` says what each format keeps.
+    /// Writes a voxel file. `docs/volumes.md` says what each format keeps.
     ///
     /// A `.svx` file keeps every channel of the finest level exactly, with mips made from it. It is written
     /// on all cores, and the volume may be far larger than memory.

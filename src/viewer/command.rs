@@ -25,7 +25,7 @@ pub fn render_command(state: &State) -> String {
         ("--shading", (settings.shading == Shading::Unlit).then(|| "unlit".to_owned())),
         ("--pipeline", (settings.pipeline == Pipeline::Full).then(|| "full".to_owned())),
         ("--pipeline", (settings.pipeline == Pipeline::Direct).then(|| "direct".to_owned())),
-        ("--step", (settings.step != usual.step).then(|| settings.step.to_string())),
+        ("--step", (settings.step != usual.step || appearance.style.is_some()).then(|| settings.step.to_string())),
         ("--filter", settings.filter.map(|_| if state.shows_cubes() { "nearest" } else { "linear" }.to_owned())),
         ("--look", appearance.style.as_ref().map(|style| quoted(style.name()))),
         ("--window", appearance.window.map(|window| format!("{},{}", window.level, window.width))),

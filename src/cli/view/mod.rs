@@ -98,9 +98,8 @@ impl FrontEnd {
             Some(Background::Color(color)) => color,
             None => background,
         };
-        let settings = job.settings(Settings::default());
         let stage = Arc::new(Files { volume, input, camera: job.camera.clone(), device: job.device.clone() }).open()?;
-        let animation = stage.model.animation();
+        let (animation, settings) = (stage.model.animation(), job.settings(Settings::default(), &stage.model));
         let frame = job.frames.select(animation, animation.map_or(24.0, Animation::fps))?[0];
         let start = Start { settings, background, frame, playing: plays };
         match self {
