@@ -94,7 +94,7 @@ fn view(folder: &Path) -> Command {
 
 /// A server and its address.
 fn serve(folder: &Path) -> (Running, String) {
-    Running::with_first_line(view(folder).args(["--serve", "--listen", "0"]).stderr(Stdio::null()))
+    Running::with_first_line(view(folder).args(["--serve", "localhost:0"]).stderr(Stdio::null()))
 }
 
 /// An opaque picture.

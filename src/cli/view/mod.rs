@@ -3,7 +3,7 @@
 mod files;
 mod timing;
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use self::files::Files;
 use super::console;
 use super::input::InputFlags;
 use super::render::{Background, JobFlags};
-use crate::viewer::serve::Server;
+use crate::viewer::serve::{Server, USUAL_PORT};
 use crate::viewer::window::Desktop;
 use crate::viewer::{Source, Stage, Start};
 
@@ -44,20 +44,21 @@ impl View {
 #[derive(Args)]
 #[command(next_help_heading = "Viewer")]
 pub struct FrontEndFlags {
-    /// Open no window, and serve a page for a browser.
-    #[arg(long)]
-    serve: bool,
-    /// Where to serve it: a port on loopback, or ADDRESS:PORT [default: 8417, or any free port].
-    #[arg(long, value_name = "PORT", value_parser = socket_address, requires = "serve")]
-    listen: Option<SocketAddr>,
+    /// Open no window, and serve a page for a browser: on a port of loopback, or at HOST:PORT
+    /// [default: loopback, on port 8417 or any free one].
+    #[arg(long, value_name = "ADDRESS", value_parser = socket_address)]
+    serve: Option<Option<SocketAddr>>,
     /// Open nothing, and time this many frames of the window's loop and of the server. Prints JSON.
     #[arg(long, value_name = "FRAMES", conflicts_with = "serve", value_parser = clap::value_parser!(u32).range(8..))]
     bench: Option<u32>,
 }
 
 fn socket_address(text: &str) -> Result<SocketAddr, &'static str> {
-    let on_loopback = text.parse().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into());
-    on_loopback.or(text.parse()).map_err(|_| "write a port such as 8417, or an address such as 0.0.0.0:8417")
+    let on_loopback = text.trim_start_matches(':').parse().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into());
+    let on_usual_port = text.parse().map(|host: IpAddr| (host, USUAL_PORT).into());
+    let named = || text.to_socket_addrs().ok()?.min_by_key(SocketAddr::is_ipv6);
+    let address = on_loopback.ok().or(on_usual_port.ok()).or_else(named);
+    address.ok_or("write a port such as 8417, or an address such as 0.0.0.0:8417, and name the volume before --serve")
 }
 
 pub enum FrontEnd {
@@ -68,15 +69,15 @@ pub enum FrontEnd {
 
 impl FrontEndFlags {
     pub fn is_window(&self) -> bool {
-        !self.serve && self.bench.is_none()
+        self.serve.is_none() && self.bench.is_none()
     }
 
     /// Fails before any time is spent on the model.
     pub fn choose(&self) -> Result<FrontEnd> {
-        match self.bench {
-            Some(count) => Ok(FrontEnd::Bench(count)),
-            None if self.serve => Server::bind(self.listen).map(FrontEnd::Server),
-            None => Desktop::connect().map(|desktop| FrontEnd::Window(Box::new(desktop))),
+        match (self.bench, self.serve) {
+            (Some(count), _) => Ok(FrontEnd::Bench(count)),
+            (None, Some(address)) => Server::bind(address).map(FrontEnd::Server),
+            (None, None) => Desktop::connect().map(|desktop| FrontEnd::Window(Box::new(desktop))),
         }
     }
 }

@@ -19,7 +19,7 @@ use tokio::sync::Semaphore;
 pub(super) use self::message::split;
 use super::{Stage, Start};
 
-const USUAL_PORT: u16 = 8417;
+pub const USUAL_PORT: u16 = 8417;
 const MOST_CLIENTS: usize = 8;
 /// No action comes near this.
 const MOST_MESSAGE_BYTES: usize = 1024;
@@ -50,7 +50,7 @@ impl Server {
         let usual = [USUAL_PORT, 0].map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
         let addresses = address.as_ref().map_or(&usual[..], std::slice::from_ref);
         let listener = TcpListener::bind(addresses).map_err(|error| {
-            Error::resource(format!("cannot listen on {}: {error}", addresses[0]), "give --listen another port")
+            Error::resource(format!("cannot listen on {}: {error}", addresses[0]), "give --serve another port")
         })?;
         listener.set_nonblocking(true).map_err(failure)?;
         Ok(Self { address: listener.local_addr().map_err(failure)?, listener, token: guard::new_token()? })

@@ -171,7 +171,7 @@ fn the_look_changes_live_and_the_command_follows_it() {
     let folder = koi_folder();
     crate::support::models::phantom().save(folder.path().join("scan.nii")).unwrap();
     let mut viewing = crate::support::command::shellvox();
-    viewing.current_dir(&folder).args(["view", "scan.nii", "--backend", "cpu", "--serve", "--listen", "0"]);
+    viewing.current_dir(&folder).args(["view", "scan.nii", "--backend", "cpu", "--serve", "0"]);
     let (_server, address) = Running::with_first_line(&mut viewing);
     let mut client = Client::sized(&address, [120, 100]);
     let (command, first) = client.settled();
