@@ -39,22 +39,22 @@ FN VertexFrame solve(const MapFit &fit) {
     return frame;
 }
 
-FN void extrude(const Frame &frame, u32 vertex) {
+// A skin vertex with the directions in which it is extruded.
+struct Post {
+    Vec3 normal, outward;
+    // Offsets are multiples of this, so they follow the mesh's scale.
+    f32 girth;
+};
+
+FN Post post_of(const Frame &frame, u32 vertex) {
     const Vec3 *posed = frame.pose.posed;
     const Vec3 centre = posed[vertex];
     const FanCorner *first = frame.shell.fans + frame.shell.fan_starts[vertex];
     const FanCorner *last = frame.shell.fans + frame.shell.fan_starts[vertex + 1];
-    const Offsets offsets = frame.shell.offsets[vertex];
-
-    // Offsets are multiples of the girth, so they follow the mesh's scale.
     f32 girth = 0.0f;
-    MapFit fit;
     for (const FanCorner *corner = first; corner != last; ++corner) {
-        const u32 ends[2] = {corner->next, corner->previous};
-        for (const u32 end : ends) {
-            girth += length(posed[end] - centre);
-            add_pair(fit, frame.shell.rest[end] - frame.shell.rest[vertex], posed[end] - centre);
-        }
+        girth += length(posed[corner->next] - centre);
+        girth += length(posed[corner->previous] - centre);
     }
 
     Vec3 normal = splat(0.0f), along_border = splat(0.0f);
@@ -62,18 +62,31 @@ FN void extrude(const Frame &frame, u32 vertex) {
         const Vec3 a = posed[corner->next] - centre, b = posed[corner->previous] - centre;
         const Vec3 area = cross(a, b);
         const f32 size = length(area);
-        const f32 least = offsets.sliver * girth * greater(length(a), length(b));
+        const f32 least = frame.shell.offsets[vertex].sliver * girth * greater(length(a), length(b));
         if (size > 0.0f) normal = normal + area * (angle(size, dot(a, b)) / greater(size, least));
         if (corner->borders & BORDER_NEXT) along_border = along_border + normalized(a);
         if (corner->borders & BORDER_PREVIOUS) along_border = along_border - normalized(b);
     }
     normal = normalized(normal);
+    return {normal, normalized(cross(along_border, normal)), girth};
+}
 
-    const Vec3 base = centre + normalized(cross(along_border, normal)) * (offsets.rim * girth);
-    frame.cage.posed[2 * vertex] = base - normal * (offsets.inner * girth);
-    frame.cage.posed[2 * vertex + 1] = base + normal * (offsets.outer * girth);
+FN void extrude(const Frame &frame, u32 vertex) {
+    const Vec3 *posed = frame.pose.posed;
+    const Offsets offsets = frame.shell.offsets[vertex];
+    const Post post = post_of(frame, vertex);
+    const Vec3 base = posed[vertex] + post.outward * (offsets.rim * post.girth);
+    frame.cage.posed[2 * vertex] = base - post.normal * (offsets.inner * post.girth);
+    frame.cage.posed[2 * vertex + 1] = base + post.normal * (offsets.outer * post.girth);
 
+    MapFit fit;
+    for (u32 n = frame.shell.fan_starts[vertex]; n < frame.shell.fan_starts[vertex + 1]; ++n) {
+        const u32 ends[2] = {frame.shell.fans[n].next, frame.shell.fans[n].previous};
+        for (const u32 end : ends)
+            add_pair(fit, frame.shell.rest[end] - frame.shell.rest[vertex], posed[end] - posed[vertex]);
+    }
     const Vec3 rest_post = frame.cage.rest[2 * vertex + 1] - frame.cage.rest[2 * vertex];
-    for (u32 i = 0; i < POST_WEIGHT; ++i) add_pair(fit, rest_post, normal * ((offsets.inner + offsets.outer) * girth));
+    for (u32 i = 0; i < POST_WEIGHT; ++i)
+        add_pair(fit, rest_post, post.normal * ((offsets.inner + offsets.outer) * post.girth));
     frame.cage.frames[2 * vertex] = frame.cage.frames[2 * vertex + 1] = solve(fit);
 }

@@ -39,6 +39,7 @@ FN f32 float_of(u32 bits) { return __uint_as_float(bits); }
 FN u32 atomic_add(u32 *counter, u32 amount) { return atomicAdd(counter, amount); }
 FN u64 atomic_add(u64 *counter, u64 amount) { return atomicAdd(counter, amount); }
 FN u32 atomic_exchange(u32 *word, u32 value) { return atomicExch(word, value); }
+FN void atomic_max(u64 *word, u64 value) { atomicMax(word, value); }
 // A word that threads race for. A reader may see an older value, but never a mix of two.
 template <class T> FN T load_shared(const T *word) { return *word; }
 template <class T> FN void mark(T *word, T value) { *word = value; }
@@ -110,6 +111,11 @@ template <class T> FN T atomic_add(T *counter, T amount) {
 }
 FN u32 atomic_exchange(u32 *word, u32 value) { return __atomic_exchange_n(word, value, __ATOMIC_RELAXED); }
 template <class T> FN T load_shared(const T *word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
+FN void atomic_max(u64 *word, u64 value) {
+    u64 seen = load_shared(word);
+    while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+}
 // Looking first keeps the cache line shared between cores.
 template <class T> FN void mark(T *word, T value) {
     if (load_shared(word) != value) __atomic_store_n(word, value, __ATOMIC_RELAXED);

@@ -18,7 +18,7 @@ FN void setup(const Frame &frame, u32 index) {
     Vec3 rest[4];
     for (u32 i = 0; i < 4; ++i) {
         tet.corners[i] = {cage.posed[links.vertices[i]], NONE};
-        rest[i] = cage.rest[links.vertices[i]];
+        rest[i] = cage.corners ? cage.corners[4 * index + i] : cage.rest[links.vertices[i]];
     }
     const Vec3 origin = tet.corners[0].position;
     const Vec3 a = tet.corners[1].position - origin, b = tet.corners[2].position - origin,

@@ -9,15 +9,20 @@
 #include "explain.cuh"
 #include "extrude.cuh"
 #include "inspect.cuh"
+#include "lattice.cuh"
 #include "pose.cuh"
 #include "present.cuh"
 #include "raster.cuh"
+#include "resample.cuh"
 #include "setup.cuh"
 #include "surface.cuh"
 
 // A thread for each item: f(frame, item).
 PER_ITEM(pose, pose)
 PER_ITEM(extrude, extrude)
+PER_ITEM(joint, joint)
+PER_ITEM(follow, follow)
+PER_ITEM(resample, resample)
 PER_ITEM(setup, setup)
 PER_ITEM(bin, bin)
 PER_ITEM(patch, patch)
@@ -28,6 +33,7 @@ PER_ITEM(present, present)
 // A team of threads for each item: f(frame, item, items, lane, lanes).
 PER_TEAM(raster, raster)
 PER_TEAM(install, install)
+PER_TEAM(claim, claim)
 
 // A thread for each pixel of the window: f(frame, column, row).
 PER_PIXEL(raster_box, raster_box)

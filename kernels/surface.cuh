@@ -132,7 +132,9 @@ FN Vec3 surface_gradient(const Frame &frame, Cursor &cursor, const Hit &hit) {
 // Carries a gradient from voxel space to a hit, by a blend of the frames at its tetrahedron's corners.
 FN Vec3 carry_gradient(const Frame &frame, const Ray &ray, const Hit &hit, Vec3 gradient) {
     const Tet &tet = frame.cage.tets[hit.tet];
-    if (frame.march.pipeline == PIPELINE_DIRECT) return pull_gradient(tet.voxel_from_view, gradient);
+    // At a seam of the UVs, a vertex has no one frame.
+    if (frame.march.pipeline == PIPELINE_DIRECT || frame.cage.corners)
+        return pull_gradient(tet.voxel_from_view, gradient);
     const TetLinks links = frame.cage.links[hit.tet];
     Vec3 spokes[4], sum = splat(0.0f);
     for (u32 i = 0; i < 4; ++i) spokes[i] = tet.corners[i].position - ray.origin - ray.direction * hit.distance;

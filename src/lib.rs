@@ -36,7 +36,7 @@ mod volume;
 
 pub use bounds::Bounds;
 pub use bytes::ByteSize;
-pub use cage::PosedCage;
+pub use cage::{CageKind, Check, PosedCage, UvMapping};
 pub use error::{Error, ErrorKind, Result};
 pub use formats::{FramePattern, OpenOptions};
 pub use glam;
@@ -44,7 +44,7 @@ pub use mesh::{Animation, Mesh};
 pub use render::{
     Backend, DeviceInfo, DeviceOptions, Filter, FrameStats, Picture, Pipeline, Segment, Settings, Shading, View,
 };
-pub use scene::{Builtin, Camera, Lens, Model, Renderer, Scene};
+pub use scene::{Alignment, Binding, Builtin, Camera, Lens, Model, Poser, PoserOptions, Renderer, Scene};
 pub use volume::voxelize::Voxelization;
 pub use volume::{
     Appearance, BrickSource, Census, Channel, Layout, Region, Role, Style, TransferFunction, ValueRange, ValueType,

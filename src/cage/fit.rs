@@ -42,11 +42,7 @@ pub(super) struct Fitter<'a> {
 
 impl<'a> Fitter<'a> {
     pub fn new(skin: &'a Skin, posts: &'a [Post]) -> Self {
-        let mut users = vec![Vec::new(); posts.len()];
-        for (index, triangle) in (0..).zip(&skin.triangles) {
-            triangle.iter().for_each(|&vertex| users[vertex as usize].push(index));
-        }
-        Self { skin, posts, nearest: NearestTriangle::new(skin), users }
+        Self { skin, posts, nearest: NearestTriangle::new(skin), users: skin.users() }
     }
 
     /// Finds each point's triangle. This is fastest when points follow their neighbours.

@@ -35,14 +35,25 @@ pub(super) struct NearestTriangle(RTree<Item>);
 
 impl NearestTriangle {
     pub fn new(skin: &Skin) -> Self {
-        let items = (0..skin.triangles.len()).map(|index| Item { index: index as u32, corners: skin.corners(index) });
-        Self(RTree::bulk_load(items.collect()))
+        Self::of((0..skin.triangles.len()).map(|triangle| skin.corners(triangle)))
+    }
+
+    pub fn of(triangles: impl Iterator<Item = [DVec3; 3]>) -> Self {
+        Self(RTree::bulk_load((0..).zip(triangles).map(|(index, corners)| Item { index, corners }).collect()))
+    }
+
+    pub fn nearest(&self, point: DVec3) -> u32 {
+        self.0.nearest_neighbor(point.to_array()).map_or(0, |item| item.index)
+    }
+
+    pub fn is_within(&self, point: DVec3, distance: f64) -> bool {
+        self.0.locate_within_distance(point.to_array(), distance * distance).next().is_some()
     }
 
     /// `hint` is a triangle that is probably near, which narrows the search to a small box.
     pub fn find(&self, skin: &Skin, point: DVec3, hint: Option<u32>) -> u32 {
         let query = point.to_array();
-        let Some(hint) = hint else { return self.0.nearest_neighbor(query).map_or(0, |item| item.index) };
+        let Some(hint) = hint else { return self.nearest(point) };
         let mut best = (closest_point(skin.corners(hint as usize), point).distance_squared(point), hint);
         for item in self.0.locate_within_distance(query, best.0) {
             let found = (item.distance_2(&query), item.index);

@@ -8,6 +8,8 @@ use crate::{Animation, Bounds, Error, Result};
 /// A triangle lower than this share of the mesh's diagonal counts less towards a normal. In f32, its own
 /// normal is then right to about 10⁻⁴.
 const SLIVER: f64 = 1e-3;
+/// A voxel further from the mesh than this share of the mesh's diagonal is astray.
+const ASTRAY: f64 = 0.03;
 
 /// One triangle around a vertex.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +30,7 @@ pub(crate) struct Skin {
     pub fans: Vec<Vec<Corner>>,
     /// For each vertex, the height of a sliver as a multiple of its girth.
     pub slivers: Vec<f64>,
+    bounds: Bounds,
 }
 
 impl Skin {
@@ -45,8 +48,9 @@ impl Skin {
             *vertex = sources.partition_point(|source| source < vertex) as u32;
         }
         let rest: Vec<DVec3> = sources.iter().map(|&source| mesh.positions()[source as usize]).collect();
-        let mut skin = Self { fans: fans(&rest, &triangles), slivers: Vec::new(), sources, rest, triangles };
-        let sliver = SLIVER * Bounds::around(skin.rest.iter().copied()).diagonal();
+        let bounds = Bounds::around(rest.iter().copied());
+        let mut skin = Self { fans: fans(&rest, &triangles), slivers: Vec::new(), sources, rest, triangles, bounds };
+        let sliver = SLIVER * skin.bounds().diagonal();
         skin.slivers = (0..skin.rest.len()).map(|vertex| ratio(sliver, skin.girth(&skin.rest, vertex))).collect();
         Ok(skin)
     }
@@ -60,6 +64,30 @@ impl Skin {
     pub fn girth(&self, positions: &[DVec3], vertex: usize) -> f64 {
         let ends = self.fans[vertex].iter().flat_map(|corner| [corner.next, corner.previous]);
         ends.map(|end| positions[end as usize].distance(positions[vertex])).sum()
+    }
+
+    /// The measure of the whole mesh's scale.
+    pub fn total_girth(&self, positions: &[DVec3]) -> f64 {
+        (0..positions.len()).map(|vertex| self.girth(positions, vertex)).sum()
+    }
+
+    /// The box at rest.
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+
+    /// The distance beyond which a voxel of some length is far from the mesh.
+    pub fn astray_beyond(&self, voxel: f64) -> f64 {
+        (ASTRAY * self.bounds.diagonal()).max(4.0 * voxel)
+    }
+
+    /// For each vertex, the triangles that use it.
+    pub fn users(&self) -> Vec<Vec<u32>> {
+        let mut users = vec![Vec::new(); self.rest.len()];
+        for (index, triangle) in (0..).zip(&self.triangles) {
+            triangle.iter().for_each(|&vertex| users[vertex as usize].push(index));
+        }
+        users
     }
 
     /// The rest positions of a triangle's corners.

@@ -1,6 +1,6 @@
 //! Finds what a cage must hold at each mip level, from the coarse levels alone.
 
-use glam::{DVec3, UVec3};
+use glam::{DAffine3, DVec3, UVec3};
 use rayon::prelude::*;
 
 use crate::volume::{BrickKey, CORNER_SIDE, CORNERS, CellSet, Cells, Layer, children_where, corner};
@@ -45,6 +45,11 @@ pub(super) fn survey(volume: &Volume) -> Result<Vec<Survey>> {
     }
     surveys.reverse();
     Ok(surveys)
+}
+
+/// Up to about a thousand of a survey's points, evenly spread, in world space.
+pub(super) fn sample(points: &[DVec3], world_from_index: DAffine3) -> Vec<DVec3> {
+    points.iter().step_by((points.len() / 1000) | 1).map(|&point| world_from_index.transform_point3(point)).collect()
 }
 
 /// The world box around a volume's matter, right to a voxel of some coarse level.

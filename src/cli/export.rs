@@ -3,40 +3,86 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use shellvox::{Error, Result, Volume};
+use shellvox::{Animation, Error, FramePattern, Poser, PoserOptions, Result, Volume};
 
+use super::binding::CageName;
 use super::console::{self, Progress};
-use super::input::{VolumeFlags, has_extension};
+use super::frames::FrameFlags;
+use super::input::{InputFlags, has_extension};
 use super::look::LookFlags;
+use super::view_flags::DeviceFlags;
 
 #[derive(Args)]
 pub struct Export {
     /// A voxel file, or builtin:NAME.
     volume: PathBuf,
-    /// The file to write: .vdb, .nrrd, .nii, .nii.gz, .vox or .svx.
+    /// The file to write: .vdb, .nrrd, .nii, .nii.gz, .vox or .svx. With a mesh, a pattern such as 'posed.####.vdb'.
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// Make a medium denser where the pose squeezes it, and thinner where it stretches it.
+    #[arg(long, requires = "mesh")]
+    preserve_mass: bool,
+    /// Write the pose that the voxels have, and no frame.
+    #[arg(long, requires = "mesh", conflicts_with_all = ["frames", "time"])]
+    rest_pose: bool,
     #[command(flatten)]
-    flags: VolumeFlags,
+    input: InputFlags,
     #[command(flatten)]
-    look: LookFlags,
+    frames: FrameFlags,
+    #[command(flatten)]
+    device: DeviceFlags,
 }
 
 impl Export {
-    pub fn run(self) -> Result<()> {
-        let progress = Progress::new("exporting");
-        let report = |share| progress.set_share(share);
-        let has_look = self.look != LookFlags::default();
-        if has_look && !has_extension(&self.output, &["vox"]) {
+    pub fn run(mut self) -> Result<()> {
+        Volume::check_output(&self.output)?;
+        if self.input.look != LookFlags::default() && !has_extension(&self.output, &["vox"]) {
             let cause = "only a .vox file holds a look, and the other formats keep the values";
             return Err(Error::input(cause, "leave out --look, --window and --density").in_file(&self.output));
-        } else if has_look || self.flags.builtin(&self.volume)?.is_some() {
-            let volume = self.look.apply(&self.volume, || self.flags.open(&self.volume))?;
-            volume.save_with_progress(&self.output, report)?;
+        }
+        if self.input.mesh.is_some() {
+            self.input.binding.cage =
+                self.input.binding.cage.filter(|&cage| cage == CageName::Shell).or(Some(CageName::Solid));
+            self.pose()
+        } else if self.frames != FrameFlags::default() {
+            Err(Error::input("a volume with no mesh has no frames", "give --mesh, or leave out --frames and --time"))
         } else {
-            Volume::convert_with(&self.volume, &self.flags.options(), &self.output, report)?;
+            self.convert()
+        }
+    }
+
+    fn convert(&self) -> Result<()> {
+        let (progress, InputFlags { volume: flags, look, .. }) = (Progress::new("exporting"), &self.input);
+        let report = |share| progress.set_share(share);
+        if *look != LookFlags::default() || flags.builtin(&self.volume)?.is_some() {
+            look.apply(&self.volume, || flags.open(&self.volume))?.save_with_progress(&self.output, report)?;
+        } else {
+            Volume::convert_with(&self.volume, &flags.options(), &self.output, report)?;
         }
         drop(progress);
         console::print(self.output.display())
+    }
+
+    fn pose(&self) -> Result<()> {
+        let model = self.input.open(&self.volume)?.model;
+        let (fps, pattern) = (model.animation().map_or(24.0, Animation::fps), FramePattern::parse(&self.output));
+        let mut frames = self.frames.select(model.animation(), fps)?;
+        frames.truncate(if self.rest_pose { 1 } else { usize::MAX });
+        if pattern.is_none() && frames.len() > 1 {
+            let cause = format!("{} frames cannot share one name", frames.len());
+            return Err(
+                Error::input(cause, "put #### in the name, or choose one frame with --frames").in_file(&self.output)
+            );
+        }
+        let mut options = PoserOptions::default();
+        (options.device, options.preserve_mass) = (self.device.options(), self.preserve_mass);
+        let (mut poser, progress) = (Poser::new(&model, &options)?, Progress::new("exporting"));
+        for (done, &frame) in (1..).zip(&frames) {
+            let path = pattern.as_ref().map_or(self.output.clone(), |pattern| pattern.path(frame));
+            poser.pose((!self.rest_pose).then_some(frame / fps))?.save(&path)?;
+            progress.set(done, frames.len() as u64);
+            console::print(path.display())?;
+        }
+        Ok(())
     }
 }

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use shellvox::glam::DAffine3;
 use shellvox::{Animation, Builtin, Error, Model, OpenOptions, Result, Volume};
 
+use super::binding::BindingFlags;
 use super::look::LookFlags;
 
 #[derive(Args, Clone, Default)]
@@ -22,6 +24,8 @@ pub struct InputFlags {
     pub volume: VolumeFlags,
     #[command(flatten)]
     pub look: LookFlags,
+    #[command(flatten)]
+    pub binding: BindingFlags,
 }
 
 #[derive(Args, Clone, Default)]
@@ -88,6 +92,13 @@ impl InputFlags {
         let mut builtin = self.volume.builtin(volume)?;
         let volume = self.look.apply(volume, || self.volume.open(volume))?;
         let mesh = self.mesh.as_deref();
+        let timed = |model: Model| self.fps.into_iter().try_fold(model, Model::with_fps);
+        if let Some((mapping, mesh)) = self.binding.uv_mapping()?.zip(mesh) {
+            return Ok(Input {
+                model: timed(Model::mapped(&volume, mesh, self.rest.as_deref(), &mapping)?)?,
+                builtin: None,
+            });
+        }
         let animation = match (mesh.and_then(builtin_name), mesh, &self.rest) {
             // The volume was baked from that model, so it takes the model's mesh and view at its own size.
             (Some(name), _, None) => Some(
@@ -102,11 +113,13 @@ impl InputFlags {
             (None, Some(mesh), None) => Some(Animation::open(mesh)?),
             (None, None, _) => builtin.map(|builtin| builtin.animation()).transpose()?,
         };
-        let model = match (animation, self.fps) {
-            (Some(animation), Some(fps)) => Model::animated(volume, animation.with_fps(fps)?)?,
-            (Some(animation), None) => Model::animated(volume, animation)?,
-            (None, _) => Model::still(volume)?,
+        let is_builtin = mesh.is_none_or(|mesh| builtin_name(mesh).is_some());
+        let model = match animation {
+            Some(animation) => Model::bound(volume, animation, &self.binding.binding(is_builtin))?,
+            None => Model::still(volume)?,
         };
-        Ok(Input { model, builtin })
+        // A built-in model's camera is made for its own space.
+        let builtin = builtin.filter(|_| model.mesh_from_volume() == DAffine3::IDENTITY);
+        Ok(Input { model: timed(model)?, builtin })
     }
 }

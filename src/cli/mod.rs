@@ -2,6 +2,9 @@
 
 mod bake;
 mod bench;
+mod binding;
+mod cage;
+mod check;
 mod console;
 mod demo;
 mod export;
@@ -41,8 +44,12 @@ enum Command {
     Render(render::Render),
     /// Convert a volume to a .svx file, which opens at once and is streamed.
     Bake(bake::Bake),
-    /// Write a volume as OpenVDB, NRRD, NIfTI or MagicaVoxel.
+    /// Make a closed, coarse mesh around a volume, ready to be rigged.
+    Cage(cage::Cage),
+    /// Write a volume, or its poses, as OpenVDB, NRRD, NIfTI or MagicaVoxel.
     Export(export::Export),
+    /// Tell how well a mesh's cage holds a volume.
+    Check(check::Check),
     /// Describe a volume or a mesh.
     Info(info::Info),
     /// Time frames, and check the pictures that were timed.
@@ -58,6 +65,8 @@ pub fn run() -> ExitCode {
         Command::View(command) => command.run(),
         Command::Render(command) => command.run(),
         Command::Bake(command) => command.run(),
+        Command::Cage(command) => command.run(),
+        Command::Check(command) => command.run(),
         Command::Export(command) => command.run(),
         Command::Info(command) => command.run(),
         Command::Bench(command) => command.run(),

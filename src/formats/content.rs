@@ -16,7 +16,7 @@ pub(super) const NOTE_KEY: &str = "shellvox";
 const HALF_RAMP: f64 = 1.5;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Content {
+pub(crate) struct Content {
     /// Its role is alpha, scalar or label.
     pub value: Channel,
     pub color: Option<ValueType>,
@@ -26,7 +26,7 @@ pub(super) struct Content {
 /// Files keep these names.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Note {
+pub(crate) struct Note {
     pub name: String,
     role: String,
     value_type: String,

@@ -8,7 +8,7 @@ use super::content::Content;
 use crate::volume::{Kind, Layer, Look};
 use crate::{Layout, Region, Result, Role, ValueType, Volume};
 
-pub(super) struct Export<'a> {
+pub(crate) struct Export<'a> {
     pub volume: &'a Volume,
     pub content: Content,
     look: Look,

@@ -35,7 +35,10 @@ use std::fs::{self, File};
 use std::path::Path;
 
 pub(crate) use atomic::write_atomically;
+pub(crate) use content::Content;
+pub(crate) use export::Export;
 pub use pattern::FramePattern;
+pub(crate) use sequence::open_mapped;
 pub use volumes::OpenOptions;
 
 use crate::{Error, Mesh, Picture, Result};

@@ -107,6 +107,14 @@ impl Volume {
         self.save_with_progress(path, |_| ())
     }
 
+    /// Tells whether [`Volume::save`] knows the format of this name, before any work is spent on it.
+    ///
+    /// # Errors
+    /// It does not.
+    pub fn check_output(path: impl AsRef<Path>) -> Result<()> {
+        writer(path.as_ref()).map(drop)
+    }
+
     /// As [`Volume::save`], and tells `progress` the share that is done. It never falls, and ends at 1.
     ///
     /// # Errors

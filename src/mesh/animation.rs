@@ -8,6 +8,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::MeshSource;
 use super::{Mesh, check_finite};
 use crate::{Bounds, Error, Result};
 
@@ -43,13 +44,32 @@ pub struct Animation {
     source: Arc<dyn PoseSource>,
     bounds: Bounds,
     welded: Vec<u32>,
+    /// The frames, if they do not share the vertices and faces of `rest`. `source` is then not for them.
+    meshes: Option<Arc<dyn MeshSource>>,
 }
 
 impl Animation {
     /// A mesh that stays in its rest pose, as frame 0.
     pub fn still(rest: Mesh) -> Self {
         let source = Arc::new(vec![rest.positions.clone()]);
-        Self { frames: vec![0], fps: 24.0, source, bounds: rest.bounds(), welded: weld_at_rest(&rest), rest }
+        Self {
+            frames: vec![0],
+            fps: 24.0,
+            source,
+            bounds: rest.bounds(),
+            welded: weld_at_rest(&rest),
+            rest,
+            meshes: None,
+        }
+    }
+
+    /// Frames that each have their own vertices and faces, within `bounds`.
+    pub(crate) fn remeshed(first: Mesh, frames: Vec<i64>, meshes: Arc<dyn MeshSource>, bounds: Bounds) -> Self {
+        Self { frames, meshes: Some(meshes), bounds, ..Self::still(first) }
+    }
+
+    pub(crate) fn meshes(&self) -> Option<&dyn MeshSource> {
+        self.meshes.as_deref()
     }
 
     /// Poses held in memory, numbered from 0, at 24 frames a second.
@@ -117,6 +137,9 @@ impl Animation {
     /// A frame's file can no longer be read.
     pub fn mesh_at(&self, time: f64) -> Result<Mesh> {
         let Blend { poses: [from, to], weight } = self.blend_at(time);
+        if let Some(meshes) = &self.meshes {
+            return Ok(meshes.mesh(from)?.mesh);
+        }
         let positions = self.pose(from)?.iter().zip(self.pose(to)?).map(|(a, b)| a.lerp(b, weight)).collect();
         Ok(Mesh { positions, triangles: self.rest.triangles.clone() })
     }

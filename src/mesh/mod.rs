@@ -5,15 +5,17 @@ mod hull;
 mod paint;
 mod texture;
 mod triangle;
+mod uv;
 
 use glam::DVec3;
 
 pub use animation::Animation;
 pub(crate) use animation::{Blend, PoseSource};
-pub(crate) use hull::{Hull, Use};
+pub(crate) use hull::{Hull, Sets, Use};
 pub(crate) use paint::{Coat, Map, Paint, PaintedMesh};
 pub(crate) use texture::Texture;
-pub(crate) use triangle::{area, closest_point};
+pub(crate) use triangle::{area, barycentric, closest_point};
+pub(crate) use uv::{MeshSource, UvMesh};
 
 use crate::{Bounds, Error, Result};
 

@@ -7,7 +7,7 @@ pub(crate) fn area([a, b, c]: [DVec3; 3]) -> f64 {
 }
 
 /// The weights of the corners that give a point of the triangle. They are equal if it has no area.
-pub(super) fn barycentric([a, b, c]: [DVec3; 3], point: DVec3) -> DVec3 {
+pub(crate) fn barycentric([a, b, c]: [DVec3; 3], point: DVec3) -> DVec3 {
     let normal = (b - a).cross(c - a);
     let weights = [[b, c], [c, a], [a, b]].map(|[from, to]| (to - from).cross(point - from).dot(normal).max(0.0));
     let total: f64 = weights.iter().sum();

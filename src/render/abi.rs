@@ -53,6 +53,14 @@ shared! {
     /// Linear light is rounded to this many steps to look up its sRGB byte.
     const SRGB_STEPS: u32 = 1 << 14;
 
+    /// A posed volume is resampled in blocks.
+    const BLOCK_SIDE: u32 = 16;
+    const BLOCK_VOXELS: u32 = BLOCK_SIDE * BLOCK_SIDE * BLOCK_SIDE;
+    const VALUES_SCALAR: u32 = 0;
+    const VALUES_LABEL: u32 = 1;
+    const VALUES_ALPHA: u32 = 2;
+    const VALUES_DISTANCE: u32 = 3;
+
     /// The edge to a fan corner's next vertex lies on an open border.
     const BORDER_NEXT: u32 = 1;
     /// So does the edge from its previous vertex.
@@ -166,11 +174,48 @@ shared! {
         levels: Ptr<u32>,
         /// The vertices at rest, in voxel space.
         rest: Ptr<Vec3>,
+        /// Unless it is null, four for each tetrahedron that take their place.
+        corners: Ptr<Vec3>,
         posed: Ptr<Vec3>,
         frames: Ptr<VertexFrame>,
         tets: Ptr<Tet>,
         tet_count: u32,
         level: u32,
+    }
+
+    /// An edge of a fan in the tangent plane at rest, over its squared length.
+    struct Spoke {
+        along: f32,
+        across: f32,
+    }
+
+    /// A posed skin vertex's two tangents and its normal, each as long as its girth.
+    struct Joint {
+        axes: [Vec4; 3],
+        frame: VertexFrame,
+    }
+
+    /// One skin vertex's part in a lattice vertex.
+    struct Influence {
+        vertex: u32,
+        weight: f32,
+        /// Along the joint's axes.
+        offset: Vec3,
+    }
+
+    /// How a solid cage follows the skin.
+    struct Lattice {
+        /// Two for each fan corner.
+        spokes: Ptr<Spoke>,
+        /// For each skin vertex, the three axes of its joint at rest, in voxel space.
+        rest_axes: Ptr<Vec3>,
+        joints: Ptr<Joint>,
+        /// Vertex v has `influences[starts[v]..starts[v + 1]]`.
+        starts: Ptr<u32>,
+        influences: Ptr<Influence>,
+        /// 0 for a shell.
+        vertex_count: u32,
+        padding: u32,
     }
 
     /// Some rows of one tetrahedron's screen rectangle.
@@ -332,6 +377,47 @@ shared! {
         padding: u32,
     }
 
+    /// A sparse grid of blocks.
+    struct Pages {
+        /// For each block, x changing fastest, its number or `NONE`.
+        table: Ptr<u32>,
+        /// In voxels.
+        size: [u32; 3],
+        padding: u32,
+    }
+
+    /// What kernels `claim` and `resample` work on.
+    struct Resample {
+        source: Pages,
+        target: Pages,
+        /// The numbers of the source's blocks.
+        voxels: Ptr<f32>,
+        /// The first voxel of each block of the target.
+        blocks: Ptr<u32>,
+        /// Four vertices each.
+        tets: Ptr<u32>,
+        /// The vertices in the target's indices, and the way from each back to rest.
+        posed: Ptr<Vec3>,
+        shifts: Ptr<Vec3>,
+        /// For each voxel of this batch of the target's blocks, the best claim and then its numbers.
+        claims: Ptr<u64>,
+        output: Ptr<f32>,
+        first_block: u32,
+        block_count: u32,
+        /// The source's index of the target's first voxel.
+        first: [i32; 3],
+        /// The numbers in a voxel: a value, perhaps after a colour.
+        width: u32,
+        kind: u32,
+        /// The alpha of a surface.
+        full: f32,
+        /// The value in a block that the source lacks, and beyond the source.
+        empty: f32,
+        outside: f32,
+        preserves_mass: u32,
+        padding: u32,
+    }
+
     /// The one argument of every kernel.
     struct Frame {
         pose: Pose,
@@ -345,6 +431,8 @@ shared! {
         counters: Ptr<Counters>,
         diagram: Diagram,
         screen: Screen,
+        lattice: Lattice,
+        resample: Resample,
         padding: u64,
     }
 }

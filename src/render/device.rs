@@ -24,6 +24,10 @@ macro_rules! for_all_kernels {
         $callback! {
             Pose svx_pose Item,
             Extrude svx_extrude Item,
+            Joint svx_joint Item,
+            Follow svx_follow Item,
+            Resample svx_resample Item,
+            Claim svx_claim Team,
             Setup svx_setup Item,
             Bin svx_bin Item,
             Patch svx_patch Item,

@@ -36,6 +36,8 @@ pub enum View {
     Detail,
     /// The model in grey, with the tetrahedra that the pose has turned inside out.
     Flipped,
+    /// The volume at rest in grey, with the voxels that the cage misses and those that it holds twice.
+    Coverage,
 }
 
 impl View {
@@ -48,6 +50,7 @@ impl View {
         Self::Depth,
         Self::Detail,
         Self::Flipped,
+        Self::Coverage,
     ];
 
     /// The word that `--view` takes.
@@ -60,6 +63,7 @@ impl View {
             Self::Depth => "depth",
             Self::Detail => "lod",
             Self::Flipped => "flipped",
+            Self::Coverage => "coverage",
         }
     }
 
@@ -76,13 +80,15 @@ impl View {
             Self::Cage => vec![("edges", [0x7d, 0xe3, 0xff])],
             Self::Depth => ramp(["1", "2", "3–4", "5–8", "9–16", "17–32", "33–64", "more"]),
             Self::Detail => ramp(["0", "1", "2", "3", "4", "5", "6", "more"]),
+            Self::Coverage => vec![("missed", [0xff, 0x30, 0x30]), ("held twice", [0xf5, 0xd8, 0x36])],
             Self::Flipped => vec![("in sight", [0xff, 0x30, 0x30]), ("hidden", [0xc8, 0x82, 0x3c])],
         }
     }
 
     fn code(self) -> u32 {
         match self {
-            Self::Model => abi::VIEW_MODEL,
+            // The renderer draws another volume for the coverage.
+            Self::Model | Self::Coverage => abi::VIEW_MODEL,
             Self::Cage => abi::VIEW_CAGE,
             Self::Tetrahedra => abi::VIEW_TETRAHEDRA,
             Self::TextureCoordinates => abi::VIEW_COORDINATES,

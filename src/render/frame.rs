@@ -136,9 +136,13 @@ impl Engine {
     /// The stages from `pose` to `raster`. Without a cage they have no items.
     fn fill_abuffer(&mut self, frame: &mut Frame, with_ends: bool) -> Result<()> {
         let (device, vertices, tets) = (&mut *self.device, frame.pose.vertex_count, frame.cage.tet_count);
-        for (stage, kernel, items) in
-            [(2, Kernel::Pose, vertices), (3, Kernel::Extrude, vertices), (4, Kernel::Setup, tets)]
-        {
+        let is_solid = frame.lattice.vertex_count > 0;
+        for (stage, kernel, items) in [
+            (2, Kernel::Pose, vertices),
+            (3, if is_solid { Kernel::Joint } else { Kernel::Extrude }, vertices),
+            (3, Kernel::Follow, frame.lattice.vertex_count),
+            (4, Kernel::Setup, tets),
+        ] {
             device.launch(kernel, frame, items)?;
             device.mark(stage)?;
         }
@@ -175,7 +179,7 @@ impl Engine {
     /// A frame with all but its buffers.
     fn describe(&mut self, shot: &Shot) -> Result<(Frame, ViewSpace)> {
         let mut frame = Frame::zeroed();
-        let view = self.subject.place(shot, &mut frame)?;
+        let view = self.subject.place(&*self.device, shot, &mut frame)?;
         frame.diagram = self.diagrams.params(shot.settings.view);
         let march = &mut frame.march;
         march.footprint_scale = FOOTPRINT_SLACK / shot.stride as f32;

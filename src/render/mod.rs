@@ -5,6 +5,7 @@
 
 mod abi;
 mod cache;
+mod cage;
 mod cpu;
 mod cuda;
 mod declare;
@@ -14,9 +15,9 @@ mod frame;
 mod picture;
 mod poses;
 mod report;
+mod resample;
 mod screen;
 mod settings;
-mod shell;
 mod subject;
 mod targets;
 mod view;
@@ -26,6 +27,7 @@ pub use diagram::View;
 pub(crate) use frame::{Engine, Purpose};
 pub use picture::Picture;
 pub use report::{FrameStats, Segment};
+pub(crate) use resample::{Resampled, Resampler, Source, Values};
 pub use settings::{Backend, DeviceOptions, Filter, Pipeline, Settings, Shading};
 pub(crate) use subject::Deformer;
 pub(crate) use view::Viewpoint;

@@ -30,25 +30,20 @@ pub(super) struct Poses {
     places: Vec<Option<(usize, Extent)>>,
     posed: Buffer<Vec3>,
     rest_girth: f64,
-    /// The farthest that the thinnest shell reaches from the mesh, at rest.
+    /// The farthest that the finest cage reaches from the mesh, at rest.
     thickness: f64,
-}
-
-fn girth(cage: &Cage, positions: &[DVec3]) -> f64 {
-    (0..positions.len()).map(|vertex| cage.skin.girth(positions, vertex)).sum()
 }
 
 impl Poses {
     pub fn new(device: &dyn Device, animation: &Animation, cage: &Cage) -> Result<Self> {
         let rest = &cage.skin.rest;
         let count = (MOST_BYTES / (rest.len() * size_of::<Vec3>())).min(animation.frames().len()).max(2);
-        let reaches = cage.shells[0].rest.iter().enumerate().map(|(end, position)| position.distance(rest[end / 2]));
         Ok(Self {
             positions: Buffer::zeroed(device, count * rest.len())?,
             places: vec![None; count],
             posed: Buffer::zeroed(device, rest.len())?,
-            rest_girth: girth(cage, rest),
-            thickness: reaches.fold(0.0, f64::max),
+            rest_girth: cage.skin.total_girth(rest),
+            thickness: cage.reach(),
         })
     }
 
@@ -77,7 +72,7 @@ impl Poses {
         }
         let positions = if pose == REST { cage.skin.rest.clone() } else { cage.skin.select(&animation.pose(pose)?) };
         let centre = positions.iter().sum::<DVec3>() / positions.len() as f64;
-        let scale = girth(cage, &positions) / self.rest_girth;
+        let scale = cage.skin.total_girth(&positions) / self.rest_girth;
         let radius =
             positions.iter().map(|position| position.distance(centre)).fold(0.0, f64::max) + scale * self.thickness;
         let relative: Vec<Vec3> = positions.iter().map(|&position| narrow(position - centre)).collect();

@@ -3,21 +3,19 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::cage::{Cage, matter_bounds};
-use crate::render::Deformer;
-use crate::{Animation, Appearance, Bounds, PosedCage, Result, Volume};
+use glam::DAffine3;
 
-/// The fit is poor when more than this share of the voxels' outline is far from the mesh.
-const POOR_FIT: f64 = 0.02;
-/// The cage leaks when it misses more than this share of it.
-const LEAKY: f64 = 0.005;
+use crate::cage::{Cage, coverage_volume, matter_bounds};
+use crate::render::Deformer;
+use crate::{Animation, Appearance, Bounds, Check, Error, PosedCage, Result, Volume};
 
 /// Voxels that never change, and optionally an animated mesh that deforms them. Clones share both.
 #[derive(Clone, Debug)]
 pub struct Model {
-    volume: Volume,
-    deformer: Option<Deformer>,
-    bounds: Bounds,
+    pub(super) volume: Volume,
+    pub(super) deformer: Option<Deformer>,
+    pub(super) bounds: Bounds,
+    pub(super) mesh_from_volume: DAffine3,
 }
 
 impl Model {
@@ -40,48 +38,61 @@ impl Model {
         if bounds.is_empty() {
             log::warn!("the volume has no visible voxel, so its pictures are transparent");
         }
-        Ok(Self { volume, deformer: None, bounds })
+        Ok(Self { volume, deformer: None, bounds, mesh_from_volume: DAffine3::IDENTITY })
     }
 
-    /// Fits a shell around the animation's rest mesh to the voxels. A poor fit gives a warning in the log.
-    ///
-    /// # Errors
-    /// The volume could not be read, or every face of the mesh has collapsed.
-    pub fn animated(volume: Volume, animation: Animation) -> Result<Self> {
-        let cage = Cage::new(&volume, &animation)?;
-        if cage.shells.iter().all(|shell| !shell.occupied.contains(&true)) {
-            log::warn!("no visible voxel lies near the mesh, so the pictures are transparent");
-        }
-        if cage.fit.astray > POOR_FIT {
-            log::warn!(
-                "{:.0}% of the voxels' outline lies far from the rest mesh; \
-                 give --rest the mesh in the pose, place and units that the voxels have",
-                100.0 * cage.fit.astray
-            );
-        } else if cage.fit.missed > LEAKY {
-            log::warn!(
-                "{:.1}% of the voxels' outline lies outside the shell and is not drawn; \
-                 close the mesh's holes, or bring it nearer to the voxels",
-                100.0 * cage.fit.missed
-            );
-        }
-        let bounds = animation.bounds().padded(glam::DVec3::splat(cage.fit.typical_reach));
-        Ok(Self { volume, deformer: Some(Deformer { animation: Arc::new(animation), cage: Arc::new(cage) }), bounds })
-    }
-
-    /// The model with [`Volume::with_appearance`]. Its shell is fitted to what now shows, and its bounds stay.
+    /// The model with [`Volume::with_appearance`]. Its cage is fitted to what now shows, and its bounds stay.
     ///
     /// # Errors
     /// As for that function.
     pub fn with_appearance(&self, appearance: &Appearance) -> Result<Self> {
         let volume = self.volume.with_appearance(appearance)?;
-        let refit = |Deformer { animation, .. }: &Deformer| {
-            Cage::new(&volume, animation).map(|cage| Deformer { animation: animation.clone(), cage: Arc::new(cage) })
-        };
-        Ok(Self { deformer: self.deformer.as_ref().map(refit).transpose()?, volume, bounds: self.bounds })
+        let mut deformer = self.deformer.clone();
+        if let Some(deformer) = deformer.as_mut().filter(|deformer| deformer.tiling.is_none()) {
+            deformer.cage = Arc::new(Cage::new(&volume, &deformer.animation, deformer.kind)?.0);
+        }
+        Ok(Self { volume, deformer, ..*self })
     }
 
-    /// The voxels.
+    /// The model with its frames at another rate.
+    ///
+    /// # Errors
+    /// As for [`Animation::with_fps`].
+    pub fn with_fps(mut self, fps: f64) -> Result<Self> {
+        if let Some(deformer) = &mut self.deformer {
+            deformer.animation = Arc::new((*deformer.animation).clone().with_fps(fps)?);
+        }
+        Ok(self)
+    }
+
+    /// What brought the volume from its own space into the mesh's.
+    pub fn mesh_from_volume(&self) -> DAffine3 {
+        self.mesh_from_volume
+    }
+
+    /// Counts the voxels that the cage misses or holds twice, and the tetrahedra that the frames turn inside out.
+    ///
+    /// # Errors
+    /// The model has no mesh or is mapped by UVs, or the volume or a frame could not be read.
+    pub fn check(&self) -> Result<Check> {
+        let deformer =
+            self.deformer.as_ref().ok_or_else(|| Error::input("there is no cage to check", "give --mesh"))?;
+        if deformer.cage.is_mapped() {
+            return Err(Error::input(
+                "a volume that is mapped by UVs has no place to be missed",
+                "leave out --mapping",
+            ));
+        }
+        deformer.cage.check(&self.volume, &deformer.animation)
+    }
+
+    /// What [`View::Coverage`](crate::View::Coverage) shows; `None` if no cage could miss a voxel.
+    pub(super) fn coverage(&self) -> Result<Option<Volume>> {
+        let caged = self.deformer.as_ref().filter(|deformer| !deformer.cage.is_mapped());
+        caged.map(|deformer| coverage_volume(&self.volume, deformer.cage.clone())).transpose()
+    }
+
+    /// The voxels, in the mesh's space.
     pub fn volume(&self) -> &Volume {
         &self.volume
     }
@@ -101,8 +112,10 @@ impl Model {
     /// # Errors
     /// A frame's file can no longer be read.
     pub fn cage_at(&self, time: f64, level: u32) -> Result<Option<PosedCage>> {
-        let pose =
-            |Deformer { animation, cage }: &Deformer| Ok(cage.posed(animation.mesh_at(time)?.positions(), level));
+        let pose = |whole: &Deformer| {
+            let Deformer { animation, cage, .. } = whole.of_frame(whole.remeshed_at(time).unwrap_or_default())?;
+            Ok(cage.posed(animation.mesh_at(time)?.positions(), level))
+        };
         self.deformer.as_ref().map(pose).transpose()
     }
 

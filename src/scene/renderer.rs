@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::{Camera, Scene};
+use super::{Camera, Model, Scene};
 use crate::render::{Engine, Purpose, Shot};
-use crate::{DeviceInfo, DeviceOptions, Error, FrameStats, Picture, Result, Segment, Settings};
+use crate::{DeviceInfo, DeviceOptions, Error, FrameStats, Picture, Result, Segment, Settings, View};
 
 /// A prefetch casts one ray for this many pixels each way. A brick is at least as wide on the screen.
 const PREFETCH_STRIDE: u32 = 4;
@@ -15,6 +15,9 @@ const PREFETCH_STRIDE: u32 = 4;
 /// a pose cannot be read, or if the device fails or has too little memory.
 pub struct Renderer {
     engine: Engine,
+    model: Model,
+    /// The engine holds the volume of [`View::Coverage`], not the model.
+    shows_coverage: bool,
 }
 
 impl Renderer {
@@ -23,7 +26,8 @@ impl Renderer {
     /// # Errors
     /// The device is missing or has too little memory, or the volume could not be read.
     pub fn new(options: impl Into<DeviceOptions>, scene: &Scene) -> Result<Self> {
-        Ok(Self { engine: Engine::new(&options.into(), scene.model.volume(), scene.model.deformer())? })
+        let engine = Engine::new(&options.into(), scene.model.volume(), scene.model.deformer())?;
+        Ok(Self { engine, model: scene.model.clone(), shows_coverage: false })
     }
 
     /// Draws another scene from now on, or the same with another look. This is faster than a new renderer.
@@ -31,7 +35,21 @@ impl Renderer {
     /// # Errors
     /// The device has too little memory, or the volume could not be read.
     pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
-        self.engine.replace(scene.model.volume(), scene.model.deformer())
+        self.engine.replace(scene.model.volume(), scene.model.deformer())?;
+        (self.model, self.shows_coverage) = (scene.model.clone(), false);
+        Ok(())
+    }
+
+    /// The engine, with the volume that a view needs.
+    fn engine_for(&mut self, settings: &Settings) -> Result<&mut Engine> {
+        if (settings.view == View::Coverage) != self.shows_coverage {
+            match self.model.coverage()?.filter(|_| !self.shows_coverage) {
+                Some(coverage) => self.engine.replace(&coverage, None)?,
+                None => self.engine.replace(self.model.volume(), self.model.deformer())?,
+            }
+            self.shows_coverage ^= true;
+        }
+        Ok(&mut self.engine)
     }
 
     /// The device in use.
@@ -47,12 +65,12 @@ impl Renderer {
 
     /// As [`Renderer::render`], but leaves the picture on the device.
     pub fn refine(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<FrameStats> {
-        self.engine.draw(&shot(camera, time, settings)?, Purpose::Saved)
+        self.engine_for(settings)?.draw(&shot(camera, time, settings)?, Purpose::Saved)
     }
 
     /// Draws a frame at once, with coarser bricks wherever finer ones are still loading, and leaves it on the device.
     pub fn draw(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<FrameStats> {
-        self.engine.draw(&shot(camera, time, settings)?, Purpose::Interactive)
+        self.engine_for(settings)?.draw(&shot(camera, time, settings)?, Purpose::Interactive)
     }
 
     /// Starts to load the bricks that a coming frame will want, from a sixteenth of its rays.
@@ -61,7 +79,8 @@ impl Renderer {
     pub fn prefetch(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<FrameStats> {
         settings.check()?;
         let sparse = Settings { size: settings.size.map(|side| side.div_ceil(PREFETCH_STRIDE)), ..settings.clone() };
-        self.engine.draw(&Shot { stride: PREFETCH_STRIDE, ..shot(camera, time, &sparse)? }, Purpose::Prefetch)
+        self.engine_for(settings)?
+            .draw(&Shot { stride: PREFETCH_STRIDE, ..shot(camera, time, &sparse)? }, Purpose::Prefetch)
     }
 
     /// Fetches the last frame from the device.
@@ -90,7 +109,7 @@ impl Renderer {
         settings: &Settings,
         pixel: [u32; 2],
     ) -> Result<Option<f64>> {
-        self.engine.probe(&shot(camera, time, settings)?, inside(pixel, settings)?)
+        self.engine_for(settings)?.probe(&shot(camera, time, settings)?, inside(pixel, settings)?)
     }
 
     /// Every segment of the ray through a pixel (column, row), nearest first, hidden ones too.
@@ -101,7 +120,7 @@ impl Renderer {
         settings: &Settings,
         pixel: [u32; 2],
     ) -> Result<Vec<Segment>> {
-        self.engine.inspect(&shot(camera, time, settings)?, inside(pixel, settings)?)
+        self.engine_for(settings)?.inspect(&shot(camera, time, settings)?, inside(pixel, settings)?)
     }
 }
 

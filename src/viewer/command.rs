@@ -1,6 +1,6 @@
 //! The command line that saves the picture on the screen. Its numbers are exact.
 
-use shellvox::glam::DVec3;
+use shellvox::glam::{DAffine3, DVec3};
 use shellvox::{Lens, Pipeline, Settings, Shading};
 
 use super::state::{Shot, State};
@@ -11,6 +11,7 @@ pub fn render_command(state: &State) -> String {
     let point = |point: DVec3| format!("{},{},{}", point.x + 0.0, point.y + 0.0, point.z + 0.0);
     let flags = [
         ("--frames", state.stage.model.animation().map(|_| state.playback.frame().to_string())),
+        ("--align", state.stage.model.animation().map(|_| alignment(state.stage.model.mesh_from_volume()))),
         ("--size", Some(format!("{width}x{height}"))),
         ("--eye", Some(point(camera.eye))),
         ("--target", Some(point(camera.target))),
@@ -37,6 +38,13 @@ pub fn render_command(state: &State) -> String {
     words.extend(flags.into_iter().filter_map(|(flag, value)| Some(format!("{flag} {}", value?))));
     words.extend(settings.rest_pose.then(|| "--rest-pose".to_owned()));
     words.join(" ") + " -o view.png"
+}
+
+/// It is pinned, as another look could move it.
+fn alignment(transform: DAffine3) -> String {
+    let rows = (0..3).flat_map(|row| transform.matrix3.row(row).extend(transform.translation[row]).to_array());
+    let numbers: Vec<String> = rows.map(|number| (number + 0.0).to_string()).collect();
+    if transform == DAffine3::IDENTITY { "none".to_owned() } else { numbers.join(",") }
 }
 
 /// One word for a POSIX shell. Only a NUL cannot be quoted, and no path holds one.

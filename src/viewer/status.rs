@@ -25,6 +25,7 @@ pub fn describe(view: View) -> [&'static str; 2] {
         View::Depth => ["A-buffer depth", "Segments along each pixel's ray."],
         View::Detail => ["Level of detail", "The mip level that each pixel asks for."],
         View::Flipped => ["Flipped tetrahedra", "Where the pose turns the shell inside out."],
+        View::Coverage => ["Coverage", "The voxels at rest, and how the cage holds them."],
         _ => ["Model", "The voxels in their own colours."],
     }
 }

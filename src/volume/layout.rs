@@ -109,6 +109,12 @@ impl Layout {
         axes.x_axis.length().min(axes.y_axis.length()).min(axes.z_axis.length())
     }
 
+    /// The length of the longest edge of a voxel of a mip level.
+    pub(crate) fn longest_edge_at(&self, level: u32) -> f64 {
+        let axes = self.world_from_index_at(level).matrix3;
+        axes.x_axis.length().max(axes.y_axis.length()).max(axes.z_axis.length())
+    }
+
     /// The direction that is up by the custom of the volume's format: +Z for MagicaVoxel and scans, and else +Y.
     pub fn up(&self) -> DVec3 {
         if self.meaning.z_up || self.meaning.space.is_some() { DVec3::Z } else { DVec3::Y }

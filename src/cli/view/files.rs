@@ -46,7 +46,7 @@ impl Source for Files {
             Ok(absolute) if builtin_name(path).is_none() => absolute.display().to_string(),
             _ => path.display().to_string(),
         };
-        let InputFlags { mesh, rest, fps, volume: VolumeFlags { resolution, grid }, look: _ } = &self.input;
+        let InputFlags { mesh, rest, fps, volume: VolumeFlags { resolution, grid }, look: _, binding } = &self.input;
         let flags = [
             ("--mesh", mesh.as_ref().map(absolute)),
             ("--rest", rest.as_ref().map(absolute)),
@@ -54,7 +54,11 @@ impl Source for Files {
             ("--resolution", resolution.map(|resolution| resolution.to_string())),
             ("--grid", grid.clone()),
         ];
-        let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten();
+        let flags = flags
+            .into_iter()
+            .chain(binding.arguments())
+            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
+            .flatten();
         std::iter::once(absolute(&self.volume)).chain(flags).chain(self.device.arguments()).collect()
     }
 

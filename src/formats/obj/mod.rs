@@ -6,6 +6,7 @@ mod geometry;
 mod library;
 mod painted;
 pub(super) mod scan;
+mod uvs;
 mod write;
 
 use std::path::Path;
@@ -13,6 +14,7 @@ use std::path::Path;
 pub(super) use ending::Sibling;
 pub(super) use geometry::{Detail, Geometry, checked_position};
 pub(super) use painted::read_painted;
+pub(super) use uvs::{read_with_faces, with_uvs};
 pub(super) use write::write;
 
 use crate::{Mesh, Result};

@@ -1,6 +1,7 @@
 //! An animation from OBJ files, one a frame. Only the rest pose stays in memory.
 
 mod find;
+mod mapped;
 mod name;
 
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::DVec3;
 
+pub(crate) use self::mapped::open_mapped;
 use super::obj::{Detail, Geometry, Sibling};
 use super::{has_extension, kind_of};
 use crate::mesh::PoseSource;

@@ -13,7 +13,7 @@ mod weld;
 use glam::DVec3;
 
 use super::area;
-use sets::Sets;
+pub(crate) use sets::Sets;
 
 /// A part is a sheet if its caps have this share of its own area: 1 for a flat part, ½ for a hemisphere.
 const SHEET_CAPS: f64 = 0.9;

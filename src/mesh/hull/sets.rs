@@ -1,6 +1,6 @@
 //! Disjoint sets of numbers. A set is named by its lowest member.
 
-pub(super) struct Sets {
+pub(crate) struct Sets {
     parents: Vec<u32>,
 }
 

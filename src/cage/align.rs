@@ -1,0 +1,197 @@
+//! Finds the axes, the scale and the offset that bring a volume to its mesh.
+//!
+//! Each of the 24 turns of the axes starts from the two boxes, and slides the voxels' outline onto the skin.
+
+use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4};
+use rayon::prelude::*;
+use rstar::RTree;
+
+use super::nearest::NearestTriangle;
+use super::skin::Skin;
+use super::survey::{sample, survey};
+use crate::mesh::{area, closest_point};
+use crate::{Animation, Bounds, Result, Volume};
+
+/// A fit is good if the outline and the skin lie, on average, within this share of the mesh's diagonal.
+const GOOD: f64 = 0.012;
+/// One fit is clearly better than another if its gap is at most this share of the other's,
+const CLEARLY: f64 = 0.6;
+/// and as good if the other's is at least this share of its own.
+const TIED: f64 = 0.92;
+/// This many turns go on from the boxes, for this many steps.
+const FINALISTS: usize = 6;
+const STEPS: usize = 12;
+/// The outline is kept at about this many points for the skin's distance from it.
+const OUTLINE_POINTS: usize = 40_000;
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    turn: DMat3,
+    scale: f64,
+    offset: DVec3,
+    /// As a share of the mesh's diagonal.
+    gap: f64,
+}
+
+impl Candidate {
+    fn transform(&self) -> DAffine3 {
+        DAffine3::from_mat3_translation(self.turn * self.scale, self.offset)
+    }
+}
+
+struct Pair {
+    skin: Skin,
+    nearest: NearestTriangle,
+    on_skin: Vec<DVec3>,
+    outline: RTree<[f64; 3]>,
+    on_outline: Vec<DVec3>,
+    volume_box: Bounds,
+}
+
+/// The transform from the volume's space to the mesh's; `None` if the two agree, or no better fit is found.
+pub(crate) fn align(volume: &Volume, animation: &Animation) -> Result<Option<DAffine3>> {
+    let Some(pair) = Pair::new(volume, animation)? else { return Ok(None) };
+    let (own, mesh) = (pair.volume_box, pair.skin.bounds());
+    let present = pair.measured(Candidate { turn: DMat3::IDENTITY, scale: 1.0, offset: DVec3::ZERO, gap: 0.0 });
+    // The outline is a voxel thick, so no fit can come closer than about half of one.
+    if present.gap < 0.5 * GOOD || present.gap * mesh.diagonal() < 0.7 * volume.layout().voxel_edge() {
+        return Ok(None);
+    }
+    let (best, rivals) = pair.best(1.0);
+    let is_good = best.gap < GOOD + 0.5 * best.scale * volume.layout().voxel_edge() / mesh.diagonal();
+    let ratio = own.diagonal().max(mesh.diagonal()) / own.diagonal().min(mesh.diagonal());
+    let slack = DVec3::splat(0.02 * mesh.diagonal());
+    let holds = |outer: Bounds, inner: Bounds| outer.padded(slack).union(inner) == outer.padded(slack);
+    // A loose cage around its model, or a mesh within its fur, is there on purpose, unless it is turned.
+    let is_nested = ratio < 2.0 && (holds(own, mesh) || holds(mesh, own));
+    let is_turned = best.gap < CLEARLY * pair.slid(pair.boxed(DMat3::IDENTITY)).gap;
+    let is_elsewhere = ratio > 4.0 || own.min.max(mesh.min).cmpgt(own.max.min(mesh.max)).any();
+    let improves = is_good && best.gap < CLEARLY * present.gap && (is_turned || !is_nested);
+    if pair.best(-1.0).0.gap < CLEARLY * best.gap.min(present.gap) {
+        log::warn!(
+            "the volume would fit the mesh better if it were mirrored; if it should be, give --align that matrix"
+        );
+    }
+    if !improves && !is_elsewhere {
+        return Ok(None);
+    } else if !is_good {
+        log::warn!("the volume fits the mesh poorly however it is turned; check the picture, or give --align a matrix");
+    } else if rivals > 0 {
+        log::warn!("{rivals} other turns fit the mesh about as well; if this one is wrong, give --align a matrix");
+    }
+    Ok(Some(best.transform()))
+}
+
+/// The 24 turns, or their mirror images. The commonest come first: none, from +Z up to +Y up, and about z.
+fn turns(handedness: f64) -> Vec<DMat3> {
+    let directions = || DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
+    let pairs = directions().flat_map(|x| directions().filter(move |y| y.dot(x) == 0.0).map(move |y| (x, y)));
+    let mut turns: Vec<DMat3> = pairs.map(|(x, y)| DMat3::from_cols(x, y, x.cross(y) * handedness)).collect();
+    turns.sort_by_key(|turn| (*turn != DMat3::IDENTITY, turn.z_axis != DVec3::Y, turn.z_axis != DVec3::Z));
+    turns
+}
+
+impl Pair {
+    /// `None` if either has no extent.
+    fn new(volume: &Volume, animation: &Animation) -> Result<Option<Self>> {
+        let (skin, survey) = (Skin::new(animation)?, survey(volume)?.swap_remove(0));
+        let place = volume.layout().world_from_index_at(survey.level);
+        let outline: Vec<DVec3> = survey.outline.iter().map(|&point| place.transform_point3(point)).collect();
+        let volume_box = Bounds::around(outline.iter().copied());
+        let thinned = outline.iter().step_by(outline.len() / OUTLINE_POINTS + 1).map(DVec3::to_array);
+        Ok((volume_box.diagonal() > 0.0 && skin.bounds().diagonal() > 0.0).then(|| Self {
+            nearest: NearestTriangle::new(&skin),
+            on_skin: scattered(&skin),
+            outline: RTree::bulk_load(thinned.collect()),
+            on_outline: sample(&survey.outline, place),
+            volume_box,
+            skin,
+        }))
+    }
+
+    /// The best turn, and how many others are as good. The commonest wins among those.
+    fn best(&self, handedness: f64) -> (Candidate, usize) {
+        let mut all: Vec<(usize, Candidate)> =
+            turns(handedness).into_iter().map(|turn| self.boxed(turn)).enumerate().collect();
+        all.par_iter_mut().for_each(|(_, candidate)| *candidate = self.measured(*candidate));
+        all.sort_by(|a, b| a.1.gap.total_cmp(&b.1.gap));
+        let plausible = all.iter().take_while(|(_, candidate)| TIED * candidate.gap <= all[0].1.gap).count();
+        all.truncate(plausible.max(FINALISTS));
+        all.par_iter_mut().for_each(|(_, candidate)| *candidate = self.slid(*candidate));
+        let least = all.iter().map(|(_, candidate)| candidate.gap).fold(f64::MAX, f64::min);
+        all.sort_by_key(|&(order, candidate)| (TIED * candidate.gap > least, order));
+        (all[0].1, all[1..].iter().filter(|(_, candidate)| TIED * candidate.gap <= least).count())
+    }
+
+    /// Lays the turned volume's box over the mesh's.
+    fn boxed(&self, turn: DMat3) -> Candidate {
+        let scale = self.skin.bounds().diagonal() / self.volume_box.diagonal();
+        Candidate {
+            turn,
+            scale,
+            offset: self.skin.bounds().centre() - turn * self.volume_box.centre() * scale,
+            gap: 0.0,
+        }
+    }
+
+    /// The nearest point of the skin, and its triangle's normal.
+    fn foot(&self, point: DVec3) -> (DVec3, DVec3) {
+        let corners @ [a, b, c] = self.skin.corners(self.nearest.nearest(point) as usize);
+        (closest_point(corners, point), (b - a).cross(c - a).normalize_or_zero())
+    }
+
+    /// The mean of the distances both ways, as a small volume is near some part of any mesh.
+    fn measured(&self, candidate: Candidate) -> Candidate {
+        let (transform, back) = (candidate.transform(), candidate.transform().inverse());
+        let mean = |points: &[DVec3], distance: &dyn Fn(DVec3) -> f64| {
+            points.iter().map(|&point| distance(point)).sum::<f64>() / points.len().max(1) as f64
+        };
+        let to_skin = |point: DVec3| self.foot(point).0.distance(point);
+        let to_outline =
+            |point: DVec3| self.outline.nearest_neighbor(point.into()).map_or(0.0, |&near| point.distance(near.into()));
+        let there = mean(&self.on_outline, &|point| to_skin(transform.transform_point3(point)));
+        let back = mean(&self.on_skin, &|point| to_outline(back.transform_point3(point)) * candidate.scale);
+        Candidate { gap: 0.5 * (there + back) / self.skin.bounds().diagonal(), ..candidate }
+    }
+
+    /// Fits the scale and the offset to the planes of the nearest triangles. Far points count less.
+    fn slid(&self, start: Candidate) -> Candidate {
+        let (centre, size, mut candidate) = (self.skin.bounds().centre(), self.skin.bounds().diagonal(), start);
+        for _ in 0..STEPS {
+            // A little damping settles what the shape leaves open, such as the place along a tube.
+            let (mut matrix, mut vector) = (DMat4::IDENTITY * 1e-3 * self.on_outline.len() as f64, DVec4::ZERO);
+            for point in self.on_outline.iter().map(|&point| candidate.transform().transform_point3(point)) {
+                let (foot, normal) = self.foot(point);
+                let row = normal.extend(normal.dot(point - centre) / size);
+                let weight = 1.0 / (1.0 + (foot.distance(point) / (2.0 * GOOD * size)).powi(2));
+                matrix += DMat4::from_cols(row * row.x, row * row.y, row * row.z, row * row.w) * weight;
+                vector += row * (weight * normal.dot(foot - point));
+            }
+            let change = matrix.inverse() * vector;
+            let growth = 1.0 + (change.w / size).clamp(-0.1, 0.1);
+            (candidate.scale, candidate.offset) =
+                (candidate.scale * growth, centre + (candidate.offset - centre) * growth + change.truncate());
+        }
+        [start, candidate]
+            .map(|fit| self.measured(fit))
+            .into_iter()
+            .min_by(|a, b| a.gap.total_cmp(&b.gap))
+            .unwrap_or(start)
+    }
+}
+
+/// Points spread evenly over a skin's area.
+fn scattered(skin: &Skin) -> Vec<DVec3> {
+    const COUNT: f64 = 600.0;
+    let corners = (0..skin.triangles.len()).map(|triangle| skin.corners(triangle));
+    let (each, mut points, mut owed) = (corners.clone().map(area).sum::<f64>() / COUNT, Vec::new(), 0.0);
+    for triangle @ [a, b, c] in corners {
+        owed += area(triangle) / each;
+        while owed >= 1.0 {
+            let [u, v] = [0.754_877_666, 0.569_840_291].map(|step| (step * points.len() as f64 + 0.5).fract());
+            points.push(a.lerp(b.lerp(c, v), u.sqrt()));
+            owed -= 1.0;
+        }
+    }
+    points
+}

@@ -1,0 +1,82 @@
+//! Chooses between a shell and a solid cage.
+
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::inside::Inside;
+use super::nearest::NearestTriangle;
+use super::skin::Skin;
+use super::survey::{Survey, sample, survey};
+use super::{Cage, shell, solid};
+use crate::{Animation, Layout, Result, Volume};
+
+/// A shell will not do if more than this share of what can be seen lies far from the mesh,
+const MOST_FAR: f64 = 0.02;
+/// or if it misses more than this share.
+const MOST_MISSED: f64 = 0.001;
+
+/// What holds the voxels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CageKind {
+    /// The shell if it covers all that can be seen, and else a solid cage. The log says why.
+    #[default]
+    Auto,
+    /// A skin of tetrahedra along the mesh. It is the fastest, and suits matter near the mesh.
+    Shell,
+    /// A lattice that holds every voxel that is not empty.
+    Solid,
+}
+
+impl Cage {
+    /// With [`CageKind::Auto`], it also returns the reason for its choice.
+    pub fn new(volume: &Volume, animation: &Animation, kind: CageKind) -> Result<(Self, Option<String>)> {
+        let (skin, layout, surveys) = (Skin::new(animation)?, volume.layout(), survey(volume)?);
+        if kind == CageKind::Shell {
+            return Ok((shell::fit(skin, layout, &surveys), None));
+        }
+        let (far, percent) =
+            (FarShares::new(&skin, layout, &surveys[0]), |share: f64| format!("{:.1}%", 100.0 * share));
+        let (skin, reason) = match kind {
+            CageKind::Auto if far.any > MOST_FAR => {
+                (skin, Some(format!("{} of the matter that can be seen lies far from the mesh", percent(far.any))))
+            }
+            CageKind::Auto => match shell::fit(skin, layout, &surveys) {
+                shell if shell.fit.missed > MOST_MISSED => {
+                    let reason = format!("a shell would miss {} of the voxels' outline", percent(shell.fit.missed));
+                    (shell.skin, Some(reason))
+                }
+                shell => return Ok((shell, Some("it covers all that can be seen".to_owned()))),
+            },
+            _ => (skin, None),
+        };
+        let mut cage = solid::build(skin, volume, animation)?;
+        cage.fit.astray = far.outside;
+        Ok((cage, reason))
+    }
+}
+
+/// Shares of the matter that can be seen, from a sample.
+struct FarShares {
+    /// Far from the mesh.
+    any: f64,
+    /// Of the outline: far from the mesh, and not within it.
+    outside: f64,
+}
+
+impl FarShares {
+    fn new(skin: &Skin, layout: &Layout, survey: &Survey) -> Self {
+        let (nearest, inside) = (NearestTriangle::new(skin), Inside::new(skin));
+        let limit = skin.astray_beyond(layout.longest_edge_at(survey.level));
+        let share = |points: &[DVec3], test: &(dyn Fn(DVec3) -> bool + Sync)| {
+            let points = sample(points, layout.world_from_index_at(survey.level));
+            points.par_iter().filter(|&&point| test(point)).count() as f64 / points.len().max(1) as f64
+        };
+        let is_far = |point| !nearest.is_within(point, limit);
+        // Each point of the filling stands for eight voxels.
+        let (outline, filling) = (survey.outline.len() as f64, 8.0 * survey.filling.len() as f64);
+        let far = outline * share(&survey.outline, &is_far) + filling * share(&survey.filling, &is_far);
+        let outside = share(&survey.outline, &|point| is_far(point) && !inside.contains(point));
+        Self { any: far / (outline + filling).max(1.0), outside }
+    }
+}

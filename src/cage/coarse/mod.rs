@@ -1,0 +1,70 @@
+//! Makes a coarse mesh from voxels alone: a fine surface around them, and then fewer and fewer triangles.
+
+mod occupancy;
+mod simplify;
+mod surface;
+
+use self::occupancy::Occupancy;
+use crate::mesh::Sets;
+use crate::{Error, Mesh, Result, Volume};
+
+const LEAST_TRIANGLES: usize = 12;
+/// A loose part with less than this share of the surface is left out.
+const LEAST_PART: f64 = 0.002;
+/// Each part that is kept has about this many triangles of the budget to itself.
+const TRIANGLES_A_PART: usize = 16;
+
+impl Volume {
+    /// A closed, manifold mesh of at most `triangles` around all that shows, wound outwards, in the volume's space.
+    ///
+    /// Limbs that a voxel of air keeps apart stay apart, as far as the budget allows. Cavities are filled.
+    ///
+    /// # Errors
+    /// Nothing shows, the budget is too small for the shape, or the volume could not be read.
+    pub fn coarse_mesh(&self, triangles: usize) -> Result<Mesh> {
+        let too_few = || Error::input(format!("{triangles} triangles cannot enclose the voxels"), "raise --triangles");
+        if triangles < LEAST_TRIANGLES {
+            return Err(too_few());
+        }
+        // Holes need triangles, and a coarser level has fewer.
+        for level in occupancy::finest_level(self)?..=self.layout().coarsest_level() {
+            let occupancy = Occupancy::new(self, level)?;
+            let (positions, fine) = surface::extract(&occupancy);
+            if fine.is_empty() {
+                return Err(Error::input("the volume has no visible voxel", "check its look, and --grid"));
+            }
+            let fine = largest_parts(positions.len(), fine, triangles.div_ceil(TRIANGLES_A_PART));
+            let (positions, mut faces) = simplify::simplify(positions, fine, triangles);
+            if faces.len() <= triangles {
+                let place = occupancy.world_from_index;
+                if place.matrix3.determinant() < 0.0 {
+                    faces.iter_mut().for_each(|face| face.swap(1, 2));
+                }
+                return Mesh::new(
+                    positions.into_iter().map(|position| place.transform_point3(position)).collect(),
+                    faces,
+                );
+            }
+        }
+        Err(too_few())
+    }
+}
+
+fn largest_parts(vertices: usize, mut triangles: Vec<[u32; 3]>, most: usize) -> Vec<[u32; 3]> {
+    let mut sets = Sets::new(vertices);
+    triangles.iter().for_each(|&[a, b, c]| [b, c].into_iter().for_each(|other| sets.join(a, other)));
+    let parts = sets.numbered();
+    let mut sizes = vec![0_usize; parts.iter().max().map_or(0, |&last| last as usize + 1)];
+    triangles.iter().for_each(|triangle| sizes[parts[triangle[0] as usize] as usize] += 1);
+    let mut order: Vec<usize> = (0..sizes.len()).collect();
+    order.sort_by_key(|&part| std::cmp::Reverse(sizes[part]));
+    let mut is_kept = vec![false; sizes.len()];
+    for (rank, &part) in order.iter().take(most).enumerate() {
+        is_kept[part] = rank == 0 || sizes[part] as f64 >= LEAST_PART * triangles.len() as f64;
+    }
+    if let left_out @ 1.. = is_kept.iter().filter(|&&is_kept| !is_kept).count() {
+        log::warn!("{left_out} small loose parts get no mesh of their own; a solid cage moves them with the nearest");
+    }
+    triangles.retain(|triangle| is_kept[parts[triangle[0] as usize] as usize]);
+    triangles
+}

@@ -1,0 +1,80 @@
+//! Which voxels of one mip level lie within the model.
+
+use glam::{DAffine3, DVec3, IVec3, UVec3};
+use rayon::prelude::*;
+
+use crate::volume::{BrickKey, Cells, Layer, children_where};
+use crate::{Region, Result, Volume};
+
+/// The level has at most this many voxels, and this many bricks with matter.
+const MOST_VOXELS: usize = 1 << 25;
+const MOST_BRICKS: usize = 6000;
+/// A medium counts from this share of its greatest opacity, which takes in a scan's faint skin.
+const FAINTEST: f32 = 0.001;
+
+fn bricks_below(volume: &Volume, keys: &[BrickKey]) -> Result<Vec<BrickKey>> {
+    children_where(keys, |key| Cells { volume, key }.may_hold(&Layer::BOTH))
+}
+
+pub fn finest_level(volume: &Volume) -> Result<u32> {
+    let mut keys = vec![BrickKey::root(volume.layout())];
+    for level in (0..volume.layout().coarsest_level()).rev() {
+        keys = bricks_below(volume, &keys)?;
+        if keys.len() > MOST_BRICKS || volume.layout().whole(level).count() > MOST_VOXELS {
+            return Ok(level + 1);
+        }
+    }
+    Ok(0)
+}
+
+pub struct Occupancy {
+    /// The level's voxels, with an empty one on every side.
+    pub region: Region,
+    pub world_from_index: DAffine3,
+    is_inside: Vec<bool>,
+}
+
+impl Occupancy {
+    pub fn new(volume: &Volume, level: u32) -> Result<Self> {
+        let (layout, look, mut keys) = (volume.layout(), volume.look(), vec![BrickKey::root(volume.layout())]);
+        for _ in level..layout.coarsest_level() {
+            keys = bricks_below(volume, &keys)?;
+        }
+        let amount =
+            |voxel: &[f32]| f32::from(look.amount(Layer::Surface, voxel) >= 0.5).max(look.amount(Layer::Medium, voxel));
+        let amounts = |brick: Region| {
+            Ok((brick, volume.read(brick)?.chunks_exact(layout.channels().len()).map(amount).collect()))
+        };
+        let bricks: Vec<(Region, Vec<f32>)> =
+            keys.par_iter().filter_map(|key| key.region_in(layout)).map(amounts).collect::<Result<_>>()?;
+        let least = FAINTEST * bricks.iter().flat_map(|(_, amounts)| amounts).fold(0.0_f32, |a, &b| a.max(b));
+
+        let region = Region::new(0, UVec3::ZERO, layout.size_at(level) + 2);
+        let mut is_matter = vec![false; region.count()];
+        for (brick, amounts) in bricks {
+            brick.voxels().zip(amounts).for_each(|(at, amount)| is_matter[region.offset(at + 1)] = amount > least);
+        }
+        let world_from_index = layout.world_from_index_at(level) * DAffine3::from_translation(DVec3::NEG_ONE);
+        Ok(Self { region, world_from_index, is_inside: enclosed(region, &is_matter) })
+    }
+
+    pub fn contains(&self, at: UVec3) -> bool {
+        self.is_inside[self.region.offset(at)]
+    }
+}
+
+/// All that air from outside cannot reach.
+fn enclosed(region: Region, is_matter: &[bool]) -> Vec<bool> {
+    let (mut is_inside, mut front) = (vec![true; is_matter.len()], std::collections::VecDeque::from([IVec3::ZERO]));
+    is_inside[0] = false;
+    while let Some(at) = front.pop_front() {
+        for next in IVec3::AXES.into_iter().flat_map(|step| [at + step, at - step]) {
+            let offset = next.as_uvec3().cmplt(region.size).all().then(|| region.offset(next.as_uvec3()));
+            if let Some(offset) = offset.filter(|&offset| is_inside[offset] && !is_matter[offset]) {
+                is_inside[offset] = false;
+                front.push_back(next);
+            }
+        }
+    }
+    is_inside
+}

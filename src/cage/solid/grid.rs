@@ -1,0 +1,60 @@
+//! Cubic cells as tetrahedra. All are split along the same diagonal, so neighbours agree on their faces.
+
+use glam::{DVec3, IVec3};
+use rustc_hash::FxHashMap;
+
+use crate::Layout;
+use crate::volume::corner;
+
+/// Each tetrahedron of a cell goes from its first corner to its last, along the axes in one of these orders.
+pub const AXIS_ORDERS: [[usize; 3]; 6] = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+
+#[derive(Clone, Copy)]
+pub struct Cell {
+    pub at: IVec3,
+    /// Bit n is set if something may show in it at mip level n.
+    pub levels: u32,
+    /// Whether it holds a value, be it visible or not.
+    pub is_filled: bool,
+}
+
+pub struct Grid {
+    /// A cell is 2ⁿ voxels wide.
+    pub bits: u32,
+    pub cells: Vec<Cell>,
+    /// In world space.
+    pub points: Vec<DVec3>,
+    /// Six for each cell, in the order of [`AXIS_ORDERS`].
+    pub tets: Vec<[u32; 4]>,
+}
+
+impl Grid {
+    /// With no cell at all it has one empty one.
+    pub fn new(layout: &Layout, mut cells: Vec<Cell>, bits: u32) -> Self {
+        if cells.is_empty() {
+            cells.push(Cell { at: IVec3::ZERO, levels: 0, is_filled: false });
+        }
+        let (mut numbers, mut points, mut tets) = (FxHashMap::default(), Vec::new(), Vec::new());
+        for cell in &cells {
+            let corners: [u32; 8] = std::array::from_fn(|n| {
+                let at = cell.at + corner(n).as_ivec3();
+                *numbers.entry(at).or_insert_with(|| {
+                    points.push(layout.world_from_index().transform_point3((at << bits).as_dvec3() - 0.5));
+                    points.len() as u32 - 1
+                })
+            });
+            tets.extend(AXIS_ORDERS.map(|[a, b, _]| [0, 1 << a, 1 << a | 1 << b, 7].map(|n: usize| corners[n])));
+        }
+        Self { bits, cells, points, tets }
+    }
+
+    pub fn tets_where(&self, test: impl Fn(&Cell) -> bool) -> Vec<bool> {
+        self.cells.iter().flat_map(|cell| [test(cell); 6]).collect()
+    }
+
+    /// Each with its vertices rising.
+    pub fn into_tets(mut self) -> Vec<[u32; 4]> {
+        self.tets.iter_mut().for_each(|tet| tet.sort_unstable());
+        self.tets
+    }
+}

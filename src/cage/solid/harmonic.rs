@@ -1,0 +1,152 @@
+//! Harmonic coordinates within the skin, solved for on a grid of their own.
+//!
+//! Each *handle* has a function that is 1 at the handle's part of the skin, 0 at the others', and as smooth as can
+//! be between. A coarse skin's handles are its vertices. A dense skin is shared out among some of them.
+
+use glam::{DVec3, IVec3, Vec3Swizzles};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::surface::{Anchor, Surface};
+use crate::volume::corner;
+
+const MOST_HANDLES: usize = 160;
+/// About this many nodes lie within the skin, with no more than `MOST_ALONG` along its box.
+const NODES: f64 = 24_000.0;
+const MOST_ALONG: f64 = 160.0;
+/// Over-relaxation by this factor, for this many sweeps, leaves an error below 10⁻³ in a ball of that many nodes.
+const RELAXATION: f32 = 1.82;
+const SWEEPS: usize = 50;
+/// This many handles are solved for at once.
+const LANES: usize = 16;
+/// A point keeps at most this many handles, and none with less than this weight.
+const MOST_WEIGHTS: usize = 32;
+const LEAST_WEIGHT: f32 = 0.002;
+
+pub struct Harmonic<'a> {
+    surface: &'a Surface<'a>,
+    handles: Vec<u32>,
+    origin: DVec3,
+    step: f64,
+    nodes: FxHashMap<IVec3, usize>,
+    /// For each group of handles, their values at each node.
+    values: Vec<Vec<[f32; LANES]>>,
+    /// From the skin to this depth, the nearest point's weights give way to the harmonic ones.
+    blend_depth: f64,
+}
+
+impl<'a> Harmonic<'a> {
+    pub fn new(surface: &'a Surface) -> Self {
+        let bounds = surface.skin.bounds();
+        let step = (surface.inside.volume / NODES).cbrt().max((bounds.max - bounds.min).max_element() / MOST_ALONG);
+        let (handles, owners, spacing) = handles(surface);
+        let place = |at: IVec3| bounds.min + at.as_dvec3() * step;
+
+        // No edge between two free nodes crosses the skin. The nodes around them hold the values of the skin.
+        let counts = ((bounds.max - bounds.min) / step).as_ivec3() + 1;
+        let column = |n: i32| {
+            let at = IVec3::new(n % counts.x, n / counts.x, 0);
+            let contains = surface.inside.along(place(at).xy());
+            let is_free = move |&at: &IVec3| contains(place(at).z) && !surface.nearest.is_within(place(at), 0.5 * step);
+            (0..counts.z).map(move |z| at.with_z(z)).filter(is_free)
+        };
+        let free: Vec<IVec3> = (0..counts.x * counts.y).into_par_iter().flat_map_iter(column).collect();
+        let (mut nodes, mut fixed) = (free.iter().copied().zip(0..).collect::<FxHashMap<_, _>>(), Vec::new());
+        let mut number = |at: IVec3| {
+            *nodes.entry(at).or_insert_with(|| {
+                fixed.push(at);
+                free.len() + fixed.len() - 1
+            })
+        };
+        let steps = [IVec3::X, IVec3::NEG_X, IVec3::Y, IVec3::NEG_Y, IVec3::Z, IVec3::NEG_Z];
+        let neighbours: Vec<[usize; 6]> = free.iter().map(|&at| steps.map(|step| number(at + step))).collect();
+        let anchors: Vec<Anchor> = fixed.par_iter().map(|&at| surface.anchor(place(at))).collect();
+        let groups = (0..handles.len().div_ceil(LANES)).into_par_iter();
+        let values = groups.map(|group| solve(&neighbours, &anchors, &owners, group)).collect();
+        Self { surface, handles, origin: bounds.min, step, nodes, values, blend_depth: (2.5 * step).max(spacing) }
+    }
+
+    /// The nearest point of the skin, unless `point` is so deep within it that it has no say.
+    pub fn anchor(&self, point: DVec3) -> Option<Anchor> {
+        let is_deep = !self.surface.nearest.is_within(point, self.blend_depth) && self.surface.inside.contains(point);
+        (!is_deep).then(|| self.surface.anchor(point))
+    }
+
+    /// Skin vertices and their weights.
+    pub fn weights(&self, point: DVec3, anchor: Option<Anchor>) -> Vec<(u32, f64)> {
+        let depth = anchor.map_or(f64::MAX, |anchor| anchor.place(&self.surface.skin.rest).distance(point));
+        let rise = ((depth - 0.5 * self.step) / (self.blend_depth - 0.5 * self.step)).clamp(0.0, 1.0);
+        let deep =
+            (rise > 0.0 && self.surface.inside.contains(point)).then(|| self.coordinates(point)).unwrap_or_default();
+        let share = if deep.is_empty() { 0.0 } else { rise * rise * (3.0 - 2.0 * rise) };
+        let anchor = (share < 1.0).then(|| anchor.unwrap_or_else(|| self.surface.anchor(point)));
+        let near = anchor
+            .into_iter()
+            .flat_map(|anchor| anchor.vertices.into_iter().zip((anchor.weights * (1.0 - share)).to_array()));
+        near.chain(deep.into_iter().map(|(vertex, weight)| (vertex, weight * share))).collect()
+    }
+
+    /// The largest coordinates, summing to 1. All are lowered by the largest that is left out, so they never jump.
+    fn coordinates(&self, point: DVec3) -> Vec<(u32, f64)> {
+        let (at, mut all) = ((point - self.origin) / self.step, vec![0.0; self.values.len() * LANES]);
+        for offset in (0..8).map(|n| corner(n).as_dvec3()) {
+            let Some(&node) = self.nodes.get(&(at.floor() + offset).as_ivec3()) else { continue };
+            let share = (1.0 - (at.fract_gl() - offset).abs()).element_product() as f32;
+            all.iter_mut()
+                .zip(self.values.iter().flat_map(|group| group[node]))
+                .for_each(|(sum, value)| *sum += share * value);
+        }
+        let mut sorted = all.clone();
+        sorted.sort_unstable_by(|a, b| b.total_cmp(a));
+        let floor = sorted.get(MOST_WEIGHTS).copied().unwrap_or(0.0).max(LEAST_WEIGHT * all.iter().sum::<f32>());
+        let kept = self.handles.iter().zip(all).filter(|(_, value)| *value > floor);
+        let kept: Vec<(u32, f64)> = kept.map(|(&vertex, value)| (vertex, f64::from(value - floor))).collect();
+        let total: f64 = kept.iter().map(|(_, weight)| weight).sum();
+        kept.into_iter().map(|(vertex, weight)| (vertex, weight / total)).collect()
+    }
+}
+
+/// The handles, each as far along the skin from the others as can be; each vertex's handle; and how far that may be.
+fn handles(surface: &Surface) -> (Vec<u32>, Vec<usize>, f64) {
+    let rest = &surface.skin.rest;
+    let (mut handles, mut owners) = (Vec::new(), vec![0; rest.len()]);
+    // A part that no handle has reached counts as far away, and falls to the nearest through the air.
+    let (mut ways, apart) = (vec![f64::MAX; rest.len()], 1e3 * surface.skin.bounds().diagonal());
+    while handles.len() < MOST_HANDLES.min(rest.len()) {
+        let farthest = (0..rest.len()).max_by(|&a, &b| ways[a].total_cmp(&ways[b])).unwrap_or_default();
+        let mut offer = |vertex: u32, way: f64| {
+            let is_nearer = way < ways[vertex as usize];
+            if is_nearer {
+                (ways[vertex as usize], owners[vertex as usize]) = (way, handles.len());
+            }
+            is_nearer
+        };
+        surface.spread(&[farthest as u32], &mut offer);
+        (0..).zip(rest).for_each(|(vertex, position)| _ = offer(vertex, apart + position.distance(rest[farthest])));
+        handles.push(farthest as u32);
+    }
+    (handles, owners, ways.into_iter().filter(|&way| way < apart).fold(0.0, f64::max))
+}
+
+/// One group of handles' values at the free nodes, and then at those that `anchors` fix.
+fn solve(neighbours: &[[usize; 6]], anchors: &[Anchor], owners: &[usize], group: usize) -> Vec<[f32; LANES]> {
+    let on_skin = |anchor: &Anchor| {
+        let mut values = [0.0; LANES];
+        let handles = anchor.vertices.map(|vertex| owners[vertex as usize]).into_iter().zip(anchor.weights.to_array());
+        handles
+            .filter(|(handle, _)| handle / LANES == group)
+            .for_each(|(handle, weight)| values[handle % LANES] += weight as f32);
+        values
+    };
+    let mut values: Vec<_> = neighbours.iter().map(|_| [0.0; LANES]).chain(anchors.iter().map(on_skin)).collect();
+    for _ in 0..SWEEPS {
+        for (node, around) in neighbours.iter().enumerate() {
+            let mut next = values[node].map(|value| value * (1.0 - RELAXATION));
+            for &other in around {
+                (0..LANES).for_each(|lane| next[lane] += values[other][lane] * (RELAXATION / 6.0));
+            }
+            values[node] = next;
+        }
+    }
+    values
+}

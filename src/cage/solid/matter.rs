@@ -1,0 +1,132 @@
+//! Finds the cells that a lattice needs, from boxes around the voxels that are not empty.
+
+use std::ops::RangeInclusive;
+
+use glam::{IVec3, UVec3};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::grid::Cell;
+use crate::volume::{BRICK_SIDE, BrickKey, Layer, children_where};
+use crate::{Bounds, Layout, Region, Result, ValueRange, Volume};
+
+const BRICK_BITS: u32 = BRICK_SIDE.ilog2();
+/// A lattice starts with at most about this many cells,
+const MOST_CELLS: usize = 40_000;
+/// and this many along the volume.
+const MOST_ALONG: u32 = 96;
+
+fn may_show(volume: &Volume, ranges: &[ValueRange]) -> bool {
+    Layer::BOTH.iter().any(|&layer| volume.look().may_hold(layer, ranges))
+}
+
+/// The children of some nodes that hold a value other than 0, or in which something may show.
+fn filled_children(volume: &Volume, keys: &[BrickKey]) -> Result<Vec<BrickKey>> {
+    let is_filled =
+        |ranges: &[ValueRange]| may_show(volume, ranges) || ranges.iter().any(|&r| r != ValueRange::default());
+    children_where(keys, |key| key.region_in(volume.layout()).map_or(Ok(false), |at| volume.with_ranges(at, is_filled)))
+}
+
+/// The side of a cell, as a power of two.
+pub fn cell_bits(volume: &Volume) -> Result<u32> {
+    let least = volume.layout().size().max_element().div_ceil(MOST_ALONG).next_power_of_two().ilog2().max(1);
+    let mut keys = vec![BrickKey::root(volume.layout())];
+    for level in (0..volume.layout().coarsest_level()).rev() {
+        keys = filled_children(volume, &keys)?;
+        if keys.len() > MOST_CELLS || level + BRICK_BITS < least {
+            return Ok(level + BRICK_BITS + 1);
+        }
+    }
+    Ok((least..BRICK_BITS).find(|bits| keys.len() << (3 * (BRICK_BITS - bits)) <= MOST_CELLS).unwrap_or(BRICK_BITS))
+}
+
+/// Voxels of the finest level, from `min` up to `end`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Block {
+    min: IVec3,
+    end: IVec3,
+    may_show: bool,
+}
+
+impl Block {
+    fn new(region: Region, may_show: bool) -> Self {
+        Self { min: region.min.as_ivec3(), end: region.end().as_ivec3(), may_show }
+    }
+
+    /// Grown to whole voxels of a level.
+    fn at_level(self, level: u32) -> Self {
+        Self { min: self.min >> level << level, end: (((self.end - 1) >> level) + 1) << level, ..self }
+    }
+
+    /// The cells that its voxels reach at a level. The filter adds half a voxel of that level.
+    fn cells(self, bits: u32, level: u32) -> impl Iterator<Item = IVec3> {
+        let spill = 1 << level;
+        let (first, last) = ((2 * self.min - spill) >> (bits + 1), (2 * self.end + spill - 1) >> (bits + 1));
+        Region::new(0, UVec3::ZERO, (last + 1 - first).as_uvec3()).voxels().map(move |at| first + at.as_ivec3())
+    }
+}
+
+pub struct Matter(Vec<Block>);
+
+impl Matter {
+    /// The blocks are at most half as wide as a cell of 2ⁿ voxels, or a brick's own.
+    pub fn new(volume: &Volume, bits: u32) -> Result<Self> {
+        let (layout, mut keys) = (volume.layout(), vec![BrickKey::root(volume.layout())]);
+        for _ in bits.saturating_sub(BRICK_BITS + 1)..layout.coarsest_level() {
+            keys = filled_children(volume, &keys)?;
+        }
+        let blocks = |key: BrickKey| {
+            let Some(region) = key.region_in(layout) else { return Ok(Vec::new()) };
+            let shows = volume.with_ranges(region, |ranges| may_show(volume, ranges))?;
+            let finest = key.region_at(0).clipped(IVec3::ZERO, layout.size());
+            match bits < BRICK_BITS {
+                true => tight_blocks(volume, region, 1 << bits.saturating_sub(1), shows),
+                false => Ok(Vec::from_iter(finest.map(|region| Block::new(region, shows)))),
+            }
+        };
+        Ok(Self(keys.into_par_iter().map(blocks).collect::<Result<Vec<_>>>()?.concat()))
+    }
+
+    pub fn voxels(&self) -> f64 {
+        self.0.iter().map(|block| (block.end - block.min).as_dvec3().element_product()).sum()
+    }
+
+    /// The world box around what may show.
+    pub fn bounds(&self, layout: &Layout) -> Bounds {
+        let corners = self.0.iter().filter(|block| block.may_show).flat_map(|block| [block.min, block.end]);
+        Bounds::around(corners.map(|corner| corner.as_dvec3() - 0.5)).transformed(&layout.world_from_index())
+    }
+
+    /// The cells of 2ⁿ voxels a side that some mip levels need, in a fixed order.
+    pub fn cells(&self, bits: u32, levels: RangeInclusive<u32>) -> Vec<Cell> {
+        let mut cells: FxHashMap<IVec3, Cell> = FxHashMap::default();
+        for level in levels {
+            let wanted = self.0.iter().filter(|block| block.may_show || level == 0);
+            for block in wanted.map(|block| block.at_level(level)).collect::<FxHashSet<_>>() {
+                for at in block.cells(bits, level) {
+                    let cell = cells.entry(at).or_insert(Cell { at, levels: 0, is_filled: false });
+                    cell.levels |= u32::from(block.may_show) << level;
+                    cell.is_filled |= level == 0;
+                }
+            }
+        }
+        let mut cells: Vec<Cell> = cells.into_values().collect();
+        cells.sort_unstable_by_key(|cell| [cell.at.z, cell.at.y, cell.at.x]);
+        cells
+    }
+}
+
+/// The box around the voxels that are not empty, in each cube of `side` voxels of a brick.
+fn tight_blocks(volume: &Volume, brick: Region, side: u32, may_show: bool) -> Result<Vec<Block>> {
+    let (values, count) = (volume.read(brick)?, volume.layout().channels().len());
+    let shows_zero = Layer::BOTH.iter().any(|&layer| volume.look().amount(layer, &vec![0.0; count]) > 0.0);
+    let mut blocks: FxHashMap<UVec3, Block> = FxHashMap::default();
+    for (at, voxel) in brick.voxels().zip(values.chunks_exact(count)) {
+        if shows_zero || voxel.iter().any(|&value| value != 0.0) {
+            let own = Block::new(Region::new(0, at, UVec3::ONE), may_show);
+            let block = blocks.entry(at / side).or_insert(own);
+            (block.min, block.end) = (block.min.min(own.min), block.end.max(own.end));
+        }
+    }
+    Ok(blocks.into_values().collect())
+}

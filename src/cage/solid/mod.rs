@@ -1,0 +1,91 @@
+//! The solid cage: a lattice over every voxel that is not empty, six tetrahedra to a cell.
+//!
+//! Each vertex is a weighted mean of some skin vertices, plus an offset that turns with them. So it is exact at rest
+//! and under rigid motion, whatever its weights. Near the skin and outside it, they are those of the nearest point.
+//! Deeper within, they are harmonic coordinates (Joshi et al. 2007).
+
+mod binding;
+mod cut;
+mod grid;
+mod harmonic;
+mod joints;
+mod matter;
+mod surface;
+
+use std::sync::Arc;
+
+use glam::DVec3;
+use rayon::prelude::*;
+
+pub(crate) use self::binding::Bindings;
+use self::cut::Cutter;
+use self::grid::Grid;
+use self::harmonic::Harmonic;
+use self::joints::Joints;
+use self::matter::Matter;
+use self::surface::{Anchor, Surface};
+use super::skin::Skin;
+use super::{Cage, Fit, Level, Tier};
+use crate::{Animation, Result, Volume};
+
+/// Cells are halved while cuts between limbs leave more than this share of the matter with the wrong one,
+const MOST_STRAY: f64 = 0.002;
+/// as long as there would be no more than this many.
+const MOST_REFINED_CELLS: usize = 120_000;
+
+#[derive(Debug)]
+pub(crate) struct Lattice {
+    pub joints: Joints,
+    /// For each tetrahedron of the finest tier, whether it holds a value, be it visible or not.
+    pub filled: Vec<bool>,
+    /// How far it reaches beyond the ball around the skin.
+    pub reach: f64,
+}
+
+pub(super) fn build(skin: Skin, volume: &Volume, animation: &Animation) -> Result<Cage> {
+    let (layout, surface, joints) = (volume.layout(), Surface::new(&skin), Joints::new(&skin));
+    let (harmonic, cutter) = (Harmonic::new(&surface), Cutter::new(&surface, animation)?);
+    let anchored = |matter: &Matter, bits: u32, levels: std::ops::RangeInclusive<u32>, sampled: Option<&Volume>| {
+        let mut grid = Grid::new(layout, matter.cells(bits, levels), bits);
+        let mut anchors: Vec<Option<Anchor>> = grid.points.par_iter().map(|&point| harmonic.anchor(point)).collect();
+        cutter.cut(&mut grid, &mut anchors, sampled).map(|stray_voxels| (grid, anchors, stray_voxels))
+    };
+
+    let mut bits = matter::cell_bits(volume)?;
+    let (matter, finest) = loop {
+        let matter = Matter::new(volume, bits)?;
+        let (grid, anchors, stray_voxels) = anchored(&matter, bits, 0..=bits, Some(volume))?;
+        log::debug!("{} cells of {} voxels leave {stray_voxels} voxels astray", grid.cells.len(), 1 << bits);
+        if stray_voxels <= MOST_STRAY * matter.voxels() || bits == 0 || 6 * grid.cells.len() > MOST_REFINED_CELLS {
+            break (matter, (grid, anchors));
+        }
+        bits -= 1;
+    };
+    let filled = finest.0.tets_where(|cell| cell.is_filled);
+    let coarser = (bits + 1..=layout.coarsest_level()).map(|level| anchored(&matter, level, level..=level, None));
+    let coarser = coarser.map(|tier| tier.map(|(grid, anchors, _)| (grid, anchors))).collect::<Result<Vec<_>>>()?;
+
+    let (mut tiers, mut levels) = (Vec::new(), Vec::new());
+    for (tier, (grid, anchors)) in [finest].into_iter().chain(coarser).enumerate() {
+        let rest: Arc<[DVec3]> = grid.points.as_slice().into();
+        for level in if tier == 0 { 0 } else { grid.bits }..=grid.bits {
+            let occupied = grid.tets_where(|cell| cell.levels >> level & 1 == 1);
+            levels.push(Level { tier, thickness: Vec::new(), rest: rest.clone(), occupied });
+        }
+        let weights = grid.points.par_iter().zip(anchors).map(|(&point, anchor)| harmonic.weights(point, anchor));
+        let bindings = Bindings::new(&joints.posed(&skin, &skin.rest), &grid.points, weights.collect());
+        tiers.push(Tier { bindings, ..Tier::new(grid.into_tets()) });
+    }
+    let (mesh, held) = (skin.bounds(), matter.bounds(layout));
+    let beyond = if held.is_empty() { 0.0 } else { (mesh.min - held.min).max(held.max - mesh.max).max_element() };
+    let fit = Fit { typical_reach: beyond.max(0.0), ..Fit::default() };
+    let lattice = Lattice { joints, filled, reach: reach(&skin, &levels[0].rest) };
+    drop((cutter, harmonic));
+    Ok(Cage { skin, tiers, levels, first_level: 0, fit, lattice: Some(lattice) })
+}
+
+fn reach(skin: &Skin, points: &[DVec3]) -> f64 {
+    let centre = skin.rest.iter().sum::<DVec3>() / skin.rest.len() as f64;
+    let radius = |points: &[DVec3]| points.iter().map(|point| point.distance(centre)).fold(0.0, f64::max);
+    (radius(points) - radius(&skin.rest)).max(0.0)
+}

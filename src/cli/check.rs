@@ -1,0 +1,94 @@
+//! `shellvox check`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+use shellvox::glam::DMat4;
+use shellvox::{CageKind, Check as Findings, Result};
+
+use super::console;
+use super::input::InputFlags;
+
+/// Below these shares, a fault is hard to see.
+const FEW_TWICE: f64 = 0.15;
+const FEW_FLIPPED: f64 = 0.05;
+
+#[derive(Args)]
+pub struct Check {
+    /// A voxel file, or builtin:NAME.
+    volume: PathBuf,
+    /// Print JSON.
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    input: InputFlags,
+}
+
+impl Check {
+    pub fn run(self) -> Result<()> {
+        let model = self.input.open(&self.volume)?.model;
+        let found = model.check()?;
+        let cage = if found.cage == CageKind::Solid { "solid" } else { "shell" };
+        if !self.json {
+            console::print(format!("A {cage} cage of {} tetrahedra.", found.tetrahedra))?;
+            return in_words(&found).into_iter().flatten().try_for_each(console::print);
+        }
+        let report = json!({
+            "cage": cage,
+            "tetrahedra": found.tetrahedra,
+            "covered": found.covered,
+            "covered_visible": found.covered_visible,
+            "covered_twice": found.covered_twice,
+            "flipped": found.flipped,
+            "worst_frame": found.worst_frame,
+            "sampled": found.is_sampled,
+            "mesh_from_volume": DMat4::from(model.mesh_from_volume()).transpose().to_cols_array_2d(),
+        });
+        console::print(format!("{report:#}"))
+    }
+}
+
+/// A share that is not 0 never reads as 0.
+fn percent(share: f64) -> String {
+    if share > 0.0 && share < 1e-4 { "under 0.01%".to_owned() } else { format!("{:.2}%", 100.0 * share) }
+}
+
+/// Each finding, and its remedy if it needs one.
+fn in_words(found: &Findings) -> [Option<String>; 8] {
+    let &Findings { covered, covered_visible, covered_twice, flipped, worst_frame, .. } = found;
+    let (remedy, is_shell) = (|text: &str| format!("    {text}"), found.cage == CageKind::Shell);
+    let coverage = match (covered < 1.0, covered_visible < 1.0) {
+        (false, _) => "It holds every voxel.".to_owned(),
+        (true, false) => {
+            format!("It holds every voxel that can be seen, and leaves out {} that are hidden.", percent(1.0 - covered))
+        }
+        (true, true) => format!(
+            "It misses {} of the voxels that can be seen, and those are not drawn.",
+            percent(1.0 - covered_visible)
+        ),
+    };
+    let flips = match flipped {
+        0.0 => "No frame turns a tetrahedron inside out.".to_owned(),
+        _ => format!("Frame {worst_frame} is the worst: it turns {} of the tetrahedra inside out.", percent(flipped)),
+    };
+    [
+        Some(coverage),
+        (covered_visible < 1.0)
+            .then(|| remedy("Use --cage solid, or bring the mesh nearer. --view coverage shows them in red.")),
+        Some(if covered_twice > 0.0 {
+            format!("It holds {} of the voxels twice.", percent(covered_twice))
+        } else {
+            "It holds no voxel twice.".to_owned()
+        }),
+        (covered_twice > FEW_TWICE)
+            .then(|| remedy("They may show in two places. Use --cage solid. --view coverage shows them in yellow.")),
+        Some(flips),
+        (flipped > FEW_FLIPPED).then(|| {
+            remedy("Soften the weights at the joints, or give them more triangles. --view flipped shows where.")
+        }),
+        (flipped > FEW_FLIPPED && is_shell)
+            .then(|| remedy("A mesh that lies nearer to the voxels gets a thinner shell, which folds less.")),
+        found.is_sampled.then(|| "The volume is large, so an even sample of its voxels was counted.".to_owned()),
+    ]
+}

@@ -1,0 +1,125 @@
+//! Binds a volume to a mesh.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec3};
+
+use super::Model;
+use crate::cage::{Cage, Tiling, align};
+use crate::formats::open_mapped;
+use crate::render::Deformer;
+use crate::{Animation, CageKind, Result, UvMapping, Volume};
+
+/// The fit is poor when more than this share of the voxels' outline is far from the mesh.
+const POOR_FIT: f64 = 0.02;
+/// The cage leaks when it misses more than this share of it.
+const LEAKY: f64 = 0.001;
+
+/// How a volume is brought into its mesh's space.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Alignment {
+    /// It stays if it agrees with the mesh, and is otherwise turned by right angles, scaled and moved until it does.
+    /// The log tells of a fit that is poor or ambiguous. It is never mirrored.
+    #[default]
+    Auto,
+    /// By this transform.
+    Fixed(DAffine3),
+}
+
+/// Choices for [`Model::bound`]. Start from the default and change fields.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Binding {
+    /// What holds the voxels.
+    pub cage: CageKind,
+    /// How they come to the mesh.
+    pub alignment: Alignment,
+}
+
+impl Model {
+    /// Fits a shell around the animation's rest mesh to the voxels, where they are. A poor fit gives a warning in the log.
+    ///
+    /// # Errors
+    /// The volume could not be read, or every face of the mesh has collapsed.
+    pub fn animated(volume: Volume, animation: Animation) -> Result<Self> {
+        Self::bound(
+            volume,
+            animation,
+            &Binding { cage: CageKind::Shell, alignment: Alignment::Fixed(DAffine3::IDENTITY) },
+        )
+    }
+
+    /// Brings the volume to the animation's rest mesh, and builds a cage around it. The log tells what was chosen.
+    ///
+    /// # Errors
+    /// As for [`Model::animated`], or a fixed transform cannot be inverted.
+    pub fn bound(volume: Volume, animation: Animation, binding: &Binding) -> Result<Self> {
+        let mesh_from_volume = match binding.alignment {
+            Alignment::Fixed(transform) => transform,
+            Alignment::Auto => align(&volume, &animation)?.inspect(tell_of_alignment).unwrap_or_default(),
+        };
+        let volume = if mesh_from_volume == DAffine3::IDENTITY { volume } else { volume.moved(mesh_from_volume)? };
+        let (cage, reason) = Cage::new(&volume, &animation, binding.cage)?;
+        if let Some(reason) = reason {
+            log::info!("using a {}: {reason}", if cage.lattice.is_some() { "solid cage" } else { "shell" });
+        }
+        warn_of_faults(&cage);
+        let bounds = animation.bounds().padded(DVec3::splat(cage.fit.typical_reach));
+        let deformer =
+            Deformer { animation: Arc::new(animation), cage: Arc::new(cage), kind: binding.cage, tiling: None };
+        Ok(Self { volume, deformer: Some(deformer), bounds, mesh_from_volume })
+    }
+
+    /// Tiles a small volume over a mesh by its UVs, with the volume's up along the normals.
+    ///
+    /// `mesh` and `rest` are as for [`Animation::open_with_rest`]. With no `rest`, the frames may differ in their
+    /// vertices and faces; the cage is then built for each, and no moment between two is blended.
+    ///
+    /// # Errors
+    /// A file is broken or has no UVs, the volume is too large for a tile, or there are too many tiles.
+    pub fn mapped(tile: &Volume, mesh: &Path, rest: Option<&Path>, mapping: &UvMapping) -> Result<Self> {
+        let (animation, mapped, uvs) = open_mapped(mesh, rest)?;
+        let (tiling, volume) = Tiling::new(tile, &mapped, uvs, mapping)?;
+        let (cage, bounds) =
+            (tiling.cage(&animation, &mapped)?, animation.bounds().padded(DVec3::splat(tiling.thickness)));
+        let deformer = Deformer {
+            animation: Arc::new(animation),
+            cage: Arc::new(cage),
+            kind: CageKind::Shell,
+            tiling: Some(tiling),
+        };
+        Ok(Self { volume, deformer: Some(deformer), bounds, mesh_from_volume: DAffine3::IDENTITY })
+    }
+}
+
+fn tell_of_alignment(transform: &DAffine3) {
+    let rows = (0..3).flat_map(|row| transform.matrix3.row(row).extend(transform.translation[row]).to_array());
+    let numbers: Vec<String> = rows.map(|number| (number + 0.0).to_string()).collect();
+    let scale = transform.matrix3.x_axis.length();
+    log::info!(
+        "the volume was scaled by {scale:.4} and brought to the mesh; to pin that, give --align {}",
+        numbers.join(",")
+    );
+}
+
+fn warn_of_faults(cage: &Cage) {
+    if cage.levels.iter().all(|level| !level.occupied.contains(&true)) {
+        log::warn!("no visible voxel lies near the mesh, so the pictures are transparent");
+    }
+    if cage.fit.astray > POOR_FIT {
+        log::warn!(
+            "{:.0}% of the voxels' outline lies far from the rest mesh; \
+             give --rest the mesh in the pose, place and units that the voxels have",
+            100.0 * cage.fit.astray
+        );
+    }
+    if cage.fit.missed > LEAKY {
+        log::warn!(
+            "{:.1}% of the voxels' outline lies outside the shell and is not drawn; \
+             use --cage solid, or close the mesh's holes and bring it nearer to the voxels",
+            100.0 * cage.fit.missed
+        );
+    }
+}
