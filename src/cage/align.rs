@@ -9,7 +9,7 @@ use rstar::RTree;
 use super::nearest::NearestTriangle;
 use super::skin::Skin;
 use super::survey::{sample, survey};
-use crate::mesh::{area, closest_point};
+use crate::mesh::{area, closest_point, outer_square};
 use crate::{Animation, Bounds, Result, Volume};
 
 /// A fit is good if the outline and the skin lie, on average, within this share of the mesh's diagonal.
@@ -20,7 +20,9 @@ const CLEARLY: f64 = 0.6;
 const TIED: f64 = 0.92;
 /// This many turns go on from the boxes, for this many steps.
 const FINALISTS: usize = 6;
-const STEPS: usize = 12;
+const STEPS: usize = 10;
+/// The turns are compared at every so-manyth point, and the winner is fitted at all.
+const ROUGH: usize = 4;
 /// The outline is kept at about this many points for the skin's distance from it.
 const OUTLINE_POINTS: usize = 40_000;
 
@@ -35,7 +37,8 @@ struct Candidate {
 
 impl Candidate {
     fn transform(&self) -> DAffine3 {
-        DAffine3::from_mat3_translation(self.turn * self.scale, self.offset)
+        // Adding 0 turns −0 into 0.
+        DAffine3::from_mat3_translation(self.turn * self.scale + DMat3::ZERO, self.offset)
     }
 }
 
@@ -52,19 +55,20 @@ struct Pair {
 pub(crate) fn align(volume: &Volume, animation: &Animation) -> Result<Option<DAffine3>> {
     let Some(pair) = Pair::new(volume, animation)? else { return Ok(None) };
     let (own, mesh) = (pair.volume_box, pair.skin.bounds());
-    let present = pair.measured(Candidate { turn: DMat3::IDENTITY, scale: 1.0, offset: DVec3::ZERO, gap: 0.0 });
+    let present = pair.measured(Candidate { turn: DMat3::IDENTITY, scale: 1.0, offset: DVec3::ZERO, gap: 0.0 }, 1);
     // The outline is a voxel thick, so no fit can come closer than about half of one.
     if present.gap < 0.5 * GOOD || present.gap * mesh.diagonal() < 0.7 * volume.layout().voxel_edge() {
         return Ok(None);
     }
     let (best, rivals) = pair.best(1.0);
+    let best = pair.slid(best, 1);
     let is_good = best.gap < GOOD + 0.5 * best.scale * volume.layout().voxel_edge() / mesh.diagonal();
     let ratio = own.diagonal().max(mesh.diagonal()) / own.diagonal().min(mesh.diagonal());
     let slack = DVec3::splat(0.02 * mesh.diagonal());
     let holds = |outer: Bounds, inner: Bounds| outer.padded(slack).union(inner) == outer.padded(slack);
     // A loose cage around its model, or a mesh within its fur, is there on purpose, unless it is turned.
     let is_nested = ratio < 2.0 && (holds(own, mesh) || holds(mesh, own));
-    let is_turned = best.gap < CLEARLY * pair.slid(pair.boxed(DMat3::IDENTITY)).gap;
+    let is_turned = best.gap < CLEARLY * pair.slid(pair.boxed(DMat3::IDENTITY), ROUGH).gap;
     let is_elsewhere = ratio > 4.0 || own.min.max(mesh.min).cmpgt(own.max.min(mesh.max)).any();
     let improves = is_good && best.gap < CLEARLY * present.gap && (is_turned || !is_nested);
     if pair.best(-1.0).0.gap < CLEARLY * best.gap.min(present.gap) {
@@ -113,11 +117,11 @@ impl Pair {
     fn best(&self, handedness: f64) -> (Candidate, usize) {
         let mut all: Vec<(usize, Candidate)> =
             turns(handedness).into_iter().map(|turn| self.boxed(turn)).enumerate().collect();
-        all.par_iter_mut().for_each(|(_, candidate)| *candidate = self.measured(*candidate));
+        all.par_iter_mut().for_each(|(_, candidate)| *candidate = self.measured(*candidate, ROUGH));
         all.sort_by(|a, b| a.1.gap.total_cmp(&b.1.gap));
         let plausible = all.iter().take_while(|(_, candidate)| TIED * candidate.gap <= all[0].1.gap).count();
         all.truncate(plausible.max(FINALISTS));
-        all.par_iter_mut().for_each(|(_, candidate)| *candidate = self.slid(*candidate));
+        all.par_iter_mut().for_each(|(_, candidate)| *candidate = self.slid(*candidate, ROUGH));
         let least = all.iter().map(|(_, candidate)| candidate.gap).fold(f64::MAX, f64::min);
         all.sort_by_key(|&(order, candidate)| (TIED * candidate.gap > least, order));
         (all[0].1, all[1..].iter().filter(|(_, candidate)| TIED * candidate.gap <= least).count())
@@ -141,10 +145,10 @@ impl Pair {
     }
 
     /// The mean of the distances both ways, as a small volume is near some part of any mesh.
-    fn measured(&self, candidate: Candidate) -> Candidate {
+    fn measured(&self, candidate: Candidate, stride: usize) -> Candidate {
         let (transform, back) = (candidate.transform(), candidate.transform().inverse());
         let mean = |points: &[DVec3], distance: &dyn Fn(DVec3) -> f64| {
-            points.iter().map(|&point| distance(point)).sum::<f64>() / points.len().max(1) as f64
+            points.iter().step_by(stride).map(|&point| distance(point)).sum::<f64>() / points.len().div_ceil(stride).max(1) as f64
         };
         let to_skin = |point: DVec3| self.foot(point).0.distance(point);
         let to_outline =
@@ -155,28 +159,31 @@ impl Pair {
     }
 
     /// Fits the scale and the offset to the planes of the nearest triangles. Far points count less.
-    fn slid(&self, start: Candidate) -> Candidate {
+    ///
+    /// The voxels may be a little fatter or thinner than the mesh all over, and that must not pass for a scale.
+    fn slid(&self, start: Candidate, stride: usize) -> Candidate {
         let (centre, size, mut candidate) = (self.skin.bounds().centre(), self.skin.bounds().diagonal(), start);
         for _ in 0..STEPS {
             // A little damping settles what the shape leaves open, such as the place along a tube.
-            let (mut matrix, mut vector) = (DMat4::IDENTITY * 1e-3 * self.on_outline.len() as f64, DVec4::ZERO);
-            for point in self.on_outline.iter().map(|&point| candidate.transform().transform_point3(point)) {
+            let (mut matrix, mut vector) = (DMat4::IDENTITY * 2e-4 * (self.on_outline.len() / stride + 1) as f64, DVec4::ZERO);
+            let (mut rows, mut errors, mut weights) = (DVec4::ZERO, 0.0, f64::MIN_POSITIVE);
+            for point in self.on_outline.iter().step_by(stride).map(|&point| candidate.transform().transform_point3(point)) {
                 let (foot, normal) = self.foot(point);
                 let row = normal.extend(normal.dot(point - centre) / size);
                 let weight = 1.0 / (1.0 + (foot.distance(point) / (2.0 * GOOD * size)).powi(2));
-                matrix += DMat4::from_cols(row * row.x, row * row.y, row * row.z, row * row.w) * weight;
-                vector += row * (weight * normal.dot(foot - point));
+                let error = normal.dot(foot - point);
+                (matrix, vector) = (matrix + outer_square(row) * weight, vector + row * (weight * error));
+                (rows, errors, weights) = (rows + row * weight, errors + error * weight, weights + weight);
             }
-            let change = matrix.inverse() * vector;
+            // This eliminates the fatness. On a ball it cannot be told from the scale, which then takes all.
+            let fatness = 1.0 / (1.01 * weights);
+            let change = (matrix - outer_square(rows) * fatness).inverse() * (vector - rows * (errors * fatness));
             let growth = 1.0 + (change.w / size).clamp(-0.1, 0.1);
             (candidate.scale, candidate.offset) =
                 (candidate.scale * growth, centre + (candidate.offset - centre) * growth + change.truncate());
         }
-        [start, candidate]
-            .map(|fit| self.measured(fit))
-            .into_iter()
-            .min_by(|a, b| a.gap.total_cmp(&b.gap))
-            .unwrap_or(start)
+        let [start, end] = [start, candidate].map(|fit| self.measured(fit, stride));
+        if start.gap < TIED * end.gap { start } else { end }
     }
 }
 

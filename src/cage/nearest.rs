@@ -1,37 +1,28 @@
 //! The nearest triangle of a skin to a point.
+//!
+//! Binding a cage is mostly this search, and a plain tree of boxes does it several times as fast as rstar.
 
 use glam::DVec3;
-use rstar::{AABB, PointDistance, RTree, RTreeObject};
+use rstar::AABB;
 
 use super::skin::Skin;
 use crate::Bounds;
 use crate::mesh::closest_point;
 
+const LEAF_TRIANGLES: usize = 2;
+
 pub(super) fn envelope(bounds: Bounds) -> AABB<[f64; 3]> {
     AABB::from_corners(bounds.min.to_array(), bounds.max.to_array())
 }
 
-struct Item {
-    index: u32,
-    corners: [DVec3; 3],
+/// Node n has a range of the triangles, and nodes 2n + 1 and 2n + 2 have its halves.
+pub(super) struct NearestTriangle {
+    triangles: Vec<(u32, [DVec3; 3])>,
+    boxes: Vec<Bounds>,
 }
 
-impl RTreeObject for Item {
-    type Envelope = AABB<[f64; 3]>;
-
-    fn envelope(&self) -> Self::Envelope {
-        envelope(Bounds::around(self.corners))
-    }
-}
-
-impl PointDistance for Item {
-    fn distance_2(&self, point: &[f64; 3]) -> f64 {
-        let point = DVec3::from_array(*point);
-        closest_point(self.corners, point).distance_squared(point)
-    }
-}
-
-pub(super) struct NearestTriangle(RTree<Item>);
+/// A squared distance, and a triangle. The lower number wins a tie.
+type Found = (f64, u32);
 
 impl NearestTriangle {
     pub fn new(skin: &Skin) -> Self {
@@ -39,26 +30,62 @@ impl NearestTriangle {
     }
 
     pub fn of(triangles: impl Iterator<Item = [DVec3; 3]>) -> Self {
-        Self(RTree::bulk_load((0..).zip(triangles).map(|(index, corners)| Item { index, corners }).collect()))
+        let mut triangles: Vec<_> = (0..).zip(triangles).collect();
+        let mut boxes = vec![Bounds::EMPTY; 2 * triangles.len().div_ceil(LEAF_TRIANGLES).next_power_of_two()];
+        split(&mut triangles, &mut boxes, 0);
+        Self { triangles, boxes }
     }
 
     pub fn nearest(&self, point: DVec3) -> u32 {
-        self.0.nearest_neighbor(point.to_array()).map_or(0, |item| item.index)
+        self.better_than((f64::INFINITY, 0), point, 0.0).1
     }
 
     pub fn is_within(&self, point: DVec3, distance: f64) -> bool {
-        self.0.locate_within_distance(point.to_array(), distance * distance).next().is_some()
+        self.better_than((distance * distance, u32::MAX), point, distance * distance).1 != u32::MAX
     }
 
     /// `hint` is a triangle that is probably near, which narrows the search to a small box.
     pub fn find(&self, skin: &Skin, point: DVec3, hint: Option<u32>) -> u32 {
-        let query = point.to_array();
         let Some(hint) = hint else { return self.nearest(point) };
-        let mut best = (closest_point(skin.corners(hint as usize), point).distance_squared(point), hint);
-        for item in self.0.locate_within_distance(query, best.0) {
-            let found = (item.distance_2(&query), item.index);
-            best = if found < best { found } else { best };
+        self.better_than((closest_point(skin.corners(hint as usize), point).distance_squared(point), hint), point, 0.0).1
+    }
+
+    /// Stops early at a squared distance below `enough`.
+    fn better_than(&self, mut best: Found, point: DVec3, enough: f64) -> Found {
+        self.search(0, &self.triangles, point, enough, &mut best);
+        best
+    }
+
+    fn search(&self, node: usize, triangles: &[(u32, [DVec3; 3])], point: DVec3, enough: f64, best: &mut Found) {
+        if triangles.len() <= LEAF_TRIANGLES {
+            for &(index, corners) in triangles {
+                let found = (closest_point(corners, point).distance_squared(point), index);
+                *best = if found < *best { found } else { *best };
+            }
+            return;
         }
-        best.1
+        let (low, high) = triangles.split_at(triangles.len() / 2);
+        let child = |node: usize, triangles| {
+            let Bounds { min, max } = self.boxes[node];
+            (point.max(min).min(max).distance_squared(point), node, triangles)
+        };
+        let (a, b) = (child(2 * node + 1, low), child(2 * node + 2, high));
+        for (distance, node, triangles) in if a.0 <= b.0 { [a, b] } else { [b, a] } {
+            if distance <= best.0 && best.0 >= enough {
+                self.search(node, triangles, point, enough, best);
+            }
+        }
+    }
+}
+
+fn split(triangles: &mut [(u32, [DVec3; 3])], boxes: &mut [Bounds], node: usize) {
+    boxes[node] = Bounds::around(triangles.iter().flat_map(|&(_, corners)| corners));
+    if triangles.len() > LEAF_TRIANGLES {
+        let (axis, half) = ((boxes[node].max - boxes[node].min).max_position(), triangles.len() / 2);
+        let middle = |(_, [a, b, c]): &(u32, [DVec3; 3])| a[axis] + b[axis] + c[axis];
+        triangles.select_nth_unstable_by(half, |a, b| middle(a).total_cmp(&middle(b)));
+        let (low, high) = triangles.split_at_mut(half);
+        split(low, boxes, 2 * node + 1);
+        split(high, boxes, 2 * node + 2);
     }
 }

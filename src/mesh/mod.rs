@@ -14,7 +14,7 @@ pub(crate) use animation::{Blend, PoseSource};
 pub(crate) use hull::{Hull, Sets, Use};
 pub(crate) use paint::{Coat, Map, Paint, PaintedMesh};
 pub(crate) use texture::Texture;
-pub(crate) use triangle::{area, barycentric, closest_point};
+pub(crate) use triangle::{area, barycentric, closest_point, outer_square};
 pub(crate) use uv::{MeshSource, UvMesh};
 
 use crate::{Bounds, Error, Result};

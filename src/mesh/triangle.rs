@@ -1,6 +1,6 @@
 //! Measures of one triangle, which may have no area.
 
-use glam::DVec3;
+use glam::{DMat4, DVec3, DVec4};
 
 pub(crate) fn area([a, b, c]: [DVec3; 3]) -> f64 {
     0.5 * (b - a).cross(c - a).length()
@@ -15,17 +15,26 @@ pub(crate) fn barycentric([a, b, c]: [DVec3; 3], point: DVec3) -> DVec3 {
 }
 
 /// The point of a triangle that is nearest to `point`. The triangle may have no area.
+#[inline]
 pub(crate) fn closest_point([a, b, c]: [DVec3; 3], point: DVec3) -> DVec3 {
     let normal = (b - a).cross(c - a);
-    let beyond = |&[from, to]: &[DVec3; 2]| (to - from).cross(point - from).dot(normal) <= 0.0;
-    let on_side = |[from, to]: [DVec3; 2]| {
-        let along = (point - from).dot(to - from) / (to - from).length_squared().max(f64::MIN_POSITIVE);
-        from.lerp(to, along.clamp(0.0, 1.0))
+    let mut nearest = (f64::INFINITY, point - normal * ((point - a).dot(normal) / normal.length_squared()));
+    let mut try_side = |from: DVec3, side: DVec3| {
+        if side.cross(point - from).dot(normal) <= 0.0 {
+            let along = (point - from).dot(side) / side.length_squared().max(f64::MIN_POSITIVE);
+            let foot = from + side * along.clamp(0.0, 1.0);
+            if foot.distance_squared(point) < nearest.0 {
+                nearest = (foot.distance_squared(point), foot);
+            }
+        }
     };
-    [[a, b], [b, c], [c, a]]
-        .into_iter()
-        .filter(beyond)
-        .map(on_side)
-        .min_by(|p, q| p.distance_squared(point).total_cmp(&q.distance_squared(point)))
-        .unwrap_or_else(|| point - normal * ((point - a).dot(normal) / normal.length_squared()))
+    try_side(a, b - a);
+    try_side(b, c - b);
+    try_side(c, a - c);
+    nearest.1
+}
+
+/// The matrix v·vᵀ. For a plane, it gives a point's squared distance.
+pub(crate) fn outer_square(v: DVec4) -> DMat4 {
+    DMat4::from_cols(v * v.x, v * v.y, v * v.z, v * v.w)
 }

@@ -96,7 +96,7 @@ impl Model {
 
 fn tell_of_alignment(transform: &DAffine3) {
     let rows = (0..3).flat_map(|row| transform.matrix3.row(row).extend(transform.translation[row]).to_array());
-    let numbers: Vec<String> = rows.map(|number| (number + 0.0).to_string()).collect();
+    let numbers: Vec<String> = rows.map(|number| number.to_string()).collect();
     let scale = transform.matrix3.x_axis.length();
     log::info!(
         "the volume was scaled by {scale:.4} and brought to the mesh; to pin that, give --align {}",

@@ -93,13 +93,13 @@ impl Poser {
     }
 
     fn assemble(&self, resampled: &Resampled) -> Result<Volume> {
-        let (width, old) = (self.content.width(), self.model.volume().layout());
+        let (width, old, outside) = (self.content.width(), self.model.volume().layout(), self.outside);
         let block = Region::new(0, UVec3::ZERO, UVec3::splat(SIDE as u32));
         let numbers = resampled.pieces.iter().flat_map(|piece| piece.chunks_exact(block.count() * width));
         let all: Vec<(IVec3, &[f32])> = resampled.blocks.iter().copied().zip(numbers).collect();
         let extent = |&(first, numbers): &(IVec3, &[f32])| {
             let voxels =
-                block.voxels().zip(numbers.chunks_exact(width)).filter(|(_, voxel)| voxel[width - 1] != self.outside);
+                block.voxels().zip(numbers.chunks_exact(width)).filter(|(_, voxel)| voxel[width - 1] != outside);
             voxels.map(|(at, _)| [first + at.as_ivec3(); 2]).reduce(union)
         };
         let own = [IVec3::ZERO, old.size().as_ivec3() - 1];
@@ -114,7 +114,7 @@ impl Poser {
         let layout = content.layout((last + 1 - first).as_uvec3(), place)?;
         let blocks: FxHashMap<IVec3, &[f32]> = all.into_iter().collect();
         // Air that is not 0 takes bricks too.
-        let is_dense = self.outside != 0.0 && !matches!(content.meaning.kind, Kind::LevelSet { .. });
+        let is_dense = outside != 0.0 && !matches!(content.meaning.kind, Kind::LevelSet { .. });
         let regions = blocks.keys().filter_map(|&at| layout.whole(0).clipped(at - first, block.size));
         let keys: FxHashSet<_> =
             regions.chain(is_dense.then(|| layout.whole(0))).flat_map(|region| region.bricks()).collect();
@@ -129,7 +129,7 @@ impl Poser {
                 match cached.1 {
                     Some(numbers) => voxel[..width]
                         .copy_from_slice(&numbers[block.offset((at & (SIDE - 1)).as_uvec3()) * width..][..width]),
-                    None => voxel[width - 1] = self.outside,
+                    None => voxel[width - 1] = outside,
                 }
             }
             content.finish(&layout, values);

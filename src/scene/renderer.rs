@@ -43,7 +43,7 @@ impl Renderer {
     /// The engine, with the volume that a view needs.
     fn engine_for(&mut self, settings: &Settings) -> Result<&mut Engine> {
         if (settings.view == View::Coverage) != self.shows_coverage {
-            match self.model.coverage()?.filter(|_| !self.shows_coverage) {
+            match if self.shows_coverage { None } else { self.model.coverage()? } {
                 Some(coverage) => self.engine.replace(&coverage, None)?,
                 None => self.engine.replace(self.model.volume(), self.model.deformer())?,
             }

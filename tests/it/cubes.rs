@@ -1,7 +1,7 @@
 //! Voxels as cubes.
 
 use shellvox::glam::{DAffine3, DMat3, DVec3, UVec3};
-use shellvox::{Backend, Camera, Filter, Model, Pipeline, Region, Shading, Volume};
+use shellvox::{Backend, CageKind, Camera, Filter, Model, Pipeline, Region, Shading, Volume};
 
 use crate::support::files::Folder;
 use crate::support::models::{Matter, bend, knotted_tube, pear};
@@ -97,7 +97,7 @@ fn each_face_is_flat_and_an_emitting_cube_needs_no_light(backend: Backend) {
 fn a_cage_changes_nothing_at_rest_and_its_pipelines_agree_when_posed(backend: Backend) {
     let near = Camera::look_at(DVec3::new(1.0, 2.0, 7.0), DVec3::ZERO);
     let far = Camera::look_at(DVec3::new(10.0, 30.0, 110.0), DVec3::Y * 16.0);
-    for (model, camera) in [(pear(Matter::Both, bend(0.3)), near), (knotted_tube(), far)] {
+    for (model, camera) in [(pear(Matter::Both, bend(0.3)), near), (knotted_tube(CageKind::Shell), far)] {
         let mut renderer = renderer(backend, &model);
         let mut render = |pipeline, rest_pose| {
             let mut settings = unlit([160, 120], pipeline, Some(0));

@@ -1,9 +1,12 @@
 //! The one integration-test binary.
 
+mod align;
 mod appearance;
 mod binvox;
 mod cage;
 mod cli;
+mod coarse;
+mod corpus_cages;
 mod corpus_files;
 mod corpus_meshes;
 mod corpus_pairs;
@@ -11,6 +14,7 @@ mod corpus_volumes;
 mod cubes;
 mod export;
 mod looks;
+mod mapped;
 mod mesh_colors;
 mod mesh_files;
 mod nifti;
@@ -18,8 +22,10 @@ mod nrrd;
 mod nvdb;
 mod obj;
 mod peers;
+mod posed;
 mod rules;
 mod sequence;
+mod solid;
 mod streaming;
 mod support;
 mod svx;

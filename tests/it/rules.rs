@@ -2,16 +2,18 @@
 
 use shellvox::glam::{DAffine3, DMat3, DQuat, DVec3, UVec3};
 use shellvox::{
-    Animation, Backend, Camera, Channel, DeviceOptions, Layout, Lens, Mesh, Model, Pipeline, Renderer, Role, Scene,
+    Animation, Backend, CageKind, Camera, Channel, DeviceOptions, Layout, Lens, Mesh, Model, Pipeline, Renderer, Role, Scene,
     Shading, ValueType, Volume,
 };
 
-use crate::support::models::{Matter, bend, colored_volume, grid_mesh, knotted_tube, pear, posed};
+use crate::support::models::{Matter, bend, colored_volume, grid_mesh, in_place, knotted_tube, pear, posed};
 use crate::support::oracle;
 use crate::support::pictures::{CAGED, assert_match, covered, on_both_backends, renderer, unlit};
 
 const SIZE: [u32; 2] = [161, 120];
-const MATTERS: [Matter; 3] = [Matter::Solid, Matter::Rind, Matter::Both];
+const MATTERS: [Matter; 4] = [Matter::Solid, Matter::Rind, Matter::Both, Matter::Jelly];
+const MEDIA: [Matter; 2] = [Matter::Rind, Matter::Jelly];
+const CAGES: [CageKind; 2] = [CageKind::Shell, CageKind::Solid];
 const WIDE: Lens = Lens::Perspective { fov_degrees: 100.0 };
 
 on_both_backends!(
@@ -46,8 +48,8 @@ fn at_rest_the_cage_is_invisible(backend: Backend) {
         for level in 0..=4 {
             // A coarse solid is fatter, and would swallow the cameras that are near.
             let mut cameras = vec![outside(), along_an_axis];
-            cameras.extend((matter == Matter::Rind || level == 0).then(skimming));
-            cameras.extend((matter == Matter::Rind).then_some(within));
+            cameras.extend((MEDIA.contains(&matter) || level == 0).then(skimming));
+            cameras.extend(MEDIA.contains(&matter).then_some(within));
             for (index, camera) in cameras.iter().enumerate() {
                 let direct = renderer.render(camera, 0.0, &unlit(SIZE, Pipeline::Direct, Some(level))).unwrap();
                 for pipeline in CAGED {
@@ -81,7 +83,7 @@ fn at_rest_the_cage_is_invisible_at_every_distance(backend: Backend) {
 
 fn moving_the_mesh_rigidly_matches_moving_the_camera(backend: Backend) {
     let turn = DQuat::from_axis_angle(DVec3::new(1.0, -2.0, 0.7).normalize(), 2.3);
-    for (matter, lengths) in [(Matter::Both, 1.0), (Matter::Both, 10_000.0), (Matter::Rind, 10_000.0)] {
+    for (matter, lengths) in [(Matter::Both, 1.0), (Matter::Both, 10_000.0), (Matter::Rind, 10_000.0), (Matter::Jelly, 10_000.0)] {
         let motion = DAffine3::from_rotation_translation(turn, DVec3::new(0.6, -0.48, 0.64) * 4.0 * lengths);
         let camera = outside();
         let carried = Camera::look_at(motion.transform_point3(camera.eye), motion.transform_point3(camera.target));
@@ -115,7 +117,7 @@ fn assert_matches_oracle(renderer: &mut Renderer, model: &Model, camera: &Camera
 }
 
 fn a_tube_bent_through_itself_is_a_union(backend: Backend) {
-    let model = knotted_tube();
+    for model in CAGES.map(knotted_tube) {
     let mut renderer = renderer(backend, &model);
     let camera = Camera::look_at(DVec3::new(31.0, 70.0, 83.0), DVec3::new(0.0, 18.0, 0.0));
     let at_the_knot = Camera::look_at(DVec3::new(2.0, 75.0, 20.0), DVec3::new(0.0, 32.0, 0.0));
@@ -124,11 +126,12 @@ fn a_tube_bent_through_itself_is_a_union(backend: Backend) {
     assert_matches_oracle(&mut renderer, &model, &camera, "whole");
     assert_matches_oracle(&mut renderer, &model, &at_the_knot, "at the knot");
 }
+}
 
 fn a_folded_solid_in_a_haze_matches_the_oracle(backend: Backend) {
     // The bend's centre lies within the pear, so its inner side turns inside out.
-    let model = pear(Matter::Both, bend(1.0));
-    assert_matches_oracle(&mut renderer(backend, &model), &model, &outside(), "folded");
+    for model in [Matter::Both, Matter::Jelly].map(|matter| pear(matter, bend(1.0))) {
+    assert_matches_oracle(&mut renderer(backend, &model), &model, &outside(), "folded");}
 }
 
 /// `count` sheets of opacity 0.005, 4 voxels apart, each with a square of its own that `deform` moves.
@@ -166,7 +169,7 @@ fn any_number_of_chains_may_overlap(backend: Backend) {
 }
 
 fn the_camera_may_be_inside_the_shell(backend: Backend) {
-    let model = pear(Matter::Rind, bend(0.4));
+    for model in MEDIA.map(|matter| pear(matter, bend(0.4))) {
     let mut renderer = renderer(backend, &model);
     let on_a_vertex = model.cage_at(0.0, 0).unwrap().unwrap().posed[201];
     let cameras = [
@@ -179,12 +182,12 @@ fn the_camera_may_be_inside_the_shell(backend: Backend) {
     ];
     for (what, camera) in cameras {
         assert_matches_oracle(&mut renderer, &model, &camera, what);
-    }
+    }}
 }
 
 fn flying_through_the_shell_is_continuous(backend: Backend) {
-    let mut renderer = renderer(backend, &pear(Matter::Rind, bend(0.4)));
-    for lens in [WIDE, Lens::Orthographic { height: 1.0 }] {
+    for (matter, lens) in MEDIA.into_iter().flat_map(|matter| [(matter, WIDE), (matter, Lens::Orthographic { height: 1.0 })]) {
+    let mut renderer = renderer(backend, &pear(matter, bend(0.4)));
         let mut picture_at = |z: f64| {
             let camera = Camera::look_at(DVec3::new(0.1, 0.2, z), DVec3::new(0.1, 0.2, -1.0)).with_lens(lens);
             renderer.render(&camera, 0.0, &unlit([24, 18], Pipeline::Walk, Some(0))).unwrap()
@@ -197,7 +200,7 @@ fn flying_through_the_shell_is_continuous(backend: Backend) {
         // halving a move must, in the end, make its change small.
         let mut moves: Vec<[f64; 2]> =
             (0..16).map(|voxel| [voxel, voxel + 1].map(|n| 1.5 - 0.05 * f64::from(n))).collect();
-        assert!(jump([1.5, 0.7]) > 0.2, "the flight never passed the rind");
+        assert!(jump([1.5, 0.7]) > if matter == Matter::Rind { 0.2 } else { 0.05 }, "the flight never passed the rind");
         while let Some([from, to]) = moves.pop() {
             if jump([from, to]) > 0.02 {
                 assert!(from - to > 1e-4, "{lens:?}: the picture jumps at {from}");
@@ -219,12 +222,12 @@ fn a_wall_one_voxel_thick_stays_opaque(backend: Backend) {
         (octahedron, grid_mesh([16, 8], |u, v| direction(u, v) * 60.0 / direction(u, v).abs().element_sum())),
         (ball, grid_mesh([16, 8], |u, v| direction(u, v) * 55.0)),
     ];
-    for (volume, mesh) in walls {
+    for ((volume, mesh), cage) in walls.iter().flat_map(|wall| CAGES.map(|cage| (wall.clone(), cage))) {
         let scales =
             [DVec3::ONE, DVec3::new(0.25, 1.0, 1.0), DVec3::new(1.0, 4.0, 1.0), DVec3::splat(0.25), DVec3::splat(4.0)];
         let poses = scales.iter().map(|&scale| mesh.positions().iter().map(|&p| p * scale).collect()).collect();
         let mut renderer =
-            renderer(backend, &Model::animated(volume, Animation::from_poses(mesh, poses).unwrap()).unwrap());
+            renderer(backend, &Model::bound(volume, Animation::from_poses(mesh, poses).unwrap(), &in_place(cage)).unwrap());
         for (pose, level) in
             (0..5).flat_map(|pose| [None, Some(0), Some(1), Some(2), Some(3), Some(4)].map(|level| (pose, level)))
         {
@@ -236,7 +239,7 @@ fn a_wall_one_voxel_thick_stays_opaque(backend: Backend) {
                 let picture =
                     renderer.render(&camera, f64::from(pose) / 24.0, &unlit([97, 73], pipeline, level)).unwrap();
                 let holes = picture.pixels().iter().filter(|pixel| pixel[3] != 1.0).count();
-                assert_eq!(holes, 0, "pose {pose}, level {level:?}, {pipeline:?} towards {target}");
+                assert_eq!(holes, 0, "{cage:?}, pose {pose}, level {level:?}, {pipeline:?} towards {target}");
             }
         }
     }
@@ -244,8 +247,9 @@ fn a_wall_one_voxel_thick_stays_opaque(backend: Backend) {
 
 fn opacity_does_not_depend_on_the_step(backend: Backend) {
     // Bent, and at scales that change the step itself.
-    for (scale, turn) in [(1.0, 1e-6), (1.0, 0.4), (0.6, 0.4), (1.5, 0.4)] {
-        let model = pear(Matter::Rind, |p| bend(turn)(p) * scale);
+    let poses = [(1.0, 1e-6), (1.0, 0.4), (0.6, 0.4), (1.5, 0.4)];
+    for (matter, (scale, turn)) in MEDIA.into_iter().flat_map(|matter| poses.map(|pose| (matter, pose))) {
+        let model = pear(matter, |p| bend(turn)(p) * scale);
         let mut renderer = renderer(backend, &model);
         let [long, short] = [1.0, 0.25].map(|step| {
             let mut settings = unlit(SIZE, Pipeline::Walk, Some(0));
@@ -259,7 +263,7 @@ fn opacity_does_not_depend_on_the_step(backend: Backend) {
 }
 
 fn a_saved_frame_depends_on_its_inputs_alone(backend: Backend) {
-    let scene = Scene::single(pear(Matter::Both, bend(1.0)));
+    for scene in [Matter::Both, Matter::Jelly].map(|matter| Scene::single(pear(matter, bend(1.0)))) {
     let mut settings = unlit(SIZE, Pipeline::Walk, None);
     settings.shading = Shading::Lit;
     let expected = Renderer::new(backend, &scene).unwrap().render(&outside(), 0.0, &settings).unwrap();
@@ -275,7 +279,7 @@ fn a_saved_frame_depends_on_its_inputs_alone(backend: Backend) {
             let picture = renderer.render(&outside(), 0.0, &settings).unwrap();
             assert!(picture == expected, "{threads} threads, {cache_bytes} bytes: {:.1} dB", picture.psnr(&expected));
         });
-    }
+    }}
 }
 
 #[test]

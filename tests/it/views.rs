@@ -1,7 +1,7 @@
 //! The views that explain the method, and what else the viewer asks of the renderer.
 
 use shellvox::glam::{DMat3, DVec3, UVec3};
-use shellvox::{Backend, Camera, Lens, Model, Picture, Pipeline, Renderer, Settings, View};
+use shellvox::{Backend, CageKind, Camera, Lens, Model, Picture, Pipeline, Renderer, Settings, View};
 
 use crate::support::models::{Matter, bend, colored_volume, knotted_tube, pear};
 use crate::support::pictures::{assert_match, on_both_backends, renderer, unlit};
@@ -136,7 +136,7 @@ fn only_mirrored_tetrahedra_show_as_flipped(backend: Backend) {
     };
     // The pear's voxels have left-handed axes, and the tube's right-handed ones.
     assert_eq!(flipped(&pear(Matter::Solid, |p| p), &camera()), 0);
-    assert_eq!(flipped(&knotted_tube(), &Camera::look_at(DVec3::new(0.0, 16.0, 140.0), DVec3::Y * 16.0)), 0);
+    assert_eq!(flipped(&knotted_tube(CageKind::Shell), &Camera::look_at(DVec3::new(0.0, 16.0, 140.0), DVec3::Y * 16.0)), 0);
     assert!(flipped(&pear(Matter::Solid, bend(1.2)), &camera()) > 100);
 }
 

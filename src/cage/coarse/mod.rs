@@ -33,9 +33,12 @@ impl Volume {
             if fine.is_empty() {
                 return Err(Error::input("the volume has no visible voxel", "check its look, and --grid"));
             }
-            let fine = largest_parts(positions.len(), fine, triangles.div_ceil(TRIANGLES_A_PART));
+            let (fine, left_out) = largest_parts(positions.len(), fine, triangles.div_ceil(TRIANGLES_A_PART));
             let (positions, mut faces) = simplify::simplify(positions, fine, triangles);
             if faces.len() <= triangles {
+                if left_out > 0 {
+                    log::warn!("small loose parts get no mesh of their own ({left_out}); a solid cage moves them with the nearest");
+                }
                 let place = occupancy.world_from_index;
                 if place.matrix3.determinant() < 0.0 {
                     faces.iter_mut().for_each(|face| face.swap(1, 2));
@@ -50,7 +53,8 @@ impl Volume {
     }
 }
 
-fn largest_parts(vertices: usize, mut triangles: Vec<[u32; 3]>, most: usize) -> Vec<[u32; 3]> {
+/// Also returns how many are left out.
+fn largest_parts(vertices: usize, mut triangles: Vec<[u32; 3]>, most: usize) -> (Vec<[u32; 3]>, usize) {
     let mut sets = Sets::new(vertices);
     triangles.iter().for_each(|&[a, b, c]| [b, c].into_iter().for_each(|other| sets.join(a, other)));
     let parts = sets.numbered();
@@ -62,9 +66,6 @@ fn largest_parts(vertices: usize, mut triangles: Vec<[u32; 3]>, most: usize) -> 
     for (rank, &part) in order.iter().take(most).enumerate() {
         is_kept[part] = rank == 0 || sizes[part] as f64 >= LEAST_PART * triangles.len() as f64;
     }
-    if let left_out @ 1.. = is_kept.iter().filter(|&&is_kept| !is_kept).count() {
-        log::warn!("{left_out} small loose parts get no mesh of their own; a solid cage moves them with the nearest");
-    }
     triangles.retain(|triangle| is_kept[parts[triangle[0] as usize] as usize]);
-    triangles
+    (triangles, is_kept.iter().filter(|&&is_kept| !is_kept).count())
 }

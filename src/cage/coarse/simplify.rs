@@ -5,7 +5,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use glam::{DMat3, DMat4, DVec3, DVec4};
+use glam::{DMat3, DMat4, DVec3};
+
+use crate::mesh::outer_square;
 
 /// The squared distance to the first vertices counts this much. It keeps triangles even, which bend well.
 const EVENNESS: f64 = 0.004;
@@ -45,10 +47,6 @@ pub fn simplify(positions: Vec<DVec3>, triangles: Vec<[u32; 3]>, budget: usize) 
     }
 }
 
-fn squared(plane: DVec4) -> DMat4 {
-    DMat4::from_cols(plane * plane.x, plane * plane.y, plane * plane.z, plane * plane.w)
-}
-
 impl Simplifier {
     fn new(positions: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Self {
         let (mut quadrics, mut users) = (vec![DMat4::ZERO; positions.len()], vec![Vec::new(); positions.len()]);
@@ -56,7 +54,7 @@ impl Simplifier {
             let [a, b, c] = triangle.map(|vertex| positions[vertex as usize]);
             let (normal, size) = (b - a).cross(c - a).normalize_and_length();
             for vertex in triangle.map(|vertex| vertex as usize) {
-                let through = |normal: DVec3| squared(normal.extend(-normal.dot(positions[vertex])));
+                let through = |normal: DVec3| outer_square(normal.extend(-normal.dot(positions[vertex])));
                 quadrics[vertex] +=
                     through(normal) * size + DVec3::AXES.map(through).iter().sum::<DMat4>() * (EVENNESS * size + 1e-9);
                 users[vertex].push(index);

@@ -92,7 +92,7 @@ impl<'a> Cutter<'a> {
                 anchors.push(anchor);
             }
         }
-        Ok(owners.iter().map(|&(.., strays)| strays).sum())
+        Ok(owners.iter().fold(0.0, |sum, &(.., strays)| sum + strays))
     }
 
     /// The place on the skin that a tetrahedron goes with, and how many of its voxels belong to another limb.

@@ -15,6 +15,8 @@ const BRICK_BITS: u32 = BRICK_SIDE.ilog2();
 const MOST_CELLS: usize = 40_000;
 /// and this many along the volume.
 const MOST_ALONG: u32 = 96;
+/// Its cells start at least 4 voxels wide, or 2 in a volume no longer than this. Each costs a ray some segments.
+const SMALL: u32 = 48;
 
 fn may_show(volume: &Volume, ranges: &[ValueRange]) -> bool {
     Layer::BOTH.iter().any(|&layer| volume.look().may_hold(layer, ranges))
@@ -29,7 +31,8 @@ fn filled_children(volume: &Volume, keys: &[BrickKey]) -> Result<Vec<BrickKey>> 
 
 /// The side of a cell, as a power of two.
 pub fn cell_bits(volume: &Volume) -> Result<u32> {
-    let least = volume.layout().size().max_element().div_ceil(MOST_ALONG).next_power_of_two().ilog2().max(1);
+    let length = volume.layout().size().max_element();
+    let least = length.div_ceil(MOST_ALONG).next_power_of_two().ilog2().max(1 + u32::from(length > SMALL));
     let mut keys = vec![BrickKey::root(volume.layout())];
     for level in (0..volume.layout().coarsest_level()).rev() {
         keys = filled_children(volume, &keys)?;

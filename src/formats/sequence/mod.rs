@@ -85,7 +85,7 @@ impl Sequence {
         if found != expected {
             let cause = format!("the frame has {found} vertices, but {} has {expected}", self.rest.display());
             return Err(
-                Error::input(cause, "export every frame with the same vertices in the same order").in_file(path)
+                Error::input(cause, "export every frame with the same vertices in the same order, or use --mapping uv").in_file(path)
             );
         }
         geometry.check_indices().map_err(|error| error.in_file(path))?;

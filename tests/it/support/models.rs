@@ -1,9 +1,10 @@
 //! Small models that the tests build. They are lopsided and oblique, so that a mirror or a transpose shows.
 
+use std::collections::BTreeMap;
 use std::f64::consts::{PI, TAU};
 
 use shellvox::glam::{DAffine3, DMat3, DQuat, DVec3, UVec3};
-use shellvox::{Animation, Channel, Layout, Mesh, Model, Role, ValueType, Volume};
+use shellvox::{Alignment, Animation, Binding, CageKind, Channel, Layout, Mesh, Model, Role, ValueType, Volume};
 
 /// A grid of quads over a surface. Vertices that coincide are left for the renderer to weld.
 pub fn grid_mesh([across, along]: [u32; 2], surface: impl Fn(f64, f64) -> DVec3) -> Mesh {
@@ -21,6 +22,27 @@ pub fn grid_mesh([across, along]: [u32; 2], surface: impl Fn(f64, f64) -> DVec3)
 pub fn posed(mesh: &Mesh, deform: impl Fn(DVec3) -> DVec3) -> Animation {
     Animation::from_poses(mesh.clone(), vec![mesh.positions().iter().map(|&position| deform(position)).collect()])
         .unwrap()
+}
+
+/// Leaves the volume where it is.
+pub fn in_place(cage: CageKind) -> Binding {
+    let mut binding = Binding::default();
+    (binding.cage, binding.alignment) = (cage, Alignment::Fixed(DAffine3::IDENTITY));
+    binding
+}
+
+pub fn solid(volume: &Volume, animation: Animation) -> Model {
+    Model::bound(volume.clone(), animation, &in_place(CageKind::Solid)).unwrap()
+}
+
+/// A closed tube along x around a point.
+pub fn capsule(centre: DVec3, half_length: f64, radius: f64, [around, along]: [u32; 2]) -> Mesh {
+    grid_mesh([around, along + 2], |u, v| {
+        let ring = v * f64::from(along + 2) - 1.0;
+        let radius = if ring < -0.5 || ring > f64::from(along) + 0.5 { 0.0 } else { radius };
+        let x = half_length * (2.0 * ring / f64::from(along) - 1.0).clamp(-1.0, 1.0);
+        centre + DVec3::new(x, radius * (TAU * u).cos(), radius * (TAU * u).sin())
+    })
 }
 
 /// An RGBA volume around the world's origin with smooth colours. `alpha` takes a world position and gives 0 to 1.
@@ -46,6 +68,8 @@ pub enum Matter {
     Rind,
     /// The solid within a haze.
     Both,
+    /// Translucent all through.
+    Jelly,
 }
 
 /// The pear's radius in a direction. It is about 4 units long, in voxels of 0.05.
@@ -72,12 +96,15 @@ pub fn pear_volume(matter: Matter) -> Volume {
             Matter::Solid => 0.0,
             Matter::Rind => haze(0.0),
             Matter::Both => haze(0.1),
+            Matter::Jelly => (0.03 + 0.01 * p.x) * (-height / 0.25).clamp(0.0, 1.0),
         }
     })
 }
 
+/// The jelly has a solid cage, and the others a shell.
 pub fn pear(matter: Matter, deform: impl Fn(DVec3) -> DVec3) -> Model {
-    Model::animated(pear_volume(matter), posed(&pear_mesh(), deform)).unwrap()
+    let cage = if matter == Matter::Jelly { CageKind::Solid } else { CageKind::Shell };
+    Model::bound(pear_volume(matter), posed(&pear_mesh(), deform), &in_place(cage)).unwrap()
 }
 
 /// Bends the x axis into an arc in the xy plane, by `turn` radians a unit.
@@ -89,13 +116,13 @@ pub fn bend(turn: f64) -> impl Fn(DVec3) -> DVec3 + Copy {
 }
 
 /// A translucent tube, 120 voxels of one unit long, bent so far that its ends pass through each other.
-pub fn knotted_tube() -> Model {
+pub fn knotted_tube(cage: CageKind) -> Model {
     let volume = colored_volume(UVec3::new(128, 26, 26), DMat3::IDENTITY, |p| {
         let wall = (1.0 - ((p.y.hypot(p.z) - 7.0) / 3.5).powi(2)).max(0.0);
         (0.1 + 0.0008 * p.x) * wall * wall * ((60.0 - p.x.abs()) / 4.0).clamp(0.0, 1.0)
     });
     let mesh = grid_mesh([10, 24], |u, v| DVec3::new(120.0 * v - 60.0, 7.0 * (TAU * u).cos(), 7.0 * (TAU * u).sin()));
-    Model::animated(volume, posed(&mesh, |p| bend(1.2 * TAU / 120.0)(p) + DVec3::Z * 0.04 * p.x)).unwrap()
+    Model::bound(volume, posed(&mesh, |p| bend(1.2 * TAU / 120.0)(p) + DVec3::Z * 0.04 * p.x), &in_place(cage)).unwrap()
 }
 
 /// A CT in Hounsfield units: a ball of bone, 8 voxels in radius, off the middle of a ball of flesh in air.
@@ -112,4 +139,19 @@ pub fn phantom() -> Volume {
     let header = "NRRD0004\ntype: short\ndimension: 3\nsizes: 64 64 64\nspace: LPS\nendian: little\nencoding: raw\n\n";
     let bytes = header.bytes().chain(values.iter().flat_map(|&value| (value as i16).to_le_bytes()));
     Volume::open(folder.write("phantom.nrrd", bytes.collect::<Vec<u8>>())).unwrap()
+}
+
+/// Asserts that each edge is used once in each direction, and that each vertex has one fan. Returns the mesh's volume.
+#[track_caller]
+pub fn closed_volume(mesh: &Mesh) -> f64 {
+    let corners = mesh.triangles().iter().flat_map(|&[a, b, c]| [((a, b), c), ((b, c), a), ((c, a), b)]);
+    let next: BTreeMap<(u32, u32), u32> = corners.collect();
+    assert_eq!(next.len(), 3 * mesh.triangles().len(), "an edge is used twice in one direction");
+    for &(vertex, first) in next.keys() {
+        assert!(next.contains_key(&(first, vertex)), "an edge is open");
+        let fan = std::iter::successors(Some(first), |&at| Some(next[&(vertex, at)]).filter(|&at| at != first));
+        assert_eq!(fan.count(), next.range((vertex, 0)..(vertex + 1, 0)).count(), "vertex {vertex} is pinched");
+    }
+    let corners = mesh.triangles().iter().map(|triangle| triangle.map(|vertex| mesh.positions()[vertex as usize]));
+    corners.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum()
 }

@@ -4,15 +4,17 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 use shellvox::glam::DVec3;
-use shellvox::{Animation, Backend, Camera, Lens, Model, Pipeline, Volume};
+use shellvox::{Animation, Backend, Binding, CageKind, Camera, Lens, Model, Picture, Pipeline, Volume};
 
 use super::corpus::corpus;
+use super::models::in_place;
 use super::pictures::{near_outline, read_png, renderer, unlit};
 
 pub const PAIRS: [&str; 3] = ["fox", "cesium_man", "mannequin"];
 
 pub struct Pair {
     pub folder: PathBuf,
+    pub binding: Binding,
     truth: Value,
 }
 
@@ -27,7 +29,8 @@ pub struct Mask {
 impl Pair {
     pub fn open(name: &str) -> Self {
         let folder = corpus().join("pairs").join(name);
-        Self { truth: serde_json::from_slice(&std::fs::read(folder.join("truth.json")).unwrap()).unwrap(), folder }
+        let truth = serde_json::from_slice(&std::fs::read(folder.join("truth.json")).unwrap()).unwrap();
+        Self { truth, folder, binding: in_place(CageKind::Shell) }
     }
 
     pub fn volume(&self) -> Volume {
@@ -36,11 +39,11 @@ impl Pair {
 
     pub fn moving(&self, volume: &Volume) -> Model {
         let animation = Animation::open_with_rest(self.folder.join("frames"), self.folder.join("rest.obj")).unwrap();
-        Model::animated(volume.clone(), animation).unwrap()
+        Model::bound(volume.clone(), animation, &self.binding).unwrap()
     }
 
     pub fn at_rest(&self, volume: &Volume) -> Model {
-        Model::animated(volume.clone(), Animation::open(self.folder.join("rest.obj")).unwrap()).unwrap()
+        Model::bound(volume.clone(), Animation::open(self.folder.join("rest.obj")).unwrap(), &self.binding).unwrap()
     }
 
     pub fn masks(&self) -> Vec<Mask> {
@@ -56,18 +59,23 @@ impl Pair {
         entries.map(mask).collect()
     }
 
+    pub fn assert_silhouettes(&self, backend: Backend, volume: &Volume) {
+        let model = self.moving(volume);
+        let mut renderer = renderer(backend, &model);
+        self.assert_pictures(|mask, size| {
+            let mut settings = unlit(size, Pipeline::Walk, None);
+            settings.rest_pose = mask.frame.is_none();
+            renderer.render(&mask.camera, mask.time(&model), &settings).unwrap()
+        });
+    }
+
     /// Over all masks, pixels with alpha ≥ 0.5 disagree with at most 0.3% of the masks' area, apart from those
     /// within 3 pixels of an outline.
-    pub fn assert_silhouettes(&self, backend: Backend, volume: &Volume) {
-        let moving = self.moving(volume);
-        let mut renderers = [renderer(backend, &self.at_rest(volume)), renderer(backend, &moving)];
+    pub fn assert_pictures(&self, mut draw: impl FnMut(&Mask, [u32; 2]) -> Picture) {
         let (mut wrong, mut area) = (0, 0);
         for mask in self.masks() {
             let (size, frames) = read_png(&self.folder.join(&mask.name));
-            let inside = |at: usize| frames[0][at] > 127;
-            let renderer = &mut renderers[usize::from(mask.frame.is_some())];
-            let picture =
-                renderer.render(&mask.camera, mask.time(&moving), &unlit(size, Pipeline::Walk, None)).unwrap();
+            let (picture, inside) = (draw(&mask, size), |at: usize| frames[0][at] > 127);
             let differing = (0..frames[0].len()).filter(|&at| (picture.pixels()[at][3] >= 0.5) != inside(at));
             wrong += differing.filter(|&at| !near_outline(size, at, 3, inside)).count();
             area += (0..frames[0].len()).filter(|&at| inside(at)).count();

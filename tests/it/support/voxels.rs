@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use shellvox::glam::{DAffine3, DMat3, DQuat, DVec3, UVec3};
-use shellvox::{Region, Result, Volume, Voxelization};
+use shellvox::{Layout, Region, Result, Volume, Voxelization};
 
 pub fn voxelize(path: &Path, resolution: u32, solid: bool) -> Result<Volume> {
     let mut how = Voxelization::default();
@@ -50,4 +50,24 @@ pub fn oblique() -> DAffine3 {
         turn * DMat3::from_diagonal(DVec3::new(0.5, 0.75, -1.25)),
         DVec3::new(7.0, -3.5, 11.0),
     )
+}
+
+/// The 24 turns that take axes to axes.
+pub fn axis_turns() -> Vec<DMat3> {
+    let directions = || DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
+    let turn = |x: DVec3| directions().filter(move |y| y.dot(x) == 0.0).map(move |y| DMat3::from_cols(x, y, x.cross(y)));
+    directions().flat_map(turn).collect()
+}
+
+/// The voxels in another order, as unit cubes from the origin on, and the way back to where they were.
+pub fn turned(volume: &Volume, old_from_new: DMat3) -> (Volume, DAffine3) {
+    let (old, values) = (volume.layout(), values(volume));
+    let reach = old_from_new.transpose() * (old.size() - 1).as_dvec3();
+    let back = DAffine3::from_mat3(old_from_new) * DAffine3::from_translation(reach.min(DVec3::ZERO));
+    let layout = Layout::new(reach.abs().as_uvec3() + 1, DAffine3::IDENTITY, old.channels().to_vec()).unwrap();
+    let fill = |at: UVec3, voxel: &mut [f32]| {
+        let (from, size) = (back.transform_point3(at.as_dvec3()).as_uvec3(), old.size());
+        voxel.copy_from_slice(&values[(from.x + size.x * (from.y + size.y * from.z)) as usize * voxel.len()..][..voxel.len()]);
+    };
+    (Volume::from_fn(layout, fill).unwrap(), old.world_from_index() * back)
 }

@@ -1,0 +1,104 @@
+//! Brings a volume to a mesh in other axes and units.
+
+use serde_json::Value;
+use shellvox::glam::{DAffine3, DMat3, DMat4, DVec3, UVec3};
+use shellvox::{Animation, Binding, Layout, Mesh, Model, Volume};
+
+use crate::support::command::{expect_exit, shellvox};
+use crate::support::files::Folder;
+use crate::support::models::{Matter, capsule, colored_volume, pear_mesh, pear_volume, posed};
+use crate::support::voxels::{axis_turns, turned, values};
+use crate::support::warnings::with_warnings;
+
+/// Three arms of three lengths, so that no turn and no mirror leaves it the same.
+fn tripod() -> (Volume, Mesh) {
+    let arms = [(DVec3::X, 44.0), (DVec3::Y, 30.0), (DVec3::Z, 17.0)];
+    let is_in = |p: DVec3| arms.iter().any(|&(axis, length)| p.distance(axis * p.dot(axis).clamp(0.0, length)) < 4.5);
+    let volume = colored_volume(UVec3::new(58, 44, 30), DMat3::IDENTITY, |p| f64::from(is_in(p + DVec3::new(22.0, 15.0, 8.5))));
+    let mesh = volume.coarse_mesh(1000).unwrap();
+    (volume, mesh)
+}
+
+fn moved(mesh: &Mesh, by: DAffine3) -> Mesh {
+    posed(mesh, |p| by.transform_point3(p)).mesh_at(0.0).unwrap()
+}
+
+fn aligned(volume: &Volume, mesh: &Mesh) -> (DAffine3, String) {
+    with_warnings(|| {
+        Model::bound(volume.clone(), Animation::still(mesh.clone()), &Binding::default()).unwrap().mesh_from_volume()
+    })
+}
+
+/// The most that two transforms differ over a volume, in its voxels.
+fn gap(volume: &Volume, found: DAffine3, truth: DAffine3) -> f64 {
+    let (place, size) = (volume.layout().world_from_index(), volume.layout().size().as_dvec3());
+    let error = (truth * place).inverse() * found * place;
+    [DVec3::ZERO, size].map(|corner| error.transform_point3(corner).distance(corner)).into_iter().fold(0.0, f64::max)
+}
+
+#[test]
+fn every_turn_of_the_axes_is_found_with_its_scale_and_offset() {
+    let (volume, mesh) = tripod();
+    let shift = DAffine3::from_translation(DVec3::new(40.0, -3.0, 7.0)) * DAffine3::from_scale(DVec3::splat(0.1));
+    for turn in axis_turns() {
+        let (volume, back) = turned(&volume, turn);
+        let (found, warnings) = aligned(&volume, &moved(&mesh, shift));
+        assert!(gap(&volume, found, shift * back) < 0.6 && warnings.is_empty(), "{turn}: {found}, {warnings}");
+    }
+}
+
+#[test]
+fn a_scan_in_lps_finds_its_mesh_in_ras() {
+    let (volume, mesh) = tripod();
+    let ras_from_lps = DAffine3::from_scale(DVec3::new(-1.0, -1.0, 1.0));
+    assert!(gap(&volume, aligned(&volume, &moved(&mesh, ras_from_lps)).0, ras_from_lps) < 0.6);
+}
+
+#[test]
+fn a_pair_that_agrees_is_left_alone() {
+    let (volume, mesh) = tripod();
+    let loose = capsule(DVec3::ZERO, 2.4, 1.7, [8, 10]);
+    let within = moved(&pear_mesh(), DAffine3::from_scale(DVec3::splat(0.8)));
+    let pears = [(Matter::Both, pear_mesh()), (Matter::Jelly, pear_mesh()), (Matter::Solid, loose), (Matter::Both, within)];
+    for (index, (volume, mesh)) in pears.map(|(matter, mesh)| (pear_volume(matter), mesh)).into_iter().chain([(volume, mesh)]).enumerate() {
+        assert_eq!(aligned(&volume, &mesh).0, DAffine3::IDENTITY, "pair {index}");
+    }
+}
+
+#[test]
+fn a_mirrored_an_ambiguous_and_a_poor_fit_are_warned_of() {
+    let ((volume, mesh), far) = (tripod(), DAffine3::from_translation(DVec3::splat(500.0)));
+    let (found, warnings) = aligned(&volume, &moved(&mesh, far * DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0))));
+    assert!(found.matrix3.determinant() > 0.0 && warnings.contains("mirrored"), "{warnings}");
+
+    let (_, warnings) = aligned(&volume, &moved(&pear_mesh(), far));
+    assert!(warnings.contains("poorly"), "{warnings}");
+
+    let rod = colored_volume(UVec3::new(64, 20, 20), DMat3::IDENTITY, |p| f64::from(p.x.abs() < 30.0 && p.y.hypot(p.z) < 8.0));
+    let (found, warnings) = aligned(&rod, &capsule(DVec3::splat(500.0), 30.0, 8.0, [16, 4]));
+    assert!(gap(&rod, found, far) < 0.6 && warnings.contains("about as well"), "{found}: {warnings}");
+}
+
+#[test]
+fn the_printed_flag_pins_the_fit() {
+    let ((volume, mesh), folder) = (tripod(), Folder::new());
+    let layout = Layout::new(volume.layout().size(), DAffine3::IDENTITY, volume.layout().channels().to_vec()).unwrap();
+    let (voxels, size) = (values(&volume), layout.size());
+    let copy = |at: UVec3, voxel: &mut [f32]| voxel.copy_from_slice(&voxels[4 * (at.x + size.x * (at.y + size.y * at.z)) as usize..][..4]);
+    Volume::from_fn(layout, copy).unwrap().save(folder.path("z-up.nrrd")).unwrap();
+    let y_up = DAffine3::from_mat3_translation(0.1 * DMat3::from_cols(DVec3::X, -DVec3::Z, DVec3::Y), DVec3::splat(-2.0));
+    moved(&mesh, y_up).save(folder.path("y-up.obj")).unwrap();
+    let check = |flags: &[&str]| {
+        let files = [folder.path("z-up.nrrd"), "--mesh".into(), folder.path("y-up.obj")];
+        expect_exit(shellvox().args(["check", "--json"]).args(files).args(flags), 0)
+    };
+
+    let (json, said) = check(&[]);
+    let rows = serde_json::from_value(serde_json::from_str::<Value>(&json).unwrap()["mesh_from_volume"].take()).unwrap();
+    let found = DAffine3::from_mat4(DMat4::from_cols_array_2d(&rows).transpose());
+    assert!(found.abs_diff_eq(y_up * volume.layout().world_from_index(), 0.05), "{found}");
+    let pin = said.split("--align ").nth(1).unwrap().lines().next().unwrap();
+    let (again, said) = check(&["--align", pin]);
+    assert!(again == json && !said.contains("--align"), "{said}");
+    assert!(check(&["--align", "none"]).1.contains("--rest"));
+}
