@@ -148,7 +148,8 @@ impl Pair {
     fn measured(&self, candidate: Candidate, stride: usize) -> Candidate {
         let (transform, back) = (candidate.transform(), candidate.transform().inverse());
         let mean = |points: &[DVec3], distance: &dyn Fn(DVec3) -> f64| {
-            points.iter().step_by(stride).map(|&point| distance(point)).sum::<f64>() / points.len().div_ceil(stride).max(1) as f64
+            points.iter().step_by(stride).map(|&point| distance(point)).sum::<f64>()
+                / points.len().div_ceil(stride).max(1) as f64
         };
         let to_skin = |point: DVec3| self.foot(point).0.distance(point);
         let to_outline =
@@ -165,9 +166,12 @@ impl Pair {
         let (centre, size, mut candidate) = (self.skin.bounds().centre(), self.skin.bounds().diagonal(), start);
         for _ in 0..STEPS {
             // A little damping settles what the shape leaves open, such as the place along a tube.
-            let (mut matrix, mut vector) = (DMat4::IDENTITY * 2e-4 * (self.on_outline.len() / stride + 1) as f64, DVec4::ZERO);
+            let (mut matrix, mut vector) =
+                (DMat4::IDENTITY * 2e-4 * (self.on_outline.len() / stride + 1) as f64, DVec4::ZERO);
             let (mut rows, mut errors, mut weights) = (DVec4::ZERO, 0.0, f64::MIN_POSITIVE);
-            for point in self.on_outline.iter().step_by(stride).map(|&point| candidate.transform().transform_point3(point)) {
+            for point in
+                self.on_outline.iter().step_by(stride).map(|&point| candidate.transform().transform_point3(point))
+            {
                 let (foot, normal) = self.foot(point);
                 let row = normal.extend(normal.dot(point - centre) / size);
                 let weight = 1.0 / (1.0 + (foot.distance(point) / (2.0 * GOOD * size)).powi(2));

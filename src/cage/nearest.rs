@@ -47,7 +47,8 @@ impl NearestTriangle {
     /// `hint` is a triangle that is probably near, which narrows the search to a small box.
     pub fn find(&self, skin: &Skin, point: DVec3, hint: Option<u32>) -> u32 {
         let Some(hint) = hint else { return self.nearest(point) };
-        self.better_than((closest_point(skin.corners(hint as usize), point).distance_squared(point), hint), point, 0.0).1
+        self.better_than((closest_point(skin.corners(hint as usize), point).distance_squared(point), hint), point, 0.0)
+            .1
     }
 
     /// Stops early at a squared distance below `enough`.

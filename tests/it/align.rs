@@ -14,7 +14,8 @@ use crate::support::warnings::with_warnings;
 fn tripod() -> (Volume, Mesh) {
     let arms = [(DVec3::X, 44.0), (DVec3::Y, 30.0), (DVec3::Z, 17.0)];
     let is_in = |p: DVec3| arms.iter().any(|&(axis, length)| p.distance(axis * p.dot(axis).clamp(0.0, length)) < 4.5);
-    let volume = colored_volume(UVec3::new(58, 44, 30), DMat3::IDENTITY, |p| f64::from(is_in(p + DVec3::new(22.0, 15.0, 8.5))));
+    let volume =
+        colored_volume(UVec3::new(58, 44, 30), DMat3::IDENTITY, |p| f64::from(is_in(p + DVec3::new(22.0, 15.0, 8.5))));
     let mesh = volume.coarse_mesh(1000).unwrap();
     (volume, mesh)
 }
@@ -59,8 +60,11 @@ fn a_pair_that_agrees_is_left_alone() {
     let (volume, mesh) = tripod();
     let loose = capsule(DVec3::ZERO, 2.4, 1.7, [8, 10]);
     let within = moved(&pear_mesh(), DAffine3::from_scale(DVec3::splat(0.8)));
-    let pears = [(Matter::Both, pear_mesh()), (Matter::Jelly, pear_mesh()), (Matter::Solid, loose), (Matter::Both, within)];
-    for (index, (volume, mesh)) in pears.map(|(matter, mesh)| (pear_volume(matter), mesh)).into_iter().chain([(volume, mesh)]).enumerate() {
+    let pears =
+        [(Matter::Both, pear_mesh()), (Matter::Jelly, pear_mesh()), (Matter::Solid, loose), (Matter::Both, within)];
+    for (index, (volume, mesh)) in
+        pears.map(|(matter, mesh)| (pear_volume(matter), mesh)).into_iter().chain([(volume, mesh)]).enumerate()
+    {
         assert_eq!(aligned(&volume, &mesh).0, DAffine3::IDENTITY, "pair {index}");
     }
 }
@@ -74,7 +78,9 @@ fn a_mirrored_an_ambiguous_and_a_poor_fit_are_warned_of() {
     let (_, warnings) = aligned(&volume, &moved(&pear_mesh(), far));
     assert!(warnings.contains("poorly"), "{warnings}");
 
-    let rod = colored_volume(UVec3::new(64, 20, 20), DMat3::IDENTITY, |p| f64::from(p.x.abs() < 30.0 && p.y.hypot(p.z) < 8.0));
+    let rod = colored_volume(UVec3::new(64, 20, 20), DMat3::IDENTITY, |p| {
+        f64::from(p.x.abs() < 30.0 && p.y.hypot(p.z) < 8.0)
+    });
     let (found, warnings) = aligned(&rod, &capsule(DVec3::splat(500.0), 30.0, 8.0, [16, 4]));
     assert!(gap(&rod, found, far) < 0.6 && warnings.contains("about as well"), "{found}: {warnings}");
 }
@@ -84,9 +90,12 @@ fn the_printed_flag_pins_the_fit() {
     let ((volume, mesh), folder) = (tripod(), Folder::new());
     let layout = Layout::new(volume.layout().size(), DAffine3::IDENTITY, volume.layout().channels().to_vec()).unwrap();
     let (voxels, size) = (values(&volume), layout.size());
-    let copy = |at: UVec3, voxel: &mut [f32]| voxel.copy_from_slice(&voxels[4 * (at.x + size.x * (at.y + size.y * at.z)) as usize..][..4]);
+    let copy = |at: UVec3, voxel: &mut [f32]| {
+        voxel.copy_from_slice(&voxels[4 * (at.x + size.x * (at.y + size.y * at.z)) as usize..][..4])
+    };
     Volume::from_fn(layout, copy).unwrap().save(folder.path("z-up.nrrd")).unwrap();
-    let y_up = DAffine3::from_mat3_translation(0.1 * DMat3::from_cols(DVec3::X, -DVec3::Z, DVec3::Y), DVec3::splat(-2.0));
+    let y_up =
+        DAffine3::from_mat3_translation(0.1 * DMat3::from_cols(DVec3::X, -DVec3::Z, DVec3::Y), DVec3::splat(-2.0));
     moved(&mesh, y_up).save(folder.path("y-up.obj")).unwrap();
     let check = |flags: &[&str]| {
         let files = [folder.path("z-up.nrrd"), "--mesh".into(), folder.path("y-up.obj")];
@@ -94,7 +103,8 @@ fn the_printed_flag_pins_the_fit() {
     };
 
     let (json, said) = check(&[]);
-    let rows = serde_json::from_value(serde_json::from_str::<Value>(&json).unwrap()["mesh_from_volume"].take()).unwrap();
+    let rows =
+        serde_json::from_value(serde_json::from_str::<Value>(&json).unwrap()["mesh_from_volume"].take()).unwrap();
     let found = DAffine3::from_mat4(DMat4::from_cols_array_2d(&rows).transpose());
     assert!(found.abs_diff_eq(y_up * volume.layout().world_from_index(), 0.05), "{found}");
     let pin = said.split("--align ").nth(1).unwrap().lines().next().unwrap();

@@ -84,7 +84,8 @@ fn only_a_mapping_by_uvs_takes_such_frames() {
     post().save(folder.path("post.nrrd")).unwrap();
     [1, 2].into_iter().for_each(|frame| _ = floor(&folder, &format!("water/{frame}.obj"), frame, DAffine3::IDENTITY));
     let render = |flags: &[&str], code| {
-        let files = [folder.path("post.nrrd"), "--mesh".into(), folder.path("water"), "-o".into(), folder.path("#.png")];
+        let files =
+            [folder.path("post.nrrd"), "--mesh".into(), folder.path("water"), "-o".into(), folder.path("#.png")];
         expect_exit(shellvox().args(["render", "--size", "40x30"]).args(files).args(flags), code)
     };
     assert_eq!(render(&["--mapping", "uv", "--tiles", "3,2", "--thickness", "0.2"], 0).0.lines().count(), 2);

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use shellvox::glam::{DAffine3, DMat3, DVec3, UVec3};
-use shellvox::{Animation, Backend, Camera, Channel, Layout, Mesh, Model, Pipeline, Poser, PoserOptions, Role, ValueType, Volume};
+use shellvox::{
+    Animation, Backend, Camera, Channel, Layout, Mesh, Model, Pipeline, Poser, PoserOptions, Role, ValueType, Volume,
+};
 
 use crate::export::volumes;
 use crate::support::command::{expect_exit, shellvox};
@@ -34,7 +36,12 @@ fn poser(backend: Backend, model: &Model, preserve_mass: bool) -> Poser {
 /// A ball around the origin, 12 voxels in radius, with one channel.
 fn ball(role: Role, value: impl Fn(DVec3) -> f64 + Sync) -> Volume {
     let place = DAffine3::from_translation(DVec3::splat(-14.0));
-    let layout = Layout::new(UVec3::splat(29), place, vec![Channel::new("a", role, if role == Role::Label { ValueType::U8 } else { ValueType::F32 })]).unwrap();
+    let layout = Layout::new(
+        UVec3::splat(29),
+        place,
+        vec![Channel::new("a", role, if role == Role::Label { ValueType::U8 } else { ValueType::F32 })],
+    )
+    .unwrap();
     let within = |p: DVec3| if p.length() < 12.0 { value(p) as f32 } else { 0.0 };
     Volume::from_fn(layout, |at, voxel| voxel[0] = within(at.as_dvec3() - 14.0)).unwrap()
 }
@@ -61,8 +68,9 @@ fn a_posed_volume_looks_as_the_cage_shows_it(backend: Backend) {
     let volume = poser(backend, &model, false).pose(Some(0.0)).unwrap();
     assert!(volume.layout().size().y > model.volume().layout().size().y + 10, "the grid did not grow");
     let camera = Camera::look_at(DVec3::new(3.1, 5.3, 5.9), DVec3::Y);
-    let [caged, resampled] = [model, Model::still(volume).unwrap()]
-        .map(|model| renderer(backend, &model).render(&camera, 0.0, &unlit([120, 90], Pipeline::Walk, Some(0))).unwrap());
+    let [caged, resampled] = [model, Model::still(volume).unwrap()].map(|model| {
+        renderer(backend, &model).render(&camera, 0.0, &unlit([120, 90], Pipeline::Walk, Some(0))).unwrap()
+    });
     assert!(resampled.psnr(&caged) > 40.0, "{}", resampled.psnr(&caged));
 }
 
@@ -70,7 +78,10 @@ fn labels_are_never_blended(backend: Backend) {
     let volume = ball(Role::Label, |p| [10.0, 200.0, 70.0][(p.x + 2.0 * p.y + 99.0) as usize / 3 % 3]);
     let model = solid(&volume, posed(&spine(&volume), |p| DMat3::from_rotation_y(0.7) * bend(0.05)(p) * 1.3));
     let labels = values(&poser(backend, &model, false).pose(Some(0.0)).unwrap());
-    assert_eq!(labels.iter().map(|label| label.to_bits()).collect::<BTreeSet<_>>(), [0.0, 10.0, 70.0, 200.0].map(f32::to_bits).into());
+    assert_eq!(
+        labels.iter().map(|label| label.to_bits()).collect::<BTreeSet<_>>(),
+        [0.0, 10.0, 70.0, 200.0].map(f32::to_bits).into()
+    );
     let count = |values: &[f32]| values.iter().filter(|&&value| value > 0.0).count() as f64;
     assert!((count(&labels) / count(&values(&volume)) / 1.3_f64.powi(3) - 1.0).abs() < 0.03);
 
@@ -106,7 +117,9 @@ fn the_command_writes_each_frame_in_any_format() {
     let rest = volume.census().unwrap();
     for extension in ["vdb", "nrrd", "nii.gz", "vox", "svx"] {
         assert_eq!(export(&format!("out/ball.##.{extension}"), &[], 0).0.lines().count(), 2);
-        let [first, second] = ["04", "05"].map(|frame| Volume::open(folder.path(&format!("out/ball.{frame}.{extension}"))).unwrap().census().unwrap());
+        let [first, second] = ["04", "05"].map(|frame| {
+            Volume::open(folder.path(&format!("out/ball.{frame}.{extension}"))).unwrap().census().unwrap()
+        });
         assert_eq!([first.voxels, second.voxels], [rest.voxels; 2], "{extension}");
         assert!((second.centroid.unwrap() - first.centroid.unwrap()).abs_diff_eq(DVec3::X * 9.0, 1e-6), "{extension}");
     }

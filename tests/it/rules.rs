@@ -2,8 +2,8 @@
 
 use shellvox::glam::{DAffine3, DMat3, DQuat, DVec3, UVec3};
 use shellvox::{
-    Animation, Backend, CageKind, Camera, Channel, DeviceOptions, Layout, Lens, Mesh, Model, Pipeline, Renderer, Role, Scene,
-    Shading, ValueType, Volume,
+    Animation, Backend, CageKind, Camera, Channel, DeviceOptions, Layout, Lens, Mesh, Model, Pipeline, Renderer, Role,
+    Scene, Shading, ValueType, Volume,
 };
 
 use crate::support::models::{Matter, bend, colored_volume, grid_mesh, in_place, knotted_tube, pear, posed};
@@ -83,7 +83,9 @@ fn at_rest_the_cage_is_invisible_at_every_distance(backend: Backend) {
 
 fn moving_the_mesh_rigidly_matches_moving_the_camera(backend: Backend) {
     let turn = DQuat::from_axis_angle(DVec3::new(1.0, -2.0, 0.7).normalize(), 2.3);
-    for (matter, lengths) in [(Matter::Both, 1.0), (Matter::Both, 10_000.0), (Matter::Rind, 10_000.0), (Matter::Jelly, 10_000.0)] {
+    for (matter, lengths) in
+        [(Matter::Both, 1.0), (Matter::Both, 10_000.0), (Matter::Rind, 10_000.0), (Matter::Jelly, 10_000.0)]
+    {
         let motion = DAffine3::from_rotation_translation(turn, DVec3::new(0.6, -0.48, 0.64) * 4.0 * lengths);
         let camera = outside();
         let carried = Camera::look_at(motion.transform_point3(camera.eye), motion.transform_point3(camera.target));
@@ -118,20 +120,21 @@ fn assert_matches_oracle(renderer: &mut Renderer, model: &Model, camera: &Camera
 
 fn a_tube_bent_through_itself_is_a_union(backend: Backend) {
     for model in CAGES.map(knotted_tube) {
-    let mut renderer = renderer(backend, &model);
-    let camera = Camera::look_at(DVec3::new(31.0, 70.0, 83.0), DVec3::new(0.0, 18.0, 0.0));
-    let at_the_knot = Camera::look_at(DVec3::new(2.0, 75.0, 20.0), DVec3::new(0.0, 32.0, 0.0));
-    let segments = renderer.segments(&at_the_knot, 0.0, &unlit(SIZE, Pipeline::Walk, None), [80, 60]).unwrap();
-    assert!(segments.windows(2).any(|pair| pair[1].distances[0] < pair[0].distances[1] - 0.1), "nothing overlaps");
-    assert_matches_oracle(&mut renderer, &model, &camera, "whole");
-    assert_matches_oracle(&mut renderer, &model, &at_the_knot, "at the knot");
-}
+        let mut renderer = renderer(backend, &model);
+        let camera = Camera::look_at(DVec3::new(31.0, 70.0, 83.0), DVec3::new(0.0, 18.0, 0.0));
+        let at_the_knot = Camera::look_at(DVec3::new(2.0, 75.0, 20.0), DVec3::new(0.0, 32.0, 0.0));
+        let segments = renderer.segments(&at_the_knot, 0.0, &unlit(SIZE, Pipeline::Walk, None), [80, 60]).unwrap();
+        assert!(segments.windows(2).any(|pair| pair[1].distances[0] < pair[0].distances[1] - 0.1), "nothing overlaps");
+        assert_matches_oracle(&mut renderer, &model, &camera, "whole");
+        assert_matches_oracle(&mut renderer, &model, &at_the_knot, "at the knot");
+    }
 }
 
 fn a_folded_solid_in_a_haze_matches_the_oracle(backend: Backend) {
     // The bend's centre lies within the pear, so its inner side turns inside out.
     for model in [Matter::Both, Matter::Jelly].map(|matter| pear(matter, bend(1.0))) {
-    assert_matches_oracle(&mut renderer(backend, &model), &model, &outside(), "folded");}
+        assert_matches_oracle(&mut renderer(backend, &model), &model, &outside(), "folded");
+    }
 }
 
 /// `count` sheets of opacity 0.005, 4 voxels apart, each with a square of its own that `deform` moves.
@@ -170,24 +173,30 @@ fn any_number_of_chains_may_overlap(backend: Backend) {
 
 fn the_camera_may_be_inside_the_shell(backend: Backend) {
     for model in MEDIA.map(|matter| pear(matter, bend(0.4))) {
-    let mut renderer = renderer(backend, &model);
-    let on_a_vertex = model.cage_at(0.0, 0).unwrap().unwrap().posed[201];
-    let cameras = [
-        ("skimming", skimming()),
-        ("on a vertex", Camera::look_at(on_a_vertex, DVec3::ZERO).with_lens(Lens::Perspective { fov_degrees: 150.0 })),
-        (
-            "cut open",
-            Camera::look_at(DVec3::new(0.1, 0.2, 0.3), DVec3::X).with_lens(Lens::Orthographic { height: 3.5 }),
-        ),
-    ];
-    for (what, camera) in cameras {
-        assert_matches_oracle(&mut renderer, &model, &camera, what);
-    }}
+        let mut renderer = renderer(backend, &model);
+        let on_a_vertex = model.cage_at(0.0, 0).unwrap().unwrap().posed[201];
+        let cameras = [
+            ("skimming", skimming()),
+            (
+                "on a vertex",
+                Camera::look_at(on_a_vertex, DVec3::ZERO).with_lens(Lens::Perspective { fov_degrees: 150.0 }),
+            ),
+            (
+                "cut open",
+                Camera::look_at(DVec3::new(0.1, 0.2, 0.3), DVec3::X).with_lens(Lens::Orthographic { height: 3.5 }),
+            ),
+        ];
+        for (what, camera) in cameras {
+            assert_matches_oracle(&mut renderer, &model, &camera, what);
+        }
+    }
 }
 
 fn flying_through_the_shell_is_continuous(backend: Backend) {
-    for (matter, lens) in MEDIA.into_iter().flat_map(|matter| [(matter, WIDE), (matter, Lens::Orthographic { height: 1.0 })]) {
-    let mut renderer = renderer(backend, &pear(matter, bend(0.4)));
+    for (matter, lens) in
+        MEDIA.into_iter().flat_map(|matter| [(matter, WIDE), (matter, Lens::Orthographic { height: 1.0 })])
+    {
+        let mut renderer = renderer(backend, &pear(matter, bend(0.4)));
         let mut picture_at = |z: f64| {
             let camera = Camera::look_at(DVec3::new(0.1, 0.2, z), DVec3::new(0.1, 0.2, -1.0)).with_lens(lens);
             renderer.render(&camera, 0.0, &unlit([24, 18], Pipeline::Walk, Some(0))).unwrap()
@@ -226,8 +235,10 @@ fn a_wall_one_voxel_thick_stays_opaque(backend: Backend) {
         let scales =
             [DVec3::ONE, DVec3::new(0.25, 1.0, 1.0), DVec3::new(1.0, 4.0, 1.0), DVec3::splat(0.25), DVec3::splat(4.0)];
         let poses = scales.iter().map(|&scale| mesh.positions().iter().map(|&p| p * scale).collect()).collect();
-        let mut renderer =
-            renderer(backend, &Model::bound(volume, Animation::from_poses(mesh, poses).unwrap(), &in_place(cage)).unwrap());
+        let mut renderer = renderer(
+            backend,
+            &Model::bound(volume, Animation::from_poses(mesh, poses).unwrap(), &in_place(cage)).unwrap(),
+        );
         for (pose, level) in
             (0..5).flat_map(|pose| [None, Some(0), Some(1), Some(2), Some(3), Some(4)].map(|level| (pose, level)))
         {
@@ -264,22 +275,27 @@ fn opacity_does_not_depend_on_the_step(backend: Backend) {
 
 fn a_saved_frame_depends_on_its_inputs_alone(backend: Backend) {
     for scene in [Matter::Both, Matter::Jelly].map(|matter| Scene::single(pear(matter, bend(1.0)))) {
-    let mut settings = unlit(SIZE, Pipeline::Walk, None);
-    settings.shading = Shading::Lit;
-    let expected = Renderer::new(backend, &scene).unwrap().render(&outside(), 0.0, &settings).unwrap();
-    assert!(covered(&expected) > 0.2);
+        let mut settings = unlit(SIZE, Pipeline::Walk, None);
+        settings.shading = Shading::Lit;
+        let expected = Renderer::new(backend, &scene).unwrap().render(&outside(), 0.0, &settings).unwrap();
+        assert!(covered(&expected) > 0.2);
 
-    for (threads, cache_bytes) in [(1, 64 << 20), (5, 1 << 20), (3, 300 << 10)] {
-        let mut options = DeviceOptions::from(backend);
-        options.cache_bytes = Some(cache_bytes);
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
-            let mut renderer = Renderer::new(options, &scene).unwrap();
-            renderer.render(&skimming(), 0.0, &unlit([40, 30], Pipeline::Full, None)).unwrap();
-            renderer.draw(&Camera::look_at(-outside().eye, DVec3::ZERO), 0.0, &settings).unwrap();
-            let picture = renderer.render(&outside(), 0.0, &settings).unwrap();
-            assert!(picture == expected, "{threads} threads, {cache_bytes} bytes: {:.1} dB", picture.psnr(&expected));
-        });
-    }}
+        for (threads, cache_bytes) in [(1, 64 << 20), (5, 1 << 20), (3, 300 << 10)] {
+            let mut options = DeviceOptions::from(backend);
+            options.cache_bytes = Some(cache_bytes);
+            rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+                let mut renderer = Renderer::new(options, &scene).unwrap();
+                renderer.render(&skimming(), 0.0, &unlit([40, 30], Pipeline::Full, None)).unwrap();
+                renderer.draw(&Camera::look_at(-outside().eye, DVec3::ZERO), 0.0, &settings).unwrap();
+                let picture = renderer.render(&outside(), 0.0, &settings).unwrap();
+                assert!(
+                    picture == expected,
+                    "{threads} threads, {cache_bytes} bytes: {:.1} dB",
+                    picture.psnr(&expected)
+                );
+            });
+        }
+    }
 }
 
 #[test]

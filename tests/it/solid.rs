@@ -28,9 +28,11 @@ fn bar(p: DVec3) -> f64 {
 }
 
 fn a_translucent_bar_bends_a_third_of_a_turn_without_a_hole_or_a_seam(backend: Backend) {
-    let (volume, radius) = (colored_volume(UVec3::new(104, 28, 28), DMat3::IDENTITY, bar), 100.0 / 120_f64.to_radians());
+    let (volume, radius) =
+        (colored_volume(UVec3::new(104, 28, 28), DMat3::IDENTITY, bar), 100.0 / 120_f64.to_radians());
     let straighten = |p: DVec3| DVec3::new(radius * p.x.atan2(radius - p.y), radius - p.x.hypot(radius - p.y), p.z);
-    let opacity = |p: DVec3| 1.0 - (-14..14).map(|z| 1.0 - bar(straighten(p).with_z(f64::from(z) + 0.5))).product::<f64>();
+    let opacity =
+        |p: DVec3| 1.0 - (-14..14).map(|z| 1.0 - bar(straighten(p).with_z(f64::from(z) + 0.5))).product::<f64>();
     let meshes = [
         ("snug", capsule(DVec3::ZERO, 50.0, 12.0, [12, 30]), 0.5),
         ("thin", capsule(DVec3::ZERO, 50.0, 3.0, [8, 30]), 0.75),
@@ -46,9 +48,11 @@ fn a_translucent_bar_bends_a_third_of_a_turn_without_a_hole_or_a_seam(backend: B
             let picture = from_above(backend, &model, pipeline);
             // Within the bar the opacity is even, so there this leaves no room for a hole or a seam.
             for (p, pixel) in places().zip(picture.pixels()) {
-                let near = [-1.0, 0.0, 1.0].map(|x| [-1.0, 0.0, 1.0].map(|y| opacity(p + voxels_astray * DVec3::new(x, y, 0.0))));
+                let near = [-1.0, 0.0, 1.0]
+                    .map(|x| [-1.0, 0.0, 1.0].map(|y| opacity(p + voxels_astray * DVec3::new(x, y, 0.0))));
                 let (near, own) = (near.as_flattened(), f64::from(pixel[3]));
-                let is_among = near.iter().any(|&other| own > other - 0.01) && near.iter().any(|&other| own < other + 0.01);
+                let is_among =
+                    near.iter().any(|&other| own > other - 0.01) && near.iter().any(|&other| own < other + 0.01);
                 assert!(is_among, "{what}, {pipeline:?}: {own} at {p} is not among {near:?}");
             }
         }
@@ -59,7 +63,8 @@ fn a_translucent_bar_bends_a_third_of_a_turn_without_a_hole_or_a_seam(backend: B
 pub fn limbs() -> (Volume, Mesh) {
     let inside = |p: DVec3| f64::from(p.x.abs() < 45.0 && (p.y.abs() - 7.5).hypot(p.z) < 6.0);
     let [upper, lower] = [7.5, -7.5].map(|y| capsule(DVec3::Y * y, 45.0, 6.0, [12, 12]));
-    let shifted = lower.triangles().iter().map(|triangle| triangle.map(|vertex| vertex + upper.positions().len() as u32));
+    let shifted =
+        lower.triangles().iter().map(|triangle| triangle.map(|vertex| vertex + upper.positions().len() as u32));
     let triangles = upper.triangles().iter().copied().chain(shifted).collect();
     let mesh = Mesh::new([upper.positions(), lower.positions()].concat(), triangles).unwrap();
     (colored_volume(UVec3::new(200, 31, 15), DMat3::IDENTITY, inside), mesh)
@@ -71,7 +76,8 @@ fn limbs_come_apart_without_webbing(backend: Backend) {
     let found = model.check().unwrap();
     assert_eq!((found.covered, found.covered_twice), (1.0, 0.0));
     let rest = from_above(backend, &model, Pipeline::Direct);
-    let parted = [&rest.pixels()[20 * 140..50 * 140], &[[0.0; 4]; 40 * 140], &rest.pixels()[50 * 140..80 * 140]].concat();
+    let parted =
+        [&rest.pixels()[20 * 140..50 * 140], &[[0.0; 4]; 40 * 140], &rest.pixels()[50 * 140..80 * 140]].concat();
     for pipeline in CAGED {
         assert_match(&from_above(backend, &model, pipeline), &parted, &format!("{pipeline:?}"));
     }
@@ -88,22 +94,25 @@ fn pear_files(folder: &Folder, matter: Matter, mesh: &Mesh) -> [std::ffi::OsStri
     [volume, "--mesh".into(), frames, "--rest".into(), rest]
 }
 
-/// A triangle with no area has no normal along which a shell could grow.
+/// A needle within the pear, from which no shell can reach its outline.
 fn flawed_mesh() -> Mesh {
-    let (mut positions, mut triangles) = (pear_mesh().positions()[..63].to_vec(), pear_mesh().triangles()[..80].to_vec());
-    positions.extend([-1.5, -1.0, -0.5].map(|x| DVec3::X * x));
-    triangles.push([63, 64, 65]);
-    Mesh::new(positions, triangles).unwrap()
+    Mesh::new(vec![DVec3::NEG_X, DVec3::X, DVec3::Y * 0.01], vec![[0, 1, 2]]).unwrap()
 }
 
 #[test]
 fn auto_chooses_a_cage_and_says_why() {
-    for (matter, cage, reason) in [(Matter::Solid, "shell", "covers all"), (Matter::Jelly, "solid", "far from the mesh")] {
+    for (matter, cage, reason) in
+        [(Matter::Solid, "shell", "covers all"), (Matter::Jelly, "solid", "far from the mesh")]
+    {
         let folder = Folder::new();
-        let (json, said) = expect_exit(shellvox().args(["check", "--json"]).args(pear_files(&folder, matter, &pear_mesh())), 0);
+        let (json, said) =
+            expect_exit(shellvox().args(["check", "--json"]).args(pear_files(&folder, matter, &pear_mesh())), 0);
         let found: Value = serde_json::from_str(&json).unwrap();
         assert!(said.contains(&format!("using a {cage}")) && said.contains(reason), "{said}");
-        assert_eq!((&found["cage"], &found["covered_visible"], &found["worst_frame"]), (&cage.into(), &1.0.into(), &8.into()));
+        assert_eq!(
+            (&found["cage"], &found["covered_visible"], &found["worst_frame"]),
+            (&cage.into(), &1.0.into(), &8.into())
+        );
         assert_eq!(found["covered"] == 1.0, cage == "solid");
         assert!(found["flipped"].as_f64().unwrap() > 0.0 && found["tetrahedra"].as_u64().unwrap() > 1000, "{json}");
         assert_eq!(found["mesh_from_volume"][3], Value::from([0.0, 0.0, 0.0, 1.0]));

@@ -136,7 +136,10 @@ fn only_mirrored_tetrahedra_show_as_flipped(backend: Backend) {
     };
     // The pear's voxels have left-handed axes, and the tube's right-handed ones.
     assert_eq!(flipped(&pear(Matter::Solid, |p| p), &camera()), 0);
-    assert_eq!(flipped(&knotted_tube(CageKind::Shell), &Camera::look_at(DVec3::new(0.0, 16.0, 140.0), DVec3::Y * 16.0)), 0);
+    assert_eq!(
+        flipped(&knotted_tube(CageKind::Shell), &Camera::look_at(DVec3::new(0.0, 16.0, 140.0), DVec3::Y * 16.0)),
+        0
+    );
     assert!(flipped(&pear(Matter::Solid, bend(1.2)), &camera()) > 100);
 }
 

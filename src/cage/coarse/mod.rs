@@ -37,7 +37,9 @@ impl Volume {
             let (positions, mut faces) = simplify::simplify(positions, fine, triangles);
             if faces.len() <= triangles {
                 if left_out > 0 {
-                    log::warn!("small loose parts get no mesh of their own ({left_out}); a solid cage moves them with the nearest");
+                    log::warn!(
+                        "small loose parts get no mesh of their own ({left_out}); a solid cage moves them with the nearest"
+                    );
                 }
                 let place = occupancy.world_from_index;
                 if place.matrix3.determinant() < 0.0 {

@@ -84,9 +84,11 @@ impl Sequence {
         let (found, expected) = (geometry.positions.len(), self.vertices);
         if found != expected {
             let cause = format!("the frame has {found} vertices, but {} has {expected}", self.rest.display());
-            return Err(
-                Error::input(cause, "export every frame with the same vertices in the same order, or use --mapping uv").in_file(path)
-            );
+            return Err(Error::input(
+                cause,
+                "export every frame with the same vertices in the same order, or use --mapping uv",
+            )
+            .in_file(path));
         }
         geometry.check_indices().map_err(|error| error.in_file(path))?;
         Ok(geometry)

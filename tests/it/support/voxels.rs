@@ -55,7 +55,8 @@ pub fn oblique() -> DAffine3 {
 /// The 24 turns that take axes to axes.
 pub fn axis_turns() -> Vec<DMat3> {
     let directions = || DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
-    let turn = |x: DVec3| directions().filter(move |y| y.dot(x) == 0.0).map(move |y| DMat3::from_cols(x, y, x.cross(y)));
+    let turn =
+        |x: DVec3| directions().filter(move |y| y.dot(x) == 0.0).map(move |y| DMat3::from_cols(x, y, x.cross(y)));
     directions().flat_map(turn).collect()
 }
 
@@ -67,7 +68,9 @@ pub fn turned(volume: &Volume, old_from_new: DMat3) -> (Volume, DAffine3) {
     let layout = Layout::new(reach.abs().as_uvec3() + 1, DAffine3::IDENTITY, old.channels().to_vec()).unwrap();
     let fill = |at: UVec3, voxel: &mut [f32]| {
         let (from, size) = (back.transform_point3(at.as_dvec3()).as_uvec3(), old.size());
-        voxel.copy_from_slice(&values[(from.x + size.x * (from.y + size.y * from.z)) as usize * voxel.len()..][..voxel.len()]);
+        voxel.copy_from_slice(
+            &values[(from.x + size.x * (from.y + size.y * from.z)) as usize * voxel.len()..][..voxel.len()],
+        );
     };
     (Volume::from_fn(layout, fill).unwrap(), old.world_from_index() * back)
 }
