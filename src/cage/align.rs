@@ -56,7 +56,7 @@ pub(crate) fn align(volume: &Volume, animation: &Animation) -> Result<Option<DAf
     let Some(pair) = Pair::new(volume, animation)? else { return Ok(None) };
     let (own, mesh) = (pair.volume_box, pair.skin.bounds());
     let present = pair.measured(Candidate { turn: DMat3::IDENTITY, scale: 1.0, offset: DVec3::ZERO, gap: 0.0 }, 1);
-    // The outline is a voxel thick, so no fit can come closer than about half of one.
+    // The outline has steps of a voxel, so no fit can come closer than about half of one.
     if present.gap < 0.5 * GOOD || present.gap * mesh.diagonal() < 0.7 * volume.layout().voxel_edge() {
         return Ok(None);
     }
@@ -100,14 +100,14 @@ impl Pair {
     fn new(volume: &Volume, animation: &Animation) -> Result<Option<Self>> {
         let (skin, survey) = (Skin::new(animation)?, survey(volume)?.swap_remove(0));
         let place = volume.layout().world_from_index_at(survey.level);
-        let outline: Vec<DVec3> = survey.outline.iter().map(|&point| place.transform_point3(point)).collect();
+        let outline: Vec<DVec3> = survey.boundary.iter().map(|&point| place.transform_point3(point)).collect();
         let volume_box = Bounds::around(outline.iter().copied());
         let thinned = outline.iter().step_by(outline.len() / OUTLINE_POINTS + 1).map(DVec3::to_array);
         Ok((volume_box.diagonal() > 0.0 && skin.bounds().diagonal() > 0.0).then(|| Self {
             nearest: NearestTriangle::new(&skin),
             on_skin: scattered(&skin),
             outline: RTree::bulk_load(thinned.collect()),
-            on_outline: sample(&survey.outline, place),
+            on_outline: sample(&survey.boundary, place),
             volume_box,
             skin,
         }))

@@ -17,6 +17,8 @@ pub(super) struct Survey {
     pub level: u32,
     /// The corners of the cells in which a surface lies or a medium ends.
     pub outline: Vec<DVec3>,
+    /// Halfway between neighbours of which just one holds matter, or just one is solid.
+    pub boundary: Vec<DVec3>,
     /// Every second point within media, along each axis.
     pub filling: Vec<DVec3>,
     /// Boxes around all the cells that hold anything.
@@ -32,6 +34,7 @@ pub(super) fn survey(volume: &Volume) -> Result<Vec<Survey>> {
             keys.par_iter().map(|&key| survey_brick(Cells { volume, key })).collect::<Result<_>>()?;
         surveys.push(bricks.into_iter().fold(Survey { level, ..Survey::default() }, |mut all, brick| {
             all.outline.extend(brick.outline);
+            all.boundary.extend(brick.boundary);
             all.filling.extend(brick.filling);
             all.boxes.extend(brick.boxes);
             all
@@ -77,6 +80,11 @@ fn survey_brick(cells: Cells) -> Result<Survey> {
             survey.outline.push(first + point.as_dvec3());
         } else if foggy[at] && (point % 2).cmpeq(UVec3::ONE).all() {
             survey.filling.push(first + point.as_dvec3());
+        }
+        for (step, axis) in [1, CORNER_SIDE, CORNER_SIDE * CORNER_SIDE].into_iter().zip(DVec3::AXES) {
+            if point.min_element() > 0 && (solid[at], foggy[at]) != (solid[at - step], foggy[at - step]) {
+                survey.boundary.push(first + point.as_dvec3() - 0.5 * axis);
+            }
         }
     }
     Ok(survey)

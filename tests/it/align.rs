@@ -13,10 +13,14 @@ use crate::support::warnings::with_warnings;
 /// Three arms of three lengths, so that no turn and no mirror leaves it the same.
 fn tripod() -> (Volume, Mesh) {
     let arms = [(DVec3::X, 44.0), (DVec3::Y, 30.0), (DVec3::Z, 17.0)];
-    let is_in = |p: DVec3| arms.iter().any(|&(axis, length)| p.distance(axis * p.dot(axis).clamp(0.0, length)) < 4.5);
-    let volume =
-        colored_volume(UVec3::new(58, 44, 30), DMat3::IDENTITY, |p| f64::from(is_in(p + DVec3::new(22.0, 15.0, 8.5))));
-    let mesh = volume.coarse_mesh(1000).unwrap();
+    let joint = DVec3::new(-22.0, -15.0, -8.5);
+    let spine = |p: DVec3| {
+        let feet = arms.iter().map(|&(axis, length)| joint + axis * (p - joint).dot(axis).clamp(0.0, length));
+        feet.min_by(|a, b| a.distance(p).total_cmp(&b.distance(p))).unwrap()
+    };
+    let volume = colored_volume(UVec3::new(58, 44, 30), DMat3::IDENTITY, |p| f64::from(p.distance(spine(p)) < 4.5));
+    let on_surface = |p| spine(p) + (p - spine(p)).normalize() * 4.5;
+    let mesh = posed(&volume.coarse_mesh(1000).unwrap(), on_surface).mesh_at(0.0).unwrap();
     (volume, mesh)
 }
 

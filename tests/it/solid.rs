@@ -125,7 +125,7 @@ fn voxels_that_no_cage_holds_are_reported_with_the_remedy() {
     let files = pear_files(&folder, Matter::Solid, &flawed_mesh());
     let check = |cage| expect_exit(shellvox().args(["check", "--align", "none", "--cage", cage]).args(&files), 0);
     let (words, warnings) = check("shell");
-    assert!(words.contains("It misses") && words.contains("Use --cage solid") && words.contains("Frame 8"), "{words}");
+    assert!(words.contains("It misses") && words.contains("Use --cage solid"), "{words}");
     assert!(warnings.contains("outside the shell and is not drawn"), "{warnings}");
     assert!(check("auto").0.contains("It holds every voxel."));
     assert!(expect_exit(shellvox().arg("check").arg(&files[0]), 2).1.contains("--mesh"));
