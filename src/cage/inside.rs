@@ -8,9 +8,12 @@ use super::skin::Skin;
 use crate::Bounds;
 use crate::mesh::Hull;
 
+/// A triangle's box on a plane, with its corners and the way that it faces.
+type Shadow = GeomWithData<Rectangle<[f64; 2]>, ([DVec3; 3], f64)>;
+
 pub(super) struct Inside {
     /// Each triangle, and how it counts towards the winding number, by its box in x and y.
-    tree: RTree<GeomWithData<Rectangle<[f64; 2]>, ([DVec3; 3], f64)>>,
+    tree: RTree<Shadow>,
     /// Rays are moved by this, which keeps them off the edges of a regular mesh.
     nudge: DVec2,
     /// What the skin encloses.

@@ -76,8 +76,11 @@ impl<'a> Harmonic<'a> {
     pub fn weights(&self, point: DVec3, anchor: Option<Anchor>) -> Vec<(u32, f64)> {
         let depth = anchor.map_or(f64::MAX, |anchor| anchor.place(&self.surface.skin.rest).distance(point));
         let rise = ((depth - 0.5 * self.step) / (self.blend_depth - 0.5 * self.step)).clamp(0.0, 1.0);
-        let deep =
-            (rise > 0.0 && self.surface.inside.contains(point)).then(|| self.coordinates(point)).unwrap_or_default();
+        let deep = if rise > 0.0 && self.surface.inside.contains(point) {
+            self.coordinates(point)
+        } else {
+            Default::default()
+        };
         let share = if deep.is_empty() { 0.0 } else { rise * rise * (3.0 - 2.0 * rise) };
         let anchor = (share < 1.0).then(|| anchor.unwrap_or_else(|| self.surface.anchor(point)));
         let near = anchor
