@@ -1,7 +1,7 @@
 // The A-buffer: for each pixel, a linked list of fragments in one shared array.
 #pragma once
 
-#include "math.cuh"
+#include "bodies.cuh"
 
 FN u32 window_index(const Lens &lens, u32 column, u32 row) {
     return (row - lens.window.y) * lens.window.width + (column - lens.window.x);
@@ -35,14 +35,14 @@ FN void push_fragment(const ABuffer &abuffer, u32 pixel, u32 index, Fragment fra
 }
 
 // The order does not depend on which thread came first. A fold's two entries are equally deep.
-FN bool precedes(const Fragment &a, const Fragment &b) {
-    return a.entry != b.entry ? a.entry < b.entry : a.tet < b.tet;
+FN bool precedes(const Frame &frame, const Fragment &a, const Fragment &b) {
+    return a.entry != b.entry ? a.entry < b.entry : is_lower(frame, a.tet, b.tet);
 }
 
 // Sorts a pixel's list and returns its head. A bottom-up merge sort needs no room, however long the list.
-FN u32 sort_fragments(const ABuffer &abuffer, u32 pixel) {
-    Fragment *all = abuffer.fragments;
-    u32 *head = &abuffer.heads[pixel];
+FN u32 sort_fragments(const Frame &frame, u32 pixel) {
+    Fragment *all = frame.abuffer.fragments;
+    u32 *head = &frame.abuffer.heads[pixel];
     if (*head == NONE || all[*head].next == NONE) return *head;
     for (u32 run = 1, merges = 2; merges > 1; run *= 2) {
         u32 *tail = head;
@@ -52,7 +52,7 @@ FN u32 sort_fragments(const ABuffer &abuffer, u32 pixel) {
             for (; left_count < run && right != NONE; ++left_count) right = all[right].next;
             while (left_count > 0 || (right_count > 0 && right != NONE)) {
                 const bool from_left =
-                    left_count > 0 && (right_count == 0 || right == NONE || precedes(all[left], all[right]));
+                    left_count > 0 && (right_count == 0 || right == NONE || precedes(frame, all[left], all[right]));
                 const u32 taken = from_left ? left : right, after = all[taken].next;
                 *tail = taken;
                 tail = &all[taken].next;

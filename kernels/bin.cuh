@@ -2,7 +2,7 @@
 // enter the cage there, and shares out their pixels as jobs of about equal size.
 #pragma once
 
-#include "math.cuh"
+#include "bodies.cuh"
 
 constexpr u32 JOB_PIXELS = 256;
 // Bounds the relative error of a few float operations.
@@ -12,14 +12,15 @@ constexpr f32 ROUNDING = 1.0e-6f;
 FN i32 side_of_face(i32 orientation, u32 face) { return face & 1 ? orientation : -orientation; }
 
 // Returns a bit for each face with nothing to walk on to: no neighbour, a dropped one, or a fold.
-FN u32 join_neighbours(const Frame &frame, u32 index, i32 orientation) {
-    const TetLinks links = frame.cage.links[index];
+FN u32 join_neighbours(const Frame &frame, const Member &member, i32 orientation) {
+    const TetLinks links = member.body->level->links[member.index];
+    Tet *tets = frame.geometry.tets + member.first;
     u32 open = 0;
     for (u32 face = 0; face < 4; ++face) {
         const u32 link = links.neighbours[face];
-        const bool joined = link != NONE && side_of_face(frame.cage.tets[link >> 2].orientation, link & 3) ==
+        const bool joined = link != NONE && side_of_face(tets[link >> 2].orientation, link & 3) ==
                                                 -side_of_face(orientation, face);
-        if (joined) frame.cage.tets[index].corners[face].beyond = link >> 2;
+        if (joined) tets[member.index].corners[face].beyond = member.first + (link >> 2);
         open |= u32(!joined) << face;
     }
     return open;
@@ -88,11 +89,13 @@ FN void queue_jobs(const Frame &frame, u32 tet, u32 faces, Rect rect) {
 }
 
 FN void bin(const Frame &frame, u32 index) {
-    const Tet &tet = frame.cage.tets[index];
+    const Member member = member_of(frame, index, BATCH_TETS);
+    if (!member.body) return;
+    const Tet &tet = frame.geometry.tets[index];
     const i32 orientation = tet.orientation;
     if (orientation == 0) return;
     const bool walks = frame.march.pipeline == PIPELINE_WALK;
-    const u32 open = walks ? join_neighbours(frame, index, orientation) : 15;
+    const u32 open = walks ? join_neighbours(frame, member, orientation) : 15;
 
     Vec3 p[4];
     f32 nearest = FAR, extent = 0.0f;

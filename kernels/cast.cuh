@@ -11,6 +11,8 @@ struct Caster {
     Ray ray;
     Cursor cursor;
     Light light;
+    // That of the matter that it is in.
+    f32 density = 1.0f;
 };
 
 // The last sample that a loop took: it is number k of its span.
@@ -28,7 +30,7 @@ FN Stop cast_samples(const Frame &frame, Caster &caster, const Span &span, i32 c
     do {
         sample = sample_span(frame, caster.cursor, span, k);
         if (sample.color.w > 0.0f)
-            absorb(caster.light, lit ? lit_sample(frame, caster.ray, tet, sample) : sample.color, length);
+            absorb(caster.light, lit ? lit_sample(frame, caster.ray, tet, sample) : sample.color, length * caster.density);
         length = span.step;
         k += sample.advance;
     } while ((k < count) & !is_missing(sample.node) & !is_opaque(frame, caster.light));
@@ -65,7 +67,7 @@ template <bool lit>
 FN f32 cast_span(const Frame &frame, Caster &caster, const Span &span, i32 count, u32 tet, Fallback &fallback) {
     Light &light = caster.light;
     const f32 length = sample_length(light, f32(span.first) * span.step, span.step);
-    const bool plain = FILTERING_IS_CHEAP && !lit && !span.detail.blends && span.step == 1.0f && length == 1.0f;
+    const bool plain = FILTERING_IS_CHEAP && !lit && !span.detail.blends && span.step * caster.density == 1.0f && length == span.step;
     const Stop stop = plain ? cast_plain_samples(frame, caster, span, count)
                             : cast_samples<lit>(frame, caster, span, count, tet, length);
     light.last_t = f32(span.first + stop.k) * span.step;
@@ -79,9 +81,11 @@ FN f32 cast_span(const Frame &frame, Caster &caster, const Span &span, i32 count
 template <bool lit>
 FN void cast_alone(const Frame &frame, Caster &caster, const Fragment &fragment, u32 index, f32 t, f32 end) {
     const Segment segment = segment_of(frame, caster.ray, fragment, index);
+    caster.cursor.tree = segment.matter.tree;
+    caster.density = segment.matter.density;
     Fallback fallback;
     while ((t < end) & (segment.pace > 0.0f) & !is_opaque(frame, caster.light)) {
-        const Detail detail = detail_at(frame, MEDIUM, segment, fallback, t);
+        const Detail detail = detail_at(MEDIUM, segment, fallback, t);
         const i32 power = step_power(frame, segment, detail, t), first = sample_at(frame, power, t);
         const i32 count = sample_at(frame, power, lesser(detail.until, end)) - first;
         f32 stop = FAR;

@@ -13,6 +13,23 @@ struct Sweep {
     f32 t;
 };
 
+// The active chains are kept in the order of their instances.
+FN void activate(const Frame &frame, Sweep &sweep, u32 begun) {
+    Fragment *all = frame.abuffer.fragments;
+    const u32 instance = instance_of(frame, all[begun].tet);
+    u32 before = NONE, after = sweep.active;
+    while (frame.march.crowded && after != NONE && instance_of(frame, all[after].tet) < instance) {
+        before = after;
+        after = all[after].next;
+    }
+    all[begun].next = after;
+    if (before == NONE) {
+        sweep.active = begun;
+    } else {
+        all[before].next = begun;
+    }
+}
+
 // Activates the chains that have begun, walks each up to the sweep, and drops those that have ended.
 // Returns where the first of their segments ends.
 FN f32 catch_up(const Frame &frame, const Ray &ray, Sweep &sweep) {
@@ -21,8 +38,7 @@ FN f32 catch_up(const Frame &frame, const Ray &ray, Sweep &sweep) {
     while (sweep.waiting != NONE && all[sweep.waiting].entry <= sweep.t) {
         const u32 begun = sweep.waiting;
         sweep.waiting = all[begun].next;
-        all[begun].next = sweep.active;
-        sweep.active = begun;
+        activate(frame, sweep, begun);
     }
     f32 first_exit = FAR;
     for (u32 index = sweep.active, previous = NONE; index != NONE;) {
@@ -63,7 +79,7 @@ template <bool lit> FN void follow_alone(const Frame &frame, Caster &caster, Swe
 }
 
 // With more chains than this, most segments hold no sample, and stopping at each would take quadratic time.
-constexpr u32 CROWD = 16;
+constexpr u32 MANY_CHAINS = 16;
 
 // What the active segments have in common. Flat ones do not count.
 struct Overlap {
@@ -79,30 +95,36 @@ FN Overlap overlap_at(const Frame &frame, const Ray &ray, const Sweep &sweep) {
     for (u32 index = sweep.active; index != NONE; index = frame.abuffer.fragments[index].next) {
         const Segment segment = segment_of(frame, ray, frame.abuffer.fragments[index], index);
         if (!(segment.pace > 0.0f)) continue;
-        const Detail detail = detail_at(frame, MEDIUM, segment, {}, sweep.t);
+        const Detail detail = detail_at(MEDIUM, segment, {}, sweep.t);
         overlap = {lesser(step_power(frame, segment, detail, sweep.t), overlap.power),
                    lesser(detail.until, overlap.until), overlap.chains + 1};
     }
     return overlap;
 }
 
-// The most opaque of the active segments' samples n, and its tetrahedron. The lower index wins a tie.
-FN Sample densest_sample(const Frame &frame, Caster &caster, const Sweep &sweep, i32 power, i32 n, u32 &tet) {
-    Sample best = {};
-    i32 advance = 1 << 30;
-    for (u32 index = sweep.active; index != NONE; index = frame.abuffer.fragments[index].next) {
-        const Fragment fragment = frame.abuffer.fragments[index];
-        const Segment segment = segment_of(frame, caster.ray, fragment, index);
-        if (!(segment.pace > 0.0f)) continue;
-        const Sample sample = sample_once(frame, caster.cursor, segment, sweep.t, power, n);
-        advance = lesser(sample.advance, advance);
-        if (sample.color.w > best.color.w || (sample.color.w == best.color.w && fragment.tet < tet)) {
-            best = sample;
-            tet = fragment.tet;
-        }
+// Mixes what the active segments hold at one place. Within an instance the most opaque wins, or the lower tetrahedron.
+// `probe(segment)` gives something with a premultiplied `color`, and `finish(that, tet)` the colour to mix.
+template <class Found, class Probe, class Finish>
+FN Mixture mix_active(const Frame &frame, const Ray &ray, const Sweep &sweep, Probe probe, Finish finish) {
+    const Fragment *all = frame.abuffer.fragments;
+    Mixture mixture;
+    for (u32 index = sweep.active; index != NONE;) {
+        const u32 instance = instance_of(frame, all[index].tet);
+        Found best = {};
+        u32 tet = NONE;
+        do {
+            const Fragment fragment = all[index];
+            const Segment segment = segment_of(frame, ray, fragment, index);
+            const Found found = segment.pace > 0.0f ? probe(segment) : Found{};
+            if (found.color.w > best.color.w || (found.color.w == best.color.w && fragment.tet < tet)) {
+                best = found;
+                tet = fragment.tet;
+            }
+            index = fragment.next;
+        } while (index != NONE && instance_of(frame, all[index].tet) == instance);
+        if (best.color.w > 0.0f) add(mixture, finish(best, tet), matter_of(frame, frame.geometry.tets[tet]).density);
     }
-    best.advance = advance;
-    return best;
+    return mixture;
 }
 
 // Composites overlapping segments up to `end` at most.
@@ -114,17 +136,22 @@ template <bool lit> FN void cast_together(const Frame &frame, Caster &caster, Sw
     const i32 first = sample_at(frame, overlap.power, sweep.t),
               last = overlap.chains ? sample_at(frame, overlap.power, end) : first;
     for (i32 n = first; (n < last) & !is_opaque(frame, light);) {
-        u32 tet = NONE;
-        const Sample sample = densest_sample(frame, caster, sweep, overlap.power, n, tet);
+        i32 advance = 1 << 30;
+        const auto probe = [&](const Segment &segment) {
+            const Sample sample = sample_once(frame, caster.cursor, segment, sweep.t, overlap.power, n);
+            advance = lesser(sample.advance, advance);
+            return sample;
+        };
+        const Mixture mixture = mix_active<Sample>(frame, caster.ray, sweep, probe, [&](const Sample &sample, u32 tet) {
+            return lit ? lit_sample(frame, caster.ray, tet, sample) : sample.color;
+        });
         const f32 t = f32(n) * step;
-        if (sample.color.w > 0.0f)
-            absorb(light, lit ? lit_sample(frame, caster.ray, tet, sample) : sample.color,
-                   sample_length(light, t, step));
+        if (mixture.depth > 0.0f) absorb(light, mixture, sample_length(light, t, step));
         light.last_t = t;
-        light.last_step = sample.color.w > 0.0f ? step : 0.0f;
-        n += sample.advance;
+        light.last_step = mixture.depth > 0.0f ? step : 0.0f;
+        n += advance;
     }
-    sweep.t = overlap.chains > CROWD ? greater((f32(last) - 0.0625f) * step, end) : end;
+    sweep.t = overlap.chains > MANY_CHAINS ? greater((f32(last) - 0.0625f) * step, end) : end;
 }
 
 template <bool lit> FN Light sweep_chains(const Frame &frame, const Ray &ray, u32 first, f32 surface) {
@@ -151,7 +178,7 @@ template <Light (*sweep)(const Frame &, const Ray &, u32, f32)>
 FN void march_medium(const Frame &frame, u32 column, u32 row) {
     const u32 pixel = window_index(frame.lens, column, row);
     const bool behind = frame.march.behind_surface;
-    const u32 first = behind ? frame.abuffer.heads[pixel] : sort_fragments(frame.abuffer, pixel);
+    const u32 first = behind ? frame.abuffer.heads[pixel] : sort_fragments(frame, pixel);
     Light light;
     if (first != NONE) {
         light = sweep(frame, pixel_ray(frame.lens, column, row), first, behind ? frame.march.depth[pixel] : FAR);

@@ -106,7 +106,7 @@ FN Vec3 voxel_at(const Tet &tet, const Ray &ray, f32 distance) {
 // One step of the walk: turns a fragment into the one behind it. False at the end of its chain.
 FN bool walk_on(const Frame &frame, const Ray &ray, Fragment &fragment) {
     if (fragment.beyond == NONE) return false;
-    const Tet &tet = load_aligned(&frame.cage.tets[fragment.beyond]);
+    const Tet &tet = load_aligned(&frame.geometry.tets[fragment.beyond]);
     const Crossing crossing = cross_tet(tet.corners, tet.orientation, ray);
     fragment.tet = fragment.beyond;
     fragment.entry = fragment.exit;

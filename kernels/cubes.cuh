@@ -17,12 +17,13 @@ struct Stretch {
 // What a segment holds from distance t on: a cube, or empty space.
 FN Stretch stretch_from(const Frame &frame, Cursor &cursor, const Segment &segment, f32 t) {
     // Cubes blend with no other level, so they change theirs where a surface does.
-    const Detail detail = detail_at(frame, SURFACE, segment, {}, t);
+    const Detail detail = detail_at(SURFACE, segment, {}, t);
+    cursor.tree = segment.matter.tree;
     i32 level = detail.level;
     Stretch stretch;
     u32 node;
     do {
-        const Line line = line_at<true>(segment, level);
+        const Line line = line_at(segment, level, true);
         const f32 ahead = just_after(t + LOOK_AHEAD * two_to(level) * segment.pace);
         const Int3 cell = floor_to_int(position_at(line, ahead));
         node = look_up(frame, cursor, cell, level);
@@ -35,24 +36,6 @@ FN Stretch stretch_from(const Frame &frame, Cursor &cursor, const Segment &segme
     return stretch;
 }
 
-// The most opaque of the active segments' stretches, until any of them ends. The lower tetrahedron wins a tie.
-FN Stretch densest_stretch(const Frame &frame, Caster &caster, const Sweep &sweep, f32 end) {
-    Stretch best = {{}, end};
-    u32 tet = NONE;
-    for (u32 index = sweep.active; index != NONE; index = frame.abuffer.fragments[index].next) {
-        const Fragment fragment = frame.abuffer.fragments[index];
-        const Segment segment = segment_of(frame, caster.ray, fragment, index);
-        if (!(segment.pace > 0.0f)) continue;
-        const Stretch stretch = stretch_from(frame, caster.cursor, segment, sweep.t);
-        best.end = lesser(stretch.end, best.end);
-        if (stretch.color.w > best.color.w || (stretch.color.w == best.color.w && fragment.tet < tet)) {
-            best.color = stretch.color;
-            tet = fragment.tet;
-        }
-    }
-    return best;
-}
-
 FN Light sweep_cubes(const Frame &frame, const Ray &ray, u32 first, f32 surface) {
     Caster caster = {ray, {MEDIUM}, {}};
     Sweep sweep = {first, NONE, -FAR};
@@ -61,10 +44,17 @@ FN Light sweep_cubes(const Frame &frame, const Ray &ray, u32 first, f32 surface)
         const f32 end = lesser(catch_up(frame, ray, sweep), surface);
         if ((sweep.active != NONE) & (sweep.t < surface)) {
             const f32 next_entry = sweep.waiting == NONE ? FAR : frame.abuffer.fragments[sweep.waiting].entry;
-            const Stretch stretch = densest_stretch(frame, caster, sweep, lesser(next_entry, end));
-            const Vec4 color = {stretch.color.xyz * brightness, stretch.color.w};
-            if (color.w > 0.0f) absorb(caster.light, color, stretch.end - sweep.t);
-            sweep.t = stretch.end;
+            f32 until = lesser(next_entry, end);
+            const auto probe = [&](const Segment &segment) {
+                const Stretch stretch = stretch_from(frame, caster.cursor, segment, sweep.t);
+                until = lesser(stretch.end, until);
+                return stretch;
+            };
+            const Mixture mixture = mix_active<Stretch>(frame, ray, sweep, probe, [&](const Stretch &stretch, u32) {
+                return Vec4{stretch.color.xyz * brightness, stretch.color.w};
+            });
+            if (mixture.depth > 0.0f) absorb(caster.light, mixture, until - sweep.t);
+            sweep.t = until;
         }
     } while (((sweep.active & sweep.waiting) != NONE) & (sweep.t < surface) & !is_opaque(frame, caster.light));
     count_ancestor_ray(frame, caster.cursor);

@@ -42,10 +42,10 @@ FN Vec3 tet_color(u32 tet) {
 
 // The colour that the view gives to matter.
 FN Vec3 tint(const Frame &frame, Vec3 albedo, u32 tet, Vec3 voxel, i32 level) {
-    const Vec3 size = frame.march.size;
+    const Vec3 size = matter_of(frame, frame.geometry.tets[tet]).size;
     switch (frame.diagram.view) {
     case VIEW_TETRAHEDRA:
-        return tet_color(tet);
+        return tet_color(own_number(frame, tet));
     case VIEW_COORDINATES:
         return linear_from_srgb(Vec3{voxel.x / size.x, voxel.y / size.y, voxel.z / size.z});
     case VIEW_DETAIL:
@@ -59,14 +59,14 @@ FN Vec3 tint(const Frame &frame, Vec3 albedo, u32 tet, Vec3 voxel, i32 level) {
 
 FN bool is_flipped(const Frame &frame, const Tet &tet) {
     const Vec4 *rows = tet.voxel_from_view;
-    return dot(rows[0].xyz, cross(rows[1].xyz, rows[2].xyz)) * frame.diagram.handedness < 0.0f;
+    return dot(rows[0].xyz, cross(rows[1].xyz, rows[2].xyz)) * matter_of(frame, tet).handedness < 0.0f;
 }
 
 // Composites one segment's tinted medium, as far as it lies before the surface.
 FN void cast_tinted(const Frame &frame, const Ray &ray, Cursor &cursor, const Fragment &fragment, u32 index,
                     Findings &found) {
     const Segment segment = segment_of(frame, ray, fragment, index);
-    const i32 power = step_power(frame, segment, detail_at(frame, MEDIUM, segment, {}, fragment.entry), fragment.entry);
+    const i32 power = step_power(frame, segment, detail_at(MEDIUM, segment, {}, fragment.entry), fragment.entry);
     const f32 step = frame.march.step * two_to(power);
     const i32 last = sample_at(frame, power, lesser(fragment.exit, found.hit.distance));
     for (i32 n = sample_at(frame, power, fragment.entry); (n < last) & !is_opaque(frame, found.light);) {
@@ -74,10 +74,10 @@ FN void cast_tinted(const Frame &frame, const Ray &ray, Cursor &cursor, const Fr
         Sample sample = sample_once(frame, cursor, segment, t, power, n);
         const f32 alpha = sample.color.w;
         if (alpha > 0.0f) {
-            const i32 level = detail_at(frame, MEDIUM, segment, {}, t).level;
+            const i32 level = detail_at(MEDIUM, segment, {}, t).level;
             const Vec3 albedo = sample.color.xyz * (1.0f / alpha);
             sample.color.xyz = tint(frame, albedo, fragment.tet, position_at(segment, t), level) * alpha;
-            absorb(found.light, frame.march.lit ? lit_sample(frame, ray, fragment.tet, sample) : sample.color, step);
+            absorb(found.light, frame.march.lit ? lit_sample(frame, ray, fragment.tet, sample) : sample.color, step * segment.matter.density);
             if (found.light.transmittance < MET_AT) found.met = lesser(t, found.met);
         }
         n += sample.advance;
@@ -85,12 +85,12 @@ FN void cast_tinted(const Frame &frame, const Ray &ray, Cursor &cursor, const Fr
 }
 
 // The tinted model along one ray.
-template <bool cubes> FN Vec4 trace(const Frame &frame, const Ray &ray, u32 first, Findings &found) {
+FN Vec4 trace(const Frame &frame, const Ray &ray, u32 first, Findings &found) {
     Cursor surface = {SURFACE}, medium = {MEDIUM};
     for_each_segment(frame, ray, first, [&](const Fragment &fragment, u32 index) {
         ++found.segments;
-        if (is_flipped(frame, frame.cage.tets[fragment.tet])) found.flipped = lesser(fragment.entry, found.flipped);
-        if (frame.diagram.view != VIEW_DEPTH) hit_fragment<cubes>(frame, ray, surface, fragment, index, found.hit);
+        if (is_flipped(frame, frame.geometry.tets[fragment.tet])) found.flipped = lesser(fragment.entry, found.flipped);
+        if (frame.diagram.view != VIEW_DEPTH) hit_fragment(frame, ray, surface, fragment, index, found.hit);
     });
     if (frame.diagram.view == VIEW_DEPTH) return {};
     for_each_segment(frame, ray, first, [&](const Fragment &fragment, u32 index) {
@@ -101,7 +101,7 @@ template <bool cubes> FN Vec4 trace(const Frame &frame, const Ray &ray, u32 firs
     Vec4 back = {};
     if (hit.tet != NONE) {
         const Vec3 albedo = tint(frame, surface_color(frame, surface, hit), hit.tet, hit.position, hit.level);
-        back = {shown_surface<cubes>(frame, ray, surface, hit, albedo), 1.0f};
+        back = {shown_surface(frame, ray, surface, hit, albedo), 1.0f};
     }
     count_ancestor_ray(frame, surface);
     count_ancestor_ray(frame, medium);
@@ -130,7 +130,7 @@ FN f32 wire_coverage(const Frame &frame, const Ray &ray, const Tet &tet) {
 FN Vec4 overlay(const Frame &frame, const Ray &ray, u32 first, const Findings &found) {
     const u32 view = frame.diagram.view;
     if (view == VIEW_CAGE && frame.march.pipeline != PIPELINE_DIRECT) {
-        const Tet &tet = frame.cage.tets[frame.abuffer.fragments[first].tet];
+        const Tet &tet = frame.geometry.tets[frame.abuffer.fragments[first].tet];
         return Vec4{class_color(frame, 0), 1.0f} * (0.03f + 0.7f * wire_coverage(frame, ray, tet));
     }
     if (view == VIEW_DEPTH && found.segments > 0) {
@@ -143,13 +143,12 @@ FN Vec4 overlay(const Frame &frame, const Ray &ray, u32 first, const Findings &f
 }
 
 FN void explain(const Frame &frame, u32 column, u32 row) {
-    const u32 pixel = window_index(frame.lens, column, row), first = sort_fragments(frame.abuffer, pixel);
+    const u32 pixel = window_index(frame.lens, column, row), first = sort_fragments(frame, pixel);
     Findings found;
     Vec4 color = {};
     if (first != NONE) {
         const Ray ray = pixel_ray(frame.lens, column, row);
-        const Vec4 model =
-            frame.march.nearest ? trace<true>(frame, ray, first, found) : trace<false>(frame, ray, first, found);
+        const Vec4 model = trace(frame, ray, first, found);
         const Vec4 front = overlay(frame, ray, first, found);
         color = front + model * (1.0f - front.w);
     }

@@ -2,7 +2,7 @@
 // src/cage/extrude.rs places the vertices in f64 for the rest pose, and the two must agree.
 #pragma once
 
-#include "math.cuh"
+#include "bodies.cuh"
 
 // The line from the inner to the outer vertex counts as much as this many edges.
 constexpr u32 POST_WEIGHT = 6;
@@ -46,11 +46,10 @@ struct Post {
     f32 girth;
 };
 
-FN Post post_of(const Frame &frame, u32 vertex) {
-    const Vec3 *posed = frame.pose.posed;
+FN Post post_of(const Shell &shell, const Vec3 *posed, u32 vertex) {
     const Vec3 centre = posed[vertex];
-    const FanCorner *first = frame.shell.fans + frame.shell.fan_starts[vertex];
-    const FanCorner *last = frame.shell.fans + frame.shell.fan_starts[vertex + 1];
+    const FanCorner *first = shell.fans + shell.fan_starts[vertex];
+    const FanCorner *last = shell.fans + shell.fan_starts[vertex + 1];
     f32 girth = 0.0f;
     for (const FanCorner *corner = first; corner != last; ++corner) {
         girth += length(posed[corner->next] - centre);
@@ -62,7 +61,7 @@ FN Post post_of(const Frame &frame, u32 vertex) {
         const Vec3 a = posed[corner->next] - centre, b = posed[corner->previous] - centre;
         const Vec3 area = cross(a, b);
         const f32 size = length(area);
-        const f32 least = frame.shell.offsets[vertex].sliver * girth * greater(length(a), length(b));
+        const f32 least = shell.offsets[vertex].sliver * girth * greater(length(a), length(b));
         if (size > 0.0f) normal = normal + area * (angle(size, dot(a, b)) / greater(size, least));
         if (corner->borders & BORDER_NEXT) along_border = along_border + normalized(a);
         if (corner->borders & BORDER_PREVIOUS) along_border = along_border - normalized(b);
@@ -71,22 +70,25 @@ FN Post post_of(const Frame &frame, u32 vertex) {
     return {normal, normalized(cross(along_border, normal)), girth};
 }
 
-FN void extrude(const Frame &frame, u32 vertex) {
-    const Vec3 *posed = frame.pose.posed;
-    const Offsets offsets = frame.shell.offsets[vertex];
-    const Post post = post_of(frame, vertex);
+FN void extrude_shell(const Frame &frame, const Member &member) {
+    const Level &level = *member.body->level;
+    const Shell shell = level.shell;
+    const Vec3 *posed = frame.geometry.points + member.first;
+    const u32 vertex = member.index, inner = member.first + 2 * vertex;
+    const Offsets offsets = shell.offsets[vertex];
+    const Post post = post_of(shell, posed, vertex);
     const Vec3 base = posed[vertex] + post.outward * (offsets.rim * post.girth);
-    frame.cage.posed[2 * vertex] = base - post.normal * (offsets.inner * post.girth);
-    frame.cage.posed[2 * vertex + 1] = base + post.normal * (offsets.outer * post.girth);
+    frame.geometry.vertices[inner] = base - post.normal * (offsets.inner * post.girth);
+    frame.geometry.vertices[inner + 1] = base + post.normal * (offsets.outer * post.girth);
 
     MapFit fit;
-    for (u32 n = frame.shell.fan_starts[vertex]; n < frame.shell.fan_starts[vertex + 1]; ++n) {
-        const u32 ends[2] = {frame.shell.fans[n].next, frame.shell.fans[n].previous};
+    for (u32 n = shell.fan_starts[vertex]; n < shell.fan_starts[vertex + 1]; ++n) {
+        const u32 ends[2] = {shell.fans[n].next, shell.fans[n].previous};
         for (const u32 end : ends)
-            add_pair(fit, frame.shell.rest[end] - frame.shell.rest[vertex], posed[end] - posed[vertex]);
+            add_pair(fit, shell.rest[end] - shell.rest[vertex], posed[end] - posed[vertex]);
     }
-    const Vec3 rest_post = frame.cage.rest[2 * vertex + 1] - frame.cage.rest[2 * vertex];
+    const Vec3 rest_post = level.rest[2 * vertex + 1] - level.rest[2 * vertex];
     for (u32 i = 0; i < POST_WEIGHT; ++i)
         add_pair(fit, rest_post, post.normal * ((offsets.inner + offsets.outer) * post.girth));
-    frame.cage.frames[2 * vertex] = frame.cage.frames[2 * vertex + 1] = solve(fit);
+    frame.geometry.frames[inner] = frame.geometry.frames[inner + 1] = solve(fit);
 }

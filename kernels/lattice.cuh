@@ -4,42 +4,56 @@
 
 #include "extrude.cuh"
 
-FN void joint(const Frame &frame, u32 vertex) {
-    const Vec3 *posed = frame.pose.posed;
-    const Post post = post_of(frame, vertex);
+FN void place_joint(const Frame &frame, const Member &member) {
+    const Level &level = *member.body->level;
+    const Shell shell = level.shell;
+    const Vec3 *posed = frame.geometry.points + member.first;
+    const u32 vertex = member.index;
+    const Post post = post_of(shell, posed, vertex);
     Vec3 pull = {};
-    for (u32 n = frame.shell.fan_starts[vertex]; n < frame.shell.fan_starts[vertex + 1]; ++n) {
-        const u32 ends[2] = {frame.shell.fans[n].next, frame.shell.fans[n].previous};
+    for (u32 n = shell.fan_starts[vertex]; n < shell.fan_starts[vertex + 1]; ++n) {
+        const u32 ends[2] = {shell.fans[n].next, shell.fans[n].previous};
         for (u32 side = 0; side < 2; ++side) {
             const Vec3 edge = posed[ends[side]] - posed[vertex];
-            const Spoke spoke = frame.lattice.spokes[2 * n + side];
+            const Spoke spoke = level.lattice.spokes[2 * n + side];
             pull = pull + edge * spoke.along + cross(edge, post.normal) * spoke.across;
         }
     }
     const Vec3 second = normalized(cross(post.normal, pull));
     const Vec3 axes[3] = {cross(second, post.normal), second, post.normal};
-    const Vec3 *rest = frame.lattice.rest_axes + 3 * vertex;
-    Joint &out = frame.lattice.joints[vertex];
+    const Vec3 *rest = level.lattice.rest_axes + 3 * vertex;
+    Joint &out = frame.geometry.joints[member.first + vertex];
     for (u32 i = 0; i < 3; ++i) out.axes[i] = {axes[i] * post.girth, 0.0f};
     out.frame.voxel_from_view[0] = {axes[0] * rest[0].x + axes[1] * rest[1].x + axes[2] * rest[2].x, 0.0f};
     out.frame.voxel_from_view[1] = {axes[0] * rest[0].y + axes[1] * rest[1].y + axes[2] * rest[2].y, 0.0f};
     out.frame.voxel_from_view[2] = {axes[0] * rest[0].z + axes[1] * rest[1].z + axes[2] * rest[2].z, 0.0f};
 }
 
-FN void follow(const Frame &frame, u32 vertex) {
-    const Lattice &lattice = frame.lattice;
+FN void extrude(const Frame &frame, u32 item) {
+    const Member member = member_of(frame, item, BATCH_VERTICES);
+    if (!member.body || member.index >= member.body->level->points.count) return;
+    if (member.body->level->kind == CAGE_SHELL) extrude_shell(frame, member);
+    if (member.body->level->kind == CAGE_SOLID) place_joint(frame, member);
+}
+
+FN void follow(const Frame &frame, u32 item) {
+    const Member member = member_of(frame, item, BATCH_VERTICES);
+    if (!member.body || member.body->level->kind != CAGE_SOLID || member.index >= member.body->level->vertex_count) return;
+    const Lattice lattice = member.body->level->lattice;
+    const Vec3 *posed = frame.geometry.points + member.first;
+    const u32 vertex = member.index;
     // Sums are taken from the first skin vertex, so that the weights' rounding does not grow with the distance.
-    const Vec3 base = frame.pose.posed[lattice.influences[lattice.starts[vertex]].vertex];
+    const Vec3 base = posed[lattice.influences[lattice.starts[vertex]].vertex];
     Vec3 offset = {};
     VertexFrame blend = {};
     for (u32 n = lattice.starts[vertex]; n < lattice.starts[vertex + 1]; ++n) {
         const Influence influence = lattice.influences[n];
-        const Joint joint = load_aligned(&lattice.joints[influence.vertex]);
-        offset = offset + (frame.pose.posed[influence.vertex] - base) * influence.weight +
+        const Joint joint = load_aligned(&frame.geometry.joints[member.first + influence.vertex]);
+        offset = offset + (posed[influence.vertex] - base) * influence.weight +
                  pull_gradient(joint.axes, influence.offset);
         for (u32 i = 0; i < 3; ++i)
             blend.voxel_from_view[i] = blend.voxel_from_view[i] + joint.frame.voxel_from_view[i] * influence.weight;
     }
-    frame.cage.posed[vertex] = base + offset;
-    frame.cage.frames[vertex] = blend;
+    frame.geometry.vertices[item] = base + offset;
+    frame.geometry.frames[item] = blend;
 }

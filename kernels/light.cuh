@@ -18,19 +18,37 @@ FN f32 sample_length(const Light &light, f32 t, f32 step) {
     return light.last_step == 0.0f || absolute(length - step) < 0.01f * step ? step : greater(length, 0.01f * step);
 }
 
-// 1 − (1 − alpha)ˡᵉⁿᵍᵗʰ. For small values, rounding loses more than the first terms of the series do.
-FN f32 opacity_over(f32 alpha, f32 length) {
-    const f32 per_unit = alpha > 1.0e-3f ? -natural_log(greater(1.0f - alpha, 0.0f)) : alpha * (1.0f + 0.5f * alpha);
-    const f32 depth = per_unit * length;
-    return depth > 1.0e-3f ? 1.0f - natural_exp(-depth) : depth * (1.0f - 0.5f * depth);
+// An opacity as an optical depth, and back. For small values, rounding loses more than the series do.
+FN f32 depth_of(f32 alpha) {
+    return alpha > 1.0e-3f ? -natural_log(greater(1.0f - alpha, 1.0e-37f)) : alpha * (1.0f + 0.5f * alpha);
 }
+FN f32 opacity_of(f32 depth) { return depth > 1.0e-3f ? 1.0f - natural_exp(-depth) : depth * (1.0f - 0.5f * depth); }
 
 // `color` is premultiplied by its opacity over one unit of distance, which is above 0.
 FN void absorb(Light &light, Vec4 color, f32 length) {
     f32 weight = light.transmittance;
-    if (length != 1.0f) weight *= opacity_over(color.w, length) / color.w;
+    if (length != 1.0f) weight *= opacity_of(depth_of(color.w) * length) / color.w;
     light.color = light.color + color.xyz * weight;
     light.transmittance = greater(light.transmittance - color.w * weight, 0.0f);
+}
+
+// The media of several instances at one place. Their extinctions add.
+struct Mixture {
+    // Each one's colour times its optical depth over a unit of distance, and the sum of those depths.
+    Vec3 color = {};
+    f32 depth = 0.0f;
+};
+
+// `color` is premultiplied by its opacity over 1 / `density` units, which is above 0.
+FN void add(Mixture &mixture, Vec4 color, f32 density) {
+    const f32 depth = depth_of(color.w) * density;
+    mixture = {mixture.color + color.xyz * (depth / color.w), mixture.depth + depth};
+}
+
+FN void absorb(Light &light, const Mixture &mixture, f32 length) {
+    const f32 weight = light.transmittance * opacity_of(mixture.depth * length);
+    light.color = light.color + mixture.color * (weight / mixture.depth);
+    light.transmittance -= weight;
 }
 
 FN bool is_opaque(const Frame &frame, const Light &light) {

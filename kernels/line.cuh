@@ -12,7 +12,7 @@ struct Line {
 };
 
 // A voxel is the far corner of the cell with its number. So for `cubes`, the same cells and masks serve in voxel space.
-template <bool cubes> FN Line line_at(const Segment &segment, i32 level) {
+FN Line line_at(const Segment &segment, i32 level, bool cubes) {
     const Vec3 velocity = segment.velocity * two_to(-level);
     const Vec3 start = cubes ? segment.start * two_to(-level) : grid_from_voxel(segment.start, level);
     return {start, velocity, pace_of(velocity), segment.entry};

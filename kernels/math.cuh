@@ -6,6 +6,8 @@
 // Farther than anything, yet finite, so that differences are never NaN.
 constexpr f32 FAR = 1.0e30f;
 
+constexpr f32 TAU = 6.28318531f;
+
 struct Int3 {
     i32 x, y, z;
 };
@@ -19,6 +21,7 @@ FN Vec4 operator+(Vec4 a, Vec4 b) { return {a.xyz + b.xyz, a.w + b.w}; }
 FN Vec4 operator*(Vec4 a, f32 s) { return {a.xyz * s, a.w * s}; }
 FN f32 dot(Vec3 a, Vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 FN Vec3 cross(Vec3 a, Vec3 b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
+FN f32 dot(Vec4 a, Vec4 b) { return dot(a.xyz, b.xyz) + a.w * b.w; }
 FN f32 length(Vec3 a) { return square_root(dot(a, a)); }
 FN f32 least_part(Vec3 a) { return lesser(lesser(a.x, a.y), a.z); }
 FN f32 largest_part(Vec3 a) { return greater(greater(absolute(a.x), absolute(a.y)), absolute(a.z)); }

@@ -24,11 +24,14 @@ struct Span {
     Vec3 start, stride;
     // The guiding level's share at the first sample, and its growth with each, before clamping.
     f32 share, share_growth;
+    // The greatest share.
+    f32 most_share;
 };
 
 // The power of two by which a segment's own step is longer than the frame's.
 FN i32 step_power(const Frame &frame, const Segment &segment, Detail detail, f32 t) {
-    const i32 shift = clamp(floor_log2(STEP_SLACK * segment.pace), -MAX_STEP_SHIFT, MAX_STEP_SHIFT);
+    const i32 usual = segment.matter.step_shift;
+    const i32 shift = clamp(floor_log2(STEP_SLACK * segment.pace), usual - MAX_STEP_SHIFT, usual + MAX_STEP_SHIFT);
     // A step that floats cannot tell from t would never get anywhere.
     return greater(detail.level + shift, floor_log2(absolute(t) * frame.march.rate) - 21);
 }
@@ -43,7 +46,8 @@ FN Span span_from(const Frame &frame, const Segment &segment, Detail detail, i32
             position_at(segment, t) * ticks + splat(0.5f * TICKS + 0.5f),
             segment.velocity * (ticks * step),
             coarse_share(MEDIUM, segment.footprint + t * segment.footprint_growth, detail.level),
-            segment.footprint_growth * step * two_to(-detail.level) * (1.0f / (blend_end(MEDIUM) - 1.0f))};
+            segment.footprint_growth * step * two_to(-detail.level) * (1.0f / (blend_end(MEDIUM) - 1.0f)),
+            lesser(coarse_share(MEDIUM, segment.matter.footprints[1], detail.level), 1.0f)};
 }
 
 // The number of the first sample at distance t or beyond. Two segments that meet there agree on it.
@@ -81,8 +85,7 @@ FN Sample sample_span(const Frame &frame, Cursor &cursor, const Span &span, i32 
     if (span.detail.blends && sample.color.w > 0.0f) {
         const Vec4 fine =
             sample_color(frame, cursor, floor_to_int(point * 2.0f - splat(0.5f * TICKS + 0.5f)), span.detail.level);
-        const f32 most = lesser(coarse_share(MEDIUM, frame.march.footprints[1], span.detail.level), 1.0f);
-        sample.color = mix(fine, sample.color, clamp(span.share + span.share_growth * f32(k), 0.0f, most));
+        sample.color = mix(fine, sample.color, clamp(span.share + span.share_growth * f32(k), 0.0f, span.most_share));
     }
     return sample;
 }
@@ -95,14 +98,15 @@ FN Vec4 lit_sample(const Frame &frame, const Ray &ray, u32 tet, const Sample &sa
     const Vec3 gradient = {alpha(high.x, at.y, at.z) - left, alpha(at.x, high.y, at.z) - alpha(at.x, low.y, at.z),
                            alpha(at.x, at.y, high.z) - alpha(at.x, at.y, low.z)};
     const f32 steepness = length(gradient) / greater(left + gradient.x * f32(at.x - low.x) * (1.0f / TICKS), 1.0e-3f);
-    const Vec3 normal = normalized(pull_gradient(frame.cage.tets[tet].voxel_from_view, gradient));
+    const Vec3 normal = normalized(pull_gradient(frame.geometry.tets[tet].voxel_from_view, gradient));
     const Vec3 albedo = sample.color.xyz * (1.0f / sample.color.w);
     return {shade_medium(albedo, normal, steepness, ray.direction) * sample.color.w, sample.color.w};
 }
 
 // Sample n, at a step shared with other segments, with the level of detail that this one has at distance `from`.
 FN Sample sample_once(const Frame &frame, Cursor &cursor, const Segment &segment, f32 from, i32 power, i32 n) {
-    Detail detail = detail_at(frame, MEDIUM, segment, {}, from);
+    Detail detail = detail_at(MEDIUM, segment, {}, from);
+    cursor.tree = segment.matter.tree;
     Sample sample;
     i32 advance = 1 << 30;
     do {

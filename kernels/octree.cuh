@@ -29,6 +29,8 @@ FN i32 parent_level(u32 found, i32 level) { return level + size_bits(found) - 2;
 // What one ray's lookups share.
 struct Cursor {
     u32 layer;
+    // The first octree of the instance that it is in.
+    u32 tree = 0;
     // The last node that was stamped.
     u32 stamped = NODE_EMPTY;
     // Whether any lookup has met a node that is missing.
@@ -49,23 +51,23 @@ FN u32 octant_of(Int3 at, i32 bit) {
     return u32(((at.x >> bit) & 1) | ((at.y >> bit) & 1) << 1 | ((at.z >> bit) & 1) << 2);
 }
 
-// Where a brick's shortcut is, and the tag that tells it from others there. As x and the layer add to the
+// Where a brick's shortcut is, and the tag that tells it from others there. As x and the octree add to the
 // index, the two together name the brick. The odd strides keep a box of 137 × 137 × 220 bricks apart.
 struct Shortcut {
     u32 index, tag;
 };
 
-FN Shortcut shortcut_of(const Pool &pool, u32 layer, Int3 brick, i32 level) {
-    const u32 base = u32(level) * 2621447u + layer * (pool.shortcut_mask / 2 + 1);
+FN Shortcut shortcut_of(const Pool &pool, u32 tree, Int3 brick, i32 level) {
+    const u32 base = u32(level) * 2621447u + tree * pool.tree_stride;
     return {(u32(brick.x) + 139u * u32(brick.y) + 19043u * u32(brick.z) + base) & pool.shortcut_mask,
             u32(brick.y) + (u32(brick.z) << BRICK_BITS) + (u32(level + 1) << 2 * BRICK_BITS)};
 }
 
 FN u32 descend(const Frame &frame, Cursor &cursor, Int3 brick, i32 level, Shortcut shortcut) {
     const Pool &pool = frame.pool;
-    i32 height = i32(pool.root_level) - level;
+    i32 height = i32(load_constant(&pool.root_levels[cursor.tree])) - level;
     if (u32(brick.x | brick.y | brick.z) >> height) return with_place(NODE_EMPTY, 3 + height, 0);
-    u32 node = pool.roots[cursor.layer], index = 0;
+    u32 index = cursor.tree + cursor.layer, node = load_constant(&pool.nodes[index]);
     while (height > 0 && is_resident(node)) {
         index = 8 * slot_of(node) + octant_of(brick, --height);
         node = load_constant(&pool.nodes[index]);
@@ -86,7 +88,7 @@ FN u32 descend(const Frame &frame, Cursor &cursor, Int3 brick, i32 level, Shortc
 // The node that holds a cell of a level. It counts as used, or is asked for if it is missing.
 FN u32 look_up(const Frame &frame, Cursor &cursor, Int3 cell, i32 level) {
     const Int3 brick = cell >> 3;
-    const Shortcut shortcut = shortcut_of(frame.pool, cursor.layer, brick, level);
+    const Shortcut shortcut = shortcut_of(frame.pool, cursor.tree + cursor.layer, brick, level);
     const u64 entry = load_shared(&frame.pool.shortcuts[shortcut.index]);
     u32 found = u32(entry);
     if ((u32(entry >> 32) != shortcut.tag) | (u32(brick.x | brick.y | brick.z) >= 1u << BRICK_BITS)) {

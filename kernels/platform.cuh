@@ -5,6 +5,7 @@ using u32 = unsigned int;
 using i32 = int;
 using u64 = unsigned long long;
 using f32 = float;
+using f64 = double;
 
 #ifdef __CUDACC__
 
@@ -30,7 +31,13 @@ FN f32 lesser(f32 a, f32 b) { return fminf(a, b); }
 FN f32 greater(f32 a, f32 b) { return fmaxf(a, b); }
 FN f32 natural_log(f32 x) { return __logf(x); }
 FN f32 natural_exp(f32 x) { return __expf(x); }
-FN f32 angle(f32 sine, f32 cosine) { return atan2f(sine, cosine); }
+FN f32 angle(f32 y, f32 x) { return atan2f(y, x); }
+FN f32 sine(f32 x) { return __sinf(x); }
+FN f32 cosine(f32 x) { return __cosf(x); }
+FN f64 square_root(f64 x) { return sqrt(x); }
+FN f64 sine(f64 x) { return sin(x); }
+FN f64 arc_cosine(f64 x) { return acos(x); }
+FN f64 rounded_down(f64 x) { return floor(x); }
 FN i32 floor_to_int(f32 x) { return __float2int_rd(x); }
 FN i32 ceil_to_int(f32 x) { return __float2int_ru(x); }
 FN u32 bits_of(f32 x) { return __float_as_uint(x); }
@@ -87,7 +94,13 @@ FN f32 lesser(f32 a, f32 b) { return a < b ? a : b; }
 FN f32 greater(f32 a, f32 b) { return a > b ? a : b; }
 FN f32 natural_log(f32 x) { return __builtin_logf(x); }
 FN f32 natural_exp(f32 x) { return __builtin_expf(x); }
-FN f32 angle(f32 sine, f32 cosine) { return __builtin_atan2f(sine, cosine); }
+FN f32 angle(f32 y, f32 x) { return __builtin_atan2f(y, x); }
+FN f32 sine(f32 x) { return __builtin_sinf(x); }
+FN f32 cosine(f32 x) { return __builtin_cosf(x); }
+FN f64 square_root(f64 x) { return __builtin_sqrt(x); }
+FN f64 sine(f64 x) { return __builtin_sin(x); }
+FN f64 arc_cosine(f64 x) { return __builtin_acos(x); }
+FN f64 rounded_down(f64 x) { return __builtin_floor(x); }
 // These saturate, as on CUDA. Converting a float that is out of range is undefined in C++.
 FN i32 floor_to_int(f32 x) {
     const f32 bounded = lesser(greater(x, -2.0e9f), 2.0e9f);

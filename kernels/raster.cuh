@@ -16,7 +16,7 @@ FN bool enters(const Lens &lens, const Ray &ray, const Crossing &crossing, u32 f
 
 // `lanes` threads share a job: a warp on CUDA, one thread on the CPU.
 FN void raster_job(const Frame &frame, const RasterJob job, u32 lane, u32 lanes, FragmentBatch &batch) {
-    const Tet tet = load_aligned(&frame.cage.tets[job.tet]);
+    const Tet tet = load_aligned(&frame.geometry.tets[job.tet]);
     const u32 pixels = job.rect.width * job.rect.height;
     for (u32 n = lane; n - lane < pixels; n += lanes) {
         const u32 column = job.rect.x + n % job.rect.width, row = job.rect.y + n / job.rect.width;
@@ -45,10 +45,10 @@ FN void raster(const Frame &frame, u32 worker, u32 workers, u32 lane, u32 lanes)
 // The `direct` pipeline has no cage. Tetrahedron 0 holds the volume's map, and a ray's one fragment spans its box.
 FN void raster_box(const Frame &frame, u32 column, u32 row) {
     const Ray ray = pixel_ray(frame.lens, column, row);
-    const Tet &tet = frame.cage.tets[0];
+    const Tet &tet = frame.geometry.tets[0];
     const Vec3 origin = voxel_at(tet, ray, 0.0f), velocity = map_vector(tet.voxel_from_view, ray.direction);
     // The coarsest voxel that is drawn, and its filter, reach this far beyond the box.
-    const f32 spill = 3.0f * frame.march.footprints[1];
+    const f32 spill = 3.0f * frame.march.lone.footprints[1];
     f32 entry = distance_at_z(ray, frame.lens.near_z), exit = FAR;
     const auto clip = [&](f32 from, f32 speed, f32 size) {
         const f32 pace = pace_of(speed);
@@ -56,9 +56,9 @@ FN void raster_box(const Frame &frame, u32 column, u32 row) {
         entry = greater(lesser(low, high), entry);
         exit = lesser(greater(low, high), exit);
     };
-    clip(origin.x, velocity.x, frame.march.size.x);
-    clip(origin.y, velocity.y, frame.march.size.y);
-    clip(origin.z, velocity.z, frame.march.size.z);
+    clip(origin.x, velocity.x, frame.march.lone.size.x);
+    clip(origin.y, velocity.y, frame.march.lone.size.y);
+    clip(origin.z, velocity.z, frame.march.lone.size.z);
 
     const u32 pixel = window_index(frame.lens, column, row);
     frame.abuffer.heads[pixel] = entry < exit ? pixel : NONE;

@@ -1,6 +1,7 @@
 // A ray's straight course through the voxels within one tetrahedron, and its level of detail.
 #pragma once
 
+#include "bodies.cuh"
 #include "crossing.cuh"
 #include "octree.cuh"
 
@@ -12,12 +13,14 @@ struct Segment {
     f32 pace;
     // The pixel is `footprint + t·footprint_growth` voxels wide.
     f32 footprint, footprint_growth;
+    Matter matter;
 };
 
 // `index` is the fragment that began the chain. In the `full` pipeline it has its own texture coordinates.
 FN Segment segment_of(const Frame &frame, const Ray &ray, const Fragment &fragment, u32 index) {
-    const Tet &tet = load_aligned(&frame.cage.tets[fragment.tet]);
+    const Tet &tet = load_aligned(&frame.geometry.tets[fragment.tet]);
     Segment segment;
+    segment.matter = matter_of(frame, tet);
     segment.entry = fragment.entry;
     segment.start = voxel_at(tet, ray, fragment.entry);
     segment.velocity = map_vector(tet.voxel_from_view, ray.direction);
@@ -37,9 +40,9 @@ FN Segment segment_of(const Frame &frame, const Ray &ray, const Fragment &fragme
 
 FN Vec3 position_at(const Segment &segment, f32 t) { return segment.start + segment.velocity * (t - segment.entry); }
 
-FN f32 footprint_at(const Frame &frame, const Segment &segment, f32 t) {
-    return clamp(segment.footprint + t * segment.footprint_growth, frame.march.footprints[0],
-                 frame.march.footprints[1]);
+FN f32 footprint_at(const Segment &segment, f32 t) {
+    return clamp(segment.footprint + t * segment.footprint_growth, segment.matter.footprints[0],
+                 segment.matter.footprints[1]);
 }
 
 // The next coarser level fades in while the footprint grows from one voxel to this many. Then it takes over. A
@@ -72,9 +75,9 @@ FN Fallback fall_back(u32 missing, i32 level, f32 t, f32 exit) {
     return {parent_level(missing, level), greater(exit, just_after(t))};
 }
 
-FN Detail detail_at(const Frame &frame, u32 layer, const Segment &segment, Fallback fallback, f32 t) {
+FN Detail detail_at(u32 layer, const Segment &segment, Fallback fallback, f32 t) {
     if (t < fallback.until) return {fallback.level, false, fallback.until};
-    const f32 least = frame.march.footprints[0], most = frame.march.footprints[1];
+    const f32 least = segment.matter.footprints[0], most = segment.matter.footprints[1];
     if (least == most) return {floor_log2(least), false, FAR};
     const f32 footprint = segment.footprint + t * segment.footprint_growth;
     const f32 bounded = clamp(footprint, least, most);

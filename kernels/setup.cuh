@@ -1,23 +1,28 @@
 // Stage `setup`: one tetrahedron's corners, orientation and map back to the voxels.
 #pragma once
 
-#include "math.cuh"
+#include "bodies.cuh"
 
 // A map that stretches more than this would turn a rounding error in depth into whole voxels.
 constexpr f32 MAX_STRETCH = 8192.0f;
 
-FN void setup(const Frame &frame, u32 index) {
-    const Cage &cage = frame.cage;
-    Tet &out = cage.tets[index];
-    if (!((cage.levels[index] >> cage.level) & 1)) {
+FN void setup(const Frame &frame, u32 item) {
+    const Member member = member_of(frame, item, BATCH_TETS);
+    if (!member.body) return;
+    const Level &cage = *member.body->level;
+    const Vec3 *posed = frame.geometry.vertices + member.body->first_batch * BATCH_VERTICES;
+    const u32 index = member.index;
+    Tet &out = frame.geometry.tets[item];
+    if (index >= cage.tet_count || !(cage.masks[index] & cage.bit)) {
         out.orientation = 0;
         return;
     }
     const TetLinks links = cage.links[index];
     Tet tet = {};
+    tet.instance = member.instance;
     Vec3 rest[4];
     for (u32 i = 0; i < 4; ++i) {
-        tet.corners[i] = {cage.posed[links.vertices[i]], NONE};
+        tet.corners[i] = {posed[links.vertices[i]], NONE};
         rest[i] = cage.corners ? cage.corners[4 * index + i] : cage.rest[links.vertices[i]];
     }
     const Vec3 origin = tet.corners[0].position;

@@ -10,17 +10,30 @@
 #include "extrude.cuh"
 #include "inspect.cuh"
 #include "lattice.cuh"
+#include "place.cuh"
 #include "pose.cuh"
 #include "present.cuh"
 #include "raster.cuh"
 #include "resample.cuh"
+#include "rig.cuh"
 #include "setup.cuh"
 #include "surface.cuh"
 
+// A kernel may take some of the frame's choices as given, which makes them constants in all that it calls.
+FN void as_it_is(Frame &) {}
+FN void for_a_crowd(Frame &frame) { frame.march.crowded = 1; }
+template <bool cubes> FN void for_one(Frame &frame) {
+    Matter &matter = frame.march.lone;
+    frame.march.crowded = matter.tree = matter.step_shift = 0;
+    matter.density = 1.0f;
+    matter.nearest = cubes;
+}
+
 // A thread for each item: f(frame, item).
+PER_ITEM(place, place)
+PER_ITEM(control, control)
 PER_ITEM(pose, pose)
 PER_ITEM(extrude, extrude)
-PER_ITEM(joint, joint)
 PER_ITEM(follow, follow)
 PER_ITEM(resample, resample)
 PER_ITEM(setup, setup)
@@ -36,11 +49,14 @@ PER_TEAM(install, install)
 PER_TEAM(claim, claim)
 
 // A thread for each pixel of the window: f(frame, column, row).
-PER_PIXEL(raster_box, raster_box)
-PER_PIXEL(march_surface, march_surface<false>)
-PER_PIXEL(march_medium, march_medium<sweep_chains<false>>)
-PER_PIXEL(march_medium_lit, march_medium<sweep_chains<true>>)
-PER_PIXEL(march_surface_cubes, march_surface<true>)
-PER_PIXEL(march_medium_cubes, march_medium<sweep_cubes>)
-PER_PIXEL(inspect, inspect)
-PER_PIXEL(explain, explain)
+PER_PIXEL(raster_box, as_it_is, raster_box)
+PER_PIXEL(march_surface, for_one<false>, march_surface)
+PER_PIXEL(march_surface_cubes, for_one<true>, march_surface)
+PER_PIXEL(march_surface_crowd, for_a_crowd, march_surface)
+PER_PIXEL(march_medium, for_one<false>, march_medium<sweep_chains<false>>)
+PER_PIXEL(march_medium_lit, for_one<false>, march_medium<sweep_chains<true>>)
+PER_PIXEL(march_medium_cubes, as_it_is, march_medium<sweep_cubes>)
+PER_PIXEL(march_medium_crowd, for_a_crowd, march_medium<sweep_chains<false>>)
+PER_PIXEL(march_medium_crowd_lit, for_a_crowd, march_medium<sweep_chains<true>>)
+PER_PIXEL(inspect, as_it_is, inspect)
+PER_PIXEL(explain, as_it_is, explain)

@@ -20,8 +20,7 @@ FN f32 hit_cell(const Pool &pool, u32 node, Int3 cell, const Line &line, f32 fro
 }
 
 // Moves t along a line up to `end`. Stops early at a missing node, or returns true at the surface, in cell `met`.
-template <bool cubes>
-FN bool hit_line(const Frame &frame, Cursor &cursor, const Line &line, i32 level, f32 &t, f32 end, Fallback &fallback,
+FN bool hit_line(const Frame &frame, Cursor &cursor, const Line &line, bool cubes, i32 level, f32 &t, f32 end, Fallback &fallback,
                  Int3 &met) {
     Int3 cell = floor_to_int(position_at(line, t));
     f32 hit = FAR;
@@ -69,32 +68,34 @@ FN Vec3 entry_face(const Line &line, Int3 cell) {
 }
 
 // Moves `nearest` to this fragment's surface if that is nearer, or as near and in a lower tetrahedron.
-template <bool cubes>
 FN void hit_fragment(const Frame &frame, const Ray &ray, Cursor &cursor, const Fragment &fragment, u32 index,
                      Hit &nearest) {
     const Segment segment = segment_of(frame, ray, fragment, index);
     const f32 end = lesser(fragment.exit, just_after(nearest.distance));
+    const bool cubes = segment.matter.nearest;
+    cursor.tree = segment.matter.tree;
     Fallback fallback;
     f32 t = fragment.entry;
     Detail detail = {};
     Int3 cell = {};
     bool found = false;
     while ((t < end) & (segment.pace > 0.0f) & !found) {
-        detail = detail_at(frame, SURFACE, segment, fallback, t);
-        found = hit_line<cubes>(frame, cursor, line_at<cubes>(segment, detail.level), detail.level, t,
+        detail = detail_at(SURFACE, segment, fallback, t);
+        found = hit_line(frame, cursor, line_at(segment, detail.level, cubes), cubes, detail.level, t,
                                 lesser(detail.until, end), fallback, cell);
     }
-    if (found && (t < nearest.distance || (t == nearest.distance && fragment.tet < nearest.tet))) {
-        nearest = {t, fragment.tet, position_at(segment, t), detail.level, footprint_at(frame, segment, t)};
+    if (found && (t < nearest.distance || (t == nearest.distance && is_lower(frame, fragment.tet, nearest.tet)))) {
+        nearest = {t, fragment.tet, position_at(segment, t), detail.level, footprint_at(segment, t)};
         if (cubes) {
             nearest.position = (to_float(cell) + splat(0.5f)) * two_to(detail.level);
-            nearest.inward = entry_face(line_at<true>(segment, detail.level), cell);
+            nearest.inward = entry_face(line_at(segment, detail.level, true), cell);
         }
     }
 }
 
 // The shape comes from one level, whose voxels are at most a pixel wide. The colour blends two.
 FN Vec3 surface_color(const Frame &frame, Cursor &cursor, const Hit &hit) {
+    cursor.tree = matter_of(frame, frame.geometry.tets[hit.tet]).tree;
     const auto color_at = [&](i32 level) {
         return sample_color(frame, cursor, ticks_from_grid(grid_from_voxel(hit.position, level)), level);
     };
@@ -131,16 +132,19 @@ FN Vec3 surface_gradient(const Frame &frame, Cursor &cursor, const Hit &hit) {
 
 // Carries a gradient from voxel space to a hit, by a blend of the frames at its tetrahedron's corners.
 FN Vec3 carry_gradient(const Frame &frame, const Ray &ray, const Hit &hit, Vec3 gradient) {
-    const Tet &tet = frame.cage.tets[hit.tet];
+    const Tet &tet = frame.geometry.tets[hit.tet];
+    if (frame.march.pipeline == PIPELINE_DIRECT) return pull_gradient(tet.voxel_from_view, gradient);
+    const Body &body = frame.geometry.bodies[instance_of(frame, hit.tet)];
     // At a seam of the UVs, a vertex has no one frame.
-    if (frame.march.pipeline == PIPELINE_DIRECT || frame.cage.corners)
+    if (body.level->kind == CAGE_PLAIN || body.level->corners)
         return pull_gradient(tet.voxel_from_view, gradient);
-    const TetLinks links = frame.cage.links[hit.tet];
+    const TetLinks links = body.level->links[own_number(frame, hit.tet)];
+    const VertexFrame *frames = frame.geometry.frames + body.first_batch * BATCH_VERTICES;
     Vec3 spokes[4], sum = splat(0.0f);
     for (u32 i = 0; i < 4; ++i) spokes[i] = tet.corners[i].position - ray.origin - ray.direction * hit.distance;
     for (u32 i = 0; i < 4; ++i) {
         const f32 weight = absolute(dot(spokes[(i + 1) & 3], cross(spokes[(i + 2) & 3], spokes[(i + 3) & 3])));
-        sum = sum + pull_gradient(frame.cage.frames[links.vertices[i]].voxel_from_view, gradient) * weight;
+        sum = sum + pull_gradient(frames[links.vertices[i]].voxel_from_view, gradient) * weight;
     }
     return sum;
 }
@@ -162,8 +166,8 @@ FN f32 emission_at(const Frame &frame, Cursor &cursor, const Hit &hit) {
     return lack / solid * (255.0f / EMISSION_STEPS);
 }
 
-template <bool cubes>
 FN Vec3 lit_surface(const Frame &frame, const Ray &ray, Cursor &cursor, const Hit &hit, Vec3 albedo) {
+    const bool cubes = matter_of(frame, frame.geometry.tets[hit.tet]).nearest;
     const Vec3 gradient = cubes ? hit.inward : surface_gradient(frame, cursor, hit);
     // A cut through a solid has no gradient.
     const Vec3 inward =
@@ -175,25 +179,24 @@ FN Vec3 lit_surface(const Frame &frame, const Ray &ray, Cursor &cursor, const Hi
 }
 
 // The colour of a hit, from `albedo` as `surface_color` gives it.
-template <bool cubes>
 FN Vec3 shown_surface(const Frame &frame, const Ray &ray, Cursor &cursor, const Hit &hit, Vec3 albedo) {
-    const f32 emission = frame.march.emits ? emission_at(frame, cursor, hit) : 0.0f;
+    const f32 emission = matter_of(frame, frame.geometry.tets[hit.tet]).emits ? emission_at(frame, cursor, hit) : 0.0f;
     // The colour was divided by an alpha that lacked the emission.
     albedo = albedo * (1.0f - emission * (EMISSION_STEPS / 255.0f));
-    return frame.march.lit ? mix(lit_surface<cubes>(frame, ray, cursor, hit, albedo), albedo * GLOW, emission) : albedo;
+    return frame.march.lit ? mix(lit_surface(frame, ray, cursor, hit, albedo), albedo * GLOW, emission) : albedo;
 }
 
-template <bool cubes> FN void march_surface(const Frame &frame, u32 column, u32 row) {
+FN void march_surface(const Frame &frame, u32 column, u32 row) {
     const u32 pixel = window_index(frame.lens, column, row);
     Hit hit;
     Vec4 color = {};
-    u32 index = sort_fragments(frame.abuffer, pixel);
+    u32 index = sort_fragments(frame, pixel);
     if (index != NONE) {
         const Ray ray = pixel_ray(frame.lens, column, row);
         Cursor cursor = {SURFACE};
         Fragment fragment = frame.abuffer.fragments[index];
         while (index != NONE) {
-            hit_fragment<cubes>(frame, ray, cursor, fragment, index, hit);
+            hit_fragment(frame, ray, cursor, fragment, index, hit);
             if (fragment.exit > hit.distance || !walk_on(frame, ray, fragment)) {
                 index = fragment.next;
                 if (index != NONE) fragment = frame.abuffer.fragments[index];
@@ -201,7 +204,7 @@ template <bool cubes> FN void march_surface(const Frame &frame, u32 column, u32 
             }
         }
         if (hit.tet != NONE) {
-            color = {shown_surface<cubes>(frame, ray, cursor, hit, surface_color(frame, cursor, hit)), 1.0f};
+            color = {shown_surface(frame, ray, cursor, hit, surface_color(frame, cursor, hit)), 1.0f};
         }
         count_ancestor_ray(frame, cursor);
     }

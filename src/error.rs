@@ -62,6 +62,12 @@ impl Error {
         self
     }
 
+    /// Puts the line of a scene file before all that the error says, which may name another file.
+    pub(crate) fn named_in(self, path: &Path, line: usize) -> Self {
+        let parts = [self.file, self.place, Some(self.cause)].into_iter().flatten().collect::<Vec<_>>();
+        Self { file: None, place: None, cause: parts.join(": "), ..self }.in_file(path).at_line(line)
+    }
+
     /// A file could not be opened or read.
     pub(crate) fn reading(path: &Path, error: &io::Error) -> Self {
         let cause = format!("cannot be read: {error}");

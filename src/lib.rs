@@ -40,11 +40,11 @@ pub use cage::{CageKind, Check, PosedCage, UvMapping};
 pub use error::{Error, ErrorKind, Result};
 pub use formats::{FramePattern, OpenOptions};
 pub use glam;
-pub use mesh::{Animation, Mesh};
+pub use mesh::{Animation, Clip, Mesh, Skinning, Wave, WaveWeights};
 pub use render::{
-    Backend, DeviceInfo, DeviceOptions, Filter, FrameStats, Picture, Pipeline, Segment, Settings, Shading, View,
+    Backend, DeviceInfo, DeviceOptions, Filter, FrameStats, Instance, Light, LightKind, Picture, Pipeline, Segment, Settings, Shading, View,
 };
-pub use scene::{Alignment, Binding, Builtin, Camera, Lens, Model, Poser, PoserOptions, Renderer, Scene};
+pub use scene::{Alignment, Binding, Builtin, Camera, Lens, Model, ModelFiles, Poser, PoserOptions, Renderer, Scene};
 pub use volume::voxelize::Voxelization;
 pub use volume::{
     Appearance, BrickSource, Census, Channel, Layout, Region, Role, Style, TransferFunction, ValueRange, ValueType,

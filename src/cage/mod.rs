@@ -34,7 +34,7 @@ use extrude::{Thickness, extrude, posts};
 pub(crate) use mapped::Tiling;
 pub use mapped::UvMapping;
 use skin::Skin;
-pub(crate) use solid::{Bindings, Lattice};
+pub(crate) use solid::{Bindings, Distant, Lattice};
 pub(crate) use survey::matter_bounds;
 
 #[derive(Debug)]

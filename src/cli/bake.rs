@@ -10,7 +10,7 @@ use super::input::{VolumeFlags, has_extension, is_mesh};
 
 #[derive(Args)]
 pub struct Bake {
-    /// A voxel file, builtin:NAME, or a detailed mesh (OBJ, PLY or STL).
+    /// A voxel file, builtin:NAME, or a detailed mesh (OBJ, PLY, STL, glTF, FBX or Collada).
     input: PathBuf,
     /// The .svx file to write.
     #[arg(short, long, value_name = "FILE")]
@@ -34,7 +34,7 @@ impl Bake {
         let report = |share| progress.set_share(share);
         match generated {
             Some(volume) => volume.save_with_progress(&self.output, report)?,
-            None => Volume::convert_with(&self.input, &self.flags().options(), &self.output, report)?,
+            None => Volume::convert_with(&self.input, &self.flags().files(&self.input).options, &self.output, report)?,
         }
         drop(progress);
         console::print(self.output.display())
@@ -55,7 +55,7 @@ impl Bake {
         if self.solid {
             return Err(Error::input("only a mesh can be made solid", "leave out --solid").in_file(&self.input));
         }
-        self.flags().builtin(&self.input)?.map(|builtin| builtin.volume()).transpose()
+        (!self.flags().is_plain_file(&self.input)).then(|| self.flags().files(&self.input).open_volume()).transpose()
     }
 }
 

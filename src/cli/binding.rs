@@ -2,7 +2,7 @@
 
 use clap::{Args, ValueEnum};
 use shellvox::glam::{DAffine3, DMat4};
-use shellvox::{Alignment, Binding, CageKind, Error, Result, UvMapping};
+use shellvox::{Alignment, CageKind, Error, ModelFiles, Result, Skinning, UvMapping};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum CageName {
@@ -19,7 +19,14 @@ enum MappingName {
     Uv,
 }
 
-#[derive(Args, Clone, Default)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum SkinningName {
+    Linear,
+    /// Dual quaternions.
+    Dual,
+}
+
+#[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Cage")]
 pub struct BindingFlags {
     /// What holds the voxels. auto takes the shell when it covers all that can be seen [default: auto].
@@ -28,6 +35,9 @@ pub struct BindingFlags {
     /// How the volume comes to the mesh: auto, none, or the three rows of a matrix as 12 numbers [default: auto].
     #[arg(long, value_name = "HOW", value_parser = alignment, allow_hyphen_values = true)]
     align: Option<Alignment>,
+    /// How a rig's joints are blended [default: as its file says].
+    #[arg(long)]
+    skinning: Option<SkinningName>,
     /// Where the voxels lie on the mesh [default: space].
     #[arg(long, requires = "mesh")]
     mapping: Option<MappingName>,
@@ -40,21 +50,21 @@ pub struct BindingFlags {
 }
 
 impl BindingFlags {
-    /// A built-in model is made for its own mesh and a shell.
-    pub fn binding(&self, is_builtin: bool) -> Binding {
-        let mut binding = Binding::default();
-        binding.alignment =
-            self.align.unwrap_or(if is_builtin { Alignment::Fixed(DAffine3::IDENTITY) } else { Alignment::Auto });
-        binding.cage = match self.cage {
-            Some(CageName::Solid) => CageKind::Solid,
-            Some(CageName::Shell) => CageKind::Shell,
-            None if is_builtin => CageKind::Shell,
-            _ => CageKind::Auto,
-        };
-        binding
+    pub fn apply(&self, files: &mut ModelFiles) -> Result<()> {
+        files.cage = self.cage.map(|name| match name {
+            CageName::Auto => CageKind::Auto,
+            CageName::Shell => CageKind::Shell,
+            CageName::Solid => CageKind::Solid,
+        });
+        files.skinning = self.skinning.map(|name| match name {
+            SkinningName::Linear => Skinning::Linear,
+            SkinningName::Dual => Skinning::DualQuaternion,
+        });
+        (files.alignment, files.mapping) = (self.align, self.uv_mapping()?);
+        Ok(())
     }
 
-    pub fn uv_mapping(&self) -> Result<Option<UvMapping>> {
+    fn uv_mapping(&self) -> Result<Option<UvMapping>> {
         let is_mapped = self.mapping == Some(MappingName::Uv);
         if is_mapped
             && (self.cage == Some(CageName::Solid)
@@ -74,12 +84,13 @@ impl BindingFlags {
 
     /// The flags that were given, but for `--align`.
     #[cfg(feature = "viewer")]
-    pub fn arguments(&self) -> [(&'static str, Option<String>); 4] {
+    pub fn arguments(&self) -> [(&'static str, Option<String>); 5] {
         fn name(choice: impl ValueEnum) -> Option<String> {
             choice.to_possible_value().map(|value| value.get_name().to_owned())
         }
         [
             ("--cage", self.cage.and_then(name)),
+            ("--skinning", self.skinning.and_then(name)),
             ("--mapping", self.mapping.and_then(name)),
             ("--tiles", self.tiles.map(|[u, v]| format!("{u},{v}"))),
             ("--thickness", self.thickness.map(|thickness| thickness.to_string())),

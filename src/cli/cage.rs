@@ -30,7 +30,7 @@ impl Cage {
         if !has_extension(&self.output, &["obj"]) {
             return Err(Error::input("cannot write a mesh to this name", "use a .obj file").in_file(&self.output));
         }
-        let volume = self.look.apply(&self.volume, || self.flags.open(&self.volume))?;
+        let volume = self.flags.open(&self.volume, &self.look)?;
         volume.coarse_mesh(self.triangles).map_err(|error| error.in_file(&self.volume))?.save(&self.output)?;
         console::print(self.output.display())
     }

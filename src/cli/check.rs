@@ -27,7 +27,7 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result<()> {
-        let model = self.input.open(&self.volume)?.model;
+        let model = self.input.open_model(&self.volume)?;
         let found = model.check()?;
         let cage = if found.cage == CageKind::Solid { "solid" } else { "shell" };
         if !self.json {

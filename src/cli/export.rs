@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use shellvox::{Animation, Error, FramePattern, Poser, PoserOptions, Result, Volume};
+use shellvox::{Animation, Error, FramePattern, Poser, PoserOptions, Result, Scene, Volume};
 
 use super::binding::CageName;
 use super::console::{self, Progress};
 use super::frames::FrameFlags;
-use super::input::{InputFlags, has_extension};
+use super::input::{InputFlags, has_extension, is_rig, is_scene};
 use super::look::LookFlags;
 use super::view_flags::DeviceFlags;
 
@@ -20,10 +20,10 @@ pub struct Export {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// Make a medium denser where the pose squeezes it, and thinner where it stretches it.
-    #[arg(long, requires = "mesh")]
+    #[arg(long)]
     preserve_mass: bool,
     /// Write the pose that the voxels have, and no frame.
-    #[arg(long, requires = "mesh", conflicts_with_all = ["frames", "time"])]
+    #[arg(long, conflicts_with_all = ["frames", "time"])]
     rest_pose: bool,
     #[command(flatten)]
     input: InputFlags,
@@ -40,12 +40,14 @@ impl Export {
             let cause = "only a .vox file holds a look, and the other formats keep the values";
             return Err(Error::input(cause, "leave out --look, --window and --density").in_file(&self.output));
         }
-        if self.input.mesh.is_some() {
+        if is_scene(&self.volume) {
+            self.pose()
+        } else if self.input.mesh.is_some() || is_rig(&self.volume) {
             self.input.binding.cage =
                 self.input.binding.cage.filter(|&cage| cage == CageName::Shell).or(Some(CageName::Solid));
             self.pose()
-        } else if self.frames != FrameFlags::default() {
-            Err(Error::input("a volume with no mesh has no frames", "give --mesh, or leave out --frames and --time"))
+        } else if self.frames != FrameFlags::default() || self.preserve_mass || self.rest_pose {
+            Err(Error::input("a volume with no mesh has no poses", "give --mesh, or leave out the flags that choose one"))
         } else {
             self.convert()
         }
@@ -54,19 +56,19 @@ impl Export {
     fn convert(&self) -> Result<()> {
         let (progress, InputFlags { volume: flags, look, .. }) = (Progress::new("exporting"), &self.input);
         let report = |share| progress.set_share(share);
-        if *look != LookFlags::default() || flags.builtin(&self.volume)?.is_some() {
-            look.apply(&self.volume, || flags.open(&self.volume))?.save_with_progress(&self.output, report)?;
+        if *look != LookFlags::default() || !flags.is_plain_file(&self.volume) {
+            flags.open(&self.volume, look)?.save_with_progress(&self.output, report)?;
         } else {
-            Volume::convert_with(&self.volume, &flags.options(), &self.output, report)?;
+            Volume::convert_with(&self.volume, &flags.files(&self.volume).options, &self.output, report)?;
         }
         drop(progress);
         console::print(self.output.display())
     }
 
     fn pose(&self) -> Result<()> {
-        let model = self.input.open(&self.volume)?.model;
+        let model = self.input.open_model(&self.volume)?;
         let (fps, pattern) = (model.animation().map_or(24.0, Animation::fps), FramePattern::parse(&self.output));
-        let mut frames = self.frames.select(model.animation(), fps)?;
+        let mut frames = self.frames.select(&Scene::single(model.clone()))?;
         frames.truncate(if self.rest_pose { 1 } else { usize::MAX });
         if pattern.is_none() && frames.len() > 1 {
             let cause = format!("{} frames cannot share one name", frames.len());

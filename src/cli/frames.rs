@@ -1,7 +1,7 @@
 //! The flags that say which moments to draw.
 
 use clap::Args;
-use shellvox::{Animation, Error, Result};
+use shellvox::{Error, Result, Scene};
 
 /// The most frames that one `--frames` may name.
 const MOST_FRAMES: f64 = 1e6;
@@ -23,10 +23,13 @@ pub struct FrameFlags {
 
 impl FrameFlags {
     /// The frame numbers to draw. There is at least one.
-    pub fn select(&self, animation: Option<&Animation>, fps: f64) -> Result<Vec<f64>> {
-        let known = animation.map_or(&[0][..], Animation::frames);
+    pub fn select(&self, scene: &Scene) -> Result<Vec<f64>> {
+        let (known, fps) = (scene.frames(), scene.fps());
         let (first, last) = (known[0] as f64, known[known.len() - 1] as f64);
-        let is_outside = |frame: f64| known.len() > 1 && !(first..=last).contains(&frame);
+        // A scene that loops has a picture for any time, and a rig's clip may begin and end between two frames.
+        let loops = scene.instances().iter().any(|instance| instance.loops);
+        let [start, end] = scene.models()[0].animation().map_or([first, last], |own| own.span().map(|time| time * fps));
+        let is_outside = |frame: f64| known.len() > 1 && !loops && !(first.min(start)..=last.max(end)).contains(&frame);
         match (&self.frames, self.time) {
             (Some(FrameList(frames)), _) => match frames.iter().find(|&&frame| is_outside(frame)) {
                 Some(frame) => Err(Error::input(

@@ -4,18 +4,21 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Map, Value, json};
-use shellvox::{Animation, Mesh, Result, Volume};
+use shellvox::{Animation, Mesh, Result, Scene, Volume};
 
 use super::console;
-use super::input::{VolumeFlags, has_extension, is_mesh};
+use super::input::{VolumeFlags, has_extension, is_mesh, is_scene};
 
 #[derive(Args)]
 pub struct Info {
-    /// A voxel file, builtin:NAME, an OBJ, PLY or STL file, or a folder or pattern of OBJ frames.
+    /// A voxel file, builtin:NAME, a mesh or a rig, a folder or pattern of OBJ frames, or a scene file.
     file: PathBuf,
     /// Give a mesh's bounds at this moment.
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
     time: Option<f64>,
+    /// The rig's clip for that moment, by its name or its number from 0.
+    #[arg(long, value_name = "NAME")]
+    clip: Option<String>,
     /// Frames a second.
     #[arg(long, value_name = "N", default_value_t = 24.0)]
     fps: f64,
@@ -28,13 +31,16 @@ pub struct Info {
 
 impl Info {
     pub fn run(self) -> Result<()> {
-        let facts = match self.volume.builtin(&self.file)? {
-            Some(builtin) => volume_facts(&builtin.volume()?)?,
-            None if has_extension(&self.file, &["ply", "stl"]) => {
-                mesh_facts(&Animation::still(Mesh::open(&self.file)?), self.time)?
-            }
-            None if is_mesh(&self.file) => mesh_facts(&Animation::open(&self.file)?.with_fps(self.fps)?, self.time)?,
-            None => volume_facts(&self.volume.open(&self.file)?)?,
+        let facts = if is_scene(&self.file) {
+            scene_facts(&Scene::open(&self.file)?)
+        } else if has_extension(&self.file, &["ply", "stl"]) {
+            mesh_facts(&Animation::still(Mesh::open(&self.file)?), self.time)?
+        } else if is_mesh(&self.file) {
+            let animation = Animation::open(&self.file)?.with_fps(self.fps)?;
+            let played = self.clip.as_deref().into_iter().try_fold(animation, Animation::with_clip);
+            mesh_facts(&played.map_err(|error| error.in_file(&self.file))?, self.time)?
+        } else {
+            volume_facts(&self.volume.files(&self.file).open_volume()?)?
         };
         if self.json {
             return console::print(format!("{facts:#}"));
@@ -78,8 +84,11 @@ fn volume_facts(volume: &Volume) -> Result<Value> {
 fn mesh_facts(animation: &Animation, time: Option<f64>) -> Result<Value> {
     let frames = animation.frames();
     let [first, last] = [frames[0], frames[frames.len() - 1]];
-    let seconds = |frame: i64| frame as f64 / animation.fps();
-    let clip = (first < last).then(|| json!({"name": "sequence", "start": seconds(first), "end": seconds(last)}));
+    let clip = |name: &str, [start, end]: [f64; 2]| json!({"name": name, "start": start, "end": end});
+    let mut clips: Vec<Value> = animation.clips().iter().map(|own| clip(&own.name, [own.start, own.end])).collect();
+    if clips.is_empty() && first < last {
+        clips.push(clip("sequence", animation.span()));
+    }
     let bounds = match time {
         Some(time) => animation.mesh_at(time)?.bounds(),
         None => animation.rest().bounds(),
@@ -89,9 +98,22 @@ fn mesh_facts(animation: &Animation, time: Option<f64>) -> Result<Value> {
         "vertices": animation.rest().positions().len(),
         "triangles": animation.rest().triangles().len(),
         "frames": {"count": frames.len(), "first": first, "last": last},
-        "clips": Vec::from_iter(clip),
+        "clips": clips,
         "bounds": {"min": bounds.min.to_array(), "max": bounds.max.to_array()},
     }))
+}
+
+fn scene_facts(scene: &Scene) -> Value {
+    let (frames, bounds) = (scene.frames(), scene.bounds());
+    json!({
+        "kind": "scene",
+        "models": scene.models().len(),
+        "instances": scene.instances().len(),
+        "lights": scene.lights().len(),
+        "frames": {"count": frames.len(), "first": frames[0], "last": frames[frames.len() - 1]},
+        "fps": scene.fps(),
+        "bounds": {"min": bounds.min.to_array(), "max": bounds.max.to_array()},
+    })
 }
 
 /// A value for people: no quotes, and floats to seven digits.

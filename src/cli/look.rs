@@ -1,9 +1,7 @@
 //! The flags that say how a volume's values look.
 
-use std::path::Path;
-
 use clap::Args;
-use shellvox::{Appearance, Error, Result, Style, TransferFunction, Volume, Window};
+use shellvox::{Appearance, Result, Style, Window};
 
 #[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Look")]
@@ -21,27 +19,12 @@ pub struct LookFlags {
 }
 
 impl LookFlags {
-    /// The flags are checked before `open` spends any time.
-    pub fn apply(&self, path: &Path, open: impl FnOnce() -> Result<Volume>) -> Result<Volume> {
-        if *self == Self::default() {
-            return open();
-        }
+    /// `None` if no flag was given.
+    pub fn appearance(&self) -> Result<Option<Appearance>> {
         let mut appearance = Appearance::default();
-        appearance.style = self.look.as_deref().map(style).transpose()?;
+        appearance.style = self.look.as_deref().map(Style::open).transpose()?;
         (appearance.window, appearance.density) = (self.window, self.density.unwrap_or(appearance.density));
-        open()?.with_appearance(&appearance).map_err(|error| error.in_file(path))
-    }
-}
-
-fn style(name: &str) -> Result<Style> {
-    match Style::named(name) {
-        Some(preset) => Ok(preset),
-        None if Path::new(name).exists() => TransferFunction::open(name).map(Style::Custom),
-        None => {
-            let presets: Vec<&str> = Style::PRESETS.iter().map(Style::name).collect();
-            let remedy = format!("use one of {}, or a transfer function's file", presets.join(", "));
-            Err(Error::input(format!("there is no look or file named {name:?}"), remedy))
-        }
+        Ok((*self != Self::default()).then_some(appearance))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use shellvox::{Animation, Error, FramePattern, Model, Picture, Renderer, Result, Scene, Settings, Style};
+use shellvox::{Error, FramePattern, Model, Picture, Renderer, Result, Settings, Style};
 
 use super::console::{self, Progress};
 use super::frames::FrameFlags;
@@ -12,7 +12,7 @@ use super::view_flags::{CameraFlags, DeviceFlags, PictureFlags, PipelineName};
 
 #[derive(Args)]
 pub struct Render {
-    /// A voxel file, or builtin:NAME.
+    /// A voxel file, a scene.toml, a glTF, FBX or Collada file, or builtin:NAME.
     volume: PathBuf,
     /// A pattern such as 'out/frame.####.png', a plain .png name for one frame, or an .apng file.
     #[arg(short, long)]
@@ -110,18 +110,18 @@ impl JobFlags {
 
     /// Renders the frames and prints each file's name. `settings` and `background` hold unless a flag changes them.
     pub fn render(&self, input: &Input, settings: Settings, background: Background, output: &Output) -> Result<()> {
-        let settings = self.settings(settings, &input.model);
-        let camera = self.camera.camera(input, settings.size)?;
-        let fps = input.model.animation().map_or(24.0, Animation::fps);
-        let frames = self.frames.select(input.model.animation(), fps)?;
+        let settings = self.settings(settings, input.model());
+        let (frames, fps) = (self.frames.select(&input.scene)?, input.scene.fps());
+        self.camera.camera(input, frames[0] / fps, settings.size)?;
         if let (Output::One(path), 2..) = (output, frames.len()) {
             let remedy = "put #### in the name, write an .apng, or choose one frame with --frames";
             return Err(Error::input(format!("{} frames cannot share one name", frames.len()), remedy).in_file(path));
         }
 
-        let mut renderer = Renderer::new(self.device.options(), &Scene::single(input.model.clone()))?;
+        let mut renderer = Renderer::new(self.device.options(), &input.scene)?;
         let progress = Progress::new("rendering");
         let mut pictures = frames.iter().enumerate().map(|(index, frame)| {
+            let camera = self.camera.camera(input, frame / fps, settings.size)?;
             let picture = renderer.render(&camera, frame / fps, &settings)?;
             progress.set(index as u64 + 1, frames.len() as u64);
             Ok(match self.background.unwrap_or(background) {

@@ -71,20 +71,23 @@ impl CameraFlags {
         Self { up: self.up, fov: self.fov, ..Self::default() }
     }
 
-    pub fn camera(&self, input: &Input, size: [u32; 2]) -> Result<Camera> {
-        let (bounds, usual) = (input.model.bounds(), input.builtin.map(|builtin| builtin.camera()));
+    /// A scene's own camera gives what the flags leave out.
+    pub fn camera(&self, input: &Input, time: f64, size: [u32; 2]) -> Result<Camera> {
+        let own = input.scene.camera_at(time, size)?;
+        let (bounds, usual) = (input.scene.bounds(), own.or(input.builtin.map(|builtin| builtin.camera())));
         let lens = match (self.fov, self.ortho) {
             (_, Some(height)) => Lens::Orthographic { height },
             (Some(fov_degrees), None) => Lens::Perspective { fov_degrees },
             (None, None) => usual.map(|camera| camera.lens).unwrap_or_default(),
         };
-        let layout = input.model.volume().layout();
-        let up = self.up.unwrap_or(layout.up());
+        let layout = input.model().volume().layout();
+        let up = self.up.or(own.map(|own| own.up)).unwrap_or(input.scene.up());
         let centre = if bounds.is_empty() { DVec3::ZERO } else { bounds.centre() };
         let target = self.target.or(usual.map(|camera| camera.target)).unwrap_or(centre);
         let from = |eye| Camera::look_at(eye, target).with_up(up).with_lens(lens);
         match (self.eye, usual) {
             (Some(eye), _) => Ok(from(eye)),
+            (None, Some(usual)) if own.is_some() => Ok(from(usual.eye)),
             // A built-in model's own view is made for a wide picture.
             (None, Some(usual)) if 9 * u64::from(size[0]) >= 16 * u64::from(size[1]) && lens == usual.lens => {
                 Ok(from(usual.eye))

@@ -33,22 +33,23 @@ impl Textures {
             return Ok(None);
         };
         if !self.0.contains_key(&path) {
-            self.0.insert(path.clone(), read(&path).map_err(|error| error.in_file(&path))?.map(Arc::new));
+            self.0.insert(path.clone(), decode(&read_bytes(&path)?, &path)?);
         }
         Ok(self.0[&path].clone())
     }
 }
 
-fn read(path: &Path) -> Result<Option<Texture>> {
-    let bytes = read_bytes(path)?;
-    match bytes[..] {
-        [0x89, b'P', b'N', b'G', ..] => png(&bytes).map(Some),
-        [0xff, 0xd8, ..] => jpeg(&bytes).map(Some),
+/// The bytes are those of `path`, or lie within it.
+pub(super) fn decode(bytes: &[u8], path: &Path) -> Result<Option<Arc<Texture>>> {
+    let texture = match bytes {
+        [0x89, b'P', b'N', b'G', ..] => png(bytes),
+        [0xff, 0xd8, ..] => jpeg(bytes),
         _ => {
             log::warn!("{}: the texture is left out, as it is neither PNG nor JPEG; convert it", path.display());
-            Ok(None)
+            return Ok(None);
         }
-    }
+    };
+    texture.map(|texture| Some(Arc::new(texture))).map_err(|error| error.in_file(path))
 }
 
 fn png(bytes: &[u8]) -> Result<Texture> {

@@ -22,6 +22,7 @@ mod pattern;
 mod ply;
 mod png;
 mod polygon;
+mod rig;
 mod sequence;
 mod sparse;
 mod stl;
@@ -36,8 +37,11 @@ use std::path::Path;
 
 pub(crate) use atomic::write_atomically;
 pub(crate) use content::Content;
+pub(crate) use detailed::vertex_colors;
 pub(crate) use export::Export;
+pub(crate) use obj::scan::read_text;
 pub use pattern::FramePattern;
+pub(crate) use rig::is_rig;
 pub(crate) use sequence::open_mapped;
 pub use volumes::OpenOptions;
 
@@ -49,13 +53,13 @@ type Reader<T> = fn(&Path) -> Result<T>;
 type Writer<T> = fn(&T, &Path) -> Result<()>;
 type AnimationWriter = fn(&Path, f64, &mut dyn ExactSizeIterator<Item = Result<Picture>>) -> Result<()>;
 
-const MESH_READERS: Formats<Reader<Mesh>> = &[("obj", obj::read), ("ply", ply::read), ("stl", stl::read)];
+const MESH_READERS: Formats<Reader<Mesh>> = &[("obj", obj::read), ("ply", ply::read), ("stl", stl::read), ("gltf", rig::read_mesh), ("glb", rig::read_mesh), ("fbx", rig::read_mesh), ("dae", rig::read_mesh)];
 const MESH_WRITERS: Formats<Writer<Mesh>> = &[("obj", obj::write)];
 const PICTURE_WRITERS: Formats<Writer<Picture>> = &[("png", png::write)];
 const ANIMATION_WRITERS: Formats<AnimationWriter> = &[("apng", png::write_animation), ("png", png::write_animation)];
 
 impl Mesh {
-    /// Reads an OBJ, PLY or STL file. A face of n corners becomes n − 2 triangles.
+    /// Reads an OBJ, PLY or STL file, or the bind pose of a glTF, FBX or Collada file. A face of n corners becomes n − 2 triangles.
     ///
     /// OBJ and PLY vertices keep the file's order. In an STL, corners at one position are one vertex.
     ///

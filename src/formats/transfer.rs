@@ -6,11 +6,30 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::{has_extension, open_file, quoted};
-use crate::{Error, Result, TransferFunction};
+use crate::{Error, Result, Style, TransferFunction};
 
 const MOST_BYTES: u64 = 4 << 20;
 
 type Point = (f64, [f32; 4]);
+
+impl Style {
+    /// The preset of this name, or else the transfer function in this file.
+    ///
+    /// # Errors
+    /// There is neither, or the file is broken.
+    pub fn open(name: impl AsRef<Path>) -> Result<Self> {
+        let name = name.as_ref();
+        match name.to_str().and_then(Self::named) {
+            Some(preset) => Ok(preset),
+            None if name.exists() => TransferFunction::open(name).map(Self::Custom),
+            None => {
+                let presets: Vec<&str> = Self::PRESETS.iter().map(Self::name).collect();
+                let remedy = format!("use one of {}, or a transfer function's file", presets.join(", "));
+                Err(Error::input(format!("there is no look or file named {name:?}"), remedy))
+            }
+        }
+    }
+}
 
 impl TransferFunction {
     /// Reads a `.vp` file of 3D Slicer or a `.json` preset of ParaView. Any other file is a table with a line for

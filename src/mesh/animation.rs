@@ -6,14 +6,10 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
-use super::MeshSource;
-use super::{Mesh, check_finite};
+use super::weld::{WELD_TOLERANCE, part, weld_at_rest};
+use super::{Mesh, MeshSource, Rigged, check_finite};
 use crate::{Bounds, Error, Result};
-
-/// Vertices closer than this share of the mesh's diagonal are at the same place.
-const WELD_TOLERANCE: f64 = 1e-6;
 
 /// Where the poses of an animation come from.
 pub(crate) trait PoseSource: Send + Sync {
@@ -35,17 +31,19 @@ pub(crate) struct Blend {
     pub weight: f64,
 }
 
-/// An animated mesh. Frame n is at n / fps seconds, and moments between frames blend them.
+/// An animated mesh. Frame n is at n / fps seconds. A sequence blends its frames, and a rig is exact at any moment.
 #[derive(Clone)]
 pub struct Animation {
-    rest: Mesh,
-    frames: Vec<i64>,
-    fps: f64,
-    source: Arc<dyn PoseSource>,
-    bounds: Bounds,
-    welded: Vec<u32>,
+    pub(super) rest: Mesh,
+    pub(super) frames: Vec<i64>,
+    pub(super) fps: f64,
+    pub(super) source: Arc<dyn PoseSource>,
+    pub(super) bounds: Bounds,
+    pub(super) welded: Vec<u32>,
+    /// What gives the poses in place of `source`.
+    pub(super) rigged: Option<Rigged>,
     /// The frames, if they do not share the vertices and faces of `rest`. `source` is then not for them.
-    meshes: Option<Arc<dyn MeshSource>>,
+    pub(super) meshes: Option<Arc<dyn MeshSource>>,
 }
 
 impl Animation {
@@ -60,6 +58,7 @@ impl Animation {
             welded: weld_at_rest(&rest),
             rest,
             meshes: None,
+            rigged: None,
         }
     }
 
@@ -99,13 +98,13 @@ impl Animation {
         Ok(animation)
     }
 
-    /// The same frames at another rate.
+    /// The same frames at another rate. A rig keeps its speed, and gets other frames.
     ///
     /// # Errors
     /// `fps` is not a positive number.
     pub fn with_fps(self, fps: f64) -> Result<Self> {
         if fps > 0.0 && fps.is_finite() {
-            Ok(Self { fps, ..self })
+            self.rigged.clone().into_iter().try_fold(Self { fps, ..self }, Self::playing)
         } else {
             Err(Error::input(format!("the frame rate is {fps}"), "give a positive number, such as 24"))
         }
@@ -119,6 +118,12 @@ impl Animation {
     /// The numbers of the frames, rising. There is at least one.
     pub fn frames(&self) -> &[i64] {
         &self.frames
+    }
+
+    /// The seconds at which it starts and ends.
+    pub fn span(&self) -> [f64; 2] {
+        let numbered = [self.frames[0], self.frames[self.frames.len() - 1]].map(|frame| frame as f64 / self.fps);
+        self.rigged.as_ref().map_or(numbered, |rigged| rigged.span_of(rigged.clip))
     }
 
     /// The mesh in the pose that the voxels have.
@@ -139,6 +144,8 @@ impl Animation {
         let Blend { poses: [from, to], weight } = self.blend_at(time);
         if let Some(meshes) = &self.meshes {
             return Ok(meshes.mesh(from)?.mesh);
+        } else if let Some(Rigged { rig, clip }) = &self.rigged {
+            return Mesh::new(rig.pose(*clip, time), self.rest.triangles.clone());
         }
         let positions = self.pose(from)?.iter().zip(self.pose(to)?).map(|(a, b)| a.lerp(b, weight)).collect();
         Ok(Mesh { positions, triangles: self.rest.triangles.clone() })
@@ -159,7 +166,10 @@ impl Animation {
     }
 
     pub(crate) fn pose(&self, index: usize) -> Result<Vec<DVec3>> {
-        let pose = self.source.pose(index)?;
+        let pose = match &self.rigged {
+            Some(Rigged { rig, clip }) => rig.pose(*clip, self.frames[index] as f64 / self.fps),
+            None => self.source.pose(index)?,
+        };
         let (frame, expected) = (self.frames[index], self.rest.positions.len());
         if pose.len() != expected {
             return Err(Error::input(
@@ -168,6 +178,15 @@ impl Animation {
             ));
         }
         check_finite(&pose).map(|()| pose)
+    }
+
+    /// About `count` poses that show how it moves: of a rig, from all its clips.
+    pub(crate) fn typical_poses(&self, count: usize) -> Result<Vec<Vec<DVec3>>> {
+        let (frames, taken) = (self.frames.len(), count.min(self.frames.len()));
+        match &self.rigged {
+            Some(rigged) => Ok(rigged.typical_poses(count)),
+            None => (0..taken).into_par_iter().map(|index| self.pose(index * (frames - 1) / (taken - 1).max(1))).collect(),
+        }
     }
 
     /// For each vertex, the first vertex that is at the same place at rest and in every frame.
@@ -179,40 +198,5 @@ impl Animation {
 impl fmt::Debug for Animation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Animation").field("frames", &self.frames.len()).field("fps", &self.fps).finish_non_exhaustive()
-    }
-}
-
-/// For each vertex, the first one within the tolerance of it.
-fn weld_at_rest(mesh: &Mesh) -> Vec<u32> {
-    let bounds = mesh.bounds();
-    let tolerance = (WELD_TOLERANCE * bounds.diagonal()).max(f64::MIN_POSITIVE);
-    // Cells are far wider than the tolerance, so most searches look into one.
-    let cell = |point: DVec3| ((point - bounds.min) / (16.0 * tolerance) + 0.5).floor().as_i64vec3();
-    let mut firsts: FxHashMap<glam::I64Vec3, Vec<u32>> = FxHashMap::default();
-    let mut weld = |(vertex, &point): (u32, &DVec3)| {
-        let reach = Bounds { min: point, max: point }.padded(DVec3::splat(tolerance));
-        let cells = if cell(reach.min) == cell(reach.max) { 1 } else { 8 };
-        let nearby = reach.corners().into_iter().take(cells).filter_map(|corner| firsts.get(&cell(corner))).flatten();
-        let first = nearby.copied().filter(|&other| mesh.positions[other as usize].distance(point) <= tolerance).min();
-        first.unwrap_or_else(|| {
-            firsts.entry(cell(point)).or_default().push(vertex);
-            vertex
-        })
-    };
-    (0..).zip(&mesh.positions).map(&mut weld).collect()
-}
-
-/// Parts welded vertices that lie apart in `pose`. Those that leave together stay welded to each other.
-fn part(welded: &mut [u32], pose: &[DVec3], tolerance: f64) {
-    let mut leavers: FxHashMap<u32, Vec<u32>> = FxHashMap::default();
-    for (vertex, first) in (0..).zip(welded) {
-        let near = |other: u32| pose[other as usize].distance(pose[vertex as usize]) <= 4.0 * tolerance;
-        if !near(*first) {
-            let groups = leavers.entry(*first).or_default();
-            *first = groups.iter().copied().find(|&other| near(other)).unwrap_or_else(|| {
-                groups.push(vertex);
-                vertex
-            });
-        }
     }
 }

@@ -3,16 +3,21 @@
 mod animation;
 mod hull;
 mod paint;
+pub(crate) mod rig;
+mod rigged;
 mod texture;
 mod triangle;
 mod uv;
+mod weld;
 
 use glam::DVec3;
 
 pub use animation::Animation;
-pub(crate) use animation::{Blend, PoseSource};
+pub(crate) use animation::PoseSource;
 pub(crate) use hull::{Hull, Sets, Use};
 pub(crate) use paint::{Coat, Map, Paint, PaintedMesh};
+pub use rig::{Clip, Skinning, Wave, WaveWeights};
+pub(crate) use rigged::Rigged;
 pub(crate) use texture::Texture;
 pub(crate) use triangle::{area, barycentric, closest_point, outer_square};
 pub(crate) use uv::{MeshSource, UvMesh};

@@ -35,7 +35,7 @@ pub(crate) struct Map {
     /// Whether its edges run on beyond 0 and 1. Otherwise it repeats.
     pub clamp: bool,
     pub base: f32,
-    pub gain: f32,
+    pub gain: Vec3,
 }
 
 impl Coat {

@@ -1,7 +1,7 @@
 //! Everything that both Rust and the kernels read, declared once.
 //!
 //! `build.rs` includes this file and turns it into `abi.cuh`, with every size and offset asserted.
-//! Lengths are in rest voxel edges. *View space* has x right, y down and z forward, with its origin
+//! Lengths are in the scene's shortest rest voxel edge. *View space* has x right, y down and z forward, with its origin
 //! on the camera's axis near the model. *Voxel space* has voxel (i, j, k) fill the unit cube from
 //! (i, j, k); its coordinates are the texture coordinates.
 
@@ -61,6 +61,25 @@ shared! {
     const VALUES_ALPHA: u32 = 2;
     const VALUES_DISTANCE: u32 = 3;
 
+    /// The instances in view share the geometry's buffers in batches, each with room for this many of each item.
+    const BATCH_TETS: u32 = 32;
+    const BATCH_VERTICES: u32 = 16;
+    const BATCH_CONTROLS: u32 = 8;
+
+    /// A model's first two clips hold its volume's box and its rest pose. Its own follow.
+    const CLIP_BOX: u32 = 0;
+    const CLIP_REST: u32 = 1;
+    const CLIP_FIRST: u32 = 2;
+
+    const CAGE_SHELL: u32 = 0;
+    const CAGE_SOLID: u32 = 1;
+    /// The points that are posed are the cage's own vertices.
+    const CAGE_PLAIN: u32 = 2;
+
+    const KEYS_STEP: u32 = 0;
+    const KEYS_LINEAR: u32 = 1;
+    const KEYS_CUBIC: u32 = 2;
+
     /// The edge to a fan corner's next vertex lies on an open border.
     const BORDER_NEXT: u32 = 1;
     /// So does the edge from its previous vertex.
@@ -76,6 +95,17 @@ shared! {
     struct Vec4 aligned 16 {
         xyz: Vec3,
         w: f32,
+    }
+
+    struct Double3 {
+        x: f64,
+        y: f64,
+        z: f64,
+    }
+
+    struct Double4 {
+        xyz: Double3,
+        w: f64,
     }
 
     /// A rectangle of pixels.
@@ -100,15 +130,109 @@ shared! {
         near_z: f32,
     }
 
-    /// Blends two poses of the welded mesh.
-    struct Pose {
-        /// Rows of the map from a stored pose to view space.
-        view_from_pose: [Vec4; 3],
-        from: Ptr<Vec3>,
-        to: Ptr<Vec3>,
+    /// As `mesh::rig::Track`.
+    struct Track {
+        times: Ptr<f64>,
+        values: Ptr<Double4>,
+        count: u32,
+        interpolation: u32,
+    }
+
+    struct RigNode {
+        fixed: [Double4; 3],
+        parent: u32,
+        padding: u32,
+    }
+
+    struct RigJoint {
+        /// From positions about the rig's centre.
+        joint_from_rest: [Double4; 3],
+        node: u32,
+        padding: u32,
+    }
+
+    /// As `Wave`, about the rig's centre and in radians.
+    struct RigWave {
+        frequency: f64,
+        pivot: Vec3,
+        axis: Vec3,
+        travel: Vec3,
+        mirror: Vec3,
+        amplitude: f32,
+        phase: f32,
+    }
+
+    struct Rig {
+        nodes: Ptr<RigNode>,
+        joints: Ptr<RigJoint>,
+        waves: Ptr<RigWave>,
+        centre: Double3,
+        node_count: u32,
+        joint_count: u32,
+        morph_count: u32,
+        wave_count: u32,
+    }
+
+    /// Joint n and morph target n of one instance, at the frame's time.
+    struct Control aligned 16 {
+        rows: [Vec4; 3],
+        /// The same map as a scale and then a dual quaternion.
+        real: Vec4,
+        dual: Vec4,
+        scale: Vec3,
+        morph: f32,
+    }
+
+    struct Grip {
+        joint: u32,
         weight: f32,
-        vertex_count: u32,
-        posed: Ptr<Vec3>,
+    }
+
+    struct Shift {
+        morph: u32,
+        by: Vec3,
+    }
+
+    /// What stage `pose` moves: the vertices of a welded mesh, or of a plain cage. All but `poses` are a rig's.
+    struct Points {
+        /// One after another. Each is stored about its own centre, so it keeps its precision far from the origin.
+        poses: Ptr<Vec3>,
+        /// Point p has `grips[grip_starts[p]..grip_starts[p + 1]]`, and likewise for shifts.
+        grip_starts: Ptr<u32>,
+        grips: Ptr<Grip>,
+        shift_starts: Ptr<u32>,
+        shifts: Ptr<Shift>,
+        duals: Ptr<f32>,
+        /// One for each wave.
+        sways: Ptr<f32>,
+        count: u32,
+        padding: u32,
+    }
+
+    /// One moment of a clip: a blend of two stored poses, and a ball around the model, in its own space.
+    struct PoseKey {
+        time: f64,
+        centre: Double3,
+        radius: f32,
+        /// The model's size as a multiple of its size at rest.
+        scale: f32,
+        poses: [u32; 2],
+        /// The share of the second.
+        weight: f32,
+        padding: u32,
+    }
+
+    struct Clip {
+        keys: Ptr<PoseKey>,
+        /// Three for each node, and then one for each morph target.
+        tracks: Ptr<Track>,
+        start: f64,
+        /// Where an instance that does not loop stays.
+        end: f64,
+        /// 0 if it never repeats.
+        period: f64,
+        key_count: u32,
+        is_rigged: u32,
     }
 
     /// One triangle around a vertex.
@@ -160,27 +284,13 @@ shared! {
         compression: f32,
         /// 1 or -1 by the sign of the posed volume; 0 if the tetrahedron is dropped.
         orientation: i32,
-        padding: [u32; 2],
+        instance: u32,
+        padding: u32,
     }
 
     /// The deformation around a cage vertex, up to scale. Normals blend these, so no tetrahedron's border shows.
     struct VertexFrame {
         voxel_from_view: [Vec4; 3],
-    }
-
-    struct Cage {
-        links: Ptr<TetLinks>,
-        /// For each tetrahedron, bit n is set if it holds matter at level n.
-        levels: Ptr<u32>,
-        /// The vertices at rest, in voxel space.
-        rest: Ptr<Vec3>,
-        /// Unless it is null, four for each tetrahedron that take their place.
-        corners: Ptr<Vec3>,
-        posed: Ptr<Vec3>,
-        frames: Ptr<VertexFrame>,
-        tets: Ptr<Tet>,
-        tet_count: u32,
-        level: u32,
     }
 
     /// An edge of a fan in the tangent plane at rest, over its squared length.
@@ -209,12 +319,124 @@ shared! {
         spokes: Ptr<Spoke>,
         /// For each skin vertex, the three axes of its joint at rest, in voxel space.
         rest_axes: Ptr<Vec3>,
-        joints: Ptr<Joint>,
         /// Vertex v has `influences[starts[v]..starts[v + 1]]`.
         starts: Ptr<u32>,
         influences: Ptr<Influence>,
-        /// 0 for a shell.
+    }
+
+    /// A model's cage at one mip level.
+    struct Level {
+        points: Points,
+        shell: Shell,
+        lattice: Lattice,
+        links: Ptr<TetLinks>,
+        /// For each tetrahedron, a word in which `bit` is set if it holds matter.
+        masks: Ptr<u32>,
+        /// The vertices at rest, in voxel space.
+        rest: Ptr<Vec3>,
+        /// Unless it is null, four for each tetrahedron that take their place.
+        corners: Ptr<Vec3>,
+        tet_count: u32,
         vertex_count: u32,
+        bit: u32,
+        kind: u32,
+        batches: u32,
+        padding: u32,
+    }
+
+    /// What a ray must know of the voxels in one instance.
+    struct Matter aligned 16 {
+        /// The least and the greatest pixel footprint to filter for, in voxels.
+        footprints: [f32; 2],
+        /// The number of its surface's octree. Its medium's is the next.
+        tree: u32,
+        /// How many of its voxel edges make a unit of view space.
+        density: f32,
+        /// The power of two by which its step is longer than the frame's.
+        step_shift: i32,
+        /// Whether voxels are cubes.
+        nearest: u32,
+        /// Whether solid texels hold emission.
+        emits: u32,
+        /// The sign of the determinant of a tetrahedron's map, unless it is flipped.
+        handedness: f32,
+        /// The size of the volume in voxels.
+        size: Vec3,
+        has_medium: u32,
+    }
+
+    struct Model aligned 16 {
+        /// For an instance whose voxel edge is the unit, at all the footprints that its mips allow.
+        matter: Matter,
+        rig: Rig,
+        clips: Ptr<Clip>,
+        /// One for each mip level, of its cage and of its volume's box.
+        levels: Ptr<Level>,
+        boxes: Ptr<Level>,
+        /// In its own space: its shortest voxel edge, and the most voxels that one unit spans.
+        edge: f32,
+        voxels_a_unit: f32,
+    }
+
+    struct Instance {
+        world_from_model: [Double4; 3],
+        /// Its clip's clock reads `offset + speed × time`.
+        offset: f64,
+        speed: f64,
+        model: u32,
+        clip: u32,
+        loops: u32,
+        /// The mean and the greatest factor by which it is enlarged.
+        scale: f32,
+        stretch: f32,
+        padding: u32,
+    }
+
+    /// An instance that is in view, in one frame.
+    struct Body aligned 16 {
+        matter: Matter,
+        /// Rows of the map from positions about its key's centre.
+        view_from_pose: [Vec4; 3],
+        key: PoseKey,
+        model: Ptr<Model>,
+        clip: Ptr<Clip>,
+        level: Ptr<Level>,
+        first_batch: u32,
+        padding: [u32; 3],
+    }
+
+    /// What kernel `place` works on.
+    struct Crowd {
+        view_from_world: [Double4; 3],
+        time: f64,
+        models: Ptr<Model>,
+        instances: Ptr<Instance>,
+        /// The world length of a unit of view space.
+        unit: f32,
+        /// Multiplies a pixel's width at an instance's far side to bound its footprints.
+        footprint_scale: f32,
+        /// An instance with a later clip shows this one.
+        last_clip: u32,
+        /// The footprint of the one level that is drawn, or 0.
+        only_footprint: f32,
+        /// A `Filter` for all: 0 or 1, or else `NONE`.
+        nearest: u32,
+        padding: u32,
+    }
+
+    /// The posed geometry of all the bodies.
+    struct Geometry {
+        /// One for each instance. Those out of view are stale.
+        bodies: Ptr<Body>,
+        /// The instance of each batch.
+        batches: Ptr<u32>,
+        controls: Ptr<Control>,
+        points: Ptr<Vec3>,
+        joints: Ptr<Joint>,
+        vertices: Ptr<Vec3>,
+        frames: Ptr<VertexFrame>,
+        tets: Ptr<Tet>,
+        batch_capacity: u32,
         padding: u32,
     }
 
@@ -258,6 +480,9 @@ shared! {
     struct Counters {
         fragments: u64,
         jobs: u64,
+        batches: u64,
+        bodies: u32,
+        padding: u32,
         inspected: u32,
         requests: u32,
         /// Rays that met a missing brick and drew its ancestor.
@@ -277,9 +502,10 @@ shared! {
         surface: u64,
         /// Linear light for each sRGB byte, on the CPU.
         linear: Ptr<f32>,
-        /// The root of the surface's octree and of the medium's.
-        roots: [u32; 2],
-        root_level: u32,
+        /// The level of each octree's root. The roots are the first nodes.
+        root_levels: Ptr<u32>,
+        /// Each octree's shortcuts begin this much later than the last one's, and at least 2¹⁴.
+        tree_stride: u32,
         /// The texture is 2ⁿ slots wide and high.
         side_bits: u32,
         /// For each slot, the last pass that used it; 0 if none has.
@@ -292,13 +518,13 @@ shared! {
         shortcuts: Ptr<u64>,
         /// For each slot, where its shortcut is; `NONE` once it has been freed.
         shortcut_indices: Ptr<u32>,
-        /// One less than the number of shortcuts, which is a power of two of at least 2¹⁵.
+        /// One less than the number of shortcuts, which is a power of two.
         shortcut_mask: u32,
-        padding: u32,
         /// The number of this pass.
         now: u32,
         /// Slots below this are never evicted.
         pinned: u32,
+        padding: u32,
     }
 
     /// A brick on its way into the pool.
@@ -331,13 +557,13 @@ shared! {
         spare_from: u32,
     }
 
-    struct March {
+    struct March aligned 16 {
+        /// Of the one instance, unless the scene is `crowded`.
+        lone: Matter,
         /// Premultiplied linear colour for each pixel of the picture.
         color: Ptr<Vec4>,
         /// The distance to the surface for each pixel of the window.
         depth: Ptr<f32>,
-        /// The least and the greatest pixel footprint to filter for, in voxels.
-        footprints: [f32; 2],
         /// Multiplies the width of a pixel to give its footprint.
         footprint_scale: f32,
         /// The step through a medium at rest, at level 0.
@@ -346,16 +572,11 @@ shared! {
         rate: f32,
         /// A ray stops when it lets less light through than this.
         min_transmittance: f32,
-        /// The size of the volume in voxels.
-        size: Vec3,
         pipeline: u32,
         lit: u32,
         /// Whether the surface pass has filled `color` and `depth`.
         behind_surface: u32,
-        /// Whether voxels are cubes.
-        nearest: u32,
-        /// Whether solid texels hold emission.
-        emits: u32,
+        crowded: u32,
     }
 
     /// What kernel `explain` draws.
@@ -363,8 +584,7 @@ shared! {
         /// The linear colours of the view's legend.
         classes: Ptr<Vec3>,
         view: u32,
-        /// The sign of the determinant of a tetrahedron's map, unless it is flipped.
-        handedness: f32,
+        padding: u32,
     }
 
     /// What kernel `present` works on.
@@ -419,19 +639,17 @@ shared! {
     }
 
     /// The one argument of every kernel.
-    struct Frame {
-        pose: Pose,
+    struct Frame aligned 16 {
+        march: March,
+        crowd: Crowd,
         lens: Lens,
-        shell: Shell,
-        cage: Cage,
+        geometry: Geometry,
         abuffer: ABuffer,
         pool: Pool,
         transfer: Transfer,
-        march: March,
         counters: Ptr<Counters>,
         diagram: Diagram,
         screen: Screen,
-        lattice: Lattice,
         resample: Resample,
         padding: u64,
     }

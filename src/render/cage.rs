@@ -1,96 +1,106 @@
-//! A cage on the device.
+//! A model's cages on the device, one for each mip level. Their batches are yet to be counted.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3};
 
 use super::abi::{
-    self, BORDER_NEXT, BORDER_PREVIOUS, FanCorner, Frame, NONE, Offsets, Ptr, Spoke, Tet, TetLinks, Vec3,
+    self, BORDER_NEXT, BORDER_PREVIOUS, CAGE_PLAIN, CAGE_SHELL, CAGE_SOLID, FanCorner, NONE, Offsets, Spoke, TetLinks,
+    Vec3,
 };
-use super::device::{Buffer, Device};
+use super::motion::{Motion, about};
+use super::store::Store;
 use super::view::{narrow, voxel_from_world};
-use crate::cage::{Cage, Face, Lattice, Level, Tier};
+use crate::cage::{Cage, Distant, Face, Lattice, Level, Tier};
+use crate::mesh::Rigged;
+use crate::volume::corner;
 use crate::{Layout, Result};
 
-pub(super) struct DeviceCage {
-    /// A frame's share for each of the cage's levels.
-    levels: Vec<(abi::Shell, abi::Cage, abi::Lattice)>,
-    /// What those point to.
-    _buffers: Vec<Box<dyn Send>>,
-    pub bytes: u64,
-}
-
-/// Makes buffers, and keeps them alive.
-struct Store<'a> {
-    device: &'a dyn Device,
-    buffers: Vec<Box<dyn Send>>,
-    bytes: u64,
-}
-
-impl Store<'_> {
-    fn keep<T: Pod + Send>(&mut self, buffer: Buffer<T>) -> Ptr<T> {
-        let address = buffer.at(0);
-        self.bytes += buffer.bytes();
-        self.buffers.push(Box::new(buffer));
-        address
-    }
-
-    /// No items give a null address.
-    fn with<T: Pod + Send>(&mut self, items: impl IntoIterator<Item = T>) -> Result<Ptr<T>> {
-        let items: Vec<T> = items.into_iter().collect();
-        Ok(if items.is_empty() { Ptr::zeroed() } else { self.keep(Buffer::with(self.device, &items)?) })
-    }
-
-    fn zeroed<T: Pod + Send>(&mut self, length: usize) -> Result<Ptr<T>> {
-        Ok(self.keep(Buffer::zeroed(self.device, length)?))
-    }
-}
-
-impl DeviceCage {
-    pub fn new(device: &dyn Device, cage: &Cage, layout: &Layout) -> Result<Self> {
-        let (mut store, to_voxels) = (Store { device, buffers: Vec::new(), bytes: 0 }, voxel_from_world(layout));
-        let in_voxels = |&position: &DVec3| narrow(to_voxels.transform_point3(position));
-        let shell = abi::Shell {
-            fan_starts: store.with(starts(cage.skin.fans.iter().map(Vec::len)))?,
-            fans: store.with(fans(cage))?,
-            offsets: Ptr::zeroed(),
-            rest: store.with(cage.skin.rest.iter().map(in_voxels))?,
+pub(super) fn levels(store: &mut Store, cage: &Cage, layout: &Layout, motion: &Motion) -> Result<Vec<abi::Level>> {
+    let (to_voxels, points) = (voxel_from_world(layout), motion.skin_points(store)?);
+    let in_voxels = |&position: &DVec3| narrow(to_voxels.transform_point3(position));
+    let shell = abi::Shell {
+        fan_starts: store.starts(cage.skin.fans.iter().map(Vec::len))?,
+        fans: store.with(fans(cage))?,
+        rest: store.with(cage.skin.rest.iter().map(in_voxels))?,
+        ..Zeroable::zeroed()
+    };
+    let joints = cage.lattice.as_ref().map(|lattice| joints(store, cage, lattice, to_voxels)).transpose()?;
+    let mut levels = Vec::new();
+    for (index, tier) in cage.tiers.iter().enumerate() {
+        let own: Vec<&Level> = cage.levels.iter().filter(|level| level.tier == index).collect();
+        let mask = |tet: usize| own.iter().rev().fold(0, |mask, level| mask << 1 | u32::from(level.occupied[tet]));
+        let shared = abi::Level {
+            points,
+            lattice: joints.map(|joints| bound(store, tier, joints)).transpose()?.unwrap_or(Zeroable::zeroed()),
+            links: store.with(links(tier))?,
+            masks: store.with((0..tier.tets.len()).map(mask))?,
+            corners: store.with(tier.corners.as_flattened().iter().copied().map(narrow))?,
+            tet_count: tier.tets.len() as u32,
+            kind: if joints.is_some() { CAGE_SOLID } else { CAGE_SHELL },
+            ..Zeroable::zeroed()
         };
-        let joints = cage.lattice.as_ref().map(|lattice| joints(&mut store, cage, lattice, to_voxels)).transpose()?;
-        let most_vertices = cage.levels.iter().map(|level| level.rest.len()).max().unwrap_or(0);
-        let most_tets = cage.tiers.iter().map(|tier| tier.tets.len()).max().unwrap_or(0);
-        let (posed, frames, tets) =
-            (store.zeroed(most_vertices)?, store.zeroed(most_vertices)?, store.zeroed::<Tet>(most_tets)?);
-
-        let mut levels = Vec::new();
-        for (index, tier) in cage.tiers.iter().enumerate() {
-            let own: Vec<&Level> = cage.levels.iter().filter(|level| level.tier == index).collect();
-            let mask = |tet: usize| own.iter().rev().fold(0, |mask, level| mask << 1 | u32::from(level.occupied[tet]));
-            let (links, masks) = (store.with(links(tier))?, store.with((0..tier.tets.len()).map(mask))?);
-            let corners = store.with(tier.corners.as_flattened().iter().copied().map(narrow))?;
-            let lattice =
-                joints.map(|joints| bound(&mut store, tier, joints)).transpose()?.unwrap_or(Zeroable::zeroed());
-            for (bit, level) in (0..).zip(&own) {
-                let (rest, tet_count) = (store.with(level.rest.iter().map(in_voxels))?, tier.tets.len() as u32);
-                let params =
-                    abi::Cage { links, levels: masks, rest, corners, posed, frames, tets, tet_count, level: bit };
-                levels.push((abi::Shell { offsets: store.with(offsets(cage, level))?, ..shell }, params, lattice));
-            }
+        for (bit, level) in own.iter().enumerate() {
+            levels.push(abi::Level {
+                shell: abi::Shell { offsets: store.with(offsets(cage, level))?, ..shell },
+                rest: store.with(level.rest.iter().map(in_voxels))?,
+                vertex_count: level.rest.len() as u32,
+                bit: 1 << bit,
+                ..shared
+            });
         }
-        Ok(Self { levels, _buffers: store.buffers, bytes: store.bytes })
     }
-
-    /// Gives a frame one of the cage's levels.
-    pub fn attach(&self, level: usize, frame: &mut Frame) {
-        (frame.shell, frame.cage, frame.lattice) = self.levels[level];
-    }
+    Ok((0..=layout.coarsest_level()).map(|level| levels[cage.level_for(level)]).collect())
 }
 
-/// Where each of some lists begins, one after another, and where the last ends.
-fn starts(lengths: impl Iterator<Item = usize>) -> impl Iterator<Item = u32> {
-    std::iter::once(0).chain(lengths).scan(0, |end, length| {
-        *end += length as u32;
-        Some(*end)
+/// A cage whose vertices are the points themselves. `rest` has them in voxel space.
+fn plain(store: &mut Store, tier: &Tier, rest: impl Iterator<Item = DVec3>, points: abi::Points) -> Result<abi::Level> {
+    Ok(abi::Level {
+        points,
+        links: store.with(links(tier))?,
+        masks: store.with(vec![1; tier.tets.len()])?,
+        rest: store.with(rest.map(narrow))?,
+        tet_count: tier.tets.len() as u32,
+        vertex_count: points.count,
+        bit: 1,
+        kind: CAGE_PLAIN,
+        ..Zeroable::zeroed()
     })
+}
+
+/// The volume's box with room for each level's filter, stored about `centre`.
+pub(super) fn boxes(store: &mut Store, layout: &Layout, centre: DVec3) -> Result<Vec<abi::Level>> {
+    let (tier, world_from_voxel) = (Tier::of_box(), voxel_from_world(layout).inverse());
+    let level = |level: u32| {
+        let side = f64::from(1 << level);
+        let size = (layout.size().as_dvec3() / side).ceil() * side + side;
+        let rest = (0..8).map(|index| corner(index).as_dvec3() * size - 0.5 * side);
+        let placed: Vec<DVec3> = rest.clone().map(|at| world_from_voxel.transform_point3(at)).collect();
+        let points = abi::Points { poses: store.with(about(&placed, centre))?, count: 8, ..Zeroable::zeroed() };
+        plain(store, &tier, rest, points)
+    };
+    (0..=layout.coarsest_level()).map(level).collect()
+}
+
+/// Puts the distant lattices in the place of their levels.
+pub(super) fn coarsen(
+    store: &mut Store,
+    levels: &mut [abi::Level],
+    (cage, distant): (&Cage, &Distant),
+    layout: &Layout,
+    motion: &Motion,
+) -> Result<()> {
+    for lattice in &distant.lattices {
+        let follow = |skin: &[DVec3]| distant.follow(cage, lattice, skin);
+        let rigged = |Rigged { rig, .. }: &Rigged| {
+            let bound = follow(motion.bind_pose()).into_iter().zip(&lattice.tier.bindings.0);
+            let source = |vertex: u32| cage.skin.sources[vertex as usize];
+            bound.map(|(at, parts)| rig.blend(at, parts.iter().map(|own| (source(own.vertex), own.weight)))).collect()
+        };
+        let points = motion.points(store, follow, rigged)?;
+        let rest = lattice.rest.iter().map(|&at| voxel_from_world(layout).transform_point3(at));
+        levels[lattice.level as usize] = plain(store, &lattice.tier, rest, points)?;
+    }
+    Ok(())
 }
 
 fn fans(cage: &Cage) -> impl Iterator<Item = FanCorner> {
@@ -125,7 +135,6 @@ fn joints(store: &mut Store, cage: &Cage, lattice: &Lattice, to_voxels: DAffine3
     Ok(abi::Lattice {
         spokes: store.with(spokes.map(|spoke| Spoke { along: spoke.x as f32, across: spoke.y as f32 }))?,
         rest_axes: store.with(rest.iter().flat_map(|joint| joint.axes.to_cols_array_2d().map(in_voxels)))?,
-        joints: store.zeroed(rest.len())?,
         ..Zeroable::zeroed()
     })
 }
@@ -138,9 +147,8 @@ fn bound(store: &mut Store, tier: &Tier, joints: abi::Lattice) -> Result<abi::La
         offset: narrow(own.offset),
     });
     Ok(abi::Lattice {
-        starts: store.with(starts(tier.bindings.0.iter().map(Vec::len)))?,
+        starts: store.starts(tier.bindings.0.iter().map(Vec::len))?,
         influences: store.with(influences)?,
-        vertex_count: tier.bindings.0.len() as u32,
         ..joints
     })
 }

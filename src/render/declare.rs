@@ -26,7 +26,7 @@ macro_rules! same_name {
     };
 }
 
-same_name!(u32, i32, u64, f32);
+same_name!(u32, i32, u64, f32, f64);
 
 impl<T: CType> CType for Ptr<T> {
     fn declare(name: &str) -> String {

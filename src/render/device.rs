@@ -22,9 +22,10 @@ pub(super) enum Sharing {
 macro_rules! for_all_kernels {
     ($callback:ident) => {
         $callback! {
+            Place svx_place Item,
+            Control svx_control Item,
             Pose svx_pose Item,
             Extrude svx_extrude Item,
-            Joint svx_joint Item,
             Follow svx_follow Item,
             Resample svx_resample Item,
             Claim svx_claim Team,
@@ -41,6 +42,9 @@ macro_rules! for_all_kernels {
             MarchMediumLit svx_march_medium_lit Pixel,
             MarchSurfaceCubes svx_march_surface_cubes Pixel,
             MarchMediumCubes svx_march_medium_cubes Pixel,
+            MarchSurfaceCrowd svx_march_surface_crowd Pixel,
+            MarchMediumCrowd svx_march_medium_crowd Pixel,
+            MarchMediumCrowdLit svx_march_medium_crowd_lit Pixel,
             Inspect svx_inspect Pixel,
             Explain svx_explain Pixel,
             Present svx_present Item,

@@ -3,7 +3,7 @@
 use super::abi::{self, DIAGRAM_CLASSES, Vec3};
 use super::device::{Buffer, Device};
 use crate::color::SrgbTables;
-use crate::{Layout, Result};
+use crate::Result;
 
 /// From cold to hot.
 const RAMP: [[u8; 3]; DIAGRAM_CLASSES as usize] = [
@@ -102,22 +102,20 @@ impl View {
 /// Every view's legend on the device, in the order of [`View::ALL`].
 pub(super) struct Diagrams {
     classes: Buffer<Vec3>,
-    handedness: f32,
 }
 
 impl Diagrams {
-    pub fn new(device: &dyn Device, layout: &Layout) -> Result<Self> {
+    pub fn new(device: &dyn Device) -> Result<Self> {
         let linear = |color: [u8; 3]| color.map(|byte| SrgbTables::get().linear[usize::from(byte)]);
         let mut classes = vec![[0.0; 3]; View::ALL.len() * RAMP.len()];
         for (view, row) in View::ALL.iter().zip(classes.chunks_mut(RAMP.len())) {
             row.iter_mut().zip(view.legend()).for_each(|(class, (_, color))| *class = linear(color));
         }
-        let handedness = layout.world_from_index().matrix3.determinant().signum() as f32;
-        Ok(Self { classes: Buffer::with(device, bytemuck::cast_slice(&classes))?, handedness })
+        Ok(Self { classes: Buffer::with(device, bytemuck::cast_slice(&classes))? })
     }
 
     pub fn params(&self, view: View) -> abi::Diagram {
         let classes = self.classes.at(view as usize * RAMP.len());
-        abi::Diagram { classes, view: view.code(), handedness: self.handedness }
+        abi::Diagram { classes, view: view.code(), padding: 0 }
     }
 }

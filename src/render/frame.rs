@@ -2,18 +2,19 @@
 
 use bytemuck::Zeroable;
 
-use super::abi::{Counters, Frame, PIPELINE_DIRECT, PIPELINE_FULL, Rect, VIEW_MODEL, VIEW_PROBE};
-use super::cache::{Cache, LEAST_BYTES};
+use super::abi::{BATCH_CONTROLS, BATCH_TETS, BATCH_VERTICES, Counters, Frame, NONE, PIPELINE_DIRECT, PIPELINE_FULL, Rect, VIEW_MODEL, VIEW_PROBE};
+use super::cache::{Cache, least_bytes};
 use super::device::{Device, Kernel, tiles_in};
 use super::diagram::Diagrams;
+use super::geometry::Geometry;
 use super::report::STAGES;
 use super::screen::Screen;
-use super::subject::{Deformer, Subject};
+use super::subject::{Cast, Subject};
 use super::targets::{Room, Targets};
 use super::view::{FOOTPRINT_SLACK, ViewSpace};
 use super::{DeviceInfo, DeviceOptions, FrameStats, Picture, Segment, Shading, Shot, open_device};
 use crate::volume::Layer;
-use crate::{ByteSize, Error, Result, Volume};
+use crate::{ByteSize, Error, Result};
 
 /// What a frame is for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,10 +27,11 @@ pub(crate) enum Purpose {
     Prefetch,
 }
 
-/// A model on a device.
+/// A scene on a device.
 pub(crate) struct Engine {
     cache: Cache,
     subject: Subject,
+    geometry: Geometry,
     targets: Targets,
     diagrams: Diagrams,
     screen: Screen,
@@ -38,22 +40,25 @@ pub(crate) struct Engine {
     device: Box<dyn Device>,
 }
 
+fn load(device: &mut dyn Device, cast: &Cast, cache_bytes: u64) -> Result<(Cache, Subject, Geometry)> {
+    let cache = Cache::new(device, cast.volumes(), cache_bytes)?;
+    let subject = Subject::new(device, cast, |model| cache.holds_in(model, Layer::Medium))?;
+    Geometry::new(device, &subject).map(|geometry| (cache, subject, geometry))
+}
+
 impl Engine {
-    pub fn new(options: &DeviceOptions, volume: &Volume, deformer: Option<&Deformer>) -> Result<Self> {
+    pub fn new(options: &DeviceOptions, cast: &Cast) -> Result<Self> {
         let mut device = open_device(options)?;
         let cache_bytes = options.cache_bytes.unwrap_or_else(|| device.default_cache());
-        let cache = Cache::new(&mut *device, volume, cache_bytes)?;
-        let subject = Subject::new(&*device, volume, deformer, cache.holds(Layer::Medium))?;
-        let (diagrams, screen) = (Diagrams::new(&*device, volume.layout())?, Screen::new(&*device)?);
-        Ok(Self { cache, subject, targets: Targets::new(&*device)?, diagrams, screen, cache_bytes, device })
+        let (cache, subject, geometry) = load(&mut *device, cast, cache_bytes)?;
+        let (targets, diagrams, screen) = (Targets::new(&*device)?, Diagrams::new(&*device)?, Screen::new(&*device)?);
+        Ok(Self { cache, subject, geometry, targets, diagrams, screen, cache_bytes, device })
     }
 
-    /// Takes another model. The smallest cache stands in meanwhile, so that two whole ones need not fit.
-    pub fn replace(&mut self, volume: &Volume, deformer: Option<&Deformer>) -> Result<()> {
-        let cache = Cache::new(&mut *self.device, volume, LEAST_BYTES)?;
-        let subject = Subject::new(&*self.device, volume, deformer, cache.holds(Layer::Medium))?;
-        (self.diagrams, self.cache, self.subject) = (Diagrams::new(&*self.device, volume.layout())?, cache, subject);
-        self.cache = Cache::new(&mut *self.device, volume, self.cache_bytes)?;
+    /// Takes another scene. The smallest cache stands in meanwhile, so that two whole ones need not fit.
+    pub fn replace(&mut self, cast: &Cast) -> Result<()> {
+        (self.cache, self.subject, self.geometry) = load(&mut *self.device, cast, least_bytes(cast.models.len()))?;
+        self.cache = Cache::new(&mut *self.device, cast.volumes(), self.cache_bytes)?;
         Ok(())
     }
 
@@ -90,7 +95,7 @@ impl Engine {
         stats.bricks_loaded = self.cache.installed - installed;
         stats.cache_bytes_used = self.cache.bytes()[1];
         stats.device_bytes =
-            self.cache.device_bytes() + self.subject.bytes() + self.targets.bytes() + self.screen.bytes();
+            self.cache.device_bytes() + self.subject.bytes() + self.geometry.bytes() + self.targets.bytes() + self.screen.bytes();
         Ok(stats)
     }
 
@@ -99,11 +104,12 @@ impl Engine {
         let first_pass = self.cache.next_pass()?;
         loop {
             let counters = self.pass(frame, purpose, stats)?;
-            match self.targets.grow_for(&*self.device, &counters) {
+            match self.grow_for(&counters) {
                 Room::Exhausted => return Ok(false),
                 Room::Grown => {}
                 Room::Enough if purpose != Purpose::Saved || counters.requests == 0 => {
                     stats.ancestor_rays += u64::from(counters.ancestor_rays);
+                    stats.instances = counters.bodies.max(u32::from(frame.march.pipeline == PIPELINE_DIRECT));
                     return self.cache.request(counters.requests).map(|()| true);
                 }
                 Room::Enough if self.cache.supply(&mut *self.device, counters.requests, first_pass)? => {}
@@ -133,27 +139,42 @@ impl Engine {
         Ok(counters)
     }
 
+    fn grow_for(&mut self, counters: &Counters) -> Room {
+        match self.geometry.grow_for(&*self.device, counters.batches) {
+            Room::Enough => self.targets.grow_for(&*self.device, counters),
+            room => room,
+        }
+    }
+
     /// The stages from `pose` to `raster`. Without a cage they have no items.
     fn fill_abuffer(&mut self, frame: &mut Frame, with_ends: bool) -> Result<()> {
-        let (device, vertices, tets) = (&mut *self.device, frame.pose.vertex_count, frame.cage.tet_count);
-        let is_solid = frame.lattice.vertex_count > 0;
-        for (stage, kernel, items) in [
-            (2, Kernel::Pose, vertices),
-            (3, if is_solid { Kernel::Joint } else { Kernel::Extrude }, vertices),
-            (3, Kernel::Follow, frame.lattice.vertex_count),
-            (4, Kernel::Setup, tets),
-        ] {
-            device.launch(kernel, frame, items)?;
-            device.mark(stage)?;
-        }
+        let (device, has_cage) = (&mut *self.device, frame.march.pipeline != PIPELINE_DIRECT);
         self.targets.attach_abuffer(device, frame, with_ends)?;
-        if frame.march.pipeline == PIPELINE_DIRECT {
-            device.launch(Kernel::RasterBox, frame, tiles_in(frame.lens.window))?;
-        } else {
-            device.launch(Kernel::Bin, frame, tets)?;
-            device.launch(Kernel::Raster, frame, device.teams())?;
+        if has_cage {
+            frame.geometry = self.geometry.params();
         }
-        device.mark(5)
+        let batches = |is_needed: bool| if is_needed { frame.geometry.batch_capacity } else { 0 };
+        let stages: [&[(Kernel, u32)]; 4] = [
+            &[
+                (Kernel::Place, if has_cage { self.subject.instances() } else { 0 }),
+                (Kernel::Control, BATCH_CONTROLS * batches(self.geometry.is_rigged)),
+                (Kernel::Pose, BATCH_VERTICES * batches(true)),
+            ],
+            &[
+                (Kernel::Extrude, BATCH_VERTICES * batches(true)),
+                (Kernel::Follow, BATCH_VERTICES * batches(self.geometry.is_solid)),
+            ],
+            &[(Kernel::Setup, BATCH_TETS * batches(true))],
+            &[
+                (Kernel::Bin, BATCH_TETS * batches(true)),
+                if has_cage { (Kernel::Raster, device.teams()) } else { (Kernel::RasterBox, tiles_in(frame.lens.window)) },
+            ],
+        ];
+        for (mark, kernels) in (2..).zip(stages) {
+            kernels.iter().try_for_each(|&(kernel, items)| device.launch(kernel, frame, items))?;
+            device.mark(mark)?;
+        }
+        Ok(())
     }
 
     /// Finds each ray's surface, then composites the medium in front of it.
@@ -162,10 +183,21 @@ impl Engine {
         if frame.diagram.view != VIEW_MODEL {
             return self.device.launch(Kernel::Explain, frame, tiles);
         }
-        let [surface, medium] = match (frame.march.nearest, frame.march.lit) {
-            (0, 0) => [Kernel::MarchSurface, Kernel::MarchMedium],
-            (0, _) => [Kernel::MarchSurface, Kernel::MarchMediumLit],
-            _ => [Kernel::MarchSurfaceCubes, Kernel::MarchMediumCubes],
+        let (is_crowded, is_lit) = (frame.march.crowded != 0, frame.march.lit != 0);
+        let surface = match (is_crowded, frame.march.lone.nearest) {
+            (true, _) => Kernel::MarchSurfaceCrowd,
+            (false, 0) => Kernel::MarchSurface,
+            (false, _) => Kernel::MarchSurfaceCubes,
+        };
+        // Media are cast together, so they are cubes only if all of them are.
+        let mut media = self.subject.actors.iter().map(|actor| actor.params.matter).filter(|own| own.has_medium != 0);
+        let cubes = if frame.crowd.nearest == NONE { media.all(|own| own.nearest != 0) } else { frame.crowd.nearest != 0 };
+        let medium = match (is_crowded, is_lit) {
+            _ if cubes => Kernel::MarchMediumCubes,
+            (true, true) => Kernel::MarchMediumCrowdLit,
+            (true, false) => Kernel::MarchMediumCrowd,
+            (false, true) => Kernel::MarchMediumLit,
+            (false, false) => Kernel::MarchMedium,
         };
         if frame.march.behind_surface != 0 {
             self.device.launch(surface, frame, tiles)?;
@@ -199,7 +231,7 @@ impl Engine {
             self.fill_abuffer(&mut frame, true)?;
             self.device.launch(Kernel::Inspect, &frame, 1)?;
             let counters = self.targets.counters()?;
-            match self.targets.grow_for(&*self.device, &counters) {
+            match self.grow_for(&counters) {
                 Room::Enough => {
                     return self
                         .targets
@@ -222,7 +254,7 @@ impl Engine {
     }
 
     fn world_distance(&self, view: &ViewSpace, along: f32) -> f64 {
-        view.eye_distance + f64::from(along) * self.subject.voxel_edge()
+        view.eye_distance + f64::from(along) * self.subject.unit()
     }
 
     fn one_pixel_is_too_much(&self) -> Error {

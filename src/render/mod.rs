@@ -4,6 +4,7 @@
 //! runs the stages; `frame.rs` is the place to start.
 
 mod abi;
+mod actor;
 mod cache;
 mod cage;
 mod cpu;
@@ -12,12 +13,17 @@ mod declare;
 mod device;
 mod diagram;
 mod frame;
+mod geometry;
+mod instance;
+mod light;
+mod motion;
 mod picture;
-mod poses;
 mod report;
 mod resample;
+mod rig;
 mod screen;
 mod settings;
+mod store;
 mod subject;
 mod targets;
 mod view;
@@ -25,11 +31,14 @@ mod view;
 pub use device::DeviceInfo;
 pub use diagram::View;
 pub(crate) use frame::{Engine, Purpose};
+pub use light::{Light, LightKind};
 pub use picture::Picture;
 pub use report::{FrameStats, Segment};
 pub(crate) use resample::{Resampled, Resampler, Source, Values};
 pub use settings::{Backend, DeviceOptions, Filter, Pipeline, Settings, Shading};
-pub(crate) use subject::Deformer;
+pub(crate) use actor::Deformer;
+pub use instance::Instance;
+pub(crate) use subject::Cast;
 pub(crate) use view::Viewpoint;
 
 use crate::Result;

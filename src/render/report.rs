@@ -14,6 +14,8 @@ pub struct FrameStats {
     pub passes: u32,
     /// Rays that drew a coarser brick because theirs was missing. The frame is sharp when this is 0.
     pub ancestor_rays: u64,
+    /// The instances that were in view, in the last pass.
+    pub instances: u32,
     /// Bricks that entered the cache.
     pub bricks_loaded: u64,
     /// The bytes of the cache that hold bricks.
@@ -41,7 +43,9 @@ impl FrameStats {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Segment {
-    /// The tetrahedron's number; 0 in the `direct` pipeline.
+    /// The instance's position in the scene's list.
+    pub instance: u32,
+    /// The tetrahedron's number in its cage; 0 in the `direct` pipeline.
     pub tetrahedron: u32,
     /// The distance from the eye to the entry and to the exit, in world units.
     pub distances: [f64; 2],

@@ -1,126 +1,142 @@
-//! The model that a renderer draws, as far as its geometry goes, and its part of each frame.
-
-use std::sync::Arc;
+//! The instances that a renderer draws, and their part of each frame. The host does no work for any one of a crowd.
 
 use bytemuck::Zeroable;
+use glam::DAffine3;
 
-use super::abi::{Frame, PIPELINE_DIRECT, PIPELINE_FULL, PIPELINE_WALK, Tet};
-use super::cage::DeviceCage;
+use super::abi::{self, CLIP_BOX, CLIP_REST, Frame, NONE, PIPELINE_DIRECT, PIPELINE_FULL, PIPELINE_WALK, Tet};
+use super::actor::{Actor, Deformer, Role};
 use super::device::{Buffer, Device};
-use super::poses::Poses;
-use super::view::{Extent, ViewSpace, narrow, rows, voxel_from_world};
-use super::{Pipeline, Shot};
-use crate::cage::{Cage, Tiling};
-use crate::{Animation, CageKind, Filter, Layout, Result, Volume};
+use super::motion;
+use super::view::{Extent, FAR_SIDE_SLACK, Grain, ViewSpace, double_rows, rows, voxel_from_world};
+use super::{Instance, Pipeline, Shot};
+use crate::{Bounds, Filter, Result, Volume};
 
-/// An animated mesh with the cage that was fitted to it.
-#[derive(Clone, Debug)]
-pub(crate) struct Deformer {
-    pub animation: Arc<Animation>,
-    pub cage: Arc<Cage>,
-    /// What was asked for.
-    pub kind: CageKind,
-    /// If the volume is mapped by UVs.
-    pub tiling: Option<Tiling>,
+/// A scene, as far as the renderer knows it.
+pub(crate) struct Cast<'a> {
+    pub models: Vec<(&'a Volume, Option<&'a Deformer>)>,
+    /// At least one. Each names one of the models, and one of its clips.
+    pub instances: &'a [Instance],
+    /// Around them all, at all times.
+    pub bounds: Bounds,
 }
 
-impl Deformer {
-    /// The frame whose own cage a time needs, if the frames differ in their faces.
-    pub fn remeshed_at(&self, time: f64) -> Option<usize> {
-        self.animation.meshes().map(|_| self.animation.blend_at(time).poses[0])
-    }
-
-    /// Such a frame as a still.
-    pub fn of_frame(&self, index: usize) -> Result<Self> {
-        let Some((meshes, tiling)) = self.animation.meshes().zip(self.tiling) else { return Ok(self.clone()) };
-        let mesh = meshes.mesh(index)?;
-        let still = Animation::still(mesh.mesh.clone());
-        Ok(Self { cage: Arc::new(tiling.cage(&still, &mesh)?), animation: Arc::new(still), ..self.clone() })
-    }
-}
-
-/// A deformer on the device.
-struct Deformed {
-    deformer: Deformer,
-    poses: Poses,
-    cage: DeviceCage,
-    /// The frame that it was made from, if each needs its own.
-    frame: Option<usize>,
-}
-
-impl Deformed {
-    fn new(device: &dyn Device, whole: &Deformer, frame: Option<usize>, layout: &Layout) -> Result<Self> {
-        let deformer = frame.map_or_else(|| Ok(whole.clone()), |frame| whole.of_frame(frame))?;
-        let (poses, cage) = (
-            Poses::new(device, &deformer.animation, &deformer.cage)?,
-            DeviceCage::new(device, &deformer.cage, layout)?,
-        );
-        Ok(Self { deformer, poses, cage, frame })
+impl Cast<'_> {
+    pub(super) fn volumes(&self) -> Vec<Volume> {
+        self.models.iter().map(|&(volume, _)| volume.clone()).collect()
     }
 }
 
 pub(super) struct Subject {
-    layout: Layout,
-    has_medium: bool,
-    emits: bool,
-    deformed: Option<(Deformer, Deformed)>,
-    /// The one tetrahedron record of the `direct` pipeline.
+    pub actors: Vec<Actor>,
+    models: Buffer<abi::Model>,
+    instances: Buffer<abi::Instance>,
+    /// Its transform, if there is just one.
+    lone: Option<DAffine3>,
+    grain: Grain,
+    extent: Extent,
+    /// The one tetrahedron record of a lone instance in the `direct` pipeline.
     undeformed: Buffer<Tet>,
 }
 
 impl Subject {
-    pub fn new(device: &dyn Device, volume: &Volume, deformer: Option<&Deformer>, has_medium: bool) -> Result<Self> {
-        let (layout, emits) = (volume.layout(), volume.look().emits());
-        let upload =
-            |whole: &Deformer| Deformed::new(device, whole, None, layout).map(|deformed| (whole.clone(), deformed));
-        let deformed = deformer.map(upload).transpose()?;
-        Ok(Self { layout: layout.clone(), has_medium, emits, deformed, undeformed: Buffer::zeroed(device, 1)? })
+    pub fn new(device: &dyn Device, cast: &Cast, has_medium: impl Fn(usize) -> bool) -> Result<Self> {
+        let animation = |instance: &Instance| cast.models[instance.model].1.map(|deformer| &*deformer.animation);
+        let instances: Vec<abi::Instance> = cast.instances.iter().map(|own| own.params(animation(own))).collect();
+        let actor = |(index, &(volume, deformer)): (usize, &(&Volume, Option<&Deformer>))| {
+            let own: Vec<&abi::Instance> = instances.iter().filter(|own| own.model as usize == index).collect();
+            let timing = |own: &abi::Instance| (own.offset, own.speed, own.loops);
+            let in_step = own.first().filter(|first| own.iter().all(|other| timing(other) == timing(first)));
+            let mut clips: Vec<u32> = own.iter().map(|own| own.clip).collect();
+            clips.sort_unstable();
+            clips.dedup();
+            let (volume, deformer, in_step) = (volume.clone(), deformer.cloned(), in_step.map(|&&first| first));
+            let (tree, has_medium) = (2 * index as u32, has_medium(index));
+            let frame = deformer.as_ref().and_then(|deformer| deformer.remeshed_at(f64::MIN));
+            Actor::new(device, Role { volume, deformer, tree, has_medium, instances: own.len(), in_step, clips }, frame)
+        };
+        let actors = cast.models.iter().enumerate().map(actor).collect::<Result<Vec<_>>>()?;
+        let bounds = if cast.bounds.is_empty() { Bounds::around([glam::DVec3::ZERO]) } else { cast.bounds };
+        Ok(Self {
+            models: Buffer::with(device, &actors.iter().map(|actor| actor.params).collect::<Vec<_>>())?,
+            instances: Buffer::with(device, &instances)?,
+            lone: (instances.len() == 1 && actors.len() == 1).then(|| cast.instances[0].transform),
+            grain: Grain::new(cast.instances.iter().map(|own| (cast.models[own.model].0.layout(), own.scale()))),
+            extent: Extent { centre: bounds.centre(), radius: 0.5 * bounds.diagonal(), scale: 1.0 },
+            undeformed: Buffer::zeroed(device, 1)?,
+            actors,
+        })
     }
 
     pub fn bytes(&self) -> u64 {
-        self.deformed.as_ref().map_or(0, |(_, deformed)| deformed.poses.bytes() + deformed.cage.bytes)
+        self.actors.iter().map(|actor| actor.kept.bytes).sum::<u64>() + self.instances.bytes()
     }
 
-    pub fn voxel_edge(&self) -> f64 {
-        self.layout.voxel_edge()
+    pub fn instances(&self) -> u32 {
+        self.instances.len() as u32
     }
 
-    /// Fills in a frame's lens, pose, cage and pipeline.
+    /// The world length of a unit of view space.
+    pub fn unit(&self) -> f64 {
+        self.grain.unit
+    }
+
+    /// Fills in a frame's lens, crowd and pipeline.
     pub fn place(&mut self, device: &dyn Device, shot: &Shot, frame: &mut Frame) -> Result<ViewSpace> {
-        let view = match &mut self.deformed {
-            Some((whole, deformed)) if shot.settings.pipeline != Pipeline::Direct => {
-                let time = (!shot.settings.rest_pose).then_some(shot.time);
-                let wanted = whole.remeshed_at(time.unwrap_or(f64::MIN));
-                if wanted != deformed.frame {
-                    *deformed = Deformed::new(device, whole, wanted, &self.layout)?;
-                }
-                let Deformed { deformer, poses, cage, .. } = deformed;
-                let moment = poses.fetch(&deformer.animation, &deformer.cage, time)?;
-                let view = ViewSpace::new(shot, &self.layout, moment.extent);
-                frame.pose = poses.params(&moment, view.view_from_world);
-                cage.attach(deformer.cage.level_for(view.cage_level(self.has_medium)), frame);
-                frame.march.pipeline =
-                    if shot.settings.pipeline == Pipeline::Full { PIPELINE_FULL } else { PIPELINE_WALK };
-                view
-            }
-            _ => self.place_undeformed(shot, frame)?,
-        };
+        let settings = shot.settings;
+        let is_direct = settings.pipeline == Pipeline::Direct || self.actors.iter().all(|own| own.motion.is_none());
+        let last_clip = if is_direct { CLIP_BOX } else { if settings.rest_pose { CLIP_REST } else { NONE } };
+        let extents = (0..self.actors.len()).map(|index| self.prepare(device, index, shot.time, last_clip));
+        let own = extents.collect::<Result<Vec<Extent>>>()?[0];
+
+        let (layout, nearest) = (self.actors[0].role.volume.layout(), settings.filter.map(|own| own == Filter::Nearest));
+        let march = &mut frame.march;
+        let extent = self.lone.map_or(self.extent, |transform| own.transformed(&transform));
+        march.lone = self.actors[0].params.matter;
+        march.lone.footprints = extent.footprints(shot, layout);
+        march.lone.nearest = nearest.map_or(march.lone.nearest, u32::from);
+        march.crowded = u32::from(self.lone.is_none());
+        march.pipeline = if settings.pipeline == Pipeline::Full { PIPELINE_FULL } else { PIPELINE_WALK };
+        let view = ViewSpace::new(shot, &self.grain, extent, self.lone.map(|_| march.lone.footprints[1]));
+        if let Some(transform) = self.lone.filter(|_| is_direct) {
+            let voxel_from_view = voxel_from_world(layout) * (view.view_from_world * transform).inverse();
+            let compression = voxel_from_view.matrix3.determinant().abs() as f32;
+            self.undeformed.write(0, &[Tet { voxel_from_view: rows(voxel_from_view), compression, ..Tet::zeroed() }])?;
+            (frame.geometry.tets, march.pipeline) = (self.undeformed.at(0), PIPELINE_DIRECT);
+        }
         frame.lens = view.lens;
-        frame.march.footprints = view.footprints;
-        frame.march.size = narrow(self.layout.size().as_dvec3());
-        frame.march.nearest = u32::from(shot.settings.filter.unwrap_or(Filter::usual(&self.layout)) == Filter::Nearest);
-        frame.march.emits = u32::from(self.emits);
+        frame.crowd = abi::Crowd {
+            view_from_world: double_rows(view.view_from_world),
+            time: shot.time,
+            models: self.models.at(0),
+            instances: self.instances.at(0),
+            unit: self.grain.unit as f32,
+            footprint_scale: (FAR_SIDE_SLACK / f64::from(shot.stride)) as f32,
+            last_clip,
+            only_footprint: settings.level.map_or(0.0, |level| (level.min(32) as f32).exp2()),
+            nearest: nearest.map_or(NONE, u32::from),
+            padding: 0,
+        };
         Ok(view)
     }
 
-    fn place_undeformed(&mut self, shot: &Shot, frame: &mut Frame) -> Result<ViewSpace> {
-        let bounds = self.layout.bounds_of(self.layout.whole(0));
-        let extent = Extent { centre: bounds.centre(), radius: 0.5 * bounds.diagonal(), scale: 1.0 };
-        let view = ViewSpace::new(shot, &self.layout, extent);
-        let voxel_from_view = voxel_from_world(&self.layout) * view.view_from_world.inverse();
-        let compression = voxel_from_view.matrix3.determinant().abs() as f32;
-        self.undeformed.write(0, &[Tet { voxel_from_view: rows(voxel_from_view), compression, ..Tet::zeroed() }])?;
-        (frame.cage.tets, frame.march.pipeline) = (self.undeformed.at(0), PIPELINE_DIRECT);
-        Ok(view)
+    /// Gives the device what a model needs at a time. The ball is that of its instances, if they keep the same time.
+    fn prepare(&mut self, device: &dyn Device, index: usize, time: f64, last_clip: u32) -> Result<Extent> {
+        let actor = &mut self.actors[index];
+        let (Some(deformer), Some(instance), true) = (&actor.role.deformer, actor.role.in_step, last_clip != CLIP_BOX)
+        else {
+            return Ok(actor.extent);
+        };
+        let ([start, end], clock) = (deformer.animation.span(), instance.offset + instance.speed * time);
+        let looped = start + (clock - start).rem_euclid(end - start + deformer.animation.fps().recip());
+        let clock = if instance.loops != 0 { looped } else { clock };
+        let wanted = deformer.remeshed_at(if last_clip == CLIP_REST { start } else { clock });
+        if wanted != actor.frame {
+            *actor = Actor::new(device, actor.role.clone(), wanted)?;
+            self.models.write(index, &[actor.params])?;
+        }
+        actor.motion.as_mut().map_or(Ok(actor.extent), |own| match last_clip {
+            CLIP_REST => Ok(motion::extent(&own.clips[0].key_at(0.0))),
+            _ => own.prepare(&instance, time).map(|key| motion::extent(&key)),
+        })
     }
 }

@@ -137,12 +137,14 @@ impl Targets {
         let first = self.fragments.len() - count;
         let mut segments: Vec<Segment> = (self.fragments.read(first, count)?.iter().zip(self.ends.read(first, count)?))
             .map(|(fragment, ends)| Segment {
+                instance: fragment.next,
                 tetrahedron: fragment.tet,
                 distances: [fragment.entry, fragment.exit].map(&distance),
                 texture_coordinates: [ends.entry, ends.exit].map(widen),
             })
             .collect();
-        segments.sort_by(|a, b| a.distances[0].total_cmp(&b.distances[0]).then(a.tetrahedron.cmp(&b.tetrahedron)));
+        let number = |segment: &Segment| (segment.instance, segment.tetrahedron);
+        segments.sort_by(|a, b| a.distances[0].total_cmp(&b.distances[0]).then(number(a).cmp(&number(b))));
         Ok(segments)
     }
 }

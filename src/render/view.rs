@@ -6,11 +6,13 @@
 use glam::{DAffine3, DMat3, DVec3};
 
 use super::Shot;
-use super::abi::{Lens, Rect, Vec3, Vec4};
+use super::abi::{Double4, Lens, Rect, Vec3, Vec4};
 use crate::Layout;
 
 /// Footprints shrink by this, so that a view of exactly 2ⁿ voxels a pixel does not sit on a threshold.
 pub(super) const FOOTPRINT_SLACK: f32 = 0.97;
+/// They are bounded by the pixel at the model's far side times this: a little more, so that it decides no level at rest.
+pub(super) const FAR_SIDE_SLACK: f64 = 0.99;
 /// The kernels lengthen a step by at most this power of two for a stretch.
 const MAX_STEP_SHIFT: u32 = 3;
 
@@ -33,40 +35,69 @@ pub(super) struct Extent {
     pub scale: f64,
 }
 
+impl Extent {
+    pub fn transformed(self, transform: &DAffine3) -> Self {
+        Self {
+            centre: transform.transform_point3(self.centre),
+            radius: self.radius * greatest_stretch(transform.matrix3),
+            scale: self.scale * transform.matrix3.determinant().cbrt(),
+        }
+    }
+
+    fn depth(&self, viewpoint: &Viewpoint) -> f64 {
+        (self.centre - viewpoint.eye).dot(viewpoint.axes.z_axis)
+    }
+
+    /// The least and the greatest footprint that a frame filters for, in voxels. `kernels/place.cuh` does the same.
+    pub fn footprints(&self, Shot { viewpoint, settings, stride, .. }: &Shot, layout: &Layout) -> [f32; 2] {
+        let pixel = viewpoint.pixel_size + (self.depth(viewpoint) + self.radius).max(0.0) * viewpoint.pixel_growth;
+        let fitting = FAR_SIDE_SLACK * pixel * voxels_per_unit(layout) / self.scale / f64::from(*stride);
+        let footprints = settings.level.map_or([1.0, fitting.max(1.0)], |level| [f64::from(level).exp2(); 2]);
+        footprints.map(|footprint| footprint.min(f64::from(1 << layout.coarsest_level())) as f32)
+    }
+}
+
+/// The lengths of a scene's voxels.
+pub(super) struct Grain {
+    /// The shortest edge, in world units. It is the unit of view space, and of the rest.
+    pub unit: f64,
+    /// The longest edge of a coarsest level.
+    coarsest: f64,
+    /// From the eye to the near plane.
+    near: f64,
+}
+
+impl Grain {
+    /// From each instance's layout and scale.
+    pub fn new<'a>(instances: impl Iterator<Item = (&'a Layout, f64)>) -> Self {
+        let (mut unit, mut coarsest, mut longest) = (f64::MAX, 0.0, 0.0);
+        for (layout, scale) in instances {
+            let edge = layout.voxel_edge() * scale;
+            unit = edge.min(unit);
+            coarsest = (edge * f64::from(1 << layout.coarsest_level())).max(coarsest);
+            longest = (edge * f64::from(layout.size().max_element())).max(longest);
+        }
+        // Far enough that rounding in the largest model cannot move a point behind the eye.
+        Self { unit, coarsest: coarsest / unit, near: (2e-5 * longest / unit).max(1.0 / 16.0) }
+    }
+}
+
 pub(super) struct ViewSpace {
     pub view_from_world: DAffine3,
     pub lens: Lens,
-    /// The least and the greatest footprint that the frame filters for, in voxels.
-    pub footprints: [f32; 2],
     /// From the eye to the origin, in world units.
     pub eye_distance: f64,
 }
 
 impl ViewSpace {
-    pub fn new(shot: &Shot, layout: &Layout, extent: Extent) -> Self {
-        let Shot { viewpoint, settings, stride, .. } = shot;
-        let edge = layout.voxel_edge();
-        let depth = (extent.centre - viewpoint.eye).dot(viewpoint.axes.z_axis);
-        let farthest_pixel = viewpoint.pixel_size + (depth + extent.radius).max(0.0) * viewpoint.pixel_growth;
-        let coarsest = f64::from(1 << layout.coarsest_level());
-        let footprints = match settings.level {
-            Some(level) => [f64::from(level).exp2().min(coarsest); 2],
-            // A little above the slack, so that this bound never decides a level at rest.
-            None => [
-                1.0,
-                (0.99 * farthest_pixel * voxels_per_unit(layout) / extent.scale / f64::from(*stride))
-                    .max(1.0)
-                    .min(coarsest),
-            ],
-        };
-
+    /// `footprint` is the greatest that is drawn, if the host knows it.
+    pub fn new(Shot { viewpoint, settings, .. }: &Shot, grain: &Grain, extent: Extent, footprint: Option<f32>) -> Self {
+        let (edge, near, depth) = (grain.unit, grain.near, extent.depth(viewpoint));
         // Samples stay at whole steps from the eye, wherever the origin is.
-        let longest_step =
-            f64::from(settings.step) * f64::from((footprints[1].ceil() as u32).next_power_of_two() << MAX_STEP_SHIFT);
+        let coarsest = footprint.map_or(grain.coarsest, f64::from).log2().ceil().exp2();
+        let longest_step = f64::from(settings.step) * coarsest * f64::from(1 << MAX_STEP_SHIFT);
         let shift = ((depth - extent.radius) / edge / longest_step).floor().max(0.0) * longest_step;
         let origin = viewpoint.eye + viewpoint.axes.z_axis * (shift * edge);
-        // Far enough that rounding in the largest model cannot move a point behind the eye.
-        let near = (2e-5 * f64::from(layout.size().max_element())).max(1.0 / 16.0);
         let [width, height] = settings.size;
         Self {
             view_from_world: DAffine3::from_mat3(viewpoint.axes.transpose() / edge)
@@ -80,22 +111,20 @@ impl ViewSpace {
                 eye_distance: shift as f32,
                 near_z: (near - shift) as f32,
             },
-            footprints: footprints.map(|footprint| footprint as f32),
             eye_distance: shift * edge,
         }
     }
-
-    /// The coarsest level whose matter the cage must hold. A surface takes only colour from the level above its own.
-    pub fn cage_level(&self, has_medium: bool) -> u32 {
-        let level = self.footprints[1].log2();
-        (if has_medium { level.ceil() } else { level.floor() }) as u32
-    }
 }
 
-/// A bound on how many voxels one world unit spans in any direction. It is exact for axes at right angles.
-fn voxels_per_unit(layout: &Layout) -> f64 {
-    let index_from_world = layout.world_from_index().matrix3.inverse();
-    ((index_from_world * index_from_world.transpose()).abs() * DVec3::ONE).max_element().sqrt()
+/// A bound on how much a map lengthens any vector. It is exact for a turn and a scale, or axes at right angles.
+pub(super) fn greatest_stretch(map: DMat3) -> f64 {
+    let bound = |square: DMat3| (square.abs() * DVec3::ONE).max_element().sqrt();
+    bound(map * map.transpose()).min(bound(map.transpose() * map))
+}
+
+/// A bound on how many voxels one world unit spans in any direction.
+pub(super) fn voxels_per_unit(layout: &Layout) -> f64 {
+    greatest_stretch(layout.world_from_index().matrix3.inverse())
 }
 
 /// Voxel space has voxel (i, j, k) fill the unit cube from (i, j, k).
@@ -114,4 +143,8 @@ pub(super) fn widen(vector: Vec3) -> DVec3 {
 /// An affine map as the kernels take it.
 pub(super) fn rows(map: DAffine3) -> [Vec4; 3] {
     [0, 1, 2].map(|row| Vec4 { xyz: narrow(map.matrix3.row(row)), w: map.translation[row] as f32 })
+}
+
+pub(super) fn double_rows(map: DAffine3) -> [Double4; 3] {
+    [0, 1, 2].map(|row| bytemuck::cast(map.matrix3.row(row).extend(map.translation[row])))
 }

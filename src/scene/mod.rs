@@ -1,35 +1,196 @@
-//! What is drawn and from where: models, cameras, built-in scenes, and the renderer that takes them.
+//! What is drawn and from where: models, instances, cameras, the scene file, built-in scenes, and the renderer.
 
 mod binding;
 mod builtin;
 mod camera;
+mod file;
+mod files;
+mod flight;
 mod model;
 mod poser;
 mod renderer;
+mod scatter;
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec3};
 
 pub use binding::{Alignment, Binding};
 pub use builtin::Builtin;
 pub use camera::{Camera, Lens};
+pub use files::ModelFiles;
 pub use model::Model;
 pub use poser::{Poser, PoserOptions};
 pub use renderer::Renderer;
 
-use crate::Bounds;
+use self::flight::Flight;
+use crate::render::Cast;
+use crate::{Animation, Bounds, Error, Instance, Light, Result};
 
-/// Everything that a renderer draws.
-#[derive(Clone, Debug)]
+const MOST_MODELS: usize = 128;
+const MOST_INSTANCES: usize = 1 << 22;
+const MOST_FRAMES: f64 = 1e7;
+
+/// Everything that a renderer draws. Instances of a model share its voxels, and all share one cache.
+#[derive(Clone)]
 pub struct Scene {
-    model: Model,
+    models: Vec<Model>,
+    instances: Arc<[Instance]>,
+    bounds: Bounds,
+    frames: Arc<[i64]>,
+    fps: f64,
+    up: DVec3,
+    flight: Option<Flight>,
+    lights: Vec<Light>,
 }
 
 impl Scene {
-    /// A scene of one model.
+    /// One model where it is, on its own clock and with its own frames.
     pub fn single(model: Model) -> Self {
-        Self { model }
+        let animation = model.animation();
+        let (frames, fps) = (animation.map_or(&[0][..], Animation::frames).into(), animation.map_or(24.0, Animation::fps));
+        let instance = Instance { offset: -animation.map_or(0.0, |own| own.span()[0]), loops: false, ..Instance::of(0) };
+        let (bounds, up, instances) = (model.bounds(), model.up(), [instance].into());
+        Self { models: vec![model], instances, bounds, frames, fps, up, flight: None, lights: Vec::new() }
+    }
+
+    /// Instances of some models. Its frames, at 24 a second from 0, last as long as the longest of their clips.
+    ///
+    /// # Errors
+    /// There is no instance or more than 4,194,304, there are more than 128 models, or an instance is not valid.
+    pub fn new(models: Vec<Model>, instances: Vec<Instance>) -> Result<Self> {
+        if models.len() > MOST_MODELS || !(1..=MOST_INSTANCES).contains(&instances.len()) {
+            let cause = format!("the scene has {} models and {} instances", models.len(), instances.len());
+            return Err(Error::input(cause, format!("give it up to {MOST_MODELS}, and 1 to {MOST_INSTANCES}")));
+        }
+        let (mut boxes, mut firsts) = (rustc_hash::FxHashMap::default(), vec![None; models.len()]);
+        let (mut bounds, mut seconds) = (Bounds::EMPTY, 0.0_f64);
+        for (index, instance) in instances.iter().enumerate() {
+            let model = checked(&models, instance, index)?;
+            let first: &Instance = firsts[instance.model].get_or_insert(instance);
+            let is_in_step = (first.offset, first.speed, first.loops) == (instance.offset, instance.speed, instance.loops);
+            if !is_in_step && model.animation().is_some_and(|animation| animation.meshes().is_some()) {
+                let cause = format!("instance {index} has a time of its own, but its mesh changes its faces");
+                return Err(Error::input(cause, "give all that model's instances one offset and one speed"));
+            }
+            let own = boxes.entry((instance.model, instance.clip)).or_insert_with(|| model.bounds_in(instance.clip));
+            bounds = bounds.union(own.clone()?.transformed(&instance.transform));
+            seconds = model.animation().map_or(seconds, |animation| seconds.max(instance.period(animation)));
+        }
+        let first = Self::single(models[0].clone());
+        Self { models, instances: instances.into(), bounds, ..first }.lasting(seconds, 24.0)
+    }
+
+    /// With frames from 0 up to, but not at, that time, so that they loop.
+    fn lasting(self, seconds: f64, fps: f64) -> Result<Self> {
+        self.with_frames(0..=(seconds * fps - 1e-3).max(0.0) as i64, fps)
+    }
+
+    /// The same scene with other frames. Frame n is at n / fps seconds.
+    ///
+    /// # Errors
+    /// There is no frame or more than ten million, or the rate is not positive.
+    pub fn with_frames(self, frames: RangeInclusive<i64>, fps: f64) -> Result<Self> {
+        let count = *frames.end() as f64 - *frames.start() as f64 + 1.0;
+        if (1.0..=MOST_FRAMES).contains(&count) && fps > 0.0 && fps.is_finite() {
+            return Ok(Self { frames: frames.collect(), fps, ..self });
+        }
+        let cause = format!("the frames are {} to {}, at {fps} a second", frames.start(), frames.end());
+        Err(Error::input(cause, "give a first frame, then a last, and a positive rate"))
+    }
+
+    /// The same scene under other lights. With none it has the usual ones, which are fixed to the camera.
+    ///
+    /// # Errors
+    /// There are more than 8, or one is not valid.
+    pub fn with_lights(self, lights: Vec<Light>) -> Result<Self> {
+        Light::check(&lights).map(|()| Self { lights, ..self })
+    }
+
+    /// The same scene with another model in the place of its first. A single model brings its own frames.
+    ///
+    /// # Errors
+    /// As for [`Scene::new`].
+    pub fn with_first_model(&self, model: Model) -> Result<Self> {
+        let (own, mut models) = (Self::single(self.models[0].clone()), self.models.clone());
+        let (flight, lights, up) = (self.flight.clone(), self.lights.clone(), self.up);
+        if (models.len(), &own.instances, &own.frames) == (1, &self.instances, &self.frames) {
+            return Ok(Self { flight, lights, up, ..Self::single(model) });
+        }
+        models[0] = model;
+        let (frames, fps) = (self.frames.clone(), self.fps);
+        Ok(Self { flight, lights, up, frames, fps, ..Self::new(models, self.instances.to_vec())? })
+    }
+
+    /// There is at least one.
+    pub fn models(&self) -> &[Model] {
+        &self.models
+    }
+
+    /// There is at least one.
+    pub fn instances(&self) -> &[Instance] {
+        &self.instances
+    }
+
+    /// Its own lights, if it has any.
+    pub fn lights(&self) -> &[Light] {
+        &self.lights
     }
 
     /// A box that frames the scene through its whole animation.
     pub fn bounds(&self) -> Bounds {
-        self.model.bounds()
+        self.bounds
+    }
+
+    /// The numbers of its frames, rising. There is at least one.
+    pub fn frames(&self) -> &[i64] {
+        &self.frames
+    }
+
+    /// Frames a second.
+    pub fn fps(&self) -> f64 {
+        self.fps
+    }
+
+    /// Which way is up: by its file, or else by its first model.
+    pub fn up(&self) -> DVec3 {
+        self.up
+    }
+
+    /// Its own camera at a time in seconds, for a picture of some size; `None` if it has none.
+    ///
+    /// # Errors
+    /// The camera is not valid at that time.
+    pub fn camera_at(&self, time: f64, size: [u32; 2]) -> Result<Option<Camera>> {
+        self.flight.as_ref().map(|flight| flight.camera_at(time, self, size)).transpose()
+    }
+
+    fn cast(&self) -> Cast<'_> {
+        let models = self.models.iter().map(|model| (model.volume(), model.deformer())).collect();
+        Cast { models, instances: &self.instances, bounds: self.bounds }
+    }
+}
+
+/// The model of a valid instance.
+fn checked<'a>(models: &'a [Model], instance: &Instance, index: usize) -> Result<&'a Model> {
+    let fault = |cause: &str, remedy: &str| Err(Error::input(format!("instance {index} {cause}"), remedy));
+    let is_sound = |map: &DAffine3| map.is_finite() && (1e-36..1e36).contains(&map.matrix3.determinant());
+    match models.get(instance.model) {
+        None => fault("names no model", "count models from 0"),
+        Some(_) if !is_sound(&instance.transform) => fault("is mirrored, flat or nowhere", "give it a positive scale"),
+        Some(_) if !(instance.offset + instance.speed).is_finite() => fault("has no time", "give it finite numbers"),
+        Some(model) if instance.clip >= Some(model.animation().map_or(0, |own| own.clips().len())) => {
+            fault("names no clip of its model", "count clips from 0")
+        }
+        Some(model) => Ok(model),
+    }
+}
+
+impl fmt::Debug for Scene {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (models, instances) = (&self.models.len(), &self.instances.len());
+        f.debug_struct("Scene").field("models", models).field("instances", instances).finish_non_exhaustive()
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 
 use crate::cage::{Cage, coverage_volume, matter_bounds};
 use crate::render::Deformer;
@@ -58,11 +58,36 @@ impl Model {
     ///
     /// # Errors
     /// As for [`Animation::with_fps`].
-    pub fn with_fps(mut self, fps: f64) -> Result<Self> {
+    pub fn with_fps(self, fps: f64) -> Result<Self> {
+        self.playing(|animation| animation.with_fps(fps))
+    }
+
+    /// The model playing another clip of its rig, with the same cage.
+    ///
+    /// # Errors
+    /// As for [`Animation::with_clip`].
+    pub fn with_clip(self, name: &str) -> Result<Self> {
+        self.playing(|animation| animation.with_clip(name))
+    }
+
+    /// `change` keeps the animation's vertices and faces.
+    pub(super) fn playing(mut self, change: impl FnOnce(Animation) -> Result<Animation>) -> Result<Self> {
         if let Some(deformer) = &mut self.deformer {
-            deformer.animation = Arc::new((*deformer.animation).clone().with_fps(fps)?);
+            deformer.animation = Arc::new(change((*deformer.animation).clone())?);
+            self.bounds = deformer.animation.bounds().padded(DVec3::splat(deformer.cage.fit.typical_reach));
         }
         Ok(self)
+    }
+
+    /// Its bounds through one of its clips, or else through the one that it plays.
+    pub(super) fn bounds_in(&self, clip: Option<usize>) -> Result<Bounds> {
+        Ok(clip.into_iter().try_fold(self.clone(), |model, clip| model.playing(|own| own.with_clip_at(clip)))?.bounds)
+    }
+
+    /// Which way is up: by a rig's file if that says, and else by the volume's format.
+    pub fn up(&self) -> DVec3 {
+        let rigged = self.animation().and_then(Animation::rigged).filter(|rigged| rigged.rig.waves.is_empty());
+        rigged.map_or(self.volume.layout().up(), |rigged| rigged.rig.up.unwrap_or(DVec3::Y))
     }
 
     /// What brought the volume from its own space into the mesh's.

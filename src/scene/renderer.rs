@@ -15,8 +15,8 @@ const PREFETCH_STRIDE: u32 = 4;
 /// a pose cannot be read, or if the device fails or has too little memory.
 pub struct Renderer {
     engine: Engine,
-    model: Model,
-    /// The engine holds the volume of [`View::Coverage`], not the model.
+    scene: Scene,
+    /// The engine holds the volumes of [`View::Coverage`], not the models.
     shows_coverage: bool,
 }
 
@@ -26,8 +26,8 @@ impl Renderer {
     /// # Errors
     /// The device is missing or has too little memory, or the volume could not be read.
     pub fn new(options: impl Into<DeviceOptions>, scene: &Scene) -> Result<Self> {
-        let engine = Engine::new(&options.into(), scene.model.volume(), scene.model.deformer())?;
-        Ok(Self { engine, model: scene.model.clone(), shows_coverage: false })
+        let engine = Engine::new(&options.into(), &scene.cast())?;
+        Ok(Self { engine, scene: scene.clone(), shows_coverage: false })
     }
 
     /// Draws another scene from now on, or the same with another look. This is faster than a new renderer.
@@ -35,18 +35,20 @@ impl Renderer {
     /// # Errors
     /// The device has too little memory, or the volume could not be read.
     pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
-        self.engine.replace(scene.model.volume(), scene.model.deformer())?;
-        (self.model, self.shows_coverage) = (scene.model.clone(), false);
+        self.engine.replace(&scene.cast())?;
+        (self.scene, self.shows_coverage) = (scene.clone(), false);
         Ok(())
     }
 
     /// The engine, with the volume that a view needs.
     fn engine_for(&mut self, settings: &Settings) -> Result<&mut Engine> {
         if (settings.view == View::Coverage) != self.shows_coverage {
-            match if self.shows_coverage { None } else { self.model.coverage()? } {
-                Some(coverage) => self.engine.replace(&coverage, None)?,
-                None => self.engine.replace(self.model.volume(), self.model.deformer())?,
+            let coverage = |model: &Model| if self.shows_coverage { Ok(None) } else { model.coverage() };
+            let (volumes, mut cast) = (self.scene.models.iter().map(coverage).collect::<Result<Vec<_>>>()?, self.scene.cast());
+            for (model, volume) in cast.models.iter_mut().zip(&volumes) {
+                *model = volume.as_ref().map_or(*model, |volume| (volume, None));
             }
+            self.engine.replace(&cast)?;
             self.shows_coverage ^= true;
         }
         Ok(&mut self.engine)

@@ -40,6 +40,10 @@ pub enum Action {
     View {
         name: String,
     },
+    /// One of the first model's clips.
+    Clip {
+        name: String,
+    },
     /// One of the stage's styles, with its usual window.
     Style {
         name: String,

@@ -6,12 +6,15 @@ use shellvox::{Lens, Pipeline, Settings, Shading};
 use super::state::{Shot, State};
 
 pub fn render_command(state: &State) -> String {
-    let Shot { camera, settings, appearance, .. } = state.shot();
+    let Shot { camera, settings, appearance, clip, .. } = state.shot();
+    let (model, is_single) = (state.stage.model(), !state.stage.source.is_scene());
+    let animation = model.animation();
     let (usual, [width, height], [r, g, b]) = (Settings::default(), settings.size, state.background);
     let point = |point: DVec3| format!("{},{},{}", point.x + 0.0, point.y + 0.0, point.z + 0.0);
     let flags = [
-        ("--frames", state.stage.model.animation().map(|_| state.playback.frame().to_string())),
-        ("--align", state.stage.model.animation().map(|_| alignment(state.stage.model.mesh_from_volume()))),
+        ("--frames", (animation.is_some() || !is_single).then(|| state.playback.frame().to_string())),
+        ("--align", animation.filter(|_| is_single).map(|_| alignment(model.mesh_from_volume()))),
+        ("--clip", animation.zip(clip).filter(|(own, _)| own.clips().len() > 1).map(|(own, clip)| quoted(&own.clips()[clip].name))),
         ("--size", Some(format!("{width}x{height}"))),
         ("--eye", Some(point(camera.eye))),
         ("--target", Some(point(camera.target))),

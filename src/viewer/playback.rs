@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use shellvox::Animation;
+use shellvox::Scene;
 
 /// Frames are shown to this precision, so that a short number on a command line names the same moment.
 const FRAME_PARTS: f64 = 1000.0;
@@ -22,15 +22,17 @@ pub struct Playback {
 }
 
 impl Playback {
-    pub fn new(animation: Option<&Animation>) -> Self {
-        let (frames, fps) =
-            animation.map_or((vec![0], 24.0), |animation| (animation.frames().to_vec(), animation.fps()));
+    pub fn new(scene: &Scene) -> Self {
+        Self::of(scene.frames().to_vec(), scene.fps())
+    }
+
+    fn of(frames: Vec<i64>, fps: f64) -> Self {
         Self { position: frames[0] as f64, frames, fps, since: None, rate: fps, looping: true }
     }
 
-    /// The same place and manner of playing in another animation.
-    pub fn carried_to(&self, animation: Option<&Animation>) -> Self {
-        let mut next = Self { looping: self.looping, ..Self::new(animation) };
+    /// The same place and manner of playing in another scene.
+    pub fn carried_to(&self, scene: &Scene) -> Self {
+        let mut next = Self { looping: self.looping, ..Self::new(scene) };
         if next.fps == self.fps {
             next.rate = self.rate;
         }
@@ -106,7 +108,7 @@ mod tests {
     use super::*;
 
     fn gapped() -> Playback {
-        Playback { frames: vec![1001, 1002, 1005, 1011], position: 1001.0, rate: 10.0, ..Playback::new(None) }
+        Playback { frames: vec![1001, 1002, 1005, 1011], position: 1001.0, rate: 10.0, ..Playback::of(vec![0], 24.0) }
     }
 
     #[test]
@@ -137,7 +139,7 @@ mod tests {
 
     #[test]
     fn one_frame_does_not_play() {
-        let mut playback = Playback::new(None);
+        let mut playback = Playback::of(vec![0], 24.0);
         playback.play(Instant::now());
         assert!(!playback.is_playing());
     }

@@ -135,8 +135,9 @@ impl<S: Sink> Session<S> {
     /// Does what a batch of actions has asked for, short of drawing.
     fn catch_up(&mut self) -> Result<()> {
         if let Some(look) = self.state.wanted_look.take() {
-            self.state.stage.set_appearance(&look).unwrap_or_else(|error| self.state.tell(Err(error)));
+            self.state.stage.change(|model| model.with_appearance(&look)).unwrap_or_else(|error| self.state.tell(Err(error)));
         }
+        self.state.follow_clip();
         if self.state.shot() != self.shot || self.state.playback.is_playing() {
             self.pacing.change(Instant::now());
         }
@@ -154,7 +155,7 @@ impl<S: Sink> Session<S> {
         if let Some(place) = self.state.inspected.filter(|_| self.state.has_pixels()) {
             let (Shot { camera, time, settings, .. }, pixel) = (self.state.shot(), self.state.pixel_at(place));
             let segments = self.state.stage.renderer().segments(&camera, time, &settings, pixel)?;
-            let edge = self.state.stage.model.volume().layout().voxel_edge();
+            let edge = self.state.stage.model().volume().layout().voxel_edge();
             self.inspection = Some(Inspection::new(pixel, settings.size, edge, &segments));
         }
         Ok(())

@@ -9,6 +9,9 @@ use shellvox::{Appearance, Camera, DeviceOptions, Model, Renderer, Result, Scene
 pub trait Source: Send + Sync {
     fn open(self: Arc<Self>) -> Result<Stage>;
 
+    /// Whether it is a scene file, which takes no flags on how its models are made.
+    fn is_scene(&self) -> bool;
+
     /// A short name for a title bar.
     fn title(&self) -> String;
 
@@ -25,44 +28,59 @@ pub trait Source: Send + Sync {
     fn uses(&self, file: &Path) -> bool;
 }
 
-/// Gives the camera that frames a model in a picture of some size.
-type Home = Box<dyn Fn([u32; 2]) -> Result<Camera> + Send + Sync>;
+/// Gives the camera from which a scene is first seen, at a time and in a picture of some size.
+type Home = Box<dyn Fn(f64, [u32; 2]) -> Result<Camera> + Send + Sync>;
 
-/// A model on a device. Sessions share it and its look, and take turns with its renderer.
+/// A scene on a device. Sessions share it, and its first model's look and clip, and take turns with its renderer.
 pub struct Stage {
     pub source: Arc<dyn Source>,
     /// As it was opened.
-    pub model: Model,
+    pub opened: Scene,
     pub home: Home,
     /// The name of the GPU or the processor.
     pub device: String,
     renderer: Mutex<Renderer>,
-    appearance: Mutex<Appearance>,
+    scene: Mutex<Arc<Scene>>,
 }
 
 impl Stage {
-    pub fn new(source: Arc<dyn Source>, model: Model, device: DeviceOptions, home: Home) -> Result<Self> {
-        home(Settings::default().size)?;
-        let renderer = Renderer::new(device, &Scene::single(model.clone()))?;
-        let (device, appearance) = (renderer.device().name.clone(), Mutex::new(model.volume().appearance().clone()));
-        Ok(Self { source, model, home, device, renderer: Mutex::new(renderer), appearance })
+    pub fn new(source: Arc<dyn Source>, opened: Scene, device: DeviceOptions, home: Home) -> Result<Self> {
+        home(0.0, Settings::default().size)?;
+        let renderer = Renderer::new(device, &opened)?;
+        let (device, scene) = (renderer.device().name.clone(), Mutex::new(Arc::new(opened.clone())));
+        Ok(Self { source, opened, home, device, renderer: Mutex::new(renderer), scene })
+    }
+
+    /// The first model, as it was opened.
+    pub fn model(&self) -> &Model {
+        &self.opened.models()[0]
+    }
+
+    /// As it is now.
+    pub fn scene(&self) -> Arc<Scene> {
+        self.scene.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     pub fn appearance(&self) -> Appearance {
-        self.appearance.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.scene().models()[0].volume().appearance().clone()
     }
 
-    pub fn set_appearance(&self, wanted: &Appearance) -> Result<()> {
-        let model = self.model.with_appearance(wanted)?;
-        let (appearance, mut renderer) = (model.volume().appearance().clone(), self.renderer());
-        renderer.set_scene(&Scene::single(model))?;
-        *self.appearance.lock().unwrap_or_else(PoisonError::into_inner) = appearance;
+    pub fn clip(&self) -> Option<usize> {
+        self.scene().models()[0].animation()?.clip()
+    }
+
+    /// Shows what `change` makes of the first model as it is now.
+    pub fn change(&self, change: impl FnOnce(Model) -> Result<Model>) -> Result<()> {
+        let (mut renderer, old) = (self.renderer(), self.scene());
+        let scene = old.with_first_model(change(old.models()[0].clone())?)?;
+        renderer.set_scene(&scene)?;
+        *self.scene.lock().unwrap_or_else(PoisonError::into_inner) = Arc::new(scene);
         Ok(())
     }
 
     /// The presets, after the user's own function if there is one.
     pub fn styles(&self) -> impl Iterator<Item = &Style> {
-        let own = self.model.volume().appearance().style.iter().filter(|style| !Style::PRESETS.contains(style));
+        let own = self.model().volume().appearance().style.iter().filter(|style| !Style::PRESETS.contains(style));
         own.chain(Style::PRESETS)
     }
 

@@ -29,6 +29,8 @@ pub struct State {
     pub settings: Settings,
     pub background: [u8; 3],
     pub playback: Playback,
+    /// The clip whose frames `playback` has.
+    clip: Option<usize>,
     pub orbit: Orbit,
     /// The camera frames the model anew at each size, until the user moves it.
     is_home: bool,
@@ -48,20 +50,22 @@ pub struct Shot {
     pub time: f64,
     pub settings: Settings,
     pub appearance: Appearance,
+    pub clip: Option<usize>,
 }
 
 impl State {
     /// Its picture has no pixels until the first [`Action::Resize`].
     pub fn new(stage: Arc<Stage>, start: &Start) -> Result<Self> {
-        let mut playback = Playback::new(stage.model.animation());
+        let mut playback = Playback::new(&stage.scene());
         playback.seek(start.frame);
         if start.playing {
             playback.play(Instant::now());
         }
         let mut settings = start.settings.clone();
-        let orbit = Orbit::new(&(stage.home)(settings.size)?);
+        let orbit = Orbit::new(&(stage.home)(playback.time(), settings.size)?);
         settings.size = [0, 0];
         Ok(Self {
+            clip: stage.clip(),
             stage,
             settings,
             background: start.background,
@@ -80,9 +84,9 @@ impl State {
     /// Shows another stage: from the same place if it is a new version of the model, or else from its own.
     pub fn replace(&mut self, stage: Arc<Stage>) -> Result<()> {
         let is_reload = Arc::ptr_eq(&stage.source, &self.stage.source);
-        self.playback = self.playback.carried_to(stage.model.animation());
+        self.playback = self.playback.carried_to(&stage.scene());
         let (look, was_changed) =
-            (self.stage.appearance(), self.stage.appearance() != *self.stage.model.volume().appearance());
+            (self.stage.appearance(), self.stage.appearance() != *self.stage.model().volume().appearance());
         self.wanted_look = (is_reload && was_changed).then_some(look);
         self.stage = stage;
         if is_reload { Ok(()) } else { self.go_home() }
@@ -92,13 +96,28 @@ impl State {
         !self.settings.size.contains(&0)
     }
 
+    /// A scene's own camera, which leads until the user takes over.
+    fn flown(&self) -> Option<Camera> {
+        let (time, size) = (self.playback.time(), self.settings.size);
+        self.stage.opened.camera_at(time, size).ok()?.filter(|_| self.is_home)?;
+        (self.stage.home)(time, size).ok()
+    }
+
+    /// Takes up the frames of a clip that some session has chosen.
+    pub fn follow_clip(&mut self) {
+        if std::mem::replace(&mut self.clip, self.stage.clip()) != self.clip {
+            self.playback = self.playback.carried_to(&self.stage.scene());
+        }
+    }
+
     pub fn shot(&self) -> Shot {
-        let camera = self.orbit.camera(self.stage.model.bounds());
+        let camera = self.flown().unwrap_or_else(|| self.orbit.camera(self.stage.scene().bounds()));
         Shot {
             camera,
             time: self.playback.time(),
             settings: self.settings.clone(),
             appearance: self.stage.appearance(),
+            clip: self.stage.clip(),
         }
     }
 
@@ -133,6 +152,7 @@ impl State {
             }
             Action::Rate { fps } => self.playback.set_rate(fps),
             Action::View { name } => self.settings.view = View::named(&name).unwrap_or(self.settings.view),
+            Action::Clip { name } => self.stage.change(|model| model.with_clip(&name))?,
             Action::Style { name } => {
                 let style = self.stage.styles().find(|style| style.name() == name).cloned();
                 (self.look().style, self.look().window) = (style, None);
@@ -185,7 +205,7 @@ impl State {
     }
 
     pub fn shows_cubes(&self) -> bool {
-        self.settings.filter.unwrap_or(Filter::usual(self.stage.model.volume().layout())) == Filter::Nearest
+        self.settings.filter.unwrap_or(Filter::usual(self.stage.model().volume().layout())) == Filter::Nearest
     }
 
     fn look(&mut self) -> &mut Appearance {
@@ -193,13 +213,14 @@ impl State {
     }
 
     fn moved(&mut self) -> &mut Orbit {
+        self.orbit = self.flown().map_or(self.orbit, |camera| Orbit::new(&camera));
         self.is_home = false;
         &mut self.orbit
     }
 
     fn go_home(&mut self) -> Result<()> {
         if self.has_pixels() {
-            self.orbit = Orbit::new(&(self.stage.home)(self.settings.size)?);
+            self.orbit = Orbit::new(&(self.stage.home)(self.playback.time(), self.settings.size)?);
         }
         self.is_home = true;
         Ok(())
@@ -209,7 +230,7 @@ impl State {
     fn zoom(&mut self, at: Place, factor: f32) -> Result<()> {
         let (pixel, size) = (self.pixel_at(at), DVec2::from(self.settings.size.map(f64::from)));
         let offset = (DVec2::from(pixel.map(f64::from)) + 0.5 - 0.5 * size) / size.y;
-        let (edge, bounds) = (self.stage.model.volume().layout().voxel_edge(), self.stage.model.bounds());
+        let (edge, bounds) = (self.stage.model().volume().layout().voxel_edge(), self.stage.scene().bounds());
         if factor > 1.0 {
             let Shot { camera, time, settings, .. } = self.shot();
             // An eye inside matter sees it at no distance, and could then never get out again.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use shellvox::glam::DVec3;
-use shellvox::{ByteSize, FrameStats, Segment, Shading, View};
+use shellvox::{Animation, ByteSize, FrameStats, Segment, Shading, View};
 
 use super::Stage;
 use super::command::render_command;
@@ -35,6 +35,9 @@ pub struct Status {
     pub title: String,
     pub summary: String,
     pub timeline: Option<Timeline>,
+    /// The first model's clips, if it has several, and the one that plays.
+    pub clips: Vec<String>,
+    pub clip: Option<usize>,
     pub view: &'static str,
     pub caption: &'static str,
     pub legend: Vec<(&'static str, [u8; 3])>,
@@ -87,7 +90,7 @@ pub struct WindowStatus {
 impl Look {
     fn new(stage: &Stage) -> Self {
         let appearance = stage.appearance();
-        let window = appearance.window.zip(stage.model.volume().value_range()).map(|(window, range)| {
+        let window = appearance.window.zip(stage.model().volume().value_range()).map(|(window, range)| {
             let levels = [range.min, range.max].map(f64::from);
             WindowStatus { level: window.level, width: window.width, levels, widest: 1.5 * (levels[1] - levels[0]) }
         });
@@ -172,6 +175,7 @@ impl Meter {
         vec![
             ("Frames a second", if sharp { "at rest".to_owned() } else { frames }),
             ("Picture", format!("{} × {}", self.size[0], self.size[1])),
+            ("Instances in view", latest.instances.to_string()),
             ("Bricks a second", format!("{:.0}", rate(bricks))),
             ("Cache in use", ByteSize(latest.cache_bytes_used).to_string()),
             ("Device memory", ByteSize(latest.device_bytes).to_string()),
@@ -182,8 +186,11 @@ impl Meter {
 impl Status {
     pub fn new(state: &State, meter: &Meter, inspection: Option<Inspection>, actions: u64, sharp: bool) -> Self {
         let State { stage, settings, playback, .. } = state;
-        let size = stage.model.volume().layout().size();
-        let timeline = stage.model.animation().map(|_| Timeline {
+        let size = stage.model().volume().layout().size();
+        let clips = stage.model().animation().map_or(&[][..], Animation::clips);
+        let copies = Some(stage.opened.instances().len()).filter(|&count| count > 1);
+        let copies = copies.map_or(String::new(), |count| format!("{count} instances\n"));
+        let timeline = (stage.model().animation().is_some() || stage.opened.frames().len() > 1).then(|| Timeline {
             range: playback.range(),
             frame: playback.frame(),
             rate: playback.rate(),
@@ -193,8 +200,10 @@ impl Status {
         });
         Self {
             title: stage.source.title(),
-            summary: format!("{} × {} × {} voxels\n{}", size.x, size.y, size.z, stage.device),
+            summary: format!("{} × {} × {} voxels\n{copies}{}", size.x, size.y, size.z, stage.device),
             timeline,
+            clips: clips.iter().filter(|_| clips.len() > 1).map(|clip| clip.name.clone()).collect(),
+            clip: stage.clip(),
             view: settings.view.name(),
             caption: describe(settings.view)[1],
             legend: settings.view.legend(),

@@ -28,13 +28,13 @@ pub struct Cutter<'a> {
 
 impl<'a> Cutter<'a> {
     pub fn new(surface: &'a Surface, animation: &Animation) -> Result<Self> {
-        let (skin, frames) = (surface.skin, animation.frames().len());
-        let pose = |index: usize| {
-            let pose = skin.select(&animation.pose(index * (frames - 1) / (POSES.min(frames) - 1).max(1))?);
+        let skin = surface.skin;
+        let scaled = |pose: &Vec<DVec3>| {
+            let pose = skin.select(pose);
             let scale = skin.total_girth(&skin.rest) / skin.total_girth(&pose);
-            Ok(pose.into_iter().map(|position| position * scale).collect())
+            pose.into_iter().map(|position| position * scale).collect()
         };
-        Ok(Self { surface, poses: (0..POSES.min(frames)).into_par_iter().map(pose).collect::<Result<_>>()? })
+        Ok(Self { surface, poses: animation.typical_poses(POSES)?.par_iter().map(scaled).collect() })
     }
 
     /// Whether two points belong to limbs that come apart. `cell` is a cell's length.

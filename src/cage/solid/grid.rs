@@ -30,7 +30,12 @@ pub struct Grid {
 
 impl Grid {
     /// With no cell at all it has one empty one.
-    pub fn new(layout: &Layout, mut cells: Vec<Cell>, bits: u32) -> Self {
+    pub fn new(layout: &Layout, cells: Vec<Cell>, bits: u32) -> Self {
+        Self::spaced(layout, cells, bits, DVec3::ZERO, DVec3::splat(f64::from(1 << bits)))
+    }
+
+    /// Cells of another size, from another corner, both in voxels.
+    pub fn spaced(layout: &Layout, mut cells: Vec<Cell>, bits: u32, origin: DVec3, side: DVec3) -> Self {
         if cells.is_empty() {
             cells.push(Cell { at: IVec3::ZERO, levels: 0, is_filled: false });
         }
@@ -39,7 +44,7 @@ impl Grid {
             let corners: [u32; 8] = std::array::from_fn(|n| {
                 let at = cell.at + corner(n).as_ivec3();
                 *numbers.entry(at).or_insert_with(|| {
-                    points.push(layout.world_from_index().transform_point3((at << bits).as_dvec3() - 0.5));
+                    points.push(layout.world_from_index().transform_point3(origin + at.as_dvec3() * side - 0.5));
                     points.len() as u32 - 1
                 })
             });

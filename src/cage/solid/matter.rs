@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use glam::{IVec3, UVec3};
+use glam::{DVec3, IVec3, UVec3};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -116,6 +116,23 @@ impl Matter {
         let mut cells: Vec<Cell> = cells.into_values().collect();
         cells.sort_unstable_by_key(|cell| [cell.at.z, cell.at.y, cell.at.x]);
         cells
+    }
+
+    /// Cells of at most 2ⁿ voxels a side that just span what a mip level shows, their first corner, and their size.
+    pub fn fitted_cells(&self, bits: u32, level: u32) -> (Vec<Cell>, DVec3, DVec3) {
+        let shown: FxHashSet<_> = self.0.iter().filter(|own| own.may_show).map(|own| own.at_level(level)).collect();
+        let spill = 0.5 * f64::from(1 << level);
+        let ends = |block: &Block| [block.min.as_dvec3() - spill, block.end.as_dvec3() + spill];
+        let whole = Bounds::around(shown.iter().flat_map(ends));
+        let counts = ((whole.max - whole.min) / f64::from(1 << bits)).ceil();
+        let (side, mut cells) = ((whole.max - whole.min) / counts, Vec::new());
+        for [min, max] in shown.iter().map(|block| ends(block).map(|end| (end - whole.min) / side)) {
+            let (first, end) = (min.floor().as_uvec3(), max.ceil().min(counts).as_uvec3());
+            cells.extend(Region::new(0, first, end - first).voxels().map(|at| at.as_ivec3()));
+        }
+        cells.sort_unstable_by_key(|at| [at.z, at.y, at.x]);
+        cells.dedup();
+        (cells.into_iter().map(|at| Cell { at, levels: 1 << level, is_filled: true }).collect(), whole.min, side)
     }
 }
 

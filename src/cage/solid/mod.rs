@@ -6,6 +6,7 @@
 
 mod binding;
 mod cut;
+mod distant;
 mod grid;
 mod harmonic;
 mod joints;
@@ -19,6 +20,7 @@ use rayon::prelude::*;
 
 pub(crate) use self::binding::Bindings;
 use self::cut::Cutter;
+pub(crate) use self::distant::Distant;
 use self::grid::Grid;
 use self::harmonic::Harmonic;
 use self::joints::Joints;

@@ -1,6 +1,6 @@
 //! Times a model through its animation, from one camera, with a warm cache.
 
-use shellvox::{Animation, Camera, FrameStats, Picture, Pipeline, Result};
+use shellvox::{Camera, FrameStats, Picture, Pipeline, Result, Scene};
 
 use super::Stage;
 use super::report::Row;
@@ -10,8 +10,7 @@ const CHECKED: u32 = 4;
 
 pub fn time(stage: &mut Stage, count: u32) -> Result<Row> {
     let Stage { renderer, camera, settings, .. } = stage;
-    let animation = stage.input.model.animation();
-    let times: Vec<f64> = (0..count).map(|index| time_at(animation, f64::from(index) / f64::from(count))).collect();
+    let times: Vec<f64> = (0..count).map(|index| time_at(&stage.input.scene, f64::from(index) / f64::from(count))).collect();
     for &time in &times {
         renderer.refine(camera, time, settings)?;
     }
@@ -28,12 +27,12 @@ pub fn time(stage: &mut Stage, count: u32) -> Result<Row> {
         checks.extend(psnr_against_full(stage, &camera, *time, picture)?);
     }
     let device_ms: Vec<f64> = frames.iter().map(FrameStats::total_ms).collect();
-    Ok(Row::new(stage, &frames, &device_ms, &checks))
+    Ok(Row::new(stage, &frames, &device_ms, &checks).with_coverage(&kept[0].1))
 }
 
 /// How well a timed picture matches the `full` pipeline's; `None` for `direct`, which shows another pose.
 pub fn psnr_against_full(stage: &mut Stage, camera: &Camera, time: f64, picture: &Picture) -> Result<Option<f64>> {
-    if stage.input.model.animation().is_none() || stage.settings.pipeline == Pipeline::Direct {
+    if stage.input.scene.models().iter().all(|model| model.animation().is_none()) || stage.settings.pipeline == Pipeline::Direct {
         return Ok(None);
     }
     let mut full = stage.settings.clone();
@@ -41,11 +40,8 @@ pub fn psnr_against_full(stage: &mut Stage, camera: &Camera, time: f64, picture:
     Ok(Some(picture.psnr(&stage.renderer.render(camera, time, &full)?)))
 }
 
-/// The time at a share of the way through an animation.
-pub fn time_at(animation: Option<&Animation>, share: f64) -> f64 {
-    animation.map_or(0.0, |animation| {
-        let frames = animation.frames();
-        let (first, last) = (frames[0] as f64, frames[frames.len() - 1] as f64);
-        (first + share * (last - first)) / animation.fps()
-    })
+/// The time at a share of the way through a scene's frames.
+pub fn time_at(scene: &Scene, share: f64) -> f64 {
+    let (first, last) = (scene.frames()[0] as f64, scene.frames()[scene.frames().len() - 1] as f64);
+    (first + share * (last - first)) / scene.fps()
 }

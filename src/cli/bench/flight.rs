@@ -81,16 +81,16 @@ pub fn time(stage: &mut Stage, count: u32, opened: Instant) -> Result<Row> {
 
 /// The time of a frame. The animation loops.
 fn time_of(stage: &Stage, frame: u32) -> f64 {
-    let [start, end] = [0.0, 1.0].map(|share| time_at(stage.input.model.animation(), share));
+    let [start, end] = [0.0, 1.0].map(|share| time_at(&stage.input.scene, share));
     if end > start { start + (f64::from(frame) / FRAMES_A_SECOND) % (end - start) } else { start }
 }
 
 fn closest(stage: &Stage) -> f64 {
-    CLOSEST * stage.input.model.volume().layout().voxel_edge()
+    CLOSEST * stage.input.model().volume().layout().voxel_edge()
 }
 
 fn route(stage: &Stage, count: u32) -> Result<Vec<(Camera, f64)>> {
-    let (model, overview, closest) = (&stage.input.model, &stage.camera, closest(stage));
+    let (model, overview, closest) = (stage.input.model(), &stage.camera, closest(stage));
     let spot = Spot::near(model, overview.eye)?;
     let times: Vec<f64> = (0..count).map(|frame| time_of(stage, frame)).collect();
     let view = |(frame, &time): (usize, &f64)| {
@@ -116,7 +116,7 @@ fn fly(stage: &mut Stage, route: &[(Camera, f64)]) -> Result<(Vec<FrameStats>, V
 
 /// Views of spots all round the model, none of which the flight has seen from near.
 fn cut_views(stage: &Stage) -> Result<Vec<(Camera, f64)>> {
-    let (model, Camera { eye, target, up, lens, .. }) = (&stage.input.model, stage.camera);
+    let (model, Camera { eye, target, up, lens, .. }) = (stage.input.model(), stage.camera);
     let view = |(index, share): (u32, f64)| {
         let turn = std::f64::consts::TAU * f64::from(index + 1) / (CUTS.len() + 1) as f64;
         let eye = target + DQuat::from_axis_angle(up.normalize_or(DVec3::Y), turn) * (eye - target);

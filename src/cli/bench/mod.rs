@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use shellvox::{Builtin, Camera, DeviceInfo, Error, Renderer, Result, Scene, Settings};
+use shellvox::{Builtin, Camera, DeviceInfo, Error, Renderer, Result, Settings};
 
 use self::report::{Report, Row};
 use super::input::{Input, InputFlags};
@@ -17,7 +17,7 @@ use super::view_flags::{CameraFlags, DeviceFlags, PictureFlags, PipelineName};
 
 #[derive(Args)]
 pub struct Bench {
-    /// Built-in scenes (ring, ring-fur, koi), or a voxel file to go with --mesh.
+    /// Built-in scenes (ring, ring-fur, koi, school, swarm), a scene.toml, or a voxel file to go with --mesh.
     #[arg(default_values = ["ring", "ring-fur", "koi"])]
     scenes: Vec<PathBuf>,
     /// The pipelines to time, with commas between them.
@@ -80,8 +80,8 @@ impl Bench {
         let is_name = scene.extension().is_none() && !name.starts_with("builtin:");
         let input = self.input.open(&if is_name { format!("builtin:{name}").into() } else { scene.to_owned() })?;
         let settings = self.picture.apply(input.builtin.as_ref().map(Builtin::settings).unwrap_or_default());
-        let camera = self.camera.camera(&input, settings.size)?;
-        let renderer = Renderer::new(self.device.options(), &Scene::single(input.model.clone()))?;
+        let camera = self.camera.camera(&input, 0.0, settings.size)?;
+        let renderer = Renderer::new(self.device.options(), &input.scene)?;
         Ok(Stage { name, input, renderer, camera, settings })
     }
 }

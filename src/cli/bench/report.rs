@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::{Map, Value};
-use shellvox::{ByteSize, DeviceInfo, Error, FrameStats, Result};
+use shellvox::{ByteSize, DeviceInfo, Error, FrameStats, Picture, Result};
 
 use super::Stage;
 use super::flight::Streaming;
@@ -19,7 +19,13 @@ pub struct Row {
     pipeline: String,
     backend: &'static str,
     size: [u32; 2],
+    /// Of the first model.
     triangles: usize,
+    instances: usize,
+    /// The fewest in any timed frame.
+    instances_in_view: u32,
+    /// The share of the first frame's pixels that are at least half opaque.
+    coverage: Option<f64>,
     frames: usize,
     median_ms: f64,
     p99_ms: f64,
@@ -56,7 +62,10 @@ impl Row {
             pipeline: format!("{:?}", stage.settings.pipeline).to_lowercase(),
             backend: stage.renderer.device().backend,
             size,
-            triangles: stage.input.model.animation().map_or(0, |animation| animation.rest().triangles().len()),
+            triangles: stage.input.model().animation().map_or(0, |animation| animation.rest().triangles().len()),
+            instances: stage.input.scene.instances().len(),
+            instances_in_view: frames.iter().map(|frame| frame.instances).min().unwrap_or(0),
+            coverage: None,
             frames: frames.len(),
             median_ms,
             p99_ms: percentile(frame_ms.iter().copied(), 0.99),
@@ -75,6 +84,11 @@ impl Row {
         }
     }
 
+    pub fn with_coverage(self, picture: &Picture) -> Self {
+        let covered = picture.pixels().iter().filter(|pixel| pixel[3] >= 0.5).count();
+        Self { coverage: Some(covered as f64 / picture.pixels().len() as f64), ..self }
+    }
+
     pub fn with_streaming(self, streaming: Streaming) -> Self {
         Self { streaming: Some(streaming), ..self }
     }
@@ -83,9 +97,13 @@ impl Row {
         let Self { scene, pipeline, size: [width, height], median_ms, p99_ms, mrays_per_s, .. } = self;
         let stages = self.stages_ms.iter().map(|(name, ms)| format!("{name} {:.3}", ms.as_f64().unwrap_or_default()));
         let psnr = self.psnr_db.map_or("not compared".to_owned(), |psnr| format!("{psnr:.1} dB against full"));
+        let crowd = self.coverage.filter(|_| self.instances > 1).map_or(String::new(), |share| {
+            let (seen, all) = (self.instances_in_view, self.instances);
+            format!("\n  {seen} of {all} instances in view, covering {:.0}% of the picture", 100.0 * share)
+        });
         format!(
             "{scene}, {pipeline}, {width}x{height}: median {median_ms:.3} ms, p99 {p99_ms:.3} ms, {mrays_per_s:.0} Mrays/s\n  \
-             {}\n  {psnr}, {:.3}% of pixels from an ancestor, {} on the device{}",
+             {}\n  {psnr}, {:.3}% of pixels from an ancestor, {} on the device{crowd}{}",
             stages.collect::<Vec<_>>().join(", "),
             100.0 * self.ancestor_share,
             ByteSize(self.device_bytes),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use shellvox::{Error, Result};
 
-use crate::cli::input::{InputFlags, VolumeFlags, builtin_name, has_extension, is_mesh};
+use crate::cli::input::{InputFlags, VolumeFlags, builtin_name, has_extension, is_mesh, is_rig, is_scene};
 use crate::cli::view_flags::{CameraFlags, DeviceFlags};
 use crate::viewer::{Source, Stage};
 
@@ -32,8 +32,12 @@ impl Files {
 impl Source for Files {
     fn open(self: Arc<Self>) -> Result<Stage> {
         let (input, camera) = (self.input.open(&self.volume)?, self.camera.clone());
-        let (model, device) = (input.model.clone(), self.device.options());
-        Stage::new(self, model, device, Box::new(move |size| camera.camera(&input, size)))
+        let (scene, device) = (input.scene.clone(), self.device.options());
+        Stage::new(self, scene, device, Box::new(move |time, size| camera.camera(&input, time, size)))
+    }
+
+    fn is_scene(&self) -> bool {
+        is_scene(&self.volume)
     }
 
     fn title(&self) -> String {
@@ -46,7 +50,7 @@ impl Source for Files {
             Ok(absolute) if builtin_name(path).is_none() => absolute.display().to_string(),
             _ => path.display().to_string(),
         };
-        let InputFlags { mesh, rest, fps, volume: VolumeFlags { resolution, grid }, look: _, binding } = &self.input;
+        let InputFlags { mesh, rest, fps, volume: VolumeFlags { resolution, grid }, look: _, clip: _, binding } = &self.input;
         let flags = [
             ("--mesh", mesh.as_ref().map(absolute)),
             ("--rest", rest.as_ref().map(absolute)),
@@ -64,7 +68,10 @@ impl Source for Files {
 
     /// A new volume comes without the old mesh, which would not fit it. Several frames stand for their folder.
     fn with_files(&self, files: &[PathBuf]) -> Result<Arc<dyn Source>> {
-        let (meshes, volumes): (Vec<&PathBuf>, Vec<&PathBuf>) = files.iter().partition(|file| is_mesh(file));
+        // A rig that comes alone stands for itself, unless it can move a voxel file that is open.
+        let takes_mesh = builtin_name(&self.volume).is_none() && !is_rig(&self.volume) && !is_scene(&self.volume);
+        let is_mesh = |file: &&PathBuf| is_mesh(file) && (takes_mesh || files.len() > 1 || !is_rig(file));
+        let (meshes, volumes): (Vec<&PathBuf>, Vec<&PathBuf>) = files.iter().partition(is_mesh);
         let mut next = Self { camera: self.camera.upright(), ..self.clone() };
         match volumes[..] {
             [] => {}
@@ -73,7 +80,7 @@ impl Source for Files {
         }
         if let [first, others @ ..] = &meshes[..] {
             let mesh = first.parent().filter(|_| !others.is_empty()).unwrap_or(first);
-            (next.input.mesh, next.input.rest) = (Some(mesh.to_owned()), None);
+            (next.input.mesh, next.input.rest, next.input.clip) = (Some(mesh.to_owned()), None, None);
         }
         Ok(Arc::new(next))
     }
@@ -87,11 +94,11 @@ impl Source for Files {
     fn uses(&self, file: &Path) -> bool {
         let is_data = |volume: PathBuf| {
             let is_beside = (volume.parent(), volume.file_prefix()) == (file.parent(), file.file_prefix());
-            volume == file || (is_beside && has_extension(&volume, &["nhdr", "hdr"]))
+            volume == file || (is_beside && has_extension(&volume, &["nhdr", "hdr", "gltf"]))
         };
         let is_frame = |mesh: PathBuf| {
-            has_extension(file, &["obj"])
-                && [Some(&*mesh), mesh.parent().filter(|_| !mesh.is_dir())].contains(&file.parent())
+            let is_beside = [Some(&*mesh), mesh.parent().filter(|_| !mesh.is_dir())].contains(&file.parent());
+            mesh == file || (is_beside && has_extension(file, &[if is_rig(&mesh) { "bin" } else { "obj" }]))
         };
         on_disk(&self.volume).is_some_and(is_data) || self.meshes().any(is_frame)
     }
@@ -113,6 +120,8 @@ mod tests {
         for (dropped, arguments) in [
             (&["/b/cat.nrrd"][..], "/b/cat.nrrd"),
             (&["/b/walk.OBJ"], "/a/fox.svx --mesh /b/walk.OBJ"),
+            (&["/b/Fox.glb"], "/a/fox.svx --mesh /b/Fox.glb"),
+            (&["/b/pond.toml"], "/b/pond.toml"),
             (&["/b/w.1.obj", "/c/cat.nrrd", "/b/w.2.obj"], "/c/cat.nrrd --mesh /b"),
         ] {
             assert_eq!(after_dropping(dropped).unwrap(), arguments);

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use shellvox::{Animation, Error, Result, Settings};
+use shellvox::{Error, Result, Settings};
 
 use self::files::Files;
 use super::console;
@@ -22,7 +22,7 @@ const SLATE: [u8; 3] = [0x26, 0x2b, 0x33];
 
 #[derive(Args)]
 pub struct View {
-    /// A voxel file, or builtin:NAME.
+    /// A voxel file, a scene.toml, a glTF, FBX or Collada file, or builtin:NAME.
     volume: PathBuf,
     /// Start playing at once.
     #[arg(long)]
@@ -100,8 +100,7 @@ impl FrontEnd {
             None => background,
         };
         let stage = Arc::new(Files { volume, input, camera: job.camera.clone(), device: job.device.clone() }).open()?;
-        let (animation, settings) = (stage.model.animation(), job.settings(Settings::default(), &stage.model));
-        let frame = job.frames.select(animation, animation.map_or(24.0, Animation::fps))?[0];
+        let (settings, frame) = (job.settings(Settings::default(), stage.model()), job.frames.select(&stage.opened)?[0]);
         let start = Start { settings, background, frame, playing: plays };
         match self {
             Self::Window(desktop) => desktop.show(stage, &start, job.picture.size),

@@ -5,7 +5,7 @@ mod ending;
 mod geometry;
 mod library;
 mod painted;
-pub(super) mod scan;
+pub(crate) mod scan;
 mod uvs;
 mod write;
 

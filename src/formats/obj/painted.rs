@@ -138,7 +138,7 @@ impl Painter {
         {
             let [base, gain] = map.base_and_gain.to_array();
             brush.map = Some((self.paint.maps.len() as u32, map.scale, map.offset));
-            self.paint.maps.push(Map { texture, clamp: map.clamp, base, gain });
+            self.paint.maps.push(Map { texture, clamp: map.clamp, base, gain: Vec3::splat(gain) });
         }
         Ok(brush)
     }

@@ -27,7 +27,7 @@ pub(in crate::formats) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// The text of a file. UTF-16 is converted to UTF-8.
-pub(super) fn read_text(path: &Path) -> Result<Vec<u8>> {
+pub(crate) fn read_text(path: &Path) -> Result<Vec<u8>> {
     let bytes = read_bytes(path)?;
     let unit = match bytes[..] {
         [0xff, 0xfe, ..] | [1..0x80, 0, _, 0, ..] => u16::from_le_bytes,

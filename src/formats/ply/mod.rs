@@ -63,7 +63,7 @@ fn read_maps(path: &Path, header: &Header) -> Result<(Vec<Map>, Vec<Option<u32>>
     for name in &header.textures {
         let texture = textures.get(path, name)?;
         places.push(texture.is_some().then_some(maps.len() as u32));
-        maps.extend(texture.map(|texture| Map { texture, clamp: false, base: 0.0, gain: 1.0 }));
+        maps.extend(texture.map(|texture| Map { texture, clamp: false, base: 0.0, gain: glam::Vec3::ONE }));
     }
     Ok((maps, places))
 }

@@ -7,11 +7,18 @@ use rayon::prelude::*;
 
 use super::find;
 use crate::formats::obj::{Geometry, read_with_faces, with_uvs};
+use crate::formats::rig;
 use crate::mesh::{MeshSource, UvMesh};
 use crate::{Animation, Bounds, Error, Result};
 
 /// An animation, its rest pose with UVs, and a box around the UVs of all its frames.
 pub(crate) fn open_mapped(mesh: &Path, rest: Option<&Path>) -> Result<(Animation, UvMesh, Bounds)> {
+    if rig::is_rig(mesh) {
+        let animation = rig::read_animation(mesh, rest)?;
+        let mapped = UvMesh { mesh: animation.rest().clone(), uvs: rig::read_uvs(mesh)? };
+        let uvs = mapped.uv_bounds();
+        return Ok((animation, mapped, uvs));
+    }
     let (numbers, paths): (Vec<i64>, Vec<PathBuf>) = find::frames(mesh)?.into_iter().unzip();
     let first = read_with_faces(&paths[0])?;
     let (vertices, faces) = (first.positions.len(), sorted_faces(&first));

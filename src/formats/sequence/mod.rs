@@ -17,7 +17,8 @@ use crate::mesh::PoseSource;
 use crate::{Animation, Error, Mesh, Result};
 
 impl Animation {
-    /// Opens a folder of OBJ files, a pattern such as `run/fox_####.obj` or `run/fox_*.obj`, or one still OBJ.
+    /// Opens a folder of OBJ files, a pattern such as `run/fox_####.obj` or `run/fox_*.obj`, one still OBJ, or a
+    /// glTF, FBX or Collada file. A rig rests in its bind pose.
     ///
     /// Frames keep the numbers of their files, and a still is frame 0. The first frame is the rest
     /// pose. Every file is checked now and read again when it is needed, so the files must stay in place.
@@ -40,6 +41,9 @@ impl Animation {
 }
 
 fn open(mesh: &Path, rest: Option<&Path>) -> Result<Animation> {
+    if super::rig::is_rig(mesh) {
+        return super::rig::read_animation(mesh, rest);
+    }
     let (numbers, paths): (Vec<i64>, Vec<PathBuf>) = find::frames(mesh)?.into_iter().unzip();
     let rest = rest.unwrap_or(&paths[0]).to_owned();
     if !has_extension(&rest, "obj") {

@@ -1,7 +1,7 @@
 //! The host's record of which brick is in which slot.
 //!
 //! A slot holds a brick and the words of its eight children, so a brick is only resident while its
-//! parent is. Slot 0 has no brick: its first two words are the roots.
+//! parent is. The first slots have no brick: their words are the roots, two for each model.
 
 use rustc_hash::FxHashMap;
 
@@ -41,17 +41,18 @@ pub(super) struct Directory {
     /// Grows as slots are first used.
     entries: Vec<Entry>,
     free: Vec<u32>,
-    /// Uniform regions of one value share a brick, in one of the slots from 1 to `shared_slots`.
+    /// Uniform regions of one value share a brick, in one of `shared_slots`.
     shared: FxHashMap<(u32, u32, Layer), u32>,
-    shared_slots: u32,
+    shared_slots: std::ops::Range<u32>,
     /// Changes that the device has yet to see, at most one a node.
     pub patches: Vec<Patch>,
 }
 
 impl Directory {
-    pub fn new(capacity: u32, shared_slots: u32) -> Self {
-        let mut entries = vec![UNOWNED; 1 + shared_slots as usize];
-        entries[0].dependants = 2;
+    pub fn new(capacity: u32, roots: u32, shared: u32) -> Self {
+        let shared_slots = roots.div_ceil(8)..roots.div_ceil(8) + shared;
+        let mut entries = vec![UNOWNED; shared_slots.end as usize];
+        (0..roots).for_each(|root| entries[NodeIndex(root).parent()].dependants += 1);
         Self { capacity, entries, free: Vec::new(), shared: FxHashMap::default(), shared_slots, patches: Vec::new() }
     }
 
@@ -123,10 +124,10 @@ impl Directory {
         if brick.children[0] != NODE_SELF {
             return None;
         }
-        let (value, next) = ((brick.texels[0], brick.exponent, key.layer), self.shared.len() as u32 + 1);
+        let (value, next) = ((brick.texels[0], brick.exponent, key.layer), self.shared_slots.start + self.shared.len() as u32);
         match self.shared.get(&value) {
             Some(&slot) => Some((slot, false)),
-            None => (next <= self.shared_slots).then(|| (*self.shared.entry(value).or_insert(next), true)),
+            None => (next < self.shared_slots.end).then(|| (*self.shared.entry(value).or_insert(next), true)),
         }
     }
 

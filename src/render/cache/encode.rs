@@ -9,9 +9,10 @@ use crate::{Result, Volume};
 /// Opacities below 2⁻⁴⁰ are nothing.
 const MAX_EXPONENT: u32 = 32;
 
-/// A node of one of the two octrees.
+/// A node of one of a model's two octrees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct NodeKey {
+    pub model: u8,
     pub layer: Layer,
     pub brick: BrickKey,
 }

@@ -1,5 +1,6 @@
 //! Reads, decompresses and encodes bricks on worker threads.
 
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use rayon::prelude::*;
@@ -25,7 +26,7 @@ pub(super) struct Loaded {
 }
 
 pub(super) struct Loader {
-    volume: Volume,
+    volumes: Arc<[Volume]>,
     /// Apart from rayon's own threads, where the CPU back end must not queue behind the disk.
     workers: Option<ThreadPool>,
     sender: Sender<Vec<Loaded>>,
@@ -34,8 +35,8 @@ pub(super) struct Loader {
     in_flight: usize,
 }
 
-fn load(volume: &Volume, request: Request) -> Loaded {
-    Loaded { request, brick: encode(volume, request.key) }
+fn load(volumes: &[Volume], request: Request) -> Loaded {
+    Loaded { request, brick: encode(&volumes[usize::from(request.key.model)], request.key) }
 }
 
 /// Lowers this thread's priority, so that drawing goes first. Only on Linux does that leave other threads alone.
@@ -45,9 +46,9 @@ fn give_way() {
 }
 
 impl Loader {
-    pub fn new(volume: Volume) -> Self {
+    pub fn new(volumes: Arc<[Volume]>) -> Self {
         let (sender, receiver) = channel();
-        Self { volume, workers: None, sender, receiver, in_flight: 0 }
+        Self { volumes, workers: None, sender, receiver, in_flight: 0 }
     }
 
     pub fn in_flight(&self) -> usize {
@@ -56,18 +57,18 @@ impl Loader {
 
     /// Loads on all cores, and waits.
     pub fn load_now(&self, requests: &[Request]) -> Vec<Loaded> {
-        let volume = &self.volume;
-        requests.par_iter().with_min_len(RUN / 8).map(|&request| load(volume, request)).collect()
+        let volumes = &self.volumes;
+        requests.par_iter().with_min_len(RUN / 8).map(|&request| load(volumes, request)).collect()
     }
 
     /// Loads in the background, in about this order.
     pub fn start(&mut self, requests: &[Request]) -> Result<()> {
         for run in requests.chunks(RUN) {
-            let (run, volume, sender) = (run.to_vec(), self.volume.clone(), self.sender.clone());
+            let (run, volumes, sender) = (run.to_vec(), self.volumes.clone(), self.sender.clone());
             self.in_flight += run.len();
             self.workers()?.spawn_fifo(move || {
                 // The renderer may be gone by now, and then nobody wants the bricks.
-                sender.send(run.into_iter().map(|request| load(&volume, request)).collect()).ok();
+                sender.send(run.into_iter().map(|request| load(&volumes, request)).collect()).ok();
             });
         }
         Ok(())

@@ -19,8 +19,6 @@ use super::device::{Device, UPLOAD_BATCH};
 use crate::volume::{BrickKey, Cells, Layer, children_where};
 use crate::{ByteSize, Error, Result, Volume};
 
-/// The smallest cache, in bytes.
-pub(super) const LEAST_BYTES: u64 = 256 << 10;
 /// A volume with at most this many bricks is loaded whole, if it fits.
 const SMALL_VOLUME: usize = 8192;
 /// Of a larger one, this many of the coarsest bricks are pinned, or a sixteenth of the pool if that is less.
@@ -28,6 +26,11 @@ const MOST_PINNED: usize = 1024;
 const MOST_SHARED: u32 = 64;
 /// A longer queue would fill with bricks that a moving camera no longer wants.
 const MOST_IN_FLIGHT: usize = 6 * UPLOAD_BATCH;
+
+/// The smallest cache for some models.
+pub(super) fn least_bytes(models: usize) -> u64 {
+    models as u64 * (256 << 10)
+}
 
 /// Loaded bricks whose texels are on their way to the device.
 struct Staged {
@@ -45,28 +48,32 @@ pub(super) struct Cache {
 }
 
 impl Cache {
-    pub fn new(device: &mut dyn Device, volume: &Volume, bytes: u64) -> Result<Self> {
-        if bytes < LEAST_BYTES {
-            let remedy = format!("give it at least {}", ByteSize(LEAST_BYTES));
+    pub fn new(device: &mut dyn Device, volumes: Vec<Volume>, bytes: u64) -> Result<Self> {
+        if bytes < least_bytes(volumes.len()) {
+            let remedy = format!("give it at least {}", ByteSize(least_bytes(volumes.len())));
             return Err(Error::input(format!("a cache of {} is too small", ByteSize(bytes)), remedy));
         }
         let slots = (bytes / SLOT_BYTES).min(MAX_SLOTS) as u32;
         let shared = MOST_SHARED.min(slots / 32);
+        let roots = (0..).zip(&volumes).flat_map(|(model, volume)| {
+            Layer::BOTH.map(|layer| NodeKey { model, layer, brick: BrickKey::root(volume.layout()) })
+        });
+        let roots: Vec<Request> = (0..).zip(roots).map(|(node, key)| Request { node: NodeIndex(node), key }).collect();
+        let count: Option<usize> = volumes.iter().map(count_if_small).sum::<Result<_>>()?;
         // The device may round the number of slots down a little.
-        let whole =
-            count_if_small(volume)?.map(|count| (count as u32 + shared + 2) * 33 / 32).filter(|&all| all <= slots);
-        let pool = DevicePool::new(device, whole.unwrap_or(slots), volume.layout().coarsest_level())?;
-        let pinned = if whole.is_some() { usize::MAX } else { MOST_PINNED.min(slots as usize / 16) };
-        let directory = Directory::new(pool.slots(), shared);
-        let mut cache = Self { pool, directory, loader: Loader::new(volume.clone()), staged: None, installed: 0 };
-        cache.pin_coarsest(device, BrickKey::root(volume.layout()), pinned)?;
+        let whole = count.map(|count| ((count + roots.len()) as u32 + shared) * 33 / 32).filter(|&all| all <= slots);
+        let levels: Vec<u32> = roots.iter().map(|root| root.key.brick.level).collect();
+        let pool = DevicePool::new(device, whole.unwrap_or(slots), &levels)?;
+        let pinned = if whole.is_some() { usize::MAX } else { (MOST_PINNED * volumes.len()).min(slots as usize / 16) };
+        let directory = Directory::new(pool.slots(), roots.len() as u32, shared);
+        let mut cache = Self { pool, directory, loader: Loader::new(volumes.into()), staged: None, installed: 0 };
+        cache.pin_coarsest(device, roots, pinned)?;
         Ok(cache)
     }
 
     /// Loads whole levels from the roots down, as long as they come to at most `most` bricks.
-    fn pin_coarsest(&mut self, device: &mut dyn Device, root: BrickKey, most: usize) -> Result<()> {
-        let root = |layer| Request { node: NodeIndex(layer as u32), key: NodeKey { layer, brick: root } };
-        let (mut level, mut count) = (Layer::BOTH.map(root).to_vec(), 2);
+    fn pin_coarsest(&mut self, device: &mut dyn Device, roots: Vec<Request>, most: usize) -> Result<()> {
+        let (mut count, mut level) = (roots.len(), roots);
         loop {
             let first = self.directory.high_water();
             self.load_now(device, &level)?;
@@ -82,7 +89,11 @@ impl Cache {
     }
 
     pub fn holds(&self, layer: Layer) -> bool {
-        self.pool.params.roots[layer as usize] != NODE_EMPTY
+        (0..self.pool.roots.len() / 2).any(|model| self.holds_in(model, layer))
+    }
+
+    pub fn holds_in(&self, model: usize, layer: Layer) -> bool {
+        self.pool.roots[2 * model + layer as usize] != NODE_EMPTY
     }
 
     /// The memory that the pool takes, and how much of it is in use.

@@ -30,12 +30,16 @@ pub(super) struct DevicePool {
     ages: Buffer<u32>,
     victims: Buffer<u32>,
     counters: Buffer<Counters>,
+    root_levels: Buffer<u32>,
+    /// The words of the roots, as last read.
+    pub roots: Vec<u32>,
     /// As the kernels see it.
     pub params: abi::Pool,
 }
 
 impl DevicePool {
-    pub fn new(device: &dyn Device, slots: u32, root_level: u32) -> Result<Self> {
+    pub fn new(device: &dyn Device, slots: u32, root_levels: &[u32]) -> Result<Self> {
+        let trees = root_levels.len().next_power_of_two();
         let texels = device.allocate_texels(slots)?;
         let slots = texels.slots as usize;
         let mut pool = Self {
@@ -45,25 +49,27 @@ impl DevicePool {
             asked: Buffer::zeroed(device, 8 * slots)?,
             requests: Buffer::zeroed(device, MAX_REQUESTS as usize)?,
             // Rays look up the empty bricks around the matter as well.
-            shortcuts: Buffer::zeroed(device, (32 * slots).next_power_of_two().clamp(1 << 15, 1 << 22))?,
+            shortcuts: Buffer::zeroed(device, (32 * slots).next_power_of_two().clamp(trees << 14, 1 << 22))?,
             shortcut_indices: Buffer::zeroed(device, slots)?,
             slots: Buffer::zeroed(device, UPLOAD_BATCH)?,
             patches: Buffer::zeroed(device, UPLOAD_BATCH)?,
             ages: Buffer::zeroed(device, AGE_CLASSES as usize + 1)?,
             victims: Buffer::zeroed(device, 0)?,
             counters: Buffer::zeroed(device, 1)?,
+            root_levels: Buffer::with(device, root_levels)?,
+            roots: vec![abi::NODE_EMPTY; root_levels.len()],
             params: Zeroable::zeroed(),
             texels,
         };
-        pool.nodes.write(0, &[abi::NODE_EMPTY; 8])?;
+        pool.nodes.write(0, &vec![abi::NODE_EMPTY; trees.max(8)])?;
         pool.params = abi::Pool {
             nodes: pool.nodes.at(0),
             masks: pool.masks.at(0),
             texels: pool.texels.texels,
             surface: pool.texels.surface,
             linear: Ptr(SrgbTables::get().linear.as_ptr().expose_provenance() as u64, PhantomData),
-            roots: [abi::NODE_EMPTY; 2],
-            root_level,
+            root_levels: pool.root_levels.at(0),
+            tree_stride: (pool.shortcuts.len() / trees) as u32,
             side_bits: pool.texels.side_bits,
             stamps: pool.stamps.at(0),
             asked: pool.asked.at(0),
@@ -110,9 +116,9 @@ impl DevicePool {
         Ok(())
     }
 
-    /// Waits for the device, and takes up the words of the two roots.
+    /// Waits for the device, and takes up the words of the roots.
     pub fn read_roots(&mut self) -> Result<()> {
-        self.params.roots.copy_from_slice(&self.nodes.read(0, 2)?);
+        self.roots = self.nodes.read(0, self.roots.len())?;
         Ok(())
     }
 

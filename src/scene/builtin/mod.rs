@@ -2,23 +2,30 @@
 
 mod koi;
 mod ring;
+mod school;
 
 use glam::DVec3;
 
 use self::ring::Coat;
 use super::Camera;
-use crate::{Animation, Error, Model, Result, Settings, Shading, Volume};
+use crate::{Animation, Error, Model, Result, Scene, Settings, Shading, Volume};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     Koi,
     Ring(Coat),
+    School,
+    Swarm,
 }
 
-const KINDS: [(&str, Kind); 3] =
-    [("koi", Kind::Koi), ("ring", Kind::Ring(Coat::Bumps)), ("ring-fur", Kind::Ring(Coat::Fur))];
+const SCHOOL: usize = 1000;
+const SWARM: usize = 100_000;
 
-/// A procedural model with its mesh and its usual view: `koi`, `ring` or `ring-fur`.
+const KINDS: [(&str, Kind); 5] =
+    [("koi", Kind::Koi), ("ring", Kind::Ring(Coat::Bumps)), ("ring-fur", Kind::Ring(Coat::Fur)), ("school", Kind::School), ("swarm", Kind::Swarm)];
+
+/// A procedural model with its mesh and its usual view: `koi`, `ring` or `ring-fur`; or a crowd: `school`, of
+/// 1,000 skinned koi, or `swarm`, of 100,000 that a wave moves.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Builtin {
     kind: Kind,
@@ -56,7 +63,7 @@ impl Builtin {
     /// None at present.
     pub fn volume(&self) -> Result<Volume> {
         match self.kind {
-            Kind::Koi => koi::volume(self.resolution),
+            Kind::Koi | Kind::School | Kind::Swarm => koi::volume(self.resolution),
             Kind::Ring(coat) => ring::volume(coat, self.resolution),
         }
     }
@@ -68,6 +75,8 @@ impl Builtin {
     pub fn animation(&self) -> Result<Animation> {
         match self.kind {
             Kind::Koi => koi::animation(),
+            Kind::School => koi::skinned(),
+            Kind::Swarm => koi::waving(),
             Kind::Ring(_) => ring::animation(self.resolution),
         }
     }
@@ -80,10 +89,24 @@ impl Builtin {
         Model::animated(self.volume()?, self.animation()?)
     }
 
+    /// Its scene, made of a model such as its own [`Builtin::model`].
+    ///
+    /// # Errors
+    /// None at present.
+    pub fn scene_of(&self, model: Model) -> Result<Scene> {
+        match self.kind {
+            Kind::School => school::scene(model, SCHOOL),
+            Kind::Swarm => school::scene(model, SWARM),
+            Kind::Koi | Kind::Ring(_) => Ok(Scene::single(model)),
+        }
+    }
+
     /// The camera from which the model is shown and benchmarked, for a 16:9 picture.
     pub fn camera(&self) -> Camera {
         match self.kind {
             Kind::Koi => Camera::look_at(DVec3::new(0.42, 0.58, 0.92), DVec3::new(0.04, -0.02, 0.0)),
+            Kind::School => school::camera(SCHOOL),
+            Kind::Swarm => school::camera(SWARM),
             Kind::Ring(_) => ring::camera(self.resolution),
         }
     }
@@ -91,7 +114,7 @@ impl Builtin {
     /// The settings with which the model is benchmarked.
     pub fn settings(&self) -> Settings {
         match self.kind {
-            Kind::Koi => Settings::default(),
+            Kind::Koi | Kind::School | Kind::Swarm => Settings::default(),
             Kind::Ring(_) => Settings { shading: Shading::Unlit, opaque_at: 0.99, ..Settings::default() },
         }
     }

@@ -109,8 +109,8 @@ function listenToFields(send) {
   }
   onNumber("density", "change", (factor) => ({ do: "density", factor }));
   onNumber("density-slider", "input", (power) => ({ do: "density", factor: 10 ** power }));
-  byId("style").addEventListener("change", ({ target }) => {
-    send({ do: "style", name: target.value });
+  for (const id of ["style", "clip"]) byId(id).addEventListener("change", ({ target }) => {
+    send({ do: id, name: target.value });
     target.blur();
   });
 }

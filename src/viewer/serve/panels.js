@@ -63,6 +63,12 @@ function showLook({ style, styles, window, density }) {
   setValues({ level: short(level), width: short(width), "level-slider": level, "width-slider": width });
 }
 
+function showClips({ clips, clip }) {
+  byId("clips").hidden = clips.length === 0;
+  if (byId("clip").length === 0) byId("clip").append(...clips.map((name) => new Option(name, name)));
+  setValues({ clip: clips[clip] });
+}
+
 function showFigures({ stages, figures }) {
   const total = stages.reduce((sum, [, ms]) => sum + ms, 0);
   const time = (ms) => `${ms.toFixed(2)} ms`;
@@ -101,6 +107,7 @@ export function show(status) {
   byId("inspection").hidden = byId("marker").hidden = !status.inspection;
   if (status.timeline) showTimeline(status.timeline);
   if (status.inspection) showInspection(status.inspection);
+  showClips(status);
   showLook(status.look);
   showView(status);
   showFigures(status);

@@ -3,6 +3,7 @@
 pub mod command;
 pub mod corpus;
 pub mod files;
+pub mod gltf;
 pub mod models;
 pub mod mutation;
 pub mod oracle;

@@ -155,3 +155,17 @@ pub fn closed_volume(mesh: &Mesh) -> f64 {
     let corners = mesh.triangles().iter().map(|triangle| triangle.map(|vertex| mesh.positions()[vertex as usize]));
     corners.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum()
 }
+
+/// Four lopsided corners.
+pub fn wedge() -> Mesh {
+    let corners = [[0.5, 0.25, 0.0], [2.0, 0.0, 0.125], [0.0, 3.0, 0.5], [1.0, 1.0, 4.0]];
+    Mesh::new(corners.map(DVec3::from).to_vec(), vec![[0, 2, 1], [0, 1, 3], [1, 2, 3], [2, 0, 3]]).unwrap()
+}
+
+#[track_caller]
+pub fn assert_posed(found: &Mesh, rest: &Mesh, pose: impl Fn(DVec3) -> DVec3) {
+    assert_eq!(found.positions().len(), rest.positions().len());
+    for (&at, &rest) in found.positions().iter().zip(rest.positions()) {
+        assert!(at.distance(pose(rest)) < 1e-5 * found.bounds().diagonal(), "{rest} is at {at}, not {}", pose(rest));
+    }
+}

@@ -1,6 +1,6 @@
 //! Seeded damage to valid files.
 
-use shellvox::{ErrorKind, Volume};
+use shellvox::{Animation, ErrorKind, Volume};
 
 use super::files::Folder;
 use proptest::prelude::*;
@@ -32,5 +32,17 @@ pub fn assert_mutants_are_read_or_blamed(name: &str, valid: &[u8], cases: u32) {
     for_each_mutant(valid, cases, |bytes| match Volume::open(folder.write(name, bytes)) {
         Ok(volume) => _ = volume.census().unwrap(),
         Err(error) => assert!(error.kind() == ErrorKind::Input && error.to_string().contains(name), "{error}"),
+    });
+}
+
+/// The same for a rig, with its paint and without.
+pub fn assert_rig_mutants_are_read_or_blamed(name: &str, valid: &[u8], cases: u32) {
+    let folder = Folder::new();
+    for_each_mutant(valid, cases, |bytes| {
+        let path = folder.write(name, bytes);
+        let errors = [Animation::open(&path).err(), Volume::from_mesh_file(&path, &Default::default()).err()];
+        for error in errors.into_iter().flatten() {
+            assert!(error.kind() == ErrorKind::Input && error.to_string().contains(name), "{error}");
+        }
     });
 }

@@ -1,9 +1,11 @@
 //! A slow renderer in f64 that shares no code with the kernels. It clips each ray against the planes of
 //! every tetrahedron, and filters the finest level of an RGBA volume by brute force.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 use shellvox::glam::{DAffine3, DMat3, DVec3, DVec4, IVec3, UVec3};
-use shellvox::{Camera, Lens, Model, Region, Settings};
+use shellvox::{Camera, Lens, Model, Region, Scene, Settings};
 
 /// Premultiplied linear colours of the surface and of the medium.
 struct Voxels {
@@ -126,36 +128,56 @@ impl Piece {
     }
 }
 
-/// `pieces` are in the order of their tetrahedra. `step` is in world units, and `edge` is a voxel's.
-fn shade(voxels: &Voxels, pieces: &[Piece], step: f64, edge: f64) -> DVec4 {
-    let hits = pieces.iter().filter_map(|piece| piece.hit(voxels));
+/// One instance at one time.
+struct Body {
+    voxels: Voxels,
+    tetrahedra: Vec<Tetrahedron>,
+    /// A voxel's, in world units.
+    edge: f64,
+}
+
+/// Each body's pieces are in the order of their tetrahedra. `step` is in world units.
+fn shade(bodies: &[(&Body, Vec<Piece>)], step: f64) -> DVec4 {
+    let hits = bodies.iter().flat_map(|(body, pieces)| pieces.iter().filter_map(|piece| piece.hit(&body.voxels)));
     let (depth, back) = hits.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((f64::INFINITY, DVec4::ZERO));
-    let mut samples = std::collections::BTreeMap::<i64, DVec4>::new();
-    for piece in pieces {
-        for n in (piece.from / step).ceil() as i64..(piece.to.min(depth) / step).ceil() as i64 {
-            let at = piece.start + n as f64 * step * piece.velocity;
-            let value = trilinear(&voxels.corners(1, at.floor().as_ivec3()), at - at.floor());
-            if value.w > samples.get(&n).map_or(0.0, |best| best.w) {
-                samples.insert(n, value);
+    // For each sample, the sum of the colours times their optical depths, and of those depths.
+    let mut sums = BTreeMap::<i64, DVec4>::new();
+    for (body, pieces) in bodies {
+        let mut samples = BTreeMap::<i64, DVec4>::new();
+        for piece in pieces {
+            for n in (piece.from / step).ceil() as i64..(piece.to.min(depth) / step).ceil() as i64 {
+                let at = piece.start + n as f64 * step * piece.velocity;
+                let value = trilinear(&body.voxels.corners(1, at.floor().as_ivec3()), at - at.floor());
+                if value.w > samples.get(&n).map_or(0.0, |best| best.w) {
+                    samples.insert(n, value);
+                }
             }
         }
+        for (n, value) in samples {
+            *sums.entry(n).or_default() += value / value.w * -(-value.w).ln_1p() * step / body.edge;
+        }
     }
-    samples
-        .values()
-        .rev()
-        .fold(back, |behind, value| behind.lerp(*value / value.w, 1.0 - (1.0 - value.w).powf(step / edge)))
+    sums.values().rev().fold(back, |behind, sum| behind.lerp(*sum / sum.w, 1.0 - (-sum.w).exp()))
 }
 
 /// The unlit picture at mip level 0.
 pub fn render(model: &Model, camera: &Camera, time: f64, settings: &Settings) -> Vec<[f32; 4]> {
-    let (voxels, layout) = (Voxels::of(model), model.volume().layout());
-    let (cage, index_from_world) = (model.cage_at(time, 0).unwrap().unwrap(), layout.world_from_index().inverse());
-    let tetrahedra: Vec<Tetrahedron> = (cage
-        .tetrahedra
-        .iter()
-        .map(|(_, corners)| corners.map(|corner| corner as usize)))
-    .map(|c| Tetrahedron::new(c.map(|v| index_from_world.transform_point3(cage.rest[v])), c.map(|v| cage.posed[v])))
-    .collect();
+    render_scene(&Scene::single(model.clone()), camera, time, settings)
+}
+
+/// No instance may have come to the end of its clip.
+pub fn render_scene(scene: &Scene, camera: &Camera, time: f64, settings: &Settings) -> Vec<[f32; 4]> {
+    let body = |instance: &shellvox::Instance| {
+        let model = &scene.models()[instance.model];
+        let (layout, start) = (model.volume().layout(), model.animation().unwrap().span()[0]);
+        let cage = model.cage_at(start + instance.offset + instance.speed * time, 0).unwrap().unwrap();
+        let rest = |vertex: u32| layout.world_from_index().inverse().transform_point3(cage.rest[vertex as usize]);
+        let posed = |vertex: u32| instance.transform.transform_point3(cage.posed[vertex as usize]);
+        let tetrahedra = cage.tetrahedra.iter().map(|(_, corners)| Tetrahedron::new(corners.map(rest), corners.map(posed)));
+        let edge = layout.voxel_edge() * instance.transform.matrix3.determinant().cbrt();
+        Body { voxels: Voxels::of(model), tetrahedra: tetrahedra.collect(), edge }
+    };
+    let bodies: Vec<Body> = scene.instances().iter().map(body).collect();
 
     let forward = (camera.target - camera.eye).normalize();
     let right = forward.cross(camera.up).normalize();
@@ -171,17 +193,17 @@ pub fn render(model: &Model, camera: &Camera, time: f64, settings: &Settings) ->
             _ => unreachable!(),
         }
     };
-    let edge = layout.voxel_edge();
+    let edge = bodies.iter().map(|body| body.edge).fold(f64::MAX, f64::min);
     let draw_row = |row: u32| {
         let (origin, direction) = ray(0, row);
         let off_row = direction.cross(right).normalize();
-        let near_row: Vec<_> =
-            tetrahedra.iter().filter(|tet| (tet.centre - origin).dot(off_row).abs() <= tet.radius).collect();
+        let is_near = |tet: &&Tetrahedron| (tet.centre - origin).dot(off_row).abs() <= tet.radius;
+        let near_row: Vec<Vec<_>> = bodies.iter().map(|body| body.tetrahedra.iter().filter(is_near).collect()).collect();
         let draw = |column| {
             let (origin, direction) = ray(column, row);
             let near = edge / 16.0 / direction.dot(forward);
-            let pieces: Vec<Piece> = near_row.iter().filter_map(|tet| tet.clip(origin, direction, near)).collect();
-            shade(&voxels, &pieces, f64::from(settings.step) * edge, edge).as_vec4().to_array()
+            let pieces = near_row.iter().map(|own| own.iter().filter_map(|tet| tet.clip(origin, direction, near)).collect());
+            shade(&bodies.iter().zip(pieces).collect::<Vec<_>>(), f64::from(settings.step) * edge).as_vec4().to_array()
         };
         (0..settings.size[0]).map(draw).collect::<Vec<_>>()
     };

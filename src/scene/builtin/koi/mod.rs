@@ -17,6 +17,7 @@ mod math;
 mod membrane;
 mod mesh;
 mod pattern;
+mod puppets;
 mod scales;
 mod skin;
 mod source;
@@ -48,8 +49,22 @@ pub(crate) fn volume(resolution: u32) -> Result<Volume> {
 
 /// The straight mesh, and a loop of it swimming on the spot.
 pub(crate) fn animation() -> Result<Animation> {
-    let mesh::Puppet { vertices, triangles } = mesh::Puppet::new();
+    let vertices = mesh::Puppet::new().vertices;
     let poses = (0..POSES).map(|pose| swim::pose(&vertices, f64::from(pose) / f64::from(POSES))).collect();
-    let rest = vertices.iter().map(|vertex| vertex.position.as_dvec3()).collect();
-    Animation::from_poses(Mesh::new(rest, triangles)?, poses)
+    Animation::from_poses(rest()?, poses)
+}
+
+fn rest() -> Result<Mesh> {
+    let mesh::Puppet { vertices, triangles } = mesh::Puppet::new();
+    Mesh::new(vertices.iter().map(|vertex| vertex.position.as_dvec3()).collect(), triangles)
+}
+
+/// The same mesh, on a skeleton.
+pub(crate) fn skinned() -> Result<Animation> {
+    puppets::skinned(rest()?)
+}
+
+/// The same mesh, moved by a wave.
+pub(crate) fn waving() -> Result<Animation> {
+    puppets::waving(&rest()?)
 }

@@ -10,6 +10,7 @@ use glam::{DVec2, DVec3};
 use super::math::spline;
 use super::mesh::Vertex;
 
+pub(super) const BEAT_SECONDS: f64 = 2.0;
 /// The spine reaches beyond the fish at both ends.
 const FRONT_X: f64 = 0.55;
 const SPINE_LENGTH: f64 = 1.1;
@@ -29,13 +30,13 @@ pub(super) fn pose(vertices: &[Vertex], beat: f64) -> Vec<DVec3> {
 }
 
 /// The bent X axis, seen from above: vectors hold x and z.
-struct Spine {
+pub(super) struct Spine {
     beat: f64,
     joints: Vec<DVec2>,
 }
 
 impl Spine {
-    fn new(beat: f64) -> Self {
+    pub fn new(beat: f64) -> Self {
         let link = SPINE_LENGTH / LINKS as f64;
         let mut joints = vec![DVec2::ZERO];
         for index in 0..LINKS {
@@ -48,7 +49,7 @@ impl Spine {
         Self { beat, joints: joints.iter().map(|joint| joint + recoil).collect() }
     }
 
-    fn bend(&self, point: DVec3) -> DVec3 {
+    pub fn bend(&self, point: DVec3) -> DVec3 {
         let behind = FRONT_X - point.x;
         let at = behind / SPINE_LENGTH * LINKS as f64;
         let link = (at as usize).min(LINKS - 1);

@@ -1,6 +1,6 @@
 //! The side panel: views, camera and figures.
 
-use egui::{Align, Button, Color32, Frame, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
+use egui::{Align, Button, Color32, ComboBox, Frame, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
 use shellvox::View;
 
 use super::{look, shortcut};
@@ -17,6 +17,7 @@ pub fn show(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
 fn sections(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
     ui.add(egui::Label::new(RichText::new(&status.title).size(17.0).color(Color32::WHITE)).truncate());
     ui.label(RichText::new(&status.summary).small().weak());
+    clips(ui, status, actions);
     heading(ui, "VIEW");
     views(ui, status, actions);
 
@@ -35,6 +36,18 @@ fn sections(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
     figures(ui, status);
     ui.add_space(8.0);
     buttons(ui, [("Copy command", "C"), ("Save", "F12"), ("Help", "H")], actions);
+}
+
+fn clips(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
+    let Some(current) = status.clip.and_then(|clip| status.clips.get(clip)) else { return };
+    heading(ui, "CLIP");
+    ComboBox::from_id_salt("clip").selected_text(current).width(ui.available_width()).truncate().show_ui(ui, |ui| {
+        for name in &status.clips {
+            if ui.selectable_label(name == current, name).clicked() {
+                actions.push(Action::Clip { name: name.clone() });
+            }
+        }
+    });
 }
 
 fn heading(ui: &mut Ui, text: &str) {

@@ -1,0 +1,183 @@
+//! Joins the parts of a file into one mesh in its bind pose, with the rig that moves it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec3, Vec2, Vec3};
+use rustc_hash::FxHashMap;
+
+use super::broken;
+use crate::mesh::rig::{Joint, Node, Point, Rig, Tracks};
+use crate::mesh::{Coat, Map, Paint, Texture};
+use crate::{Bounds, Clip, Error, Result};
+
+/// A small file can use one mesh many times, so these are checked as the parts come.
+pub const MOST_ITEMS: usize = 1 << 26;
+pub const MOST_NODES: usize = 1 << 18;
+pub const MOST_DEPTH: usize = 512;
+
+pub struct Builder {
+    pub rig: Rig,
+    pub triangles: Vec<[u32; 3]>,
+    pub paint: Paint,
+    /// Beside the paint's coats.
+    pub uvs: Vec<Option<[Vec2; 3]>>,
+    /// Otherwise no colour or texture need be read.
+    pub wants_paint: bool,
+    joints: FxHashMap<(u32, [u64; 12]), u32>,
+    /// Vertices, triangles, shifts and keys so far.
+    items: usize,
+    unweighted: usize,
+}
+
+/// One mesh as one node uses it.
+#[derive(Default)]
+pub struct Part {
+    /// In the mesh's own space. Their grips count in the skin's joints.
+    pub points: Vec<Point>,
+    pub triangles: Vec<[u32; 3]>,
+    /// One a triangle with its UVs, if paint is wanted.
+    pub coats: Vec<(Coat, Option<[Vec2; 3]>)>,
+    /// What the points with no grip follow.
+    pub node: Option<u32>,
+    pub skin: Option<Skin>,
+}
+
+#[derive(Clone)]
+pub struct Skin {
+    /// Each one's node, and the map from the mesh's space to that node's in the bind pose.
+    pub joints: Vec<(u32, DAffine3)>,
+    pub bind_from_mesh: DAffine3,
+}
+
+/// The colour of some triangles.
+#[derive(Clone, Copy)]
+pub struct Material {
+    pub color: Vec3,
+    /// One of the paint's maps.
+    pub map: Option<u32>,
+}
+
+impl Material {
+    pub const PLAIN: Self = Self { color: Vec3::splat(0.8), map: None };
+
+    /// A texture goes before the corners' own colours, which multiply the material's.
+    pub fn coat(self, uvs: Option<[Vec2; 3]>, colors: Option<[Vec3; 3]>) -> (Coat, Option<[Vec2; 3]>) {
+        let mapped = self.map.zip(uvs).and_then(|(map, uvs)| Coat::mapped(map, uvs));
+        let shade = |color: Vec3| (color * self.color).max(Vec3::ZERO).min(Vec3::ONE);
+        (mapped.unwrap_or(Coat::Corners(colors.unwrap_or([Vec3::ONE; 3]).map(shade))), uvs)
+    }
+}
+
+impl Builder {
+    pub fn new(wants_paint: bool) -> Self {
+        let (rig, triangles, paint, uvs, joints) = Default::default();
+        Self { rig, triangles, paint, uvs, wants_paint, joints, items: 0, unweighted: 0 }
+    }
+
+    pub fn count(&mut self, items: usize) -> Result<()> {
+        self.items += items;
+        if self.items > MOST_ITEMS {
+            let cause = format!("it has more than {MOST_ITEMS} vertices, triangles, morph offsets and keys");
+            return Err(Error::input(cause, "export a part of it"));
+        }
+        Ok(())
+    }
+
+    /// Their parents must be among them. It comes before any part.
+    pub fn set_nodes(&mut self, nodes: Vec<Node>) -> Result<()> {
+        if nodes.len() > MOST_NODES {
+            return Err(Error::input(format!("it has more than {MOST_NODES} nodes"), "export a part of it"));
+        }
+        let is_too_deep = |node: &Node| {
+            std::iter::successors(node.parent, |&parent| nodes[parent as usize].parent).nth(MOST_DEPTH).is_some()
+        };
+        if nodes.iter().any(is_too_deep) {
+            return Err(broken(format!("a node is its own ancestor, or has more than {MOST_DEPTH}")));
+        }
+        self.rig.nodes = nodes;
+        Ok(())
+    }
+
+    /// Returns its number.
+    pub fn add_morph(&mut self, weight: f64) -> u32 {
+        self.rig.morphs.push(weight);
+        self.rig.morphs.len() as u32 - 1
+    }
+
+    /// The texture multiplies `tint`.
+    pub fn textured(&mut self, color: Vec3, texture: Option<Arc<Texture>>, tint: Vec3, clamp: bool) -> Material {
+        let map = texture.map(|texture| {
+            self.paint.maps.push(Map { texture, clamp, base: 0.0, gain: tint.clamp(Vec3::ZERO, Vec3::ONE) });
+            self.paint.maps.len() as u32 - 1
+        });
+        Material { color, map }
+    }
+
+    /// With no `span`, it lasts from its first key to its last.
+    pub fn add_clip(&mut self, name: &str, span: Option<[f64; 2]>, tracks: Tracks) -> Result<()> {
+        self.count(tracks.values().map(|track| track.times.len()).sum())?;
+        let ends = tracks.values().map(|track| [track.times[0], track.times[track.times.len() - 1]]);
+        let keyed = ends.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
+        let [start, end] = span.filter(|[start, end]| start < end).unwrap_or(keyed);
+        let name = if name.is_empty() { self.rig.clips.len().to_string() } else { name.to_owned() };
+        self.rig.clips.push(Clip { name, start, end });
+        self.rig.tracks.push(tracks);
+        Ok(())
+    }
+
+    fn joint(&mut self, node: u32, joint_from_rest: DAffine3) -> u32 {
+        *self.joints.entry((node, joint_from_rest.to_cols_array().map(f64::to_bits))).or_insert_with(|| {
+            self.rig.joints.push(Joint { node, joint_from_rest });
+            self.rig.joints.len() as u32 - 1
+        })
+    }
+
+    pub fn add_part(&mut self, part: Part) -> Result<()> {
+        let Part { points, triangles, coats, node, skin } = part;
+        let joints = skin.as_ref().map_or(&[][..], |skin| &skin.joints);
+        self.count(triangles.len() + joints.len() + points.iter().map(|point| 1 + point.shifts.len()).sum::<usize>())?;
+        if let Some(corner) = triangles.as_flattened().iter().find(|&&corner| corner as usize >= points.len()) {
+            return Err(broken(format!("a face uses vertex {corner} of a mesh that has {}", points.len())));
+        }
+        let placed = skin.as_ref().map(|skin| skin.bind_from_mesh).or(node.map(|node| self.rig.world_from_node(node)));
+        // A node that is hidden by a scale of 0 gives no pose to bind in.
+        let bind = placed.filter(|bind| bind.inverse().is_finite()).unwrap_or_default();
+        let mesh_from_bind = bind.inverse();
+        let joints: Vec<u32> = joints.iter().map(|&(node, matrix)| self.joint(node, matrix * mesh_from_bind)).collect();
+
+        let first = self.rig.points.len() as u32;
+        for mut point in points {
+            point.normalize_grips();
+            for (joint, _) in &mut point.grips {
+                let missing = || broken(format!("a vertex uses joint {joint} of a skin that has {}", joints.len()));
+                *joint = *joints.get(*joint as usize).ok_or_else(missing)?;
+            }
+            if point.grips.is_empty() {
+                self.unweighted += usize::from(skin.is_some());
+                point.grips.extend(node.map(|node| (self.joint(node, mesh_from_bind), 1.0)));
+            }
+            point.rest = bind.transform_point3(point.rest);
+            point.shifts.retain(|(_, shift)| *shift != DVec3::ZERO);
+            point.shifts.iter_mut().for_each(|(_, shift)| *shift = bind.transform_vector3(*shift));
+            self.rig.points.push(point);
+        }
+        self.triangles.extend(triangles.iter().map(|corners| corners.map(|corner| first + corner)));
+        self.paint.coats.extend(coats.iter().map(|&(coat, _)| coat));
+        self.uvs.extend(coats.iter().map(|&(_, uvs)| uvs));
+        Ok(())
+    }
+
+    pub fn finish(&mut self, path: &Path) -> Result<()> {
+        if self.triangles.is_empty() {
+            let cause = format!("it has no mesh with faces, only {} nodes or bones", self.rig.nodes.len());
+            return Err(Error::input(cause, "export the mesh with its rig; in Mixamo, download With Skin"));
+        }
+        if self.unweighted > 0 && !self.wants_paint {
+            let (path, count) = (path.display(), self.unweighted);
+            log::warn!("{path}: {count} vertices have no weight, so no joint moves them; give them weights");
+        }
+        self.rig.centre = Bounds::around(self.rig.points.iter().map(|point| point.rest)).centre();
+        Ok(())
+    }
+}

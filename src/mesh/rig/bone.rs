@@ -1,0 +1,40 @@
+//! Linear and dual-quaternion skinning (Kavan et al. 2007).
+
+use glam::{DAffine3, DQuat, DVec3, DVec4};
+
+use super::Point;
+
+/// A joint's motion at one moment, for positions from the rig's centre.
+pub(super) struct Bone {
+    pub matrix: DAffine3,
+    /// The same as a scale and then a dual quaternion.
+    scale: DVec3,
+    real: DVec4,
+    dual: DVec4,
+}
+
+impl Bone {
+    pub fn new(matrix: DAffine3) -> Self {
+        let (scale, rotation, translation) = matrix.to_scale_rotation_translation();
+        let real = DVec4::from(rotation).normalize_or(DVec4::W);
+        let dual = DQuat::from_vec4(translation.extend(0.0)) * DQuat::from_vec4(real);
+        Self { matrix, scale, real, dual: 0.5 * DVec4::from(dual) }
+    }
+}
+
+/// The point has at least one grip.
+pub(super) fn skin(bones: &[Bone], point: &Point, position: DVec3) -> DVec3 {
+    let grips = point.grips.iter().map(|&(joint, weight)| (&bones[joint as usize], weight));
+    let linear: DVec3 = grips.clone().map(|(bone, weight)| bone.matrix.transform_point3(position) * weight).sum();
+    if point.dual <= 0.0 {
+        return linear;
+    }
+    let (first, mut scale, mut real, mut dual) =
+        (bones[point.grips[0].0 as usize].real, DVec3::ZERO, DVec4::ZERO, DVec4::ZERO);
+    for (bone, weight) in grips {
+        let signed = if bone.real.dot(first) < 0.0 { -weight } else { weight };
+        (scale, real, dual) = (scale + bone.scale * weight, real + bone.real * signed, dual + bone.dual * signed);
+    }
+    let [real, dual] = [real, dual].map(|part| DQuat::from_vec4(part / real.length()));
+    linear.lerp(real * (position * scale) + 2.0 * (dual * real.conjugate()).xyz(), point.dual)
+}

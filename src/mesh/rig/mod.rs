@@ -1,0 +1,204 @@
+//! A mesh that is posed by rules, not by stored frames: morph targets, then waves, then joints.
+//!
+//! This is the f64 form of what `kernels/rig.cuh` and `kernels/pose.cuh` do for each frame, and the two must agree.
+
+mod bone;
+mod reach;
+mod track;
+mod wave;
+
+use glam::{DAffine3, DQuat, DVec3, DVec4};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use self::bone::Bone;
+pub(crate) use self::reach::Reach;
+pub(crate) use self::track::{Interpolation, Track};
+pub use self::wave::{Wave, WaveWeights};
+
+/// One of a rig's motions.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Clip {
+    /// Its name in the file, or else its number.
+    pub name: String,
+    /// In seconds, on the file's own clock.
+    pub start: f64,
+    /// Likewise.
+    pub end: f64,
+}
+
+/// How the joints' motions are blended at a vertex.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Skinning {
+    /// As matrices.
+    Linear,
+    /// As dual quaternions, so that a twisted limb keeps its girth.
+    DualQuaternion,
+}
+
+/// What a track changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Target {
+    Translation(u32),
+    Rotation(u32),
+    Scale(u32),
+    /// The weight of a morph target, in x.
+    Morph(u32),
+}
+
+/// A clip's tracks. What has none keeps its [`Rig::resting`] value.
+pub(crate) type Tracks = FxHashMap<Target, Track>;
+
+/// Its place in its parent is `fixed` × translation × rotation × scale.
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub parent: Option<u32>,
+    pub fixed: DAffine3,
+    pub translation: DVec3,
+    pub rotation: DQuat,
+    pub scale: DVec3,
+}
+
+impl Node {
+    pub fn fixed(parent: Option<u32>, fixed: DAffine3) -> Self {
+        Self { parent, fixed, translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE }
+    }
+}
+
+/// A node that moves vertices.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Joint {
+    pub node: u32,
+    pub joint_from_rest: DAffine3,
+}
+
+/// A point, and how it moves.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Point {
+    pub rest: DVec3,
+    /// Morph targets, and how far each moves it at a weight of 1.
+    pub shifts: Vec<(u32, DVec3)>,
+    /// Its weight in each wave; negative on the mirrored side.
+    pub sways: Vec<f64>,
+    /// Joints, and weights that sum to 1. With none it stays.
+    pub grips: Vec<(u32, f64)>,
+    /// The share of dual-quaternion skinning.
+    pub dual: f64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Rig {
+    /// They form no cycle.
+    pub nodes: Vec<Node>,
+    pub joints: Vec<Joint>,
+    /// Each morph target's weight where no clip changes it.
+    pub morphs: Vec<f64>,
+    pub waves: Vec<Wave>,
+    pub clips: Vec<Clip>,
+    /// One for each clip.
+    pub tracks: Vec<Tracks>,
+    /// One for each vertex of the mesh.
+    pub points: Vec<Point>,
+    /// The middle of the mesh at rest. Mirrors pass through it.
+    pub centre: DVec3,
+    /// Which way is up, if the file says.
+    pub up: Option<DVec3>,
+}
+
+/// All that the points' poses depend on, at one moment.
+pub(crate) struct Controls {
+    bones: Vec<Bone>,
+    morphs: Vec<f64>,
+    time: f64,
+}
+
+impl Rig {
+    pub fn resting(&self, target: Target) -> DVec4 {
+        match target {
+            Target::Translation(node) => self.nodes[node as usize].translation.extend(0.0),
+            Target::Rotation(node) => self.nodes[node as usize].rotation.into(),
+            Target::Scale(node) => self.nodes[node as usize].scale.extend(0.0),
+            Target::Morph(morph) => DVec4::X * self.morphs[morph as usize],
+        }
+    }
+
+    fn value(&self, clip: Option<usize>, target: Target, time: f64) -> DVec4 {
+        let track = clip.and_then(|clip| self.tracks[clip].get(&target));
+        track.map_or_else(|| self.resting(target), |track| track.at(time, matches!(target, Target::Rotation(_))))
+    }
+
+    fn local(&self, clip: Option<usize>, node: u32, time: f64) -> DAffine3 {
+        let [translation, rotation, scale] =
+            [Target::Translation, Target::Rotation, Target::Scale].map(|part| self.value(clip, part(node), time));
+        let rotation = DQuat::from_vec4(rotation.normalize_or(DVec4::W));
+        self.nodes[node as usize].fixed
+            * DAffine3::from_scale_rotation_translation(scale.truncate(), rotation, translation.truncate())
+    }
+
+    fn chained(&self, node: u32, local: impl Fn(u32) -> DAffine3) -> DAffine3 {
+        let chain = std::iter::successors(Some(node), |&node| self.nodes[node as usize].parent);
+        chain.fold(DAffine3::IDENTITY, |below, node| local(node) * below)
+    }
+
+    /// A node's place in the world when no clip plays.
+    pub fn world_from_node(&self, node: u32) -> DAffine3 {
+        self.chained(node, |node| self.local(None, node, 0.0))
+    }
+
+    pub fn controls(&self, clip: Option<usize>, time: f64) -> Controls {
+        let locals: Vec<DAffine3> = (0..self.nodes.len() as u32).map(|node| self.local(clip, node, time)).collect();
+        let bone = |joint: &Joint| {
+            let world_from_rest = self.chained(joint.node, |node| locals[node as usize]) * joint.joint_from_rest;
+            Bone::new(world_from_rest * DAffine3::from_translation(self.centre))
+        };
+        let morphs = (0..self.morphs.len() as u32).map(|morph| self.value(clip, Target::Morph(morph), time).x);
+        Controls { bones: self.joints.iter().map(bone).collect(), morphs: morphs.collect(), time }
+    }
+
+    fn place(&self, point: &Point, controls: &Controls) -> DVec3 {
+        let shifts = point.shifts.iter().map(|&(morph, shift)| shift * controls.morphs[morph as usize]);
+        let waves = self.waves.iter().zip(&point.sways);
+        let position = waves.fold(point.rest + shifts.sum::<DVec3>(), |position, (wave, &sway)| {
+            wave.swing(position, point.rest, sway, self.centre, controls.time)
+        });
+        if point.grips.is_empty() { position } else { bone::skin(&controls.bones, point, position - self.centre) }
+    }
+
+    pub fn pose(&self, clip: Option<usize>, time: f64) -> Vec<DVec3> {
+        let controls = self.controls(clip, time);
+        self.points.par_iter().with_min_len(4096).map(|point| self.place(point, &controls)).collect()
+    }
+
+    /// A point at `rest` that moves as a weighted mean of some vertices does.
+    pub fn blend(&self, rest: DVec3, parts: impl Iterator<Item = (u32, f64)>) -> Point {
+        let mut point = Point { rest, sways: vec![0.0; self.waves.len()], ..Point::default() };
+        for (vertex, weight) in parts {
+            let part = &self.points[vertex as usize];
+            part.shifts.iter().for_each(|&(morph, shift)| add_to(&mut point.shifts, morph, shift * weight));
+            part.grips.iter().for_each(|&(joint, grip)| add_to(&mut point.grips, joint, grip * weight));
+            point.sways.iter_mut().zip(&part.sways).for_each(|(sum, sway)| *sum += sway.abs() * weight);
+            point.dual += part.dual * weight;
+        }
+        point.sways.iter_mut().zip(&self.waves).for_each(|(sway, wave)| *sway *= wave.side(rest, self.centre));
+        point.normalize_grips();
+        point
+    }
+}
+
+impl Point {
+    /// Drops the weights that are not positive, and scales the rest to sum to 1.
+    pub fn normalize_grips(&mut self) {
+        self.grips.retain(|&(_, weight)| weight > 0.0 && weight.is_finite());
+        let total: f64 = self.grips.iter().map(|(_, weight)| weight).sum();
+        self.grips.iter_mut().for_each(|(_, weight)| *weight /= total);
+    }
+}
+
+fn add_to<T: std::ops::AddAssign>(sums: &mut Vec<(u32, T)>, key: u32, amount: T) {
+    match sums.iter_mut().find(|(own, _)| *own == key) {
+        Some((_, sum)) => *sum += amount,
+        None => sums.push((key, amount)),
+    }
+}

@@ -1,0 +1,55 @@
+//! Lights.
+
+use glam::{DVec3, Vec3};
+
+use crate::{Error, Result};
+
+const MOST_LIGHTS: usize = 8;
+
+/// Where light comes from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum LightKind {
+    /// From far away in this direction.
+    Sun(DVec3),
+    /// From this place. It falls off with the square of the distance.
+    Point(DVec3),
+    /// From all around, and most from above.
+    Sky,
+}
+
+/// One of a scene's lights. Start from [`Light::new`] and change fields.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Light {
+    /// Where it comes from.
+    pub kind: LightKind,
+    /// In linear light: what a white surface shows that faces it. For a point, at one unit from it.
+    pub color: Vec3,
+    /// Whether a sun or a point casts shadows, as it does by default.
+    pub casts_shadows: bool,
+}
+
+impl Light {
+    /// A white light of some strength.
+    pub fn new(kind: LightKind, strength: f32) -> Self {
+        Self { kind, color: Vec3::splat(strength), casts_shadows: true }
+    }
+
+    pub(crate) fn check(lights: &[Self]) -> Result<()> {
+        let is_placed = |light: &Self| match light.kind {
+            LightKind::Sun(toward) => toward.try_normalize().is_some(),
+            LightKind::Point(position) => position.is_finite(),
+            LightKind::Sky => true,
+        };
+        if lights.len() > MOST_LIGHTS {
+            Err(Error::input(format!("there are {} lights", lights.len()), format!("keep at most {MOST_LIGHTS}")))
+        } else if !lights.iter().all(is_placed) {
+            Err(Error::input("a light has no direction or no place", "give it three finite numbers, not all 0"))
+        } else if !lights.iter().all(|light| light.color.is_finite() && light.color.min_element() >= 0.0) {
+            Err(Error::input("a light's colour is negative or not finite", "give it a strength of 0 or more"))
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! How one model moves: its clips, the balls that hold its poses, and the poses that the device stores.
+//!
+//! Stored pose 0 is the rest pose. Pose 1 is a rig's bind pose, and a sequence's frames begin there.
+
+use bytemuck::Zeroable;
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::abi::{self, CLIP_FIRST, PoseKey, Vec3};
+use super::device::Buffer;
+use super::store::Store;
+use super::view::{Extent, narrow};
+use super::{Deformer, rig};
+use crate::mesh::Rigged;
+use crate::mesh::rig::{Point, Reach};
+use crate::{Bounds, Result};
+
+/// The most memory that the poses of a streamed sequence take, however long it is.
+const MOST_BYTES: usize = 32 << 20;
+/// A rig's clip gets this many balls a second, but no more than this in all. Each is fitted to several poses.
+const BALLS_A_SECOND: f64 = 12.0;
+const MOST_BALLS: usize = 512;
+const POSES_A_BALL: usize = 6;
+
+pub(super) fn key(time: f64, extent: Extent, pose: u32) -> PoseKey {
+    let (centre, radius, scale) = (bytemuck::cast(extent.centre), extent.radius as f32, extent.scale as f32);
+    PoseKey { time, centre, radius, scale, poses: [pose; 2], ..PoseKey::zeroed() }
+}
+
+pub(super) fn extent(key: &PoseKey) -> Extent {
+    Extent { centre: bytemuck::cast(key.centre), radius: key.radius.into(), scale: key.scale.into() }
+}
+
+/// A share of the way from one key to another.
+fn blend(from: &PoseKey, to: &PoseKey, share: f64) -> PoseKey {
+    let (a, b, mix) = (extent(from), extent(to), |a: f64, b: f64| a + (b - a) * share);
+    let centre = a.centre.lerp(b.centre, share);
+    let between = key(from.time, Extent { centre, radius: mix(a.radius, b.radius), scale: mix(a.scale, b.scale) }, 0);
+    PoseKey { poses: [from.poses[0], to.poses[0]], weight: share as f32, ..between }
+}
+
+/// A clip, with its keys on the host as well.
+#[derive(Clone)]
+pub(super) struct Clip {
+    pub params: abi::Clip,
+    keys: Vec<PoseKey>,
+}
+
+impl Clip {
+    pub fn new(store: &mut Store, keys: Vec<PoseKey>) -> Result<Self> {
+        let params = abi::Clip { keys: store.with(keys.clone())?, key_count: keys.len() as u32, ..Zeroable::zeroed() };
+        Ok(Self { params, keys })
+    }
+
+    /// What its clock reads for an instance. `kernels/place.cuh` does the same.
+    pub fn clock(&self, instance: &abi::Instance, time: f64) -> f64 {
+        let (abi::Clip { start, period, .. }, time) = (self.params, instance.offset + instance.speed * time);
+        if instance.loops != 0 && period > 0.0 { start + (time - start).rem_euclid(period) } else { time }
+    }
+
+    pub fn key_at(&self, time: f64) -> PoseKey {
+        let after = self.keys.partition_point(|key| key.time <= time);
+        let (from, to) = (&self.keys[after.saturating_sub(1)], &self.keys[after.min(self.keys.len() - 1)]);
+        blend(from, to, if to.time > from.time { (time - from.time) / (to.time - from.time) } else { 0.0 })
+    }
+}
+
+/// The recent frames of a sequence that all its instances play together.
+struct Stream {
+    poses: Buffer<Vec3>,
+    /// Frame n can only be at place n modulo their number, so two in a row never collide.
+    places: Vec<Option<(usize, PoseKey)>>,
+    /// The one key of its clip, which the host sets for each frame.
+    key: Buffer<PoseKey>,
+}
+
+pub(super) struct Motion {
+    deformer: Deformer,
+    /// From the rest pose's on.
+    pub clips: Vec<Clip>,
+    /// The skin's vertices in each stored pose that never changes, and the centre about which it is stored.
+    stored: Vec<(Vec<DVec3>, DVec3)>,
+    stream: Option<Stream>,
+    rest_girth: f64,
+    /// The farthest that the finest cage reaches from the mesh, at rest.
+    reach: f64,
+}
+
+impl Motion {
+    /// Only the clips that `is_used` are prepared. A sequence that `streams` keeps few frames on the device.
+    pub fn new(store: &mut Store, deformer: &Deformer, is_used: impl Fn(u32) -> bool, streams: bool) -> Result<Self> {
+        let Deformer { animation, cage, .. } = deformer;
+        let (rest_girth, reach) = (cage.skin.total_girth(&cage.skin.rest), cage.reach());
+        let (clips, stored) = Default::default();
+        let mut motion = Self { deformer: deformer.clone(), clips, stored, stream: None, rest_girth, reach };
+        let rest = motion.keep(0.0, cage.skin.rest.clone());
+        motion.clips.push(Clip::new(store, vec![rest])?);
+        match animation.rigged() {
+            Some(rigged) => motion.add_rig(store, rigged, is_used)?,
+            None => motion.add_sequence(store, streams)?,
+        }
+        Ok(motion)
+    }
+
+    fn extent_of(&self, positions: &[DVec3]) -> Extent {
+        let centre = positions.iter().sum::<DVec3>() / positions.len() as f64;
+        let scale = self.deformer.cage.skin.total_girth(positions) / self.rest_girth;
+        let radius = positions.iter().map(|position| position.distance(centre)).fold(0.0, f64::max);
+        Extent { centre, radius: radius + scale * self.reach, scale }
+    }
+
+    fn keep(&mut self, time: f64, positions: Vec<DVec3>) -> PoseKey {
+        let extent = self.extent_of(&positions);
+        self.stored.push((positions, extent.centre));
+        key(time, extent, self.stored.len() as u32 - 1)
+    }
+
+    fn add_sequence(&mut self, store: &mut Store, streams: bool) -> Result<()> {
+        let Deformer { animation, cage, .. } = self.deformer.clone();
+        let [start, end] = animation.span();
+        let period = end - start + animation.fps().recip();
+        let mut clip = self.clips[0].clone();
+        if streams {
+            let (rest, centre) = &self.stored[0];
+            let count = (MOST_BYTES / (rest.len() * size_of::<Vec3>())).min(animation.frames().len()).max(2);
+            // The first frame has a place of its own, as a loop blends into it from the last.
+            let mut poses = Buffer::zeroed(store.device, (count + 2) * rest.len())?;
+            poses.write(0, &about(rest, *centre))?;
+            let stream = Stream { poses, places: vec![None; count + 1], key: Buffer::zeroed(store.device, 1)? };
+            store.kept.bytes += stream.poses.bytes();
+            (clip.params.keys, self.stream) = (stream.key.at(0), Some(stream));
+        } else {
+            let frames = animation.frames().par_iter().enumerate();
+            let poses = frames.map(|(index, &frame)| Ok((frame, cage.skin.select(&animation.pose(index)?))));
+            let poses = poses.collect::<Result<Vec<_>>>()?.into_iter();
+            let mut keys: Vec<_> = poses.map(|(frame, pose)| self.keep(frame as f64 / animation.fps(), pose)).collect();
+            keys.push(PoseKey { time: start + period, ..keys[0] });
+            clip = Clip::new(store, keys)?;
+        }
+        (clip.params.start, clip.params.end, clip.params.period) = (start, end, period);
+        self.clips.push(clip);
+        Ok(())
+    }
+
+    fn add_rig(&mut self, store: &mut Store, rigged: &Rigged, is_used: impl Fn(u32) -> bool) -> Result<()> {
+        let (rig, skin) = (&rigged.rig, &self.deformer.cage.skin);
+        let bound: Vec<DVec3> = skin.sources.iter().map(|&source| rig.points[source as usize].rest).collect();
+        let (reach, bind_scale) = (Reach::new(rig), self.extent_of(&bound).scale);
+        self.stored.push((bound, rig.centre));
+        for index in 0..rig.clips.len().max(1) {
+            if !is_used(CLIP_FIRST + index as u32) {
+                self.clips.push(self.clips[0].clone());
+                continue;
+            }
+            let own = (index < rig.clips.len()).then_some(index);
+            let [start, end] = rigged.span_of(own);
+            let mut clip = Clip::new(store, self.balls(rigged, &reach, own, bind_scale))?;
+            // Waves repeat by themselves, each at its own rate.
+            let period = if rig.waves.is_empty() { end - start } else { 0.0 };
+            let tracks = rig::tracks(store, rig, own)?;
+            clip.params = abi::Clip { tracks, start, end: f64::MAX, period, is_rigged: 1, ..clip.params };
+            self.clips.push(clip);
+        }
+        Ok(())
+    }
+
+    /// Each holds the poses up to both its neighbours, so a blend of two holds those between them.
+    fn balls(&self, rigged: &Rigged, reach: &Reach, clip: Option<usize>, bind_scale: f64) -> Vec<PoseKey> {
+        let tracks = clip.into_iter().flat_map(|clip| rigged.rig.tracks[clip].values());
+        let mut keyed: Vec<f64> = tracks.flat_map(|track| &track.times).copied().chain(rigged.span_of(clip)).collect();
+        keyed.sort_by(f64::total_cmp);
+        keyed.dedup();
+        let (start, length) = (keyed[0], keyed[keyed.len() - 1] - keyed[0]);
+        let count = ((length * BALLS_A_SECOND).ceil() as usize).clamp(1, MOST_BALLS);
+        let (step, thickness) = (length / count as f64, self.reach);
+        let ball = |index: usize| {
+            let time = start + step * index as f64;
+            let spread = (0..=POSES_A_BALL).map(|n| time + step * (2.0 * n as f64 / POSES_A_BALL as f64 - 1.0));
+            let near = &keyed[keyed.partition_point(|&key| key < time - step)..];
+            let moments = spread.chain(near.iter().copied().take_while(|&key| key <= time + step));
+            let (corners, scales): (Vec<Vec<DVec3>>, Vec<f64>) = moments.map(|time| reach.at(clip, time)).unzip();
+            let centre = Bounds::around(corners.iter().flatten().copied()).centre();
+            let radius = corners.iter().flatten().map(|corner| corner.distance(centre)).fold(0.0, f64::max);
+            let scale = (bind_scale * scales[POSES_A_BALL / 2]).max(1e-6);
+            key(time, Extent { centre, radius: radius + scale * thickness, scale }, 1)
+        };
+        (0..=count).into_par_iter().map(ball).collect()
+    }
+
+    /// The skin's vertices, as stage `pose` takes them.
+    pub fn skin_points(&self, store: &mut Store) -> Result<abi::Points> {
+        let sources = &self.deformer.cage.skin.sources;
+        let rigged = |rigged: &Rigged| sources.iter().map(|&at| rigged.rig.points[at as usize].clone()).collect();
+        let points = self.points(store, <[DVec3]>::to_vec, rigged)?;
+        Ok(abi::Points { poses: self.stream.as_ref().map_or(points.poses, |stream| stream.poses.at(0)), ..points })
+    }
+
+    /// Points that `follow` the skin's vertices. `rigged` says how a rig moves them.
+    pub fn points(
+        &self,
+        store: &mut Store,
+        follow: impl Fn(&[DVec3]) -> Vec<DVec3> + Sync,
+        rigged: impl FnOnce(&Rigged) -> Vec<Point>,
+    ) -> Result<abi::Points> {
+        let poses: Vec<Vec<Vec3>> = self.stored.par_iter().map(|(skin, centre)| about(&follow(skin), *centre)).collect();
+        let moved = self.deformer.animation.rigged().map(|own| rig::points(store, &rigged(own))).transpose()?;
+        Ok(abi::Points { count: poses[0].len() as u32, poses: store.with(poses.concat())?, ..moved.unwrap_or(Zeroable::zeroed()) })
+    }
+
+    /// The skin's vertices in a rig's bind pose.
+    pub fn bind_pose(&self) -> &[DVec3] {
+        &self.stored[1].0
+    }
+
+    /// The key of one of the model's own clips for an instance. A streamed sequence is made ready to show it.
+    pub fn prepare(&mut self, instance: &abi::Instance, time: f64) -> Result<PoseKey> {
+        let clip = &self.clips[(1 + instance.clip - CLIP_FIRST) as usize];
+        let (clock, end, animation) = (clip.clock(instance, time), clip.params.end, &self.deformer.animation);
+        let (mut moment, Some(mut stream)) = (animation.blend_at(clock), self.stream.take()) else {
+            return Ok(clip.key_at(clock));
+        };
+        if instance.loops != 0 && clock > end {
+            (moment.poses[1], moment.weight) = (0, (clock - end) * animation.fps());
+        }
+        let [from, to] = moment.poses.map(|frame| self.fetch(&mut stream, frame));
+        let stream = self.stream.insert(stream);
+        let key = blend(&from?, &to?, moment.weight);
+        stream.key.write(0, &[key]).map(|()| key)
+    }
+
+    fn fetch(&self, stream: &mut Stream, frame: usize) -> Result<PoseKey> {
+        let place = if frame == 0 { 0 } else { 1 + frame % (stream.places.len() - 1) };
+        if let Some((_, key)) = stream.places[place].filter(|&(resident, _)| resident == frame) {
+            return Ok(key);
+        }
+        let positions = self.deformer.cage.skin.select(&self.deformer.animation.pose(frame)?);
+        let extent = self.extent_of(&positions);
+        stream.poses.write((1 + place) * positions.len(), &about(&positions, extent.centre))?;
+        Ok(stream.places[place].insert((frame, key(0.0, extent, 1 + place as u32))).1)
+    }
+}
+
+pub(super) fn about(positions: &[DVec3], centre: DVec3) -> Vec<Vec3> {
+    positions.iter().map(|&position| narrow(position - centre)).collect()
+}

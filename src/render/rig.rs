@@ -1,0 +1,82 @@
+//! A rig on the device.
+
+use bytemuck::Zeroable;
+use glam::{DAffine3, DVec4};
+
+use super::abi::{self, Double4, Grip, KEYS_CUBIC, KEYS_LINEAR, KEYS_STEP, NONE, Ptr, Shift};
+use super::store::Store;
+use super::view::{double_rows, narrow};
+use crate::Result;
+use crate::mesh::rig::{Interpolation, Point, Rig, Target, Track};
+
+pub(super) fn upload(store: &mut Store, rig: &Rig) -> Result<abi::Rig> {
+    let nodes = rig.nodes.iter().map(|node| abi::RigNode {
+        fixed: double_rows(node.fixed),
+        parent: node.parent.unwrap_or(NONE),
+        padding: 0,
+    });
+    let joints = rig.joints.iter().map(|joint| abi::RigJoint {
+        joint_from_rest: double_rows(joint.joint_from_rest * DAffine3::from_translation(rig.centre)),
+        node: joint.node,
+        padding: 0,
+    });
+    let waves = rig.waves.iter().map(|wave| abi::RigWave {
+        frequency: wave.frequency,
+        pivot: narrow(wave.pivot - rig.centre),
+        axis: narrow(wave.axis),
+        travel: narrow(wave.travel),
+        mirror: narrow(wave.mirror.unwrap_or_default()),
+        amplitude: wave.amplitude_degrees.to_radians() as f32,
+        phase: wave.phase.fract() as f32,
+    });
+    Ok(abi::Rig {
+        nodes: store.with(nodes)?,
+        joints: store.with(joints)?,
+        waves: store.with(waves)?,
+        centre: bytemuck::cast(rig.centre),
+        node_count: rig.nodes.len() as u32,
+        joint_count: rig.joints.len() as u32,
+        morph_count: rig.morphs.len() as u32,
+        wave_count: rig.waves.len() as u32,
+    })
+}
+
+/// What the clip leaves alone gets a track of one key.
+pub(super) fn tracks(store: &mut Store, rig: &Rig, clip: Option<usize>) -> Result<Ptr<abi::Track>> {
+    let parts = [Target::Translation, Target::Rotation, Target::Scale];
+    let of_nodes = (0..rig.nodes.len() as u32).flat_map(|node| parts.map(|part| part(node)));
+    let (mut times, mut values, mut places) = (Vec::new(), Vec::<DVec4>::new(), Vec::new());
+    for target in of_nodes.chain((0..rig.morphs.len() as u32).map(Target::Morph)) {
+        let resting = Track { times: vec![0.0], values: vec![rig.resting(target)], interpolation: Interpolation::Step };
+        let track = clip.and_then(|clip| rig.tracks[clip].get(&target)).unwrap_or(&resting);
+        places.push((times.len(), values.len(), track.times.len(), track.interpolation));
+        times.extend_from_slice(&track.times);
+        values.extend_from_slice(&track.values);
+    }
+    let (times, values) = (store.with(times)?, store.with(values.into_iter().map(bytemuck::cast::<_, Double4>))?);
+    store.with(places.into_iter().map(|(first_time, first_value, count, interpolation)| abi::Track {
+        times: times.add(first_time),
+        values: values.add(first_value),
+        count: count as u32,
+        interpolation: match interpolation {
+            Interpolation::Step => KEYS_STEP,
+            Interpolation::Linear => KEYS_LINEAR,
+            Interpolation::Cubic => KEYS_CUBIC,
+        },
+    }))
+}
+
+/// All but their poses.
+pub(super) fn points(store: &mut Store, points: &[Point]) -> Result<abi::Points> {
+    let grips = points.iter().flat_map(|point| &point.grips);
+    let shifts = points.iter().flat_map(|point| &point.shifts);
+    Ok(abi::Points {
+        grip_starts: store.starts(points.iter().map(|point| point.grips.len()))?,
+        grips: store.with(grips.map(|&(joint, weight)| Grip { joint, weight: weight as f32 }))?,
+        shift_starts: store.starts(points.iter().map(|point| point.shifts.len()))?,
+        shifts: store.with(shifts.map(|&(morph, by)| Shift { morph, by: narrow(by) }))?,
+        duals: store.with(points.iter().map(|point| point.dual as f32))?,
+        sways: store.with(points.iter().flat_map(|point| &point.sways).map(|&sway| sway as f32))?,
+        ..Zeroable::zeroed()
+    })
+}

@@ -1,0 +1,102 @@
+//! Reads `scene.toml`. Every fault is named with its line, and a misspelt key before any model is opened.
+
+mod instances;
+mod models;
+mod stagecraft;
+mod tables;
+
+use std::path::Path;
+
+use glam::DVec3;
+use toml::Spanned;
+
+use super::flight::Flight;
+use crate::formats::read_text;
+use crate::{Error, Result, Scene};
+
+const VERSION: u32 = 1;
+
+/// A scene file's text and place.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    text: &'a str,
+    path: &'a Path,
+}
+
+impl Source<'_> {
+    fn line_at(self, offset: usize) -> usize {
+        1 + self.text.as_bytes().iter().take(offset).filter(|&&byte| byte == b'\n').count()
+    }
+
+    /// Puts the place of a table or a value before an error, which may name another file.
+    fn at<T, U>(self, item: &Spanned<T>, outcome: Result<U>) -> Result<U> {
+        outcome.map_err(|error| error.named_in(self.path, self.line_at(item.span().start)))
+    }
+
+    fn parse(self) -> Result<tables::File> {
+        /// A later version may have keys that this one does not know.
+        #[derive(serde::Deserialize)]
+        struct Head {
+            version: Option<u32>,
+        }
+        if let Ok(Head { version: Some(version @ (0 | 2..)) }) = toml::from_str(self.text) {
+            let cause = format!("its version is {version}, and this release reads {VERSION}");
+            return Err(Error::input(cause, "use a later shellvox"));
+        }
+        toml::from_str(self.text).map_err(|error| {
+            let (cause, line) = (error.message().trim(), self.line_at(error.span().map_or(0, |span| span.start)));
+            // The message quotes the word that was found, and then those that were expected.
+            let mut words = cause.split('`').skip(1).step_by(2);
+            let found = words.next().filter(|_| cause.starts_with("unknown"));
+            let remedy = found.and_then(|found| nearest(found, words)).map(|word| format!("write `{word}`"));
+            Error::input(cause, remedy.unwrap_or("correct that line".to_owned())).at_line(line)
+        })
+    }
+}
+
+fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let distance = |other: &&str| strsim::damerau_levenshtein(word, other);
+    known.min_by_key(distance).filter(|other| distance(other) <= 1 + word.len() / 4)
+}
+
+impl Scene {
+    /// Reads a scene file, and opens its models. Its paths are relative to the file.
+    ///
+    /// # Errors
+    /// It or one of its models is broken, or cannot be read.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let text = String::from_utf8(read_text(path)?).map_err(|_| Error::input("it is not UTF-8", "save it as that"));
+        text.and_then(|text| read(Source { text: text.trim_start_matches('\u{feff}'), path })).map_err(|e| e.in_file(path))
+    }
+}
+
+fn read(source: Source) -> Result<Scene> {
+    let file = source.parse()?;
+    if file.model.is_empty() {
+        return Err(Error::input("it has no model", "add a [[model]] with a volume"));
+    }
+    let (names, lights) = (models::names(source, &file.model)?, stagecraft::lights(source, &file.light)?);
+    let placed = instances::place(source, &file.instance, &names)?;
+    let models = file.model.iter().map(|own| source.at(own, models::open(source.path, own.get_ref())));
+    let models = models.collect::<Result<Vec<_>>>()?;
+    let instances = instances::expand(source, &placed, &models)?;
+
+    let mut scene = Scene::new(models, instances)?.with_lights(lights)?;
+    if let Some(up) = file.up {
+        scene.up = DVec3::from(up).try_normalize().ok_or_else(|| Error::input("up has no direction", "give it one"))?;
+    }
+    scene.flight = file.camera.as_ref().map(|camera| stagecraft::flight(source, camera, &scene)).transpose()?;
+    let fps = file.fps.unwrap_or(scene.fps);
+    match (file.frames, scene.flight.clone()) {
+        (Some([first, last]), _) => scene.with_frames(first..=last, fps),
+        (None, Some(Flight::Turntable(turntable))) => scene.lasting(turntable.seconds.abs(), fps),
+        (None, Some(Flight::Keys(keys))) if keys.len() > 1 => {
+            scene.with_frames((keys[0].time * fps).round() as i64..=(keys[keys.len() - 1].time * fps).round() as i64, fps)
+        }
+        (None, _) => {
+            let seconds = scene.frames.len() as f64 / scene.fps;
+            scene.lasting(seconds, fps)
+        }
+    }
+}
