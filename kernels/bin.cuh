@@ -18,8 +18,8 @@ FN u32 join_neighbours(const Frame &frame, const Member &member, i32 orientation
     u32 open = 0;
     for (u32 face = 0; face < 4; ++face) {
         const u32 link = links.neighbours[face];
-        const bool joined = link != NONE && side_of_face(tets[link >> 2].orientation, link & 3) ==
-                                                -side_of_face(orientation, face);
+        const bool joined =
+            link != NONE && side_of_face(tets[link >> 2].orientation, link & 3) == -side_of_face(orientation, face);
         if (joined) tets[member.index].corners[face].beyond = member.first + (link >> 2);
         open |= u32(!joined) << face;
     }

@@ -30,7 +30,8 @@ FN Stop cast_samples(const Frame &frame, Caster &caster, const Span &span, i32 c
     do {
         sample = sample_span(frame, caster.cursor, span, k);
         if (sample.color.w > 0.0f)
-            absorb(caster.light, lit ? lit_sample(frame, caster.ray, tet, sample) : sample.color, length * caster.density);
+            absorb(caster.light, lit ? lit_sample(frame, caster.ray, tet, sample) : sample.color,
+                   length * caster.density);
         length = span.step;
         k += sample.advance;
     } while ((k < count) & !is_missing(sample.node) & !is_opaque(frame, caster.light));
@@ -67,7 +68,8 @@ template <bool lit>
 FN f32 cast_span(const Frame &frame, Caster &caster, const Span &span, i32 count, u32 tet, Fallback &fallback) {
     Light &light = caster.light;
     const f32 length = sample_length(light, f32(span.first) * span.step, span.step);
-    const bool plain = FILTERING_IS_CHEAP && !lit && !span.detail.blends && span.step * caster.density == 1.0f && length == span.step;
+    const bool plain =
+        FILTERING_IS_CHEAP && !lit && !span.detail.blends && span.step * caster.density == 1.0f && length == span.step;
     const Stop stop = plain ? cast_plain_samples(frame, caster, span, count)
                             : cast_samples<lit>(frame, caster, span, count, tet, length);
     light.last_t = f32(span.first + stop.k) * span.step;

@@ -10,17 +10,20 @@ template <class Draw> FN void draw_tile(const Rect &window, u32 tile, Draw draw)
     }
 }
 
-#define ENTRY(name, assume, call)                                                                                              \
+#define ENTRY(name, assume, call)                                                                                      \
     extern "C" void svx_##name(const Frame *shared, u32 first, u32 last, [[maybe_unused]] u32 items) {                 \
         /* A copy cannot alias the buffers, so its fields stay in registers. */                                        \
-        Frame frame = *shared; \
- assume(frame);                                                                                  \
+        Frame frame = *shared;                                                                                         \
+        assume(frame);                                                                                                 \
         for (u32 item = first; item < last; ++item) call;                                                              \
     }
 
 #define PER_ITEM(name, function) ENTRY(name, as_it_is, function(frame, item))
 #define PER_TEAM(name, function) ENTRY(name, as_it_is, function(frame, item, items, 0, 1))
-#define PER_PIXEL(name, assume, function)                                                                                      \
-    ENTRY(name, assume, draw_tile(frame.lens.window, item, [&](u32 column, u32 row) __attribute__((always_inline)) { function(frame, column, row); }))
+#define PER_PIXEL(name, assume, function)                                                                              \
+    ENTRY(name, assume,                                                                                                \
+          draw_tile(                                                                                                   \
+              frame.lens.window,                                                                                       \
+              item, [&](u32 column, u32 row) __attribute__((always_inline)) { function(frame, column, row); }))
 
 #include "stages.cuh"

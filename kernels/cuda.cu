@@ -30,12 +30,12 @@ __device__ __forceinline__ bool pixel_of_thread(const Rect &window, u32 &column,
         if (item < items) function(frame, item, items, threadIdx.x % WARP, WARP);                                      \
     }
 
-#define PER_PIXEL(name, assume, function) \
-    ENTRY(name) { \
-        Frame own = frame; \
-        assume(own); \
-        u32 column, row; \
-        if (blockIdx.x < items && pixel_of_thread(own.lens.window, column, row)) function(own, column, row); \
+#define PER_PIXEL(name, assume, function)                                                                              \
+    ENTRY(name) {                                                                                                      \
+        Frame own = frame;                                                                                             \
+        assume(own);                                                                                                   \
+        u32 column, row;                                                                                               \
+        if (blockIdx.x < items && pixel_of_thread(own.lens.window, column, row)) function(own, column, row);           \
     }
 
 #include "stages.cuh"

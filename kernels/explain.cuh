@@ -77,7 +77,8 @@ FN void cast_tinted(const Frame &frame, const Ray &ray, Cursor &cursor, const Fr
             const i32 level = detail_at(MEDIUM, segment, {}, t).level;
             const Vec3 albedo = sample.color.xyz * (1.0f / alpha);
             sample.color.xyz = tint(frame, albedo, fragment.tet, position_at(segment, t), level) * alpha;
-            absorb(found.light, frame.march.lit ? lit_sample(frame, ray, fragment.tet, sample) : sample.color, step * segment.matter.density);
+            absorb(found.light, frame.march.lit ? lit_sample(frame, ray, fragment.tet, sample) : sample.color,
+                   step * segment.matter.density);
             if (found.light.transmittance < MET_AT) found.met = lesser(t, found.met);
         }
         n += sample.advance;

@@ -84,8 +84,7 @@ FN void extrude_shell(const Frame &frame, const Member &member) {
     MapFit fit;
     for (u32 n = shell.fan_starts[vertex]; n < shell.fan_starts[vertex + 1]; ++n) {
         const u32 ends[2] = {shell.fans[n].next, shell.fans[n].previous};
-        for (const u32 end : ends)
-            add_pair(fit, shell.rest[end] - shell.rest[vertex], posed[end] - posed[vertex]);
+        for (const u32 end : ends) add_pair(fit, shell.rest[end] - shell.rest[vertex], posed[end] - posed[vertex]);
     }
     const Vec3 rest_post = level.rest[2 * vertex + 1] - level.rest[2 * vertex];
     for (u32 i = 0; i < POST_WEIGHT; ++i)

@@ -15,7 +15,8 @@ template <class Visit> FN void for_each_segment(const Frame &frame, const Ray &r
     }
 }
 
-// The window is that one pixel. Its segments go to the end of the A-buffer, backwards, each with its instance in `next`.
+// The window is that one pixel. Its segments go to the end of the A-buffer, backwards, each with its instance in
+// `next`.
 FN void inspect(const Frame &frame, u32 column, u32 row) {
     const ABuffer &abuffer = frame.abuffer;
     const Ray ray = pixel_ray(frame.lens, column, row);

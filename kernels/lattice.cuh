@@ -38,7 +38,8 @@ FN void extrude(const Frame &frame, u32 item) {
 
 FN void follow(const Frame &frame, u32 item) {
     const Member member = member_of(frame, item, BATCH_VERTICES);
-    if (!member.body || member.body->level->kind != CAGE_SOLID || member.index >= member.body->level->vertex_count) return;
+    if (!member.body || member.body->level->kind != CAGE_SOLID || member.index >= member.body->level->vertex_count)
+        return;
     const Lattice lattice = member.body->level->lattice;
     const Vec3 *posed = frame.geometry.points + member.first;
     const u32 vertex = member.index;
@@ -49,8 +50,8 @@ FN void follow(const Frame &frame, u32 item) {
     for (u32 n = lattice.starts[vertex]; n < lattice.starts[vertex + 1]; ++n) {
         const Influence influence = lattice.influences[n];
         const Joint joint = load_aligned(&frame.geometry.joints[member.first + influence.vertex]);
-        offset = offset + (posed[influence.vertex] - base) * influence.weight +
-                 pull_gradient(joint.axes, influence.offset);
+        offset =
+            offset + (posed[influence.vertex] - base) * influence.weight + pull_gradient(joint.axes, influence.offset);
         for (u32 i = 0; i < 3; ++i)
             blend.voxel_from_view[i] = blend.voxel_from_view[i] + joint.frame.voxel_from_view[i] * influence.weight;
     }

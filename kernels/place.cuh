@@ -64,7 +64,8 @@ FN void place(const Frame &frame, u32 index) {
     const u32 number = instance.clip < crowd.last_clip ? instance.clip : crowd.last_clip;
     Clip &clip = model.clips[number];
     f64 time = instance.offset + instance.speed * crowd.time;
-    if (instance.loops && clip.period > 0.0) time = clip.start + clip.period * fraction((time - clip.start) / clip.period);
+    if (instance.loops && clip.period > 0.0)
+        time = clip.start + clip.period * fraction((time - clip.start) / clip.period);
     if (!instance.loops && time > clip.end) time = clip.end;
 
     Body body = {};

@@ -9,7 +9,8 @@ FN Vec3 rotated(Vec4 q, Vec3 v) { return v + cross(q.xyz, cross(q.xyz, v) + v * 
 
 FN Vec3 swung(const RigWave &wave, Vec3 position, Vec3 rest, f32 sway, f64 time) {
     const auto mirrored = [&](Vec3 p) { return sway < 0.0f ? p - wave.mirror * (2.0f * dot(p, wave.mirror)) : p; };
-    const f32 cycles = f32(fraction(wave.frequency * time)) + wave.phase - dot(wave.travel, mirrored(rest) - wave.pivot);
+    const f32 cycles =
+        f32(fraction(wave.frequency * time)) + wave.phase - dot(wave.travel, mirrored(rest) - wave.pivot);
     const f32 half = 0.5f * absolute(sway) * wave.amplitude * sine(TAU * (cycles - f32(floor_to_int(cycles + 0.5f))));
     return mirrored(wave.pivot + rotated({wave.axis * sine(half), cosine(half)}, mirrored(position) - wave.pivot));
 }

@@ -8,7 +8,9 @@
 // A time this little before a key counts as the key's own, as files round their times to f32.
 constexpr f64 KEY_SLACK = 1.0e-6;
 
-FN Double4 unit_quaternion(Double4 q) { return dot(q, q) > 0.0 ? q * (1.0 / square_root(dot(q, q))) : Double4{{}, 1.0}; }
+FN Double4 unit_quaternion(Double4 q) {
+    return dot(q, q) > 0.0 ? q * (1.0 / square_root(dot(q, q))) : Double4{{}, 1.0};
+}
 
 FN Double4 slerp(Double4 from, Double4 to, f64 share) {
     const f64 closeness = dot(from, to), sign = closeness < 0.0 ? -1.0 : 1.0;
@@ -59,7 +61,8 @@ FN Vec4 quaternion_of(Vec3 x, Vec3 y, Vec3 z) {
 }
 
 FN void split_into_dual_quaternion(Control &out) {
-    const Vec3 x = map_vector(out.rows, {1, 0, 0}), y = map_vector(out.rows, {0, 1, 0}), z = map_vector(out.rows, {0, 0, 1});
+    const Vec3 x = map_vector(out.rows, {1, 0, 0}), y = map_vector(out.rows, {0, 1, 0}),
+               z = map_vector(out.rows, {0, 0, 1});
     const f32 sign = dot(x, cross(y, z)) < 0.0f ? -1.0f : 1.0f;
     const Vec3 shift = map_point(out.rows, {}) * 0.5f;
     out.scale = {sign * length(x), length(y), length(z)};

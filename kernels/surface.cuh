@@ -20,8 +20,8 @@ FN f32 hit_cell(const Pool &pool, u32 node, Int3 cell, const Line &line, f32 fro
 }
 
 // Moves t along a line up to `end`. Stops early at a missing node, or returns true at the surface, in cell `met`.
-FN bool hit_line(const Frame &frame, Cursor &cursor, const Line &line, bool cubes, i32 level, f32 &t, f32 end, Fallback &fallback,
-                 Int3 &met) {
+FN bool hit_line(const Frame &frame, Cursor &cursor, const Line &line, bool cubes, i32 level, f32 &t, f32 end,
+                 Fallback &fallback, Int3 &met) {
     Int3 cell = floor_to_int(position_at(line, t));
     f32 hit = FAR;
     // One way out, so that the threads of a warp meet again after each turn.
@@ -82,7 +82,7 @@ FN void hit_fragment(const Frame &frame, const Ray &ray, Cursor &cursor, const F
     while ((t < end) & (segment.pace > 0.0f) & !found) {
         detail = detail_at(SURFACE, segment, fallback, t);
         found = hit_line(frame, cursor, line_at(segment, detail.level, cubes), cubes, detail.level, t,
-                                lesser(detail.until, end), fallback, cell);
+                         lesser(detail.until, end), fallback, cell);
     }
     if (found && (t < nearest.distance || (t == nearest.distance && is_lower(frame, fragment.tet, nearest.tet)))) {
         nearest = {t, fragment.tet, position_at(segment, t), detail.level, footprint_at(segment, t)};
@@ -136,8 +136,7 @@ FN Vec3 carry_gradient(const Frame &frame, const Ray &ray, const Hit &hit, Vec3 
     if (frame.march.pipeline == PIPELINE_DIRECT) return pull_gradient(tet.voxel_from_view, gradient);
     const Body &body = frame.geometry.bodies[instance_of(frame, hit.tet)];
     // At a seam of the UVs, a vertex has no one frame.
-    if (body.level->kind == CAGE_PLAIN || body.level->corners)
-        return pull_gradient(tet.voxel_from_view, gradient);
+    if (body.level->kind == CAGE_PLAIN || body.level->corners) return pull_gradient(tet.voxel_from_view, gradient);
     const TetLinks links = body.level->links[own_number(frame, hit.tet)];
     const VertexFrame *frames = frame.geometry.frames + body.first_batch * BATCH_VERTICES;
     Vec3 spokes[4], sum = splat(0.0f);

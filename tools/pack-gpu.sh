@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Packs the binary and the GPU tests into dist/, for a Linux machine with an NVIDIA driver and no Rust.
-# Copy the folder there and run its gpu-tests.sh. With SHELLVOX_CORPUS set, the corpus's pairs go along.
+# Copy the folder there and run its gpu-tests.sh. With SHELLVOX_CORPUS set, the corpus's pairs and rigs go along.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -14,8 +14,9 @@ strip -o dist/shellvox "$(executable shellvox)"
 strip -o dist/tests "$(executable 'it-[0-9a-f]+')"
 cp tools/gpu-tests.sh dist/
 if [ -n "${SHELLVOX_CORPUS:-}" ]; then
-    mkdir -p dist/corpus
+    mkdir -p dist/corpus/rigs
     cp -R "$SHELLVOX_CORPUS/expected.json" "$SHELLVOX_CORPUS/pairs" dist/corpus/
+    cp -R "$SHELLVOX_CORPUS/rigs/gltf" dist/corpus/rigs/
     chmod -R u+w dist/corpus
 fi
 du -sh dist

@@ -47,7 +47,10 @@ impl Export {
                 self.input.binding.cage.filter(|&cage| cage == CageName::Shell).or(Some(CageName::Solid));
             self.pose()
         } else if self.frames != FrameFlags::default() || self.preserve_mass || self.rest_pose {
-            Err(Error::input("a volume with no mesh has no poses", "give --mesh, or leave out the flags that choose one"))
+            Err(Error::input(
+                "a volume with no mesh has no poses",
+                "give --mesh, or leave out the flags that choose one",
+            ))
         } else {
             self.convert()
         }

@@ -50,8 +50,7 @@ pub struct Input {
 
 /// Whether a name is for a mesh reader, which also explains the formats that it does not take.
 pub fn is_mesh(path: &Path) -> bool {
-    let named_so =
-        path.extension().is_none() || has_extension(path, &["obj", "ply", "stl"]) || is_rig(path);
+    let named_so = path.extension().is_none() || has_extension(path, &["obj", "ply", "stl"]) || is_rig(path);
     builtin_name(path).is_none() && (path.is_dir() || named_so)
 }
 
@@ -121,7 +120,8 @@ impl InputFlags {
         let files = self.files(volume)?;
         let model = Model::load(&files)?;
         let size = model.volume().layout().size().max_element();
-        let of_mesh = self.mesh.as_deref().and_then(builtin_name).map(|name| Builtin::named(name)?.with_resolution(size));
+        let of_mesh =
+            self.mesh.as_deref().and_then(builtin_name).map(|name| Builtin::named(name)?.with_resolution(size));
         // A built-in model's camera is made for its own space.
         let is_in_place = files.mapping.is_none() && model.mesh_from_volume() == DAffine3::IDENTITY;
         let builtin = of_mesh.transpose()?.or(files.builtin()?).filter(|_| is_in_place);

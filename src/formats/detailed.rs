@@ -10,8 +10,15 @@ use crate::mesh::{Coat, PaintedMesh};
 use crate::volume::voxelize::voxelize;
 use crate::{Result, Volume, Voxelization};
 
-const READERS: Formats<Reader<PaintedMesh>> =
-    &[("obj", obj::read_painted), ("ply", ply::read_painted), ("stl", stl::read_painted), ("gltf", rig::read_painted), ("glb", rig::read_painted), ("fbx", rig::read_painted), ("dae", rig::read_painted)];
+const READERS: Formats<Reader<PaintedMesh>> = &[
+    ("obj", obj::read_painted),
+    ("ply", ply::read_painted),
+    ("stl", stl::read_painted),
+    ("gltf", rig::read_painted),
+    ("glb", rig::read_painted),
+    ("fbx", rig::read_painted),
+    ("dae", rig::read_painted),
+];
 
 impl Volume {
     /// Voxelizes any file that [`Mesh::open`](crate::Mesh::open) reads, with its colours, as 8-bit sRGB and an alpha of 0 or 255.

@@ -53,7 +53,15 @@ type Reader<T> = fn(&Path) -> Result<T>;
 type Writer<T> = fn(&T, &Path) -> Result<()>;
 type AnimationWriter = fn(&Path, f64, &mut dyn ExactSizeIterator<Item = Result<Picture>>) -> Result<()>;
 
-const MESH_READERS: Formats<Reader<Mesh>> = &[("obj", obj::read), ("ply", ply::read), ("stl", stl::read), ("gltf", rig::read_mesh), ("glb", rig::read_mesh), ("fbx", rig::read_mesh), ("dae", rig::read_mesh)];
+const MESH_READERS: Formats<Reader<Mesh>> = &[
+    ("obj", obj::read),
+    ("ply", ply::read),
+    ("stl", stl::read),
+    ("gltf", rig::read_mesh),
+    ("glb", rig::read_mesh),
+    ("fbx", rig::read_mesh),
+    ("dae", rig::read_mesh),
+];
 const MESH_WRITERS: Formats<Writer<Mesh>> = &[("obj", obj::write)];
 const PICTURE_WRITERS: Formats<Writer<Picture>> = &[("png", png::write)];
 const ANIMATION_WRITERS: Formats<AnimationWriter> = &[("apng", png::write_animation), ("png", png::write_animation)];

@@ -185,7 +185,9 @@ impl Animation {
         let (frames, taken) = (self.frames.len(), count.min(self.frames.len()));
         match &self.rigged {
             Some(rigged) => Ok(rigged.typical_poses(count)),
-            None => (0..taken).into_par_iter().map(|index| self.pose(index * (frames - 1) / (taken - 1).max(1))).collect(),
+            None => {
+                (0..taken).into_par_iter().map(|index| self.pose(index * (frames - 1) / (taken - 1).max(1))).collect()
+            }
         }
     }
 

@@ -164,8 +164,14 @@ impl Animation {
         let positions: Vec<[f32; 3]> = self.rest.positions.iter().map(|&at| (at - centre).as_vec3().into()).collect();
         let corners: Vec<u32> = self.rest.triangles.as_flattened().iter().map(|&at| self.welded[at as usize]).collect();
         // The last number bounds the error, as a share of the mesh's size, so that no thin part is lost.
-        let kept =
-            meshopt::simplify_decoder(&corners, &positions, 3 * triangles, 0.01, meshopt::SimplifyOptions::Sparse, None);
+        let kept = meshopt::simplify_decoder(
+            &corners,
+            &positions,
+            3 * triangles,
+            0.01,
+            meshopt::SimplifyOptions::Sparse,
+            None,
+        );
         Ok(Self { rest: Mesh::new(self.rest.positions, kept.as_chunks().0.to_vec())?, ..self })
     }
 

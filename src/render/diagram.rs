@@ -2,8 +2,8 @@
 
 use super::abi::{self, DIAGRAM_CLASSES, Vec3};
 use super::device::{Buffer, Device};
-use crate::color::SrgbTables;
 use crate::Result;
+use crate::color::SrgbTables;
 
 /// From cold to hot.
 const RAMP: [[u8; 3]; DIAGRAM_CLASSES as usize] = [

@@ -2,7 +2,10 @@
 
 use bytemuck::Zeroable;
 
-use super::abi::{BATCH_CONTROLS, BATCH_TETS, BATCH_VERTICES, Counters, Frame, NONE, PIPELINE_DIRECT, PIPELINE_FULL, Rect, VIEW_MODEL, VIEW_PROBE};
+use super::abi::{
+    BATCH_CONTROLS, BATCH_TETS, BATCH_VERTICES, Counters, Frame, NONE, PIPELINE_DIRECT, PIPELINE_FULL, Rect,
+    VIEW_MODEL, VIEW_PROBE,
+};
 use super::cache::{Cache, least_bytes};
 use super::device::{Device, Kernel, tiles_in};
 use super::diagram::Diagrams;
@@ -94,8 +97,11 @@ impl Engine {
         }
         stats.bricks_loaded = self.cache.installed - installed;
         stats.cache_bytes_used = self.cache.bytes()[1];
-        stats.device_bytes =
-            self.cache.device_bytes() + self.subject.bytes() + self.geometry.bytes() + self.targets.bytes() + self.screen.bytes();
+        stats.device_bytes = self.cache.device_bytes()
+            + self.subject.bytes()
+            + self.geometry.bytes()
+            + self.targets.bytes()
+            + self.screen.bytes();
         Ok(stats)
     }
 
@@ -167,7 +173,11 @@ impl Engine {
             &[(Kernel::Setup, BATCH_TETS * batches(true))],
             &[
                 (Kernel::Bin, BATCH_TETS * batches(true)),
-                if has_cage { (Kernel::Raster, device.teams()) } else { (Kernel::RasterBox, tiles_in(frame.lens.window)) },
+                if has_cage {
+                    (Kernel::Raster, device.teams())
+                } else {
+                    (Kernel::RasterBox, tiles_in(frame.lens.window))
+                },
             ],
         ];
         for (mark, kernels) in (2..).zip(stages) {
@@ -191,7 +201,8 @@ impl Engine {
         };
         // Media are cast together, so they are cubes only if all of them are.
         let mut media = self.subject.actors.iter().map(|actor| actor.params.matter).filter(|own| own.has_medium != 0);
-        let cubes = if frame.crowd.nearest == NONE { media.all(|own| own.nearest != 0) } else { frame.crowd.nearest != 0 };
+        let cubes =
+            if frame.crowd.nearest == NONE { media.all(|own| own.nearest != 0) } else { frame.crowd.nearest != 0 };
         let medium = match (is_crowded, is_lit) {
             _ if cubes => Kernel::MarchMediumCubes,
             (true, true) => Kernel::MarchMediumCrowdLit,

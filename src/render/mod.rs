@@ -28,16 +28,16 @@ mod subject;
 mod targets;
 mod view;
 
+pub(crate) use actor::Deformer;
 pub use device::DeviceInfo;
 pub use diagram::View;
 pub(crate) use frame::{Engine, Purpose};
+pub use instance::Instance;
 pub use light::{Light, LightKind};
 pub use picture::Picture;
 pub use report::{FrameStats, Segment};
 pub(crate) use resample::{Resampled, Resampler, Source, Values};
 pub use settings::{Backend, DeviceOptions, Filter, Pipeline, Settings, Shading};
-pub(crate) use actor::Deformer;
-pub use instance::Instance;
 pub(crate) use subject::Cast;
 pub(crate) use view::Viewpoint;
 

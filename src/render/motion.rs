@@ -202,9 +202,14 @@ impl Motion {
         follow: impl Fn(&[DVec3]) -> Vec<DVec3> + Sync,
         rigged: impl FnOnce(&Rigged) -> Vec<Point>,
     ) -> Result<abi::Points> {
-        let poses: Vec<Vec<Vec3>> = self.stored.par_iter().map(|(skin, centre)| about(&follow(skin), *centre)).collect();
+        let poses: Vec<Vec<Vec3>> =
+            self.stored.par_iter().map(|(skin, centre)| about(&follow(skin), *centre)).collect();
         let moved = self.deformer.animation.rigged().map(|own| rig::points(store, &rigged(own))).transpose()?;
-        Ok(abi::Points { count: poses[0].len() as u32, poses: store.with(poses.concat())?, ..moved.unwrap_or(Zeroable::zeroed()) })
+        Ok(abi::Points {
+            count: poses[0].len() as u32,
+            poses: store.with(poses.concat())?,
+            ..moved.unwrap_or(Zeroable::zeroed())
+        })
     }
 
     /// The skin's vertices in a rig's bind pose.

@@ -88,7 +88,8 @@ impl Subject {
         let extents = (0..self.actors.len()).map(|index| self.prepare(device, index, shot.time, last_clip));
         let own = extents.collect::<Result<Vec<Extent>>>()?[0];
 
-        let (layout, nearest) = (self.actors[0].role.volume.layout(), settings.filter.map(|own| own == Filter::Nearest));
+        let (layout, nearest) =
+            (self.actors[0].role.volume.layout(), settings.filter.map(|own| own == Filter::Nearest));
         let march = &mut frame.march;
         let extent = self.lone.map_or(self.extent, |transform| own.transformed(&transform));
         march.lone = self.actors[0].params.matter;
@@ -100,7 +101,8 @@ impl Subject {
         if let Some(transform) = self.lone.filter(|_| is_direct) {
             let voxel_from_view = voxel_from_world(layout) * (view.view_from_world * transform).inverse();
             let compression = voxel_from_view.matrix3.determinant().abs() as f32;
-            self.undeformed.write(0, &[Tet { voxel_from_view: rows(voxel_from_view), compression, ..Tet::zeroed() }])?;
+            self.undeformed
+                .write(0, &[Tet { voxel_from_view: rows(voxel_from_view), compression, ..Tet::zeroed() }])?;
             (frame.geometry.tets, march.pipeline) = (self.undeformed.at(0), PIPELINE_DIRECT);
         }
         frame.lens = view.lens;

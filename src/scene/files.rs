@@ -73,7 +73,10 @@ impl ModelFiles {
             (Some(builtin), _) => builtin.volume(),
             (None, resolution) if is_rig(&self.volume) => {
                 let usual = Voxelization::default();
-                Volume::from_mesh_file(&self.volume, &Voxelization { resolution: resolution.unwrap_or(usual.resolution), ..usual })
+                Volume::from_mesh_file(
+                    &self.volume,
+                    &Voxelization { resolution: resolution.unwrap_or(usual.resolution), ..usual },
+                )
             }
             (None, None) => Volume::open_with(&self.volume, &self.options),
             (None, Some(_)) => {
@@ -91,11 +94,15 @@ impl ModelFiles {
                 return Err(Error::input("only a mesh from a file takes a rest pose", "leave out --rest"));
             }
             // The volume was baked from that model, so it takes the model's mesh at its own size.
-            (Some(name), ..) => Some(Builtin::named(name)?.with_resolution(volume.layout().size().max_element())?.animation()?),
+            (Some(name), ..) => {
+                Some(Builtin::named(name)?.with_resolution(volume.layout().size().max_element())?.animation()?)
+            }
             (None, Some(mesh), Some(rest)) => Some(Animation::open_with_rest(mesh, rest)?),
             (None, Some(mesh), None) if !self.waves.is_empty() => Some(Animation::still(Mesh::open(mesh)?)),
             (None, Some(mesh), None) => Some(Animation::open(mesh)?),
-            (None, None, None) if is_rig(&self.volume) => Some(Animation::open(&self.volume)?.simplified(OWN_TRIANGLES)?),
+            (None, None, None) if is_rig(&self.volume) => {
+                Some(Animation::open(&self.volume)?.simplified(OWN_TRIANGLES)?)
+            }
             (None, None, None) => self.builtin()?.map(|builtin| builtin.animation()).transpose()?,
         };
         match animation {

@@ -59,7 +59,8 @@ fn slopes(keys: &[Key], index: usize) -> [DVec4; 2] {
     let (key, before, after) = (&keys[index], &keys[index.saturating_sub(1)], &keys[(index + 1).min(keys.len() - 1)]);
     // Dividing by the mean of the two spans keeps the speed continuous where the keys are unevenly spaced.
     let rate = (1.0 - key.tension) / (after.time - before.time);
-    let (from, to) = ((key.value() - before.value()) * (1.0 + key.bias), (after.value() - key.value()) * (1.0 - key.bias));
+    let (from, to) =
+        ((key.value() - before.value()) * (1.0 + key.bias), (after.value() - key.value()) * (1.0 - key.bias));
     [-key.continuity, key.continuity].map(|lean| (from * (1.0 + lean) + to * (1.0 - lean)) * rate)
 }
 
@@ -71,10 +72,12 @@ fn between(keys: &[Key], time: f64) -> Result<Camera> {
     let (from, to) = (&keys[after - 1], &keys[after]);
     let (span, [_, out], [into, _]) = (to.time - from.time, slopes(keys, after - 1), slopes(keys, after));
     let s = (time - from.time) / span;
-    let value = from.value().lerp(to.value(), s * s * (3.0 - 2.0 * s)) + (out * (1.0 - s) - into * s) * (span * s * (1.0 - s));
+    let value =
+        from.value().lerp(to.value(), s * s * (3.0 - 2.0 * s)) + (out * (1.0 - s) - into * s) * (span * s * (1.0 - s));
 
     let turn = |key: &Key| key.camera.viewpoint([1, 1]).map(|own| DQuat::from_mat3(&own.axes));
-    let (turn, [near, far]) = (turn(from)?.slerp(turn(to)?, s), [from, to].map(|key| key.camera.eye.distance(key.camera.target)));
+    let (turn, [near, far]) =
+        (turn(from)?.slerp(turn(to)?, s), [from, to].map(|key| key.camera.eye.distance(key.camera.target)));
     let lens = match from.camera.lens {
         Lens::Perspective { .. } => Lens::Perspective { fov_degrees: value.w },
         Lens::Orthographic { .. } => Lens::Orthographic { height: value.w },
@@ -113,7 +116,8 @@ impl Camera {
     pub fn framing_turns(self, bounds: Bounds, size: [u32; 2]) -> Result<Self> {
         const TURNS: u32 = 72;
         let distance = |n: u32| self.turned(f64::from(n) / f64::from(TURNS)).framing(bounds, size);
-        let farthest = (0..TURNS).try_fold(0.0_f64, |most, n| distance(n).map(|own| most.max(own.eye.distance(own.target))))?;
+        let farthest =
+            (0..TURNS).try_fold(0.0_f64, |most, n| distance(n).map(|own| most.max(own.eye.distance(own.target))))?;
         Ok(Self { eye: self.target + (self.eye - self.target).normalize() * farthest, ..self })
     }
 }

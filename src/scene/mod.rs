@@ -50,8 +50,10 @@ impl Scene {
     /// One model where it is, on its own clock and with its own frames.
     pub fn single(model: Model) -> Self {
         let animation = model.animation();
-        let (frames, fps) = (animation.map_or(&[0][..], Animation::frames).into(), animation.map_or(24.0, Animation::fps));
-        let instance = Instance { offset: -animation.map_or(0.0, |own| own.span()[0]), loops: false, ..Instance::of(0) };
+        let (frames, fps) =
+            (animation.map_or(&[0][..], Animation::frames).into(), animation.map_or(24.0, Animation::fps));
+        let instance =
+            Instance { offset: -animation.map_or(0.0, |own| own.span()[0]), loops: false, ..Instance::of(0) };
         let (bounds, up, instances) = (model.bounds(), model.up(), [instance].into());
         Self { models: vec![model], instances, bounds, frames, fps, up, flight: None, lights: Vec::new() }
     }
@@ -70,7 +72,8 @@ impl Scene {
         for (index, instance) in instances.iter().enumerate() {
             let model = checked(&models, instance, index)?;
             let first: &Instance = firsts[instance.model].get_or_insert(instance);
-            let is_in_step = (first.offset, first.speed, first.loops) == (instance.offset, instance.speed, instance.loops);
+            let is_in_step =
+                (first.offset, first.speed, first.loops) == (instance.offset, instance.speed, instance.loops);
             if !is_in_step && model.animation().is_some_and(|animation| animation.meshes().is_some()) {
                 let cause = format!("instance {index} has a time of its own, but its mesh changes its faces");
                 return Err(Error::input(cause, "give all that model's instances one offset and one speed"));

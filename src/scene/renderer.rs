@@ -44,7 +44,8 @@ impl Renderer {
     fn engine_for(&mut self, settings: &Settings) -> Result<&mut Engine> {
         if (settings.view == View::Coverage) != self.shows_coverage {
             let coverage = |model: &Model| if self.shows_coverage { Ok(None) } else { model.coverage() };
-            let (volumes, mut cast) = (self.scene.models.iter().map(coverage).collect::<Result<Vec<_>>>()?, self.scene.cast());
+            let (volumes, mut cast) =
+                (self.scene.models.iter().map(coverage).collect::<Result<Vec<_>>>()?, self.scene.cast());
             for (model, volume) in cast.models.iter_mut().zip(&volumes) {
                 *model = volume.as_ref().map_or(*model, |volume| (volume, None));
             }

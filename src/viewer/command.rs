@@ -14,7 +14,13 @@ pub fn render_command(state: &State) -> String {
     let flags = [
         ("--frames", (animation.is_some() || !is_single).then(|| state.playback.frame().to_string())),
         ("--align", animation.filter(|_| is_single).map(|_| alignment(model.mesh_from_volume()))),
-        ("--clip", animation.zip(clip).filter(|(own, _)| own.clips().len() > 1).map(|(own, clip)| quoted(&own.clips()[clip].name))),
+        (
+            "--clip",
+            animation
+                .zip(clip)
+                .filter(|(own, _)| own.clips().len() > 1)
+                .map(|(own, clip)| quoted(&own.clips()[clip].name)),
+        ),
         ("--size", Some(format!("{width}x{height}"))),
         ("--eye", Some(point(camera.eye))),
         ("--target", Some(point(camera.target))),

@@ -135,7 +135,10 @@ impl<S: Sink> Session<S> {
     /// Does what a batch of actions has asked for, short of drawing.
     fn catch_up(&mut self) -> Result<()> {
         if let Some(look) = self.state.wanted_look.take() {
-            self.state.stage.change(|model| model.with_appearance(&look)).unwrap_or_else(|error| self.state.tell(Err(error)));
+            self.state
+                .stage
+                .change(|model| model.with_appearance(&look))
+                .unwrap_or_else(|error| self.state.tell(Err(error)));
         }
         self.state.follow_clip();
         if self.state.shot() != self.shot || self.state.playback.is_playing() {

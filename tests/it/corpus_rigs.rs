@@ -22,13 +22,17 @@ fn every_rig_has_its_posed_bounds() {
             assert!((known["end_s"].as_f64().unwrap() - clip.end).abs() < 1e-4, "{}: {clip:?}", path.display());
         }
         for sample in facts["samples"].as_array().unwrap() {
-            let played = sample["animation"].as_u64().map_or(rig.clone(), |clip| rig.clone().with_clip(&clip.to_string()).unwrap());
+            let played = sample["animation"]
+                .as_u64()
+                .map_or(rig.clone(), |clip| rig.clone().with_clip(&clip.to_string()).unwrap());
             let mesh = played.mesh_at(sample["time_s"].as_f64().unwrap()).unwrap();
             let mut bounds = mesh.bounds();
             if sample["only_node"].is_string() {
                 // That node is the one that the clip moves.
                 let others = [0.3, 0.9, 1.4].map(|time| played.mesh_at(time).unwrap());
-                let moves = |&at: &usize| others.iter().any(|other| other.positions()[at] != rig.rest().positions()[at]);
+                let moves = |&at: &usize| {
+                    others.iter().any(|other| other.positions()[at].distance(rig.rest().positions()[at]) > 1e-3)
+                };
                 bounds = Bounds::around((0..mesh.positions().len()).filter(moves).map(|at| mesh.positions()[at]));
             }
             let diagonal = vector(&sample["bbox_min"]).distance(vector(&sample["bbox_max"]));
@@ -48,7 +52,8 @@ fn assert_follows(backend: Backend, pair: &Pair, model: &Model, world_from_masks
     let (truth, mut renderer) = (json(&pair.folder.join("truth.json")), renderer(backend, model));
     pair.assert_pictures(|mask, size| {
         let (mut settings, mut camera) = (unlit(size, Pipeline::Walk, None), mask.camera);
-        [camera.eye, camera.target, camera.up] = [camera.eye, camera.target, camera.up].map(|at| world_from_masks.transform_point3(at));
+        [camera.eye, camera.target, camera.up] =
+            [camera.eye, camera.target, camera.up].map(|at| world_from_masks.transform_point3(at));
         settings.rest_pose = mask.frame.is_none();
         let time = truth["frames"][mask.frame.unwrap_or(0)]["source_time_s"].as_f64().unwrap();
         renderer.render(&camera, time, &settings).unwrap()

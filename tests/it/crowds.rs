@@ -83,21 +83,30 @@ fn rigs_and_waves_match_the_oracle(backend: Backend) {
 
 fn translucent_instances_that_pass_through_each_other_match_the_oracle(backend: Backend) {
     let jelly = solid(&pear_volume(Matter::Jelly), arm(&pear_mesh()).open().unwrap());
-    let mut crossing = placed(0, DAffine3::from_rotation_translation(DQuat::from_rotation_y(1.1), DVec3::new(0.2, 0.1, 0.3)));
+    let mut crossing =
+        placed(0, DAffine3::from_rotation_translation(DQuat::from_rotation_y(1.1), DVec3::new(0.2, 0.1, 0.3)));
     crossing.offset = 0.4;
-    let larger = placed(1, DAffine3::from_scale_rotation_translation(DVec3::splat(1.1), DQuat::from_rotation_z(0.9), DVec3::ZERO));
+    let larger = placed(
+        1,
+        DAffine3::from_scale_rotation_translation(DVec3::splat(1.1), DQuat::from_rotation_z(0.9), DVec3::ZERO),
+    );
     for (models, second) in [(vec![jelly.clone()], crossing), (vec![jelly, pear(Matter::Both, bend(0.3))], larger)] {
         let scene = Scene::new(models, vec![Instance::of(0), second]).unwrap();
         let expected = oracle::render_scene(&scene, &camera(), 0.1, &unlit(SIZE, Pipeline::Walk, Some(0)));
         for pipeline in CAGED {
-            assert_match(&draw(backend, &scene, &camera(), 0.1, &unlit(SIZE, pipeline, Some(0))), &expected, "crossing");
+            assert_match(
+                &draw(backend, &scene, &camera(), 0.1, &unlit(SIZE, pipeline, Some(0))),
+                &expected,
+                "crossing",
+            );
         }
     }
 }
 
 fn each_instance_keeps_its_own_place_clip_and_time(backend: Backend) {
     let [rig, ..] = motions();
-    let frames = (0..5).map(|n| posed(&pear_mesh(), bend(0.1 * f64::from(n) + 0.01)).mesh_at(0.0).unwrap().positions().to_vec());
+    let frames =
+        (0..5).map(|n| posed(&pear_mesh(), bend(0.1 * f64::from(n) + 0.01)).mesh_at(0.0).unwrap().positions().to_vec());
     let sequence = Animation::from_poses(pear_mesh(), frames.collect()).unwrap().with_fps(4.0).unwrap();
     let [rig, sequence] = [rig, sequence].map(|own| Model::animated(pear_volume(Matter::Solid), own).unwrap());
     let models = vec![rig, sequence, Model::still(pear_volume(Matter::Solid)).unwrap()];
@@ -117,11 +126,17 @@ fn each_instance_keeps_its_own_place_clip_and_time(backend: Backend) {
         instance
     });
     let mut crowd = Renderer::new(backend, &Scene::new(models.clone(), instances.collect()).unwrap()).unwrap();
-    let (settings, from) = (unlit(SIZE, Pipeline::Walk, Some(0)), |at: DVec3| Camera::look_at(at + DVec3::new(0.0, 3.0, 8.0), at));
+    let (settings, from) =
+        (unlit(SIZE, Pipeline::Walk, Some(0)), |at: DVec3| Camera::look_at(at + DVec3::new(0.0, 3.0, 8.0), at));
     for (index, (model, clip, .., clock)) in cases.into_iter().enumerate() {
-        let alone = clip.into_iter().fold(models[model].clone(), |model, clip| model.with_clip(&clip.to_string()).unwrap());
+        let alone =
+            clip.into_iter().fold(models[model].clone(), |model, clip| model.with_clip(&clip.to_string()).unwrap());
         let expected = renderer(backend, &alone).render(&from(DVec3::ZERO), clock, &settings).unwrap();
-        assert_match(&crowd.render(&from(place(index)), 0.5, &settings).unwrap(), expected.pixels(), &format!("case {index}"));
+        assert_match(
+            &crowd.render(&from(place(index)), 0.5, &settings).unwrap(),
+            expected.pixels(),
+            &format!("case {index}"),
+        );
         let segments = crowd.segments(&from(place(index)), 0.5, &settings, [64, 48]).unwrap();
         assert!(!segments.is_empty() && segments.iter().all(|segment| segment.instance == index as u32));
     }
@@ -138,7 +153,11 @@ fn culling_follows_a_long_walk(backend: Backend) {
     // It is half out of the picture.
     let camera = Camera::look_at(DVec3::new(2.8, 9.0, 76.0), DVec3::new(2.8, 0.0, 75.0));
     assert_eq!([1.0, 3.0].map(|time| crowd.refine(&camera, time, &settings).unwrap().instances), [0, 1]);
-    assert_match(&crowd.picture().unwrap(), renderer(backend, &model).render(&camera, 3.0, &settings).unwrap().pixels(), "walked");
+    assert_match(
+        &crowd.picture().unwrap(),
+        renderer(backend, &model).render(&camera, 3.0, &settings).unwrap().pixels(),
+        "walked",
+    );
 }
 
 fn distant_instances_have_coarser_cages_and_the_same_outline(backend: Backend) {
@@ -146,16 +165,25 @@ fn distant_instances_have_coarser_cages_and_the_same_outline(backend: Backend) {
         let model = Builtin::named(name).unwrap().with_resolution(128).unwrap().model().unwrap();
         let instances: Vec<Instance> = (0..20)
             .map(|n| {
-                let mut own = placed(0, DAffine3::from_translation(DVec3::new(f64::from(n % 4) * 1.2 - 1.8, 0.0, f64::from(n / 4) * 0.6 - 1.2)));
+                let mut own = placed(
+                    0,
+                    DAffine3::from_translation(DVec3::new(
+                        f64::from(n % 4) * 1.2 - 1.8,
+                        0.0,
+                        f64::from(n / 4) * 0.6 - 1.2,
+                    )),
+                );
                 own.offset = 0.1 * f64::from(n);
                 own
             })
             .collect();
         let mut few = instances.clone();
         few[10..].iter_mut().for_each(|own| own.model = 1);
-        let camera = Camera::look_at(DVec3::new(0.0, 20.0, 1.0), DVec3::ZERO).with_lens(Lens::Orthographic { height: 3.4 });
+        let camera =
+            Camera::look_at(DVec3::new(0.0, 20.0, 1.0), DVec3::ZERO).with_lens(Lens::Orthographic { height: 3.4 });
         let settings = unlit([240, 160], Pipeline::Walk, None);
-        let [coarse, fine] = [instances, few].map(|all| Renderer::new(backend, &Scene::new(vec![model.clone(); 2], all).unwrap()).unwrap());
+        let [coarse, fine] = [instances, few]
+            .map(|all| Renderer::new(backend, &Scene::new(vec![model.clone(); 2], all).unwrap()).unwrap());
         let [(coarse, coarse_tets), (fine, fine_tets)] = [coarse, fine].map(|mut renderer| {
             let segments = (0..240).flat_map(|x| renderer.segments(&camera, 0.3, &settings, [x, 80]).unwrap());
             let highest = segments.map(|segment| segment.tetrahedron).max().unwrap();
@@ -163,15 +191,27 @@ fn distant_instances_have_coarser_cages_and_the_same_outline(backend: Backend) {
         });
         let is_in = |picture: &Picture, at: usize| picture.pixels()[at][3] >= 0.5;
         let strays = (0..240 * 160).filter(|&at| is_in(&coarse, at) != is_in(&fine, at));
-        let far = strays.filter(|&at| !crate::support::pictures::near_outline([240, 160], at, 1, |at| is_in(&fine, at))).count();
+        let far = strays
+            .filter(|&at| !crate::support::pictures::near_outline([240, 160], at, 1, |at| is_in(&fine, at)))
+            .count();
         assert!(4 * coarse_tets < fine_tets && covered(&fine) > 0.1, "{name}: {coarse_tets} and {fine_tets}");
-        assert!(far < 20 && (covered(&coarse) / covered(&fine) - 1.0).abs() < 0.03, "{name}: {far} pixels stray");
+        let [coarse, fine] = [coarse, fine].map(|picture| picture.pixels().iter().map(|pixel| pixel[3]).sum::<f32>());
+        assert!(
+            far < 20 && (coarse / fine - 1.0).abs() < 0.03,
+            "{name}: {far} pixels stray; alpha {coarse} and {fine}"
+        );
     }
 }
 
 fn a_crowds_picture_depends_on_its_inputs_alone(backend: Backend) {
     let koi = Builtin::named("school").unwrap().with_resolution(256).unwrap().model().unwrap();
-    let turned = |n: u32| placed(n as usize % 2, DAffine3::from_rotation_y(f64::from(n / 4)) * DAffine3::from_scale(DVec3::splat([4.0, 0.6][n as usize % 2])));
+    let turned = |n: u32| {
+        placed(
+            n as usize % 2,
+            DAffine3::from_rotation_y(f64::from(n / 4))
+                * DAffine3::from_scale(DVec3::splat([4.0, 0.6][n as usize % 2])),
+        )
+    };
     let scene = Scene::new(vec![koi, pear(Matter::Both, bend(0.2))], (0..8).map(turned).collect()).unwrap();
     let mut settings = Settings::default();
     settings.size = [256, 192];
@@ -188,7 +228,8 @@ fn a_crowds_picture_depends_on_its_inputs_alone(backend: Backend) {
 
 fn a_scaled_medium_keeps_its_opacity_and_two_add_their_depths(backend: Backend) {
     let slab = Model::still(colored_volume(UVec3::splat(20), DMat3::IDENTITY, |_| 5.0 / 255.0)).unwrap();
-    let camera = Camera::look_at(DVec3::new(0.0, 0.0, 300.0), DVec3::ZERO).with_lens(Lens::Orthographic { height: 0.1 });
+    let camera =
+        Camera::look_at(DVec3::new(0.0, 0.0, 300.0), DVec3::ZERO).with_lens(Lens::Orthographic { height: 0.1 });
     for scales in [&[7.0][..], &[1.0, 1.0], &[0.3, 5.0, 1.0]] {
         let instances = scales.iter().map(|&scale| placed(0, DAffine3::from_scale(DVec3::splat(scale))));
         let scene = Scene::new(vec![slab.clone()], instances.collect()).unwrap();
@@ -196,6 +237,9 @@ fn a_scaled_medium_keeps_its_opacity_and_two_add_their_depths(backend: Backend) 
         let expected = 1.0 - (1.0 - 5.0 / 255.0_f32).powi(20 * scales.len() as i32);
         assert!((alpha - expected).abs() < 0.01, "{scales:?}: {alpha} is not {expected}");
     }
-    assert_refused(Scene::new(vec![slab.clone()], vec![placed(0, DAffine3::from_scale(DVec3::NEG_ONE))]), &["instance 0", "mirrored"]);
+    assert_refused(
+        Scene::new(vec![slab.clone()], vec![placed(0, DAffine3::from_scale(DVec3::NEG_ONE))]),
+        &["instance 0", "mirrored"],
+    );
     assert_refused(Scene::new(vec![slab], vec![Instance::of(0), Instance::of(1)]), &["instance 1", "no model"]);
 }

@@ -11,7 +11,13 @@ use crate::support::mutation::assert_rig_mutants_are_read_or_blamed;
 use crate::support::voxels::values;
 
 fn coordinates(separator: &str, scale: f64) -> String {
-    wedge().positions().iter().flat_map(DVec3::to_array).map(|n| (n * scale).to_string()).collect::<Vec<_>>().join(separator)
+    wedge()
+        .positions()
+        .iter()
+        .flat_map(DVec3::to_array)
+        .map(|n| (n * scale).to_string())
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 /// The wedge has a pre-rotation of 90° about x, and turns 180° about z in a second.
@@ -63,14 +69,18 @@ fn an_fbx_pre_rotation_comes_after_the_keys() {
     let rig = Animation::open(folder.write("wedge.FBX", fbx())).unwrap();
     assert_eq!((&*rig.clips()[0].name, rig.span(), rig.rest().triangles().len()), ("Turn", [0.0, 1.0], 3));
     for (time, turn) in [(0.0, 0.0), (0.25, FRAC_PI_4), (1.0, PI)] {
-        assert_posed(&rig.mesh_at(time).unwrap(), &wedge(), |at| at.rotate_z(turn).rotate_x(FRAC_PI_2) + DVec3::X * 1000.0);
+        assert_posed(&rig.mesh_at(time).unwrap(), &wedge(), |at| {
+            at.rotate_z(turn).rotate_x(FRAC_PI_2) + DVec3::X * 1000.0
+        });
     }
     assert_refused(Animation::open(folder.write("cut.fbx", &fbx()[..170])), &["cut.fbx", "FBX"]);
     assert_rig_mutants_are_read_or_blamed("wedge.fbx", fbx().as_bytes(), 400);
 }
 
 fn source(id: &str, kind: &str, stride: usize, items: &str) -> String {
-    format!(r#"<source id="{id}"><{kind}_array>{items}</{kind}_array><technique_common><accessor stride="{stride}"/></technique_common></source>"#)
+    format!(
+        r#"<source id="{id}"><{kind}_array>{items}</{kind}_array><technique_common><accessor stride="{stride}"/></technique_common></source>"#
+    )
 }
 
 fn inputs(prefix: &str, semantics: &[&str]) -> String {
@@ -87,7 +97,9 @@ fn channel(id: &str, target: &str, kind: &str, [from, to]: [f64; 2]) -> String {
         source(&format!("{id}{name}"), if *name == "INTERPOLATION" { "Name" } else { "float" }, stride, items)
     });
     let (sources, inputs) = (sources.collect::<String>(), inputs(id, &names));
-    format!(r##"<animation id="{id}">{sources}<sampler id="{id}s">{inputs}</sampler><channel source="#{id}s" target="{target}"/></animation>"##)
+    format!(
+        r##"<animation id="{id}">{sources}<sampler id="{id}s">{inputs}</sampler><channel source="#{id}s" target="{target}"/></animation>"##
+    )
 }
 
 /// A red wedge that can double in size, skinned to one joint. The libraries are out of the schema's order.
@@ -110,7 +122,9 @@ fn collada() -> String {
         channel("hop", "b/place.Z", "STEP", [0.0, 5.0]),
         channel("grow", "MORPH_WEIGHT(0)", "BEZIER", [0.0, 1.0]),
     ];
-    let clip = |id| format!(r##"<animation_clip name="{id}" start="0" end="2"><instance_animation url="#{id}"/></animation_clip>"##);
+    let clip = |id| {
+        format!(r##"<animation_clip name="{id}" start="0" end="2"><instance_animation url="#{id}"/></animation_clip>"##)
+    };
     format!(
         r##"<COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.0"><asset><up_axis>Z_UP</up_axis></asset>
 <scene><instance_visual_scene url="#s"/></scene>

@@ -25,7 +25,10 @@ fn joints_inherit_from_every_ancestor_and_the_meshs_own_node_is_ignored() {
     let top = json!({"children": [1], "scale": [0.01, 0.01, 0.01], "rotation": turn.to_array(), "translation": far.to_array()});
     gltf.json["scenes"][0]["nodes"][1] = gltf.push("nodes", top).into();
     gltf.json["nodes"][0]["translation"] = json!([5, 6, 7]);
-    let (rig, place) = (gltf.open().unwrap().with_clip("2").unwrap(), DAffine3::from_scale_rotation_translation(DVec3::splat(0.01), turn, far));
+    let (rig, place) = (
+        gltf.open().unwrap().with_clip("2").unwrap(),
+        DAffine3::from_scale_rotation_translation(DVec3::splat(0.01), turn, far),
+    );
     for (found, expected) in [(rig.rest(), plain.rest()), (&rig.mesh_at(1.3).unwrap(), &plain.mesh_at(1.3).unwrap())] {
         assert_posed(found, expected, |at| place.transform_point3(at));
     }
@@ -67,7 +70,9 @@ fn keys_of_each_kind_give_their_exact_midpoints() {
         gltf.open().unwrap().mesh_at(time).unwrap()
     };
     let ends = [0.0, 0.0, 0.0, 4.0, 0.0, 0.0];
-    for (kind, time, shift) in [("STEP", 2.9, 0.0), ("STEP", 3.0, 4.0), ("LINEAR", 1.5, 1.0), ("LINEAR", 9.0, 4.0), ("LINEAR", 0.0, 0.0)] {
+    for (kind, time, shift) in
+        [("STEP", 2.9, 0.0), ("STEP", 3.0, 4.0), ("LINEAR", 1.5, 1.0), ("LINEAR", 9.0, 4.0), ("LINEAR", 0.0, 0.0)]
+    {
         assert_posed(&moved("translation", kind, &ends, time), &wedge(), |at| at + DVec3::X * shift);
     }
     // Halfway, Hermite's curve is the mean plus an eighth of the span times the difference of the slopes.
@@ -82,7 +87,8 @@ fn dual_quaternions_keep_a_twisted_limbs_girth() {
     let twisted = arm(&tube()).open().unwrap().with_clip("twist").unwrap();
     let thinnest = |rig: &Animation| {
         let (posed, radius) = (rig.mesh_at(2.0).unwrap(), |at: &DVec3| at.with_x(0.0).length());
-        let shares = posed.positions().iter().zip(tube().positions().to_vec()).map(|(now, rest)| radius(now) / radius(&rest));
+        let shares =
+            posed.positions().iter().zip(tube().positions().to_vec()).map(|(now, rest)| radius(now) / radius(&rest));
         shares.filter(|share| share.is_finite() && *share > 0.0).fold(1.0, f64::min)
     };
     assert!(thinnest(&twisted) < 0.4);
@@ -112,7 +118,12 @@ fn containers_strips_strides_sparse_and_quantized_accessors_give_the_same_mesh()
     let indices = json!({"bufferView": sparse.view(&[0, 1, 2, 3]), "componentType": 5121});
     sparse.json["accessors"][0]["sparse"] = json!({"count": 4, "indices": indices, "values": {"bufferView": 0}});
     sparse.json["accessors"][0]["bufferView"] = Value::Null;
-    for path in [path, folder.write("a.glb", plain.glb()), folder.write("b.gltf", packed.text()), folder.write("c.gltf", sparse.text())] {
+    for path in [
+        path,
+        folder.write("a.glb", plain.glb()),
+        folder.write("b.gltf", packed.text()),
+        folder.write("c.gltf", sparse.text()),
+    ] {
         let mesh = Mesh::open(path).unwrap();
         assert_posed(&mesh, &wedge(), |at| at);
         assert_eq!(mesh.triangles(), wedge().triangles());
@@ -131,13 +142,17 @@ fn meshopt_and_draco_files_move_as_the_plain_one_does() {
         std::fs::write(path, arm(&tube()).glb()).unwrap();
     }
     let plain = arm(&tube()).open().unwrap();
-    let files: [&[u8]; 2] = [include_bytes!("../fixtures/arm-meshopt.glb"), include_bytes!("../fixtures/arm-draco.glb")];
+    let files: [&[u8]; 2] =
+        [include_bytes!("../fixtures/arm-meshopt.glb"), include_bytes!("../fixtures/arm-draco.glb")];
     for file in files {
         let rig = Animation::open(Folder::new().write("arm.glb", file)).unwrap().with_clip("bend").unwrap();
         let (found, expected) = (rig.mesh_at(1.5).unwrap(), plain.mesh_at(1.5).unwrap());
         let is_near = |at: &DVec3| expected.positions().iter().any(|other| other.distance(*at) < 0.01);
         assert!(found.positions().iter().all(is_near) && found.triangles().len() >= 84);
-        assert!(found.bounds().min.abs_diff_eq(expected.bounds().min, 0.01) && found.bounds().max.abs_diff_eq(expected.bounds().max, 0.01));
+        assert!(
+            found.bounds().min.abs_diff_eq(expected.bounds().min, 0.01)
+                && found.bounds().max.abs_diff_eq(expected.bounds().max, 0.01)
+        );
         assert_rig_mutants_are_read_or_blamed("arm.glb", file, 300);
     }
 }
@@ -170,12 +185,14 @@ fn broken_files_are_refused_by_their_fault() {
 #[test]
 fn a_bake_has_the_texture_the_right_way_up_in_the_bind_pose() {
     let corners = [[0.0, 0.0], [2.0, 0.0], [2.0, 2.0], [0.0, 2.0]];
-    let mut gltf = Gltf::of(&Mesh::new(corners.map(|[x, y]| DVec3::new(x, y, 0.0)).to_vec(), vec![[0, 1, 2], [0, 2, 3]]).unwrap());
+    let mut gltf =
+        Gltf::of(&Mesh::new(corners.map(|[x, y]| DVec3::new(x, y, 0.0)).to_vec(), vec![[0, 1, 2], [0, 2, 3]]).unwrap());
     let mut png = Vec::new();
     let mut encoder = png::Encoder::new(&mut png, 1, 2);
     encoder.set_color(png::ColorType::Rgb);
     encoder.write_header().unwrap().write_image_data(&[255, 0, 255, 0, 255, 255]).unwrap();
-    let (image, uvs) = (gltf.view(&png), gltf.floats("VEC2", corners.iter().flat_map(|[x, y]| [x / 2.0, 1.0 - y / 2.0])));
+    let (image, uvs) =
+        (gltf.view(&png), gltf.floats("VEC2", corners.iter().flat_map(|[x, y]| [x / 2.0, 1.0 - y / 2.0])));
     (gltf.json["images"], gltf.json["textures"]) = (json!([{"bufferView": image}]), json!([{"source": 0}]));
     let surface = json!({"baseColorFactor": [1, 1, 0, 1], "baseColorTexture": {"index": 0}});
     gltf.primitive()["material"] = gltf.push("materials", json!({"pbrMetallicRoughness": surface})).into();
@@ -196,7 +213,10 @@ fn a_dense_rig_alone_is_voxelized_simplified_and_played() {
     let run = |words: &str, code| expect_exit(shellvox().current_dir(folder.path("")).args(words.split(' ')), code);
     let checked: Value = serde_json::from_str(&run("check arm.glb --resolution 64 --json", 0).0).unwrap();
     assert!(checked["tetrahedra"].as_u64().unwrap() <= 12_000 && checked["covered"] == 1.0, "{checked}");
-    assert_eq!(run("render arm.glb --resolution 48 --clip twist --fps 1 --size 32x24 -o f.#.png", 0).0, "f.0.png\nf.1.png\nf.2.png\n");
+    assert_eq!(
+        run("render arm.glb --resolution 48 --clip twist --fps 1 --size 32x24 -o f.#.png", 0).0,
+        "f.0.png\nf.1.png\nf.2.png\n"
+    );
     assert!(run("render arm.glb --clip 7 --resolution 32 -o f.png", 2).1.contains("arm.glb: there is no clip"));
 
     let facts: Value = serde_json::from_str(&run("info arm.glb --clip bend --time 1.1 --json", 0).0).unwrap();

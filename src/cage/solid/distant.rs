@@ -3,13 +3,13 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
+use super::Bindings;
 use super::cut::Cutter;
 use super::grid::Grid;
 use super::harmonic::Harmonic;
 use super::joints::Joints;
 use super::matter::Matter;
 use super::surface::Surface;
-use super::Bindings;
 use crate::cage::{Cage, Tier};
 use crate::{Animation, Result, Volume};
 

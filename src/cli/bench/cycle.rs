@@ -10,7 +10,8 @@ const CHECKED: u32 = 4;
 
 pub fn time(stage: &mut Stage, count: u32) -> Result<Row> {
     let Stage { renderer, camera, settings, .. } = stage;
-    let times: Vec<f64> = (0..count).map(|index| time_at(&stage.input.scene, f64::from(index) / f64::from(count))).collect();
+    let times: Vec<f64> =
+        (0..count).map(|index| time_at(&stage.input.scene, f64::from(index) / f64::from(count))).collect();
     for &time in &times {
         renderer.refine(camera, time, settings)?;
     }
@@ -32,7 +33,9 @@ pub fn time(stage: &mut Stage, count: u32) -> Result<Row> {
 
 /// How well a timed picture matches the `full` pipeline's; `None` for `direct`, which shows another pose.
 pub fn psnr_against_full(stage: &mut Stage, camera: &Camera, time: f64, picture: &Picture) -> Result<Option<f64>> {
-    if stage.input.scene.models().iter().all(|model| model.animation().is_none()) || stage.settings.pipeline == Pipeline::Direct {
+    if stage.input.scene.models().iter().all(|model| model.animation().is_none())
+        || stage.settings.pipeline == Pipeline::Direct
+    {
         return Ok(None);
     }
     let mut full = stage.settings.clone();

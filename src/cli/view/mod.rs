@@ -100,7 +100,8 @@ impl FrontEnd {
             None => background,
         };
         let stage = Arc::new(Files { volume, input, camera: job.camera.clone(), device: job.device.clone() }).open()?;
-        let (settings, frame) = (job.settings(Settings::default(), stage.model()), job.frames.select(&stage.opened)?[0]);
+        let (settings, frame) =
+            (job.settings(Settings::default(), stage.model()), job.frames.select(&stage.opened)?[0]);
         let start = Start { settings, background, frame, playing: plays };
         match self {
             Self::Window(desktop) => desktop.show(stage, &start, job.picture.size),

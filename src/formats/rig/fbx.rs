@@ -139,7 +139,10 @@ fn skin_of(skin: &ufbx::SkinDeformer, points: &mut [Point]) -> Option<Skin> {
     let joints = skin.clusters.iter().map(|cluster| {
         (cluster.bone_node.as_ref().map_or(0, |bone| bone.element.typed_id), affine(&cluster.geometry_to_bone))
     });
-    Some(Skin { joints: joints.collect(), bind_from_mesh: affine(&first.bind_to_world) * affine(&first.geometry_to_bone) })
+    Some(Skin {
+        joints: joints.collect(),
+        bind_from_mesh: affine(&first.bind_to_world) * affine(&first.geometry_to_bone),
+    })
 }
 
 fn add_shapes<'a>(channel: &'a BlendChannel, points: &mut [Point], channels: &mut Channels<'a>, builder: &mut Builder) {

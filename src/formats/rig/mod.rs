@@ -16,7 +16,8 @@ use crate::{Animation, Error, Mesh, Result};
 
 type Reader = fn(&Path, &mut Builder) -> Result<()>;
 
-const READERS: Formats<Reader> = &[("gltf", gltf::read), ("glb", gltf::read), ("fbx", fbx::read), ("dae", collada::read)];
+const READERS: Formats<Reader> =
+    &[("gltf", gltf::read), ("glb", gltf::read), ("fbx", fbx::read), ("dae", collada::read)];
 
 pub(crate) fn is_rig(path: &Path) -> bool {
     READERS.iter().any(|(extension, _)| has_extension(path, extension))
@@ -61,7 +62,8 @@ pub(super) fn read_mesh(path: &Path) -> Result<Mesh> {
 pub(super) fn read_uvs(path: &Path) -> Result<Vec<[DVec2; 3]>> {
     let uvs = build(path, true).map_err(|error| error.in_file(path))?.uvs.into_iter();
     let finite = uvs.map(|uvs| uvs.filter(|uvs| uvs.iter().all(|uv| uv.is_finite())).map(|uvs| uvs.map(DVec2::from)));
-    let missing = || Error::input("some faces have no UVs", "unwrap the mesh, and export it with its UVs").in_file(path);
+    let missing =
+        || Error::input("some faces have no UVs", "unwrap the mesh, and export it with its UVs").in_file(path);
     finite.collect::<Option<_>>().ok_or_else(missing)
 }
 

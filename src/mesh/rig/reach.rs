@@ -36,7 +36,8 @@ impl<'a> Reach<'a> {
     pub fn at(&self, clip: Option<usize>, time: f64) -> (Vec<DVec3>, f64) {
         let controls = self.rig.controls(clip, time);
         let shift: f64 = self.shifts.iter().zip(&controls.morphs).map(|(shift, weight)| shift * weight.abs()).sum();
-        let matrices = controls.bones.iter().map(|bone| bone.matrix).chain([DAffine3::from_translation(self.rig.centre)]);
+        let matrices =
+            controls.bones.iter().map(|bone| bone.matrix).chain([DAffine3::from_translation(self.rig.centre)]);
         let (mut corners, mut scale) = (Vec::new(), 0.0);
         for (matrix, &(bounds, weight)) in matrices.zip(&self.boxes).filter(|(_, (_, weight))| *weight > 0.0) {
             corners.extend(bounds.padded(DVec3::splat(shift)).corners().map(|corner| matrix.transform_point3(corner)));

@@ -50,7 +50,8 @@ impl Track {
             Interpolation::Linear if is_rotation => slerp(self.values[from], self.values[to], s),
             Interpolation::Linear => self.values[from].lerp(self.values[to], s),
             Interpolation::Cubic => {
-                let [start, out, into, end] = [3 * from + 1, 3 * from + 2, 3 * to, 3 * to + 1].map(|at| self.values[at]);
+                let [start, out, into, end] =
+                    [3 * from + 1, 3 * from + 2, 3 * to, 3 * to + 1].map(|at| self.values[at]);
                 start.lerp(end, s * s * (3.0 - 2.0 * s)) + (out * (1.0 - s) - into * s) * (span * s * (1.0 - s))
             }
         }

@@ -64,7 +64,9 @@ impl Wave {
     pub(crate) fn checked(&self, vertices: usize) -> Result<Self> {
         let fault = |cause: &str, remedy: &str| Error::input(format!("a wave's {cause}"), remedy);
         let unit = |direction: DVec3| {
-            direction.try_normalize().ok_or_else(|| fault("axis or mirror has no direction", "give one such as 0, 1, 0"))
+            direction
+                .try_normalize()
+                .ok_or_else(|| fault("axis or mirror has no direction", "give one such as 0, 1, 0"))
         };
         let is_finite = (self.pivot + self.travel + self.amplitude_degrees + self.phase).is_finite();
         match &self.weights {

@@ -124,7 +124,8 @@ impl Directory {
         if brick.children[0] != NODE_SELF {
             return None;
         }
-        let (value, next) = ((brick.texels[0], brick.exponent, key.layer), self.shared_slots.start + self.shared.len() as u32);
+        let (value, next) =
+            ((brick.texels[0], brick.exponent, key.layer), self.shared_slots.start + self.shared.len() as u32);
         match self.shared.get(&value) {
             Some(&slot) => Some((slot, false)),
             None => (next < self.shared_slots.end).then(|| (*self.shared.entry(value).or_insert(next), true)),

@@ -21,8 +21,13 @@ enum Kind {
 const SCHOOL: usize = 1000;
 const SWARM: usize = 100_000;
 
-const KINDS: [(&str, Kind); 5] =
-    [("koi", Kind::Koi), ("ring", Kind::Ring(Coat::Bumps)), ("ring-fur", Kind::Ring(Coat::Fur)), ("school", Kind::School), ("swarm", Kind::Swarm)];
+const KINDS: [(&str, Kind); 5] = [
+    ("koi", Kind::Koi),
+    ("ring", Kind::Ring(Coat::Bumps)),
+    ("ring-fur", Kind::Ring(Coat::Fur)),
+    ("school", Kind::School),
+    ("swarm", Kind::Swarm),
+];
 
 /// A procedural model with its mesh and its usual view: `koi`, `ring` or `ring-fur`; or a crowd: `school`, of
 /// 1,000 skinned koi, or `swarm`, of 100,000 that a wave moves.

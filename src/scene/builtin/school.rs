@@ -30,10 +30,16 @@ pub(super) fn scene(koi: Model, count: usize) -> Result<Scene> {
         // They swim round two eddies that turn against each other.
         let at = place / size * std::f64::consts::PI;
         let heading = ((2.0 * at.x).cos() * at.z.cos()).atan2(-0.9 * (2.0 * at.x).sin() * at.z.sin());
-        let turn = DQuat::from_rotation_y(heading + dice.between([-0.2, 0.2])) * DQuat::from_rotation_x(dice.between([-0.5, 0.5]));
+        let turn = DQuat::from_rotation_y(heading + dice.between([-0.2, 0.2]))
+            * DQuat::from_rotation_x(dice.between([-0.5, 0.5]));
         let transform = DAffine3::from_scale_rotation_translation(DVec3::splat(dice.between([0.8, 1.2])), turn, place);
         // Whole numbers of beats in four seconds, so that the scene loops.
-        Instance { transform, offset: dice.between([0.0, 2.0]), speed: 0.5 * dice.between([2.0, 5.0]).floor(), ..Instance::of(0) }
+        Instance {
+            transform,
+            offset: dice.between([0.0, 2.0]),
+            speed: 0.5 * dice.between([2.0, 5.0]).floor(),
+            ..Instance::of(0)
+        }
     };
     Scene::new(vec![koi], places.into_iter().map(instance).collect())?.with_frames(0..=95, 24.0)
 }

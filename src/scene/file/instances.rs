@@ -39,12 +39,19 @@ impl Copy {
 fn find(source: Source, name: &Spanned<String>, known: &FxHashMap<&str, usize>, kind: &str) -> Result<usize> {
     let missing = || {
         let remedy = nearest(name.get_ref(), known.keys().copied()).map(|other| format!("write {other:?}"));
-        Error::input(format!("no {kind} is named {:?}", name.get_ref()), remedy.unwrap_or("give one that name".to_owned()))
+        Error::input(
+            format!("no {kind} is named {:?}", name.get_ref()),
+            remedy.unwrap_or("give one that name".to_owned()),
+        )
     };
     source.at(name, known.get(name.get_ref().as_str()).copied().ok_or_else(missing))
 }
 
-pub fn place<'a>(source: Source, tables: &'a [Spanned<tables::Instance>], models: &[String]) -> Result<Vec<Placed<'a>>> {
+pub fn place<'a>(
+    source: Source,
+    tables: &'a [Spanned<tables::Instance>],
+    models: &[String],
+) -> Result<Vec<Placed<'a>>> {
     let (models, mut names) = (models.iter().map(String::as_str).zip(0..).collect(), FxHashMap::default());
     for (index, table) in tables.iter().enumerate() {
         if let Some(name) = table.get_ref().name.as_deref().filter(|name| names.insert(*name, index).is_some()) {
@@ -54,7 +61,11 @@ pub fn place<'a>(source: Source, tables: &'a [Spanned<tables::Instance>], models
     let placed = tables.iter().map(|table| {
         let tables::Instance { model, parent, .. } = table.get_ref();
         let model = model.as_ref().map(|name| find(source, name, &models, "model")).transpose()?;
-        Ok(Placed { table, model, parent: parent.as_ref().map(|name| find(source, name, &names, "instance")).transpose()? })
+        Ok(Placed {
+            table,
+            model,
+            parent: parent.as_ref().map(|name| find(source, name, &names, "instance")).transpose()?,
+        })
     });
     placed.collect()
 }
@@ -82,7 +93,11 @@ fn copies(table: &tables::Instance) -> Vec<Copy> {
     let mut dice = Dice(scatter.seed);
     let shifts = dice.spread(scatter.count, scatter.size.into(), scatter.round);
     let copy = |shift: DVec3| Copy {
-        transform: own(shift, turn(dice.within(scatter.rotate.into())), dice.between(scatter.scale.unwrap_or([1.0; 2]))),
+        transform: own(
+            shift,
+            turn(dice.within(scatter.rotate.into())),
+            dice.between(scatter.scale.unwrap_or([1.0; 2])),
+        ),
         offset: offset + dice.between(scatter.offset),
         speed: speed * dice.between(scatter.speed.unwrap_or([1.0; 2])),
     };

@@ -67,7 +67,8 @@ impl Scene {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let text = String::from_utf8(read_text(path)?).map_err(|_| Error::input("it is not UTF-8", "save it as that"));
-        text.and_then(|text| read(Source { text: text.trim_start_matches('\u{feff}'), path })).map_err(|e| e.in_file(path))
+        text.and_then(|text| read(Source { text: text.trim_start_matches('\u{feff}'), path }))
+            .map_err(|e| e.in_file(path))
     }
 }
 
@@ -91,9 +92,8 @@ fn read(source: Source) -> Result<Scene> {
     match (file.frames, scene.flight.clone()) {
         (Some([first, last]), _) => scene.with_frames(first..=last, fps),
         (None, Some(Flight::Turntable(turntable))) => scene.lasting(turntable.seconds.abs(), fps),
-        (None, Some(Flight::Keys(keys))) if keys.len() > 1 => {
-            scene.with_frames((keys[0].time * fps).round() as i64..=(keys[keys.len() - 1].time * fps).round() as i64, fps)
-        }
+        (None, Some(Flight::Keys(keys))) if keys.len() > 1 => scene
+            .with_frames((keys[0].time * fps).round() as i64..=(keys[keys.len() - 1].time * fps).round() as i64, fps),
         (None, _) => {
             let seconds = scene.frames.len() as f64 / scene.fps;
             scene.lasting(seconds, fps)

@@ -16,7 +16,8 @@ use crate::{
 pub fn names(source: Source, models: &[Spanned<tables::Model>]) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for model in models {
-        let volume = model.get_ref().volume.as_deref().ok_or_else(|| Error::input("the model has no volume", "name one"));
+        let volume =
+            model.get_ref().volume.as_deref().ok_or_else(|| Error::input("the model has no volume", "name one"));
         let stem = source.at(model, volume)?.file_prefix().unwrap_or_default().to_string_lossy();
         let name = model.get_ref().name.clone().unwrap_or(stem.trim_start_matches("builtin:").to_owned());
         if names.contains(&name) {
@@ -33,11 +34,13 @@ pub fn open(scene: &Path, model: &tables::Model) -> Result<Model> {
         _ => path.clone(),
     };
     let (volume, mesh) = (model.volume.as_ref().map(beside).unwrap_or_default(), model.mesh.as_ref().map(beside));
-    let style = model.look.as_deref().map(|name| Style::named(name).map_or_else(|| Style::open(beside(&name.into())), Ok));
+    let style =
+        model.look.as_deref().map(|name| Style::named(name).map_or_else(|| Style::open(beside(&name.into())), Ok));
     let (style, usual) = (style.transpose()?, Appearance::default());
     let window = model.window.map(|[level, width]| Window { level, width });
     let appearance = Appearance { style, window, density: model.density.unwrap_or(usual.density) };
-    let mapping = model.mapping.as_ref().map(|own| UvMapping { tiles: own.tiles.unwrap_or([1.0; 2]), thickness: own.thickness });
+    let mapping =
+        model.mapping.as_ref().map(|own| UvMapping { tiles: own.tiles.unwrap_or([1.0; 2]), thickness: own.thickness });
     if mapping.is_some() && (mesh.is_none() || !model.wave.is_empty()) {
         return Err(Error::input("a mapping needs a mesh with UVs, and takes no waves", "give such a mesh"));
     }

@@ -47,7 +47,8 @@ pub fn flight(source: Source, camera: &Spanned<tables::Camera>, scene: &Scene) -
         (None, [_, ..], _) => Ok(Flight::Keys(keys(source, &table.key, usual)?)),
         _ => Err(Error::input("a camera has an eye, keys or a turntable", "give it one of those")),
     };
-    source.at(camera, flight.and_then(|flight| flight.camera_at(0.0, scene, [16, 9])?.viewpoint([16, 9]).map(|_| flight)))
+    source
+        .at(camera, flight.and_then(|flight| flight.camera_at(0.0, scene, [16, 9])?.viewpoint([16, 9]).map(|_| flight)))
 }
 
 /// What a key leaves out, it takes from the key before.
@@ -56,7 +57,8 @@ fn keys(source: Source, tables: &[Spanned<tables::Key>], usual: Camera) -> Resul
     for table in tables {
         let key = |&tables::Key { time, eye, target, up, fov, ortho, tension, continuity, bias }: &tables::Key| {
             let last = keys.last().map_or(usual, |key| key.camera);
-            let [eye, target, up] = [(eye, last.eye), (target, last.target), (up, last.up)].map(|(own, last)| own.map_or(last, DVec3::from));
+            let [eye, target, up] = [(eye, last.eye), (target, last.target), (up, last.up)]
+                .map(|(own, last)| own.map_or(last, DVec3::from));
             let camera = Camera { eye, target, up, lens: lens(fov, ortho, last.lens)? };
             camera.viewpoint([16, 9])?;
             if !time.is_finite() || keys.last().is_some_and(|key| key.time >= time) {

@@ -78,7 +78,8 @@ impl Gltf {
         }
         let inverses = self.floats("MAT4", places.iter().flat_map(|&at| DMat4::from_translation(-at).to_cols_array()));
         let joints: Vec<usize> = (armature + 1..=armature + places.len()).collect();
-        self.json["nodes"][0]["skin"] = self.push("skins", json!({"joints": joints, "inverseBindMatrices": inverses})).into();
+        self.json["nodes"][0]["skin"] =
+            self.push("skins", json!({"joints": joints, "inverseBindMatrices": inverses})).into();
         self.json["scenes"] = json!([{"nodes": [0, armature]}]);
         armature
     }
@@ -92,7 +93,8 @@ impl Gltf {
         };
         let (input, output) = (self.floats("SCALAR", times.to_vec()), self.floats(shape, values.to_vec()));
         let known = self.json["animations"].as_array().and_then(|all| all.iter().position(|own| own["name"] == clip));
-        let clip = known.unwrap_or_else(|| self.push("animations", json!({"name": clip, "channels": [], "samplers": []})));
+        let clip =
+            known.unwrap_or_else(|| self.push("animations", json!({"name": clip, "channels": [], "samplers": []})));
         let samplers = self.json["animations"][clip]["samplers"].as_array_mut().unwrap();
         samplers.push(json!({"input": input, "output": output, "interpolation": kind}));
         let channel = json!({"sampler": samplers.len() - 1, "target": {"node": node, "path": path}});
@@ -101,7 +103,8 @@ impl Gltf {
 
     pub fn text(&self) -> String {
         let (mut json, data) = (self.json.clone(), base64::engine::general_purpose::STANDARD.encode(&self.bytes));
-        json["buffers"] = json!([{"byteLength": self.bytes.len(), "uri": format!("data:application/octet-stream;base64,{data}")}]);
+        json["buffers"] =
+            json!([{"byteLength": self.bytes.len(), "uri": format!("data:application/octet-stream;base64,{data}")}]);
         json.to_string()
     }
 
@@ -129,7 +132,9 @@ pub fn arm(mesh: &Mesh) -> Gltf {
     gltf.grips(0, shares.map(|share| ([0, 1, 0, 0], [1.0 - share, share, 0.0, 0.0])));
     let swell = gltf.floats("VEC3", mesh.positions().iter().flat_map(|at| [0.0, 0.2 * at.y, 0.1 * at.z]));
     gltf.primitive()["targets"] = json!([{"POSITION": swell}]);
-    let turns = |axis: DVec3, degrees: f64| [DQuat::IDENTITY, DQuat::from_axis_angle(axis, degrees.to_radians())].map(|q| q.to_array());
+    let turns = |axis: DVec3, degrees: f64| {
+        [DQuat::IDENTITY, DQuat::from_axis_angle(axis, degrees.to_radians())].map(|q| q.to_array())
+    };
     gltf.animate("still", (3, "rotation"), "LINEAR", &[0.0, 1.0], &turns(DVec3::Z, 0.0).concat());
     gltf.animate("bend", (3, "rotation"), "LINEAR", &[0.5, 1.5], &turns(DVec3::new(0.0, 0.6, 0.8), 70.0).concat());
     gltf.animate("bend", (0, "weights"), "LINEAR", &[0.5, 1.5], &[0.0, 1.0]);

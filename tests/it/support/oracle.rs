@@ -173,7 +173,8 @@ pub fn render_scene(scene: &Scene, camera: &Camera, time: f64, settings: &Settin
         let cage = model.cage_at(start + instance.offset + instance.speed * time, 0).unwrap().unwrap();
         let rest = |vertex: u32| layout.world_from_index().inverse().transform_point3(cage.rest[vertex as usize]);
         let posed = |vertex: u32| instance.transform.transform_point3(cage.posed[vertex as usize]);
-        let tetrahedra = cage.tetrahedra.iter().map(|(_, corners)| Tetrahedron::new(corners.map(rest), corners.map(posed)));
+        let tetrahedra =
+            cage.tetrahedra.iter().map(|(_, corners)| Tetrahedron::new(corners.map(rest), corners.map(posed)));
         let edge = layout.voxel_edge() * instance.transform.matrix3.determinant().cbrt();
         Body { voxels: Voxels::of(model), tetrahedra: tetrahedra.collect(), edge }
     };
@@ -198,11 +199,13 @@ pub fn render_scene(scene: &Scene, camera: &Camera, time: f64, settings: &Settin
         let (origin, direction) = ray(0, row);
         let off_row = direction.cross(right).normalize();
         let is_near = |tet: &&Tetrahedron| (tet.centre - origin).dot(off_row).abs() <= tet.radius;
-        let near_row: Vec<Vec<_>> = bodies.iter().map(|body| body.tetrahedra.iter().filter(is_near).collect()).collect();
+        let near_row: Vec<Vec<_>> =
+            bodies.iter().map(|body| body.tetrahedra.iter().filter(is_near).collect()).collect();
         let draw = |column| {
             let (origin, direction) = ray(column, row);
             let near = edge / 16.0 / direction.dot(forward);
-            let pieces = near_row.iter().map(|own| own.iter().filter_map(|tet| tet.clip(origin, direction, near)).collect());
+            let pieces =
+                near_row.iter().map(|own| own.iter().filter_map(|tet| tet.clip(origin, direction, near)).collect());
             shade(&bodies.iter().zip(pieces).collect::<Vec<_>>(), f64::from(settings.step) * edge).as_vec4().to_array()
         };
         (0..settings.size[0]).map(draw).collect::<Vec<_>>()

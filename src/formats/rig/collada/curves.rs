@@ -66,7 +66,8 @@ impl Curve {
             *number = match &self.handles {
                 _ if end <= start || self.is(from, "STEP") => low,
                 Some([into, out]) if self.is(from, "BEZIER") => {
-                    let (out, into) = (&out.items[2 * (from * width + index)..], &into.items[2 * (to * width + index)..]);
+                    let (out, into) =
+                        (&out.items[2 * (from * width + index)..], &into.items[2 * (to * width + index)..]);
                     let halve = |(low, high): (f64, f64), _| match low.midpoint(high) {
                         middle if bezier([start, out[0], into[0], end], middle) < time => (middle, high),
                         middle => (low, middle),
@@ -138,7 +139,11 @@ pub fn node_tracks(element: Element, curves: &[Curve], node: u32) -> Result<Vec<
     let track = |(part, target): (usize, Target)| {
         Ok((target, Track::new(times.clone(), keys.iter().map(|key| key[part]).collect(), Interpolation::Linear)?))
     };
-    [Target::Translation(node), Target::Rotation(node), Target::Scale(node)].into_iter().enumerate().map(track).collect()
+    [Target::Translation(node), Target::Rotation(node), Target::Scale(node)]
+        .into_iter()
+        .enumerate()
+        .map(track)
+        .collect()
 }
 
 /// The tracks of the morph targets from `first` on, which rest at these weights.

@@ -58,7 +58,8 @@ pub fn part<'a>(
 ) -> Result<Part> {
     const KINDS: [&str; 5] = ["triangles", "polylist", "polygons", "tristrips", "trifans"];
     let (mesh, positions) = (geometry.child("mesh")?, positions(geometry, ids)?);
-    let mut part = Part { points: positions.iter().map(|&rest| Point { rest, ..Point::default() }).collect(), ..Part::default() };
+    let mut part =
+        Part { points: positions.iter().map(|&rest| Point { rest, ..Point::default() }).collect(), ..Part::default() };
     for primitive in mesh.children().filter(|child| KINDS.contains(&child.name())) {
         let width = primitive.index_width();
         let (faces, indices) = faces(primitive, width)?;

@@ -73,7 +73,8 @@ impl<'a> Reader<'a> {
             let transform = transform.ok_or_else(|| step.fault("is no whole matrix, translate, rotate or scale"))?;
             if self.animated.contains(&step) {
                 let [translation, rotation, scale] = curves::parts(step.name(), &numbers);
-                let (translation, rotation, scale) = (translation.truncate(), DQuat::from_vec4(rotation), scale.truncate());
+                let (translation, rotation, scale) =
+                    (translation.truncate(), DQuat::from_vec4(rotation), scale.truncate());
                 self.transforms.push((step, self.nodes.len() as u32));
                 self.nodes.push(Node { parent, fixed: fixed.take().unwrap_or_default(), translation, rotation, scale });
                 parent = Some(self.nodes.len() as u32 - 1);
@@ -119,10 +120,14 @@ impl<'a> Reader<'a> {
         for (name, &weight) in names.iter().zip(&weights) {
             let positions = self.ids.get(&**name).map(|&target| geometry::positions(target, &self.ids)).transpose()?;
             let positions = positions.filter(|positions| positions.len() == part.points.len());
-            let positions = positions.ok_or_else(|| targets.fault(format!("names {}, which does not fit", quoted(name))))?;
+            let positions =
+                positions.ok_or_else(|| targets.fault(format!("names {}, which does not fit", quoted(name))))?;
             let (number, base) = (builder.add_morph(weight), f64::from(morph.get("method") != Some("RELATIVE")));
             builder.count(positions.len())?;
-            part.points.iter_mut().zip(positions).for_each(|(point, at)| point.shifts.push((number, at - point.rest * base)));
+            part.points
+                .iter_mut()
+                .zip(positions)
+                .for_each(|(point, at)| point.shifts.push((number, at - point.rest * base)));
         }
         let source = targets.input("MORPH_WEIGHT").and_then(|input| input.link("source", &self.ids).ok());
         self.morphs.extend(source.map(|source| (source, weights, first)));
@@ -145,7 +150,8 @@ impl<'a> Reader<'a> {
 
         let weights: Vec<f64> = weighted.source_for("WEIGHT", &self.ids)?.items;
         let [joint, weight] = ["JOINT", "WEIGHT"].map(|name| weighted.input(name).map_or(0, Element::offset));
-        let (counts, indices): (Vec<u32>, Vec<i64>) = (weighted.child("vcount")?.items()?, weighted.child("v")?.items()?);
+        let (counts, indices): (Vec<u32>, Vec<i64>) =
+            (weighted.child("vcount")?.items()?, weighted.child("v")?.items()?);
         let mut pairs = indices.chunks_exact(weighted.index_width());
         for (point, count) in part.points.iter_mut().zip(counts) {
             for _ in 0..count {
@@ -163,7 +169,8 @@ impl<'a> Reader<'a> {
         let roots = instance.all("skeleton").filter_map(|root| self.ids.get(root.text().trim_start_matches('#')));
         let roots: FxHashSet<Element> = roots.copied().collect();
         let is_own = |element: &Element| element.0.ancestors().any(|above| roots.contains(&Element(above)));
-        let named = |attribute| self.placed.iter().filter_map(move |&(own, node)| Some((own, own.get(attribute)?, node)));
+        let named =
+            |attribute| self.placed.iter().filter_map(move |&(own, node)| Some((own, own.get(attribute)?, node)));
         let all = named("name").chain(named("sid")).chain(named("id")).chain(named("sid").filter(|own| is_own(&own.0)));
         all.map(|(_, name, node)| (name, node)).collect()
     }

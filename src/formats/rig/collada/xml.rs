@@ -18,7 +18,10 @@ pub fn parse(text: &str) -> Result<Document<'_>> {
         [b'?' | b'!', ..] => 0,
         _ => i64::from(!tag.split('>').next().is_some_and(|inside| inside.ends_with('/'))),
     });
-    if steps.scan(0, |depth: &mut i64, step| Some(std::mem::replace(depth, *depth + step))).any(|at| at > MOST_DEPTH as i64) {
+    if steps
+        .scan(0, |depth: &mut i64, step| Some(std::mem::replace(depth, *depth + step)))
+        .any(|at| at > MOST_DEPTH as i64)
+    {
         return Err(broken(format!("its elements are nested more than {MOST_DEPTH} deep")));
     }
     Document::parse(text).map_err(|error| broken(format!("it is no whole XML file: {error}")))

@@ -36,7 +36,8 @@ const VERTEX_DECODERS: &[VertexDecoder] =
 
 pub fn meshopt(packed: &Meshopt, bytes: &[u8]) -> Result<Vec<u8>> {
     let (count, stride) = (packed.count, packed.byte_stride);
-    let narrowed = |indices: Vec<u32>| indices.iter().flat_map(|at| at.to_le_bytes().into_iter().take(stride)).collect();
+    let narrowed =
+        |indices: Vec<u32>| indices.iter().flat_map(|at| at.to_le_bytes().into_iter().take(stride)).collect();
     let unpacked = match (&*packed.mode, stride) {
         _ if count.saturating_mul(stride) > MOST_RATIO * bytes.len() => None,
         ("TRIANGLES", 2 | 4) if count % 3 == 0 => meshopt::decode_index_buffer(bytes, count).ok().map(narrowed),

@@ -26,7 +26,8 @@ pub struct Table {
 impl Table {
     /// The first `N` numbers of each of its `count` elements.
     pub fn rows<const N: usize>(&self, count: Option<usize>, what: &str) -> Result<Vec<[f64; N]>> {
-        let rows: Vec<[f64; N]> = self.numbers.chunks(self.width).filter_map(|row| row.first_chunk().copied()).collect();
+        let rows: Vec<[f64; N]> =
+            self.numbers.chunks(self.width).filter_map(|row| row.first_chunk().copied()).collect();
         let expected = count.unwrap_or(self.numbers.len() / self.width);
         if rows.len() != expected || !rows.as_flattened().iter().all(|number| number.is_finite()) {
             return Err(broken(format!("{what} should be {expected} elements of {N} finite numbers")));
@@ -52,7 +53,11 @@ fn cached<'a>(cell: &'a OnceCell<Result<Vec<u8>>>, make: impl FnOnce() -> Result
 /// The bytes of a `data:` URI; `None` for another.
 pub fn embedded(uri: &str) -> Option<Result<Vec<u8>>> {
     let (_, text) = uri.strip_prefix("data:")?.split_once(',')?;
-    Some(STANDARD_NO_PAD.decode(text.trim_end_matches('=')).map_err(|error| broken(format!("its embedded data is broken: {error}"))))
+    Some(
+        STANDARD_NO_PAD
+            .decode(text.trim_end_matches('='))
+            .map_err(|error| broken(format!("its embedded data is broken: {error}"))),
+    )
 }
 
 pub fn file_name(uri: &str) -> Vec<u8> {
@@ -100,7 +105,13 @@ impl Accessor {
 impl<'a> Data<'a> {
     pub fn new(document: &'a Document, path: &'a Path, chunk: Option<&'a [u8]>) -> Self {
         let cells = |count| vec![OnceCell::new(); count];
-        Self { document, path, chunk, buffers: cells(document.buffers.len()), views: cells(document.buffer_views.len()) }
+        Self {
+            document,
+            path,
+            chunk,
+            buffers: cells(document.buffers.len()),
+            views: cells(document.buffer_views.len()),
+        }
     }
 
     fn range(&self, buffer: usize, offset: usize, length: usize) -> Result<&[u8]> {
@@ -154,7 +165,8 @@ impl<'a> Data<'a> {
         };
         if let Some(sparse) = &accessor.sparse {
             let (indices, values) = (&sparse.indices, &sparse.values);
-            let places = self.numbers(indices.buffer_view, indices.byte_offset, indices.component_type, [sparse.count, 1])?;
+            let places =
+                self.numbers(indices.buffer_view, indices.byte_offset, indices.component_type, [sparse.count, 1])?;
             let values = self.numbers(values.buffer_view, values.byte_offset, kind, [sparse.count, width])?;
             for (place, value) in places.into_iter().zip(values.chunks(width)) {
                 let beyond = || broken(format!("sparse accessor {index} changes element {place} of {count}"));

@@ -73,9 +73,13 @@ fn chunks(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
 
 fn parse(json: &[u8]) -> Result<Document> {
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-    let document: Document = serde_json::from_slice(json).map_err(|error| broken(format!("it is not glTF 2.0: {error}")))?;
+    let document: Document =
+        serde_json::from_slice(json).map_err(|error| broken(format!("it is not glTF 2.0: {error}")))?;
     if !document.asset.version.starts_with("2.") {
-        return Err(Error::input(format!("its glTF version is {}", quoted(&document.asset.version)), "convert it to 2.0"));
+        return Err(Error::input(
+            format!("its glTF version is {}", quoted(&document.asset.version)),
+            "convert it to 2.0",
+        ));
     }
     match document.extensions_required.iter().find(|name| !KNOWN.iter().any(|known| name.starts_with(known))) {
         Some(name) => Err(Error::input(format!("it needs the extension {}", quoted(name)), "export it without that")),
@@ -187,7 +191,8 @@ fn tracks(data: &Data, animation: &Animation, morphs: &[Range<u32>]) -> Result<T
             Some(other) => return Err(broken(format!("an animation has the unknown interpolation {}", quoted(other)))),
         };
         let (times, output) = (data.accessor(keys.input)?.numbers, data.accessor(keys.output)?);
-        let vectors = || output.rows(None, "keys").map(|rows| rows.iter().map(|&v| DVec3::from(v).extend(0.0)).collect());
+        let vectors =
+            || output.rows(None, "keys").map(|rows| rows.iter().map(|&v| DVec3::from(v).extend(0.0)).collect());
         let weights = |morph: u32| {
             let own = output.numbers.iter().skip((morph - morphs.start) as usize).step_by(morphs.len());
             (Target::Morph(morph), own.map(|&weight| DVec4::X * weight).collect())

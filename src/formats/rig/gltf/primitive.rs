@@ -28,7 +28,8 @@ impl Attributes<'_> {
         let id = self.primitive.extensions.draco.as_ref().and_then(|draco| draco.attributes.get(name));
         let Some((mesh, &id)) = self.draco.as_ref().zip(id) else { return self.data.accessor(index).map(Some) };
         let accessor = item(&self.data.document.accessors, index, "accessor")?;
-        let attribute = mesh.attribute_by_unique_id(id).ok_or_else(|| broken(format!("its Draco data lacks {name}")))?;
+        let attribute =
+            mesh.attribute_by_unique_id(id).ok_or_else(|| broken(format!("its Draco data lacks {name}")))?;
         let numbers = attribute.read_f32s(mesh.num_points(), accessor.width()?);
         accessor.table(numbers.into_iter().map(f64::from).collect()).map(Some)
     }

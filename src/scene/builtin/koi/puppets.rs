@@ -31,7 +31,9 @@ pub(super) fn skinned(rest: Mesh) -> Result<Animation> {
         Track::new(times, spines.iter().map(value).collect(), Interpolation::Linear)
     };
     let at = |spine: &Spine, joint: u32| spine.bend(DVec3::X * along(joint));
-    let turn = |spine: &Spine, joint: u32| DQuat::from_rotation_arc(DVec3::X, (at(spine, joint) - at(spine, joint + 1)).normalize());
+    let turn = |spine: &Spine, joint: u32| {
+        DQuat::from_rotation_arc(DVec3::X, (at(spine, joint) - at(spine, joint + 1)).normalize())
+    };
     let mut tracks = Tracks::from_iter([(Target::Translation(0), track(&|spine| at(spine, 0).extend(0.0))?)]);
     for joint in 0..JOINTS {
         let parent = |spine: &Spine| joint.checked_sub(1).map_or(DQuat::IDENTITY, |parent| turn(spine, parent));
