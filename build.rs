@@ -6,6 +6,7 @@ use std::{env, fs, io};
 
 #[path = "src/render"]
 mod render {
+    #[allow(unused_imports, reason = "the library uses the rest")]
     pub mod abi;
     pub mod declare;
 }
@@ -15,7 +16,7 @@ fn main() -> io::Result<()> {
     let header = render::abi::header();
     fs::write(out.join("abi.cuh"), &header)?;
     println!("cargo::rustc-env=SHELLVOX_KERNEL_DIGEST={:08x}", digest(&header)?);
-    println!("cargo::rerun-if-changed=kernels");
+    println!("cargo::rerun-if-changed=kernels/cpu.cpp");
     println!("cargo::rerun-if-env-changed=SHELLVOX_DENY_WARNINGS");
 
     cc::Build::new()
@@ -41,6 +42,7 @@ fn digest(header: &str) -> io::Result<u32> {
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(header.as_bytes());
     for path in paths {
+        println!("cargo::rerun-if-changed={}", path.display());
         hasher.update(fs::read_to_string(path)?.replace('\r', "").as_bytes());
     }
     Ok(hasher.finalize())

@@ -6,6 +6,7 @@
 FN u32 window_index(const Lens &lens, u32 column, u32 row) {
     return (row - lens.window.y) * lens.window.width + (column - lens.window.x);
 }
+FN u32 picture_index(const Lens &lens, u32 column, u32 row) { return row * lens.width + column; }
 
 // A team takes this many fragments from the shared array at a time, as all would otherwise queue at one counter.
 constexpr u32 FRAGMENT_BATCH = 128;

@@ -7,6 +7,8 @@
 constexpr u32 JOB_PIXELS = 256;
 // Bounds the relative error of a few float operations.
 constexpr f32 ROUNDING = 1.0e-6f;
+// Bounds the error of a jittered position in the widest picture, in pixels.
+constexpr f32 JITTER_ROUNDING = 0.002f;
 
 // Which side of a face, with its corners in rising order, the tetrahedron lies on.
 FN i32 side_of_face(i32 orientation, u32 face) { return face & 1 ? orientation : -orientation; }
@@ -50,7 +52,7 @@ FN void include(ScreenBox &box, const Lens &lens, Vec3 p, f32 error) {
         return;
     }
     const f32 scale = 1.0f / pixel, x = p.x * scale, y = p.y * scale;
-    const f32 pad = 2.0f * scale * (error + doubt * greater(absolute(x), absolute(y)));
+    const f32 pad = 2.0f * scale * (error + doubt * greater(absolute(x), absolute(y))) + JITTER_ROUNDING;
     box = {lesser(x - pad, box.left), lesser(y - pad, box.top), greater(x + pad, box.right),
            greater(y + pad, box.bottom)};
 }
@@ -70,7 +72,7 @@ FN Rect screen_rect(const Lens &lens, const Vec3 *p, u32 corner_bits) {
         }
     }
     const Rect &window = lens.window;
-    const f32 centre_x = 0.5f * f32(lens.width - 1), centre_y = 0.5f * f32(lens.height - 1);
+    const f32 centre_x = 0.5f * f32(lens.width - 1) - lens.jitter[0], centre_y = 0.5f * f32(lens.height - 1) - lens.jitter[1];
     const i32 left = greater(ceil_to_int(box.left + centre_x), i32(window.x));
     const i32 top = greater(ceil_to_int(box.top + centre_y), i32(window.y));
     const i32 right = lesser(floor_to_int(box.right + centre_x), i32(window.x + window.width - 1));

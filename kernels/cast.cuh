@@ -13,7 +13,17 @@ struct Caster {
     Light light;
     // That of the matter that it is in.
     f32 density = 1.0f;
+    // In a shadow pass.
+    Haze haze = {FAR, -FAR, 1.0f, 0};
+    f32 *knots = nullptr;
 };
+
+// Composites `matter`, a colour or a mixture, which lies between two distances and counts for `length`.
+template <class Stuff> FN void take_in(const Frame &frame, Caster &caster, const Stuff &matter, f32 length, f32 from, f32 to) {
+    const f32 before = caster.light.transmittance;
+    absorb(caster.light, matter, length);
+    if (frame.march.goal == GOAL_SHADOW) note_haze(caster.haze, caster.knots, from, to, before, caster.light.transmittance);
+}
 
 // The last sample that a loop took: it is number k of its span.
 struct Stop {
@@ -23,15 +33,16 @@ struct Stop {
 };
 
 // Composites the first `count` samples of a span, or those up to a missing node. The first stands for `length`.
-template <bool lit>
 FN Stop cast_samples(const Frame &frame, Caster &caster, const Span &span, i32 count, u32 tet, f32 length) {
     Sample sample;
     i32 k = 0;
     do {
         sample = sample_span(frame, caster.cursor, span, k);
-        if (sample.color.w > 0.0f)
-            absorb(caster.light, lit ? lit_sample(frame, caster.ray, tet, sample) : sample.color,
-                   length * caster.density);
+        const f32 t = f32(span.first + k) * span.step;
+        if (sample.color.w > 0.0f) {
+            take_in(frame, caster, shown_sample(frame, caster.ray, tet, sample, t, span.step), length * caster.density,
+                    t - 0.5f * span.step, t + 0.5f * span.step);
+        }
         length = span.step;
         k += sample.advance;
     } while ((k < count) & !is_missing(sample.node) & !is_opaque(frame, caster.light));
@@ -64,14 +75,13 @@ FN Stop cast_plain_samples(const Frame &frame, Caster &caster, const Span &span,
 }
 
 // Returns FAR, or the distance at which the span met a missing node, which sets `fallback`.
-template <bool lit>
 FN f32 cast_span(const Frame &frame, Caster &caster, const Span &span, i32 count, u32 tet, Fallback &fallback) {
     Light &light = caster.light;
     const f32 length = sample_length(light, f32(span.first) * span.step, span.step);
     const bool plain =
-        FILTERING_IS_CHEAP && !lit && !span.detail.blends && span.step * caster.density == 1.0f && length == span.step;
+        FILTERING_IS_CHEAP && frame.march.goal == GOAL_UNLIT && !span.detail.blends && span.step * caster.density == 1.0f && length == span.step;
     const Stop stop = plain ? cast_plain_samples(frame, caster, span, count)
-                            : cast_samples<lit>(frame, caster, span, count, tet, length);
+                            : cast_samples(frame, caster, span, count, tet, length);
     light.last_t = f32(span.first + stop.k) * span.step;
     light.last_step = stop.in_matter ? span.step : 0.0f;
     if (!is_missing(stop.node)) return FAR;
@@ -80,7 +90,6 @@ FN f32 cast_span(const Frame &frame, Caster &caster, const Span &span, i32 count
 }
 
 // Composites a fragment that overlaps no other, between two distances.
-template <bool lit>
 FN void cast_alone(const Frame &frame, Caster &caster, const Fragment &fragment, u32 index, f32 t, f32 end) {
     const Segment segment = segment_of(frame, caster.ray, fragment, index);
     caster.cursor.tree = segment.matter.tree;
@@ -92,7 +101,7 @@ FN void cast_alone(const Frame &frame, Caster &caster, const Fragment &fragment,
         const i32 count = sample_at(frame, power, lesser(detail.until, end)) - first;
         f32 stop = FAR;
         if (count > 0)
-            stop = cast_span<lit>(frame, caster, span_from(frame, segment, detail, power, first), count, fragment.tet,
+            stop = cast_span(frame, caster, span_from(frame, segment, detail, power, first), count, fragment.tet,
                                   fallback);
         t = clamp(stop, t, detail.until);
     }

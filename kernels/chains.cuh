@@ -61,12 +61,12 @@ FN f32 catch_up(const Frame &frame, const Ray &ray, Sweep &sweep) {
 }
 
 // The common case: follows the one active chain to its end, or to `limit`.
-template <bool lit> FN void follow_alone(const Frame &frame, Caster &caster, Sweep &sweep, f32 limit) {
+FN void follow_alone(const Frame &frame, Caster &caster, Sweep &sweep, f32 limit) {
     Fragment fragment = frame.abuffer.fragments[sweep.active];
     bool goes_on;
     do {
         const f32 end = lesser(fragment.exit, limit);
-        cast_alone<lit>(frame, caster, fragment, sweep.active, sweep.t, end);
+        cast_alone(frame, caster, fragment, sweep.active, sweep.t, end);
         sweep.t = end;
         goes_on = (end < limit) & (fragment.beyond != NONE) & !is_opaque(frame, caster.light);
         if (goes_on) walk_on(frame, caster.ray, fragment);
@@ -128,7 +128,7 @@ FN Mixture mix_active(const Frame &frame, const Ray &ray, const Sweep &sweep, Pr
 }
 
 // Composites overlapping segments up to `end` at most.
-template <bool lit> FN void cast_together(const Frame &frame, Caster &caster, Sweep &sweep, f32 end) {
+FN void cast_together(const Frame &frame, Caster &caster, Sweep &sweep, f32 end) {
     Light &light = caster.light;
     const Overlap overlap = overlap_at(frame, caster.ray, sweep);
     end = lesser(overlap.until, end);
@@ -136,6 +136,7 @@ template <bool lit> FN void cast_together(const Frame &frame, Caster &caster, Sw
     const i32 first = sample_at(frame, overlap.power, sweep.t),
               last = overlap.chains ? sample_at(frame, overlap.power, end) : first;
     for (i32 n = first; (n < last) & !is_opaque(frame, light);) {
+        const f32 t = f32(n) * step;
         i32 advance = 1 << 30;
         const auto probe = [&](const Segment &segment) {
             const Sample sample = sample_once(frame, caster.cursor, segment, sweep.t, overlap.power, n);
@@ -143,10 +144,9 @@ template <bool lit> FN void cast_together(const Frame &frame, Caster &caster, Sw
             return sample;
         };
         const Mixture mixture = mix_active<Sample>(frame, caster.ray, sweep, probe, [&](const Sample &sample, u32 tet) {
-            return lit ? lit_sample(frame, caster.ray, tet, sample) : sample.color;
+            return shown_sample(frame, caster.ray, tet, sample, t, step);
         });
-        const f32 t = f32(n) * step;
-        if (mixture.depth > 0.0f) absorb(light, mixture, sample_length(light, t, step));
+        if (mixture.depth > 0.0f) take_in(frame, caster, mixture, sample_length(light, t, step), t - 0.5f * step, t + 0.5f * step);
         light.last_t = t;
         light.last_step = mixture.depth > 0.0f ? step : 0.0f;
         n += advance;
@@ -154,36 +154,40 @@ template <bool lit> FN void cast_together(const Frame &frame, Caster &caster, Sw
     sweep.t = overlap.chains > MANY_CHAINS ? greater((f32(last) - 0.0625f) * step, end) : end;
 }
 
-template <bool lit> FN Light sweep_chains(const Frame &frame, const Ray &ray, u32 first, f32 surface) {
+FN void sweep_chains(const Frame &frame, Caster &caster, u32 first, f32 surface) {
     const Fragment *all = frame.abuffer.fragments;
-    Caster caster = {ray, {MEDIUM}, {}};
     Sweep sweep = {first, NONE, -FAR};
     do {
-        const f32 reached = sweep.t, first_exit = catch_up(frame, ray, sweep);
+        const f32 reached = sweep.t, first_exit = catch_up(frame, caster.ray, sweep);
         if (sweep.t > reached) caster.light.last_step = 0.0f;
         if ((sweep.active != NONE) & (sweep.t < surface)) {
             const f32 limit = sweep.waiting == NONE ? surface : lesser(all[sweep.waiting].entry, surface);
             if (all[sweep.active].next == NONE) {
-                follow_alone<lit>(frame, caster, sweep, limit);
+                follow_alone(frame, caster, sweep, limit);
             } else {
-                cast_together<lit>(frame, caster, sweep, lesser(first_exit, limit));
+                cast_together(frame, caster, sweep, lesser(first_exit, limit));
             }
         }
     } while (((sweep.active & sweep.waiting) != NONE) & (sweep.t < surface) & !is_opaque(frame, caster.light));
-    count_ancestor_ray(frame, caster.cursor);
-    return caster.light;
 }
 
-template <Light (*sweep)(const Frame &, const Ray &, u32, f32)>
+template <void (*sweep)(const Frame &, Caster &, u32, f32)>
 FN void march_medium(const Frame &frame, u32 column, u32 row) {
-    const u32 pixel = window_index(frame.lens, column, row);
+    const u32 own = window_index(frame.lens, column, row), pixel = picture_index(frame.lens, column, row);
     const bool behind = frame.march.behind_surface;
-    const u32 first = behind ? frame.abuffer.heads[pixel] : sort_fragments(frame, pixel);
-    Light light;
+    const u32 first = behind ? frame.abuffer.heads[own] : sort_fragments(frame, own);
+    Caster caster = {{}, {MEDIUM}, {}};
     if (first != NONE) {
-        light = sweep(frame, pixel_ray(frame.lens, column, row), first, behind ? frame.march.depth[pixel] : FAR);
+        caster.ray = pixel_ray(frame.lens, column, row);
+        caster.knots = frame.lighting.knots + (frame.march.goal == GOAL_SHADOW ? u64(pixel) * HAZE_KNOTS : 0);
+        sweep(frame, caster, first, behind ? frame.march.depth[pixel] : FAR);
+        count_ancestor_ray(frame, caster.cursor);
     }
-    Vec4 &color = frame.march.color[u64(row) * frame.lens.width + column];
-    const Vec4 back = behind ? color : Vec4{};
-    color = {light.color + back.xyz * light.transmittance, 1.0f - light.transmittance * (1.0f - back.w)};
+    const Light &light = caster.light;
+    if (frame.march.goal == GOAL_SHADOW) {
+        frame.lighting.haze[pixel] = caster.haze;
+    } else if (!behind || light.transmittance < 1.0f) {
+        const Vec4 back = behind ? frame.march.color[pixel] : Vec4{};
+        frame.march.color[pixel] = {light.color + back.xyz * light.transmittance, 1.0f - light.transmittance * (1.0f - back.w)};
+    }
 }

@@ -17,8 +17,8 @@ struct Ray {
 };
 
 FN Ray pixel_ray(const Lens &lens, u32 column, u32 row) {
-    const f32 across = f32(2 * i32(column) + 1 - i32(lens.width)) * 0.5f;
-    const f32 down = f32(2 * i32(row) + 1 - i32(lens.height)) * 0.5f;
+    const f32 across = f32(2 * i32(column) + 1 - i32(lens.width)) * 0.5f + lens.jitter[0];
+    const f32 down = f32(2 * i32(row) + 1 - i32(lens.height)) * 0.5f + lens.jitter[1];
     Ray ray;
     ray.x = fixed_mul(across, lens.pixel_size);
     ray.y = fixed_mul(down, lens.pixel_size);
@@ -33,6 +33,8 @@ FN Ray pixel_ray(const Lens &lens, u32 column, u32 row) {
     ray.origin = {ray.x + z * ray.slope_x, ray.y + z * ray.slope_y, z};
     return ray;
 }
+
+FN Vec3 point_at(const Ray &ray, f32 distance) { return ray.origin + ray.direction * distance; }
 
 FN f32 distance_at_z(const Ray &ray, f32 z) { return fixed_mul(fixed_add(z, -ray.origin.z), ray.distance_per_z); }
 

@@ -36,10 +36,16 @@ FN Stretch stretch_from(const Frame &frame, Cursor &cursor, const Segment &segme
     return stretch;
 }
 
-FN Light sweep_cubes(const Frame &frame, const Ray &ray, u32 first, f32 surface) {
-    Caster caster = {ray, {MEDIUM}, {}};
+// Cubes have no gradient, so they are lit as a cloud is, where the ray enters each.
+FN Vec4 shown_stretch(const Frame &frame, const Ray &ray, Vec4 color, f32 t) {
+    if (frame.march.goal != GOAL_LIT) return color;
+    const Spot spot = {point_at(ray, t), {}, ray.direction, 0.0f, 1.0f, 0.0f};
+    return {shade(frame.lighting, color.xyz, spot), color.w};
+}
+
+FN void sweep_cubes(const Frame &frame, Caster &caster, u32 first, f32 surface) {
+    const Ray &ray = caster.ray;
     Sweep sweep = {first, NONE, -FAR};
-    const f32 brightness = frame.march.lit ? AMBIENT + KEY : 1.0f;
     do {
         const f32 end = lesser(catch_up(frame, ray, sweep), surface);
         if ((sweep.active != NONE) & (sweep.t < surface)) {
@@ -51,12 +57,10 @@ FN Light sweep_cubes(const Frame &frame, const Ray &ray, u32 first, f32 surface)
                 return stretch;
             };
             const Mixture mixture = mix_active<Stretch>(frame, ray, sweep, probe, [&](const Stretch &stretch, u32) {
-                return Vec4{stretch.color.xyz * brightness, stretch.color.w};
+                return shown_stretch(frame, ray, stretch.color, sweep.t);
             });
-            if (mixture.depth > 0.0f) absorb(caster.light, mixture, until - sweep.t);
+            if (mixture.depth > 0.0f) take_in(frame, caster, mixture, until - sweep.t, sweep.t, until);
             sweep.t = until;
         }
     } while (((sweep.active & sweep.waiting) != NONE) & (sweep.t < surface) & !is_opaque(frame, caster.light));
-    count_ancestor_ray(frame, caster.cursor);
-    return caster.light;
 }

@@ -6,7 +6,7 @@
 #include "inspect.cuh"
 #include "light.cuh"
 #include "medium.cuh"
-#include "surface.cuh"
+#include "paint.cuh"
 
 // A ray counts as having met a medium when it lets less light through than this.
 constexpr f32 MET_AT = 0.75f;
@@ -14,9 +14,11 @@ constexpr f32 MET_AT = 0.75f;
 // What one ray has found.
 struct Findings {
     Light light;
-    Hit hit;
+    Nearest hit = NO_SURFACE;
     // Where the medium became plain to see.
     f32 met = FAR;
+    u32 met_in = NONE;
+    Vec3 met_normal = {};
     u32 segments = 0;
     // The entry of the nearest flipped tetrahedron.
     f32 flipped = FAR;
@@ -77,9 +79,12 @@ FN void cast_tinted(const Frame &frame, const Ray &ray, Cursor &cursor, const Fr
             const i32 level = detail_at(MEDIUM, segment, {}, t).level;
             const Vec3 albedo = sample.color.xyz * (1.0f / alpha);
             sample.color.xyz = tint(frame, albedo, fragment.tet, position_at(segment, t), level) * alpha;
-            absorb(found.light, frame.march.lit ? lit_sample(frame, ray, fragment.tet, sample) : sample.color,
-                   step * segment.matter.density);
-            if (found.light.transmittance < MET_AT) found.met = lesser(t, found.met);
+            absorb(found.light, shown_sample(frame, ray, fragment.tet, sample, t, step), step * segment.matter.density);
+            if (found.light.transmittance < MET_AT && t < found.met) {
+                found.met = t;
+                found.met_in = fragment.tet;
+                found.met_normal = slope_of(frame, ray, fragment.tet, sample).xyz;
+            }
         }
         n += sample.advance;
     }
@@ -98,7 +103,7 @@ FN Vec4 trace(const Frame &frame, const Ray &ray, u32 first, Findings &found) {
         if (fragment.entry < found.hit.distance) cast_tinted(frame, ray, medium, fragment, index, found);
     });
 
-    const Hit &hit = found.hit;
+    const Nearest &hit = found.hit;
     Vec4 back = {};
     if (hit.tet != NONE) {
         const Vec3 albedo = tint(frame, surface_color(frame, surface, hit), hit.tet, hit.position, hit.level);
@@ -143,16 +148,33 @@ FN Vec4 overlay(const Frame &frame, const Ray &ray, u32 first, const Findings &f
     return {};
 }
 
+FN Sighting sighting_of(const Frame &frame, const Ray &ray, const Findings &found) {
+    const bool is_medium = found.met < found.hit.distance;
+    const u32 index = is_medium ? found.met_in : found.hit.tet;
+    if (index == NONE) return {{}, FAR, {}, 0};
+    const Tet &tet = frame.geometry.tets[index];
+    const Matter matter = matter_of(frame, tet);
+    const f32 t = lesser(found.met, found.hit.distance);
+    Cursor cursor = {SURFACE, matter.tree};
+    const Vec3 normal = is_medium ? found.met_normal : outward_at(frame, ray, cursor, found.hit, matter.nearest).in_view;
+    return {voxel_at(tet, ray, t), point_at(ray, t).z, largest_part(normal) > 0.0f ? normal : ray.direction * -1.0f, tet.instance};
+}
+
 FN void explain(const Frame &frame, u32 column, u32 row) {
-    const u32 pixel = window_index(frame.lens, column, row), first = sort_fragments(frame, pixel);
+    const u32 pixel = picture_index(frame.lens, column, row), first = sort_fragments(frame, window_index(frame.lens, column, row));
+    const Ray ray = pixel_ray(frame.lens, column, row);
     Findings found;
     Vec4 color = {};
     if (first != NONE) {
-        const Ray ray = pixel_ray(frame.lens, column, row);
         const Vec4 model = trace(frame, ray, first, found);
         const Vec4 front = overlay(frame, ray, first, found);
         color = front + model * (1.0f - front.w);
     }
-    frame.march.depth[pixel] = lesser(found.met, found.hit.distance);
-    if (frame.diagram.view != VIEW_PROBE) frame.march.color[u64(row) * frame.lens.width + column] = color;
+    if (frame.diagram.view == VIEW_PROBE) {
+        frame.march.depth[0] = lesser(found.met, found.hit.distance);
+    } else if (frame.diagram.view == VIEW_LAYERS) {
+        frame.diagram.sightings[pixel] = sighting_of(frame, ray, found);
+    } else {
+        frame.march.color[pixel] = color;
+    }
 }

@@ -35,6 +35,7 @@ FN Vec3 normalized(Vec3 a) {
 FN i32 lesser(i32 a, i32 b) { return a < b ? a : b; }
 FN i32 greater(i32 a, i32 b) { return a > b ? a : b; }
 template <class T> FN T clamp(T x, T low, T high) { return lesser(greater(x, low), high); }
+FN f32 saturated(f32 x) { return clamp(x, 0.0f, 1.0f); }
 template <class T> FN T mix(T a, T b, f32 weight) { return a * (1.0f - weight) + b * weight; }
 
 FN Int3 operator+(Int3 a, i32 n) { return {a.x + n, a.y + n, a.z + n}; }

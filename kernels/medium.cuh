@@ -90,17 +90,25 @@ FN Sample sample_span(const Frame &frame, Cursor &cursor, const Span &span, i32 
     return sample;
 }
 
-// A sample under the lights. Its gradient is that of its own cell, which needs no other brick.
-FN Vec4 lit_sample(const Frame &frame, const Ray &ray, u32 tet, const Sample &sample) {
+// The way in which a sample's opacity falls, and how fast: its change over one voxel, as a multiple of it.
+// This is from the sample's own cell, which needs no other brick.
+FN Vec4 slope_of(const Frame &frame, const Ray &ray, u32 tet, const Sample &sample) {
     const Int3 at = sample.ticks, low = at & -TICKS, high = low + TICKS;
     const auto alpha = [&](i32 x, i32 y, i32 z) { return filter_alpha(frame.pool, sample.node, {x, y, z}); };
     const f32 left = alpha(low.x, at.y, at.z);
     const Vec3 gradient = {alpha(high.x, at.y, at.z) - left, alpha(at.x, high.y, at.z) - alpha(at.x, low.y, at.z),
                            alpha(at.x, at.y, high.z) - alpha(at.x, at.y, low.z)};
-    const f32 steepness = length(gradient) / greater(left + gradient.x * f32(at.x - low.x) * (1.0f / TICKS), 1.0e-3f);
     const Vec3 normal = normalized(pull_gradient(frame.geometry.tets[tet].voxel_from_view, gradient));
-    const Vec3 albedo = sample.color.xyz * (1.0f / sample.color.w);
-    return {shade_medium(albedo, normal, steepness, ray.direction) * sample.color.w, sample.color.w};
+    return {dot(normal, ray.direction) > 0.0f ? normal * -1.0f : normal,
+            length(gradient) / greater(left + gradient.x * f32(at.x - low.x) * (1.0f / TICKS), 1.0e-3f)};
+}
+
+// The colour of a sample at distance t. Under the lights it is a two-sided sheet where it is steep, and else a cloud.
+FN Vec4 shown_sample(const Frame &frame, const Ray &ray, u32 tet, const Sample &sample, f32 t, f32 step) {
+    if (frame.march.goal != GOAL_LIT) return sample.color;
+    const Vec4 slope = slope_of(frame, ray, tet, sample);
+    const Spot spot = {point_at(ray, t), slope.xyz, ray.direction, 0.75f * slope.w / (slope.w + 0.25f), 1.0f, step * frame.march.rate};
+    return {shade(frame.lighting, sample.color.xyz * (1.0f / sample.color.w), spot) * sample.color.w, sample.color.w};
 }
 
 // Sample n, at a step shared with other segments, with the level of detail that this one has at distance `from`.

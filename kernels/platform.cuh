@@ -16,6 +16,7 @@ using f64 = double;
 // These round once and are never fused with a neighbour, so they give the same bits in every kernel.
 FN f32 fixed_mul(f32 a, f32 b) { return __fmul_rn(a, b); }
 FN f32 fixed_add(f32 a, f32 b) { return __fadd_rn(a, b); }
+FN f32 fixed_div(f32 a, f32 b) { return __fdiv_rn(a, b); }
 FN f32 fixed_mul_add(f32 a, f32 b, f32 c) { return __fmaf_rn(a, b, c); }
 
 // a·d − b·c with the exact sign, by Kahan's method.
@@ -81,6 +82,7 @@ constexpr bool FILTERING_IS_CHEAP = true;
 // The build turns contraction off.
 FN f32 fixed_mul(f32 a, f32 b) { return a * b; }
 FN f32 fixed_add(f32 a, f32 b) { return a + b; }
+FN f32 fixed_div(f32 a, f32 b) { return a / b; }
 FN f32 fixed_mul_add(f32 a, f32 b, f32 c) { return a * b + c; }
 
 // Products of floats are exact as doubles.

@@ -8,8 +8,10 @@
 #include "cubes.cuh"
 #include "explain.cuh"
 #include "extrude.cuh"
+#include "ground.cuh"
 #include "inspect.cuh"
 #include "lattice.cuh"
+#include "paint.cuh"
 #include "place.cuh"
 #include "pose.cuh"
 #include "present.cuh"
@@ -28,6 +30,10 @@ template <bool cubes> FN void for_one(Frame &frame) {
     matter.density = 1.0f;
     matter.nearest = cubes;
 }
+template <u32 goal> FN void for_one_with(Frame &frame) {
+ for_one<false>(frame);
+ frame.march.goal = goal;
+}
 
 // A thread for each item: f(frame, item).
 PER_ITEM(place, place)
@@ -41,6 +47,7 @@ PER_ITEM(bin, bin)
 PER_ITEM(patch, patch)
 PER_ITEM(count_ages, count_ages)
 PER_ITEM(choose_victims, choose_victims)
+PER_ITEM(develop, develop)
 PER_ITEM(present, present)
 
 // A team of threads for each item: f(frame, item, items, lane, lanes).
@@ -53,10 +60,12 @@ PER_PIXEL(raster_box, as_it_is, raster_box)
 PER_PIXEL(march_surface, for_one<false>, march_surface)
 PER_PIXEL(march_surface_cubes, for_one<true>, march_surface)
 PER_PIXEL(march_surface_crowd, for_a_crowd, march_surface)
-PER_PIXEL(march_medium, for_one<false>, march_medium<sweep_chains<false>>)
-PER_PIXEL(march_medium_lit, for_one<false>, march_medium<sweep_chains<true>>)
+PER_PIXEL(paint, as_it_is, paint)
+PER_PIXEL(march_medium, for_one_with<GOAL_UNLIT>, march_medium<sweep_chains>)
+PER_PIXEL(march_medium_lit, for_one_with<GOAL_LIT>, march_medium<sweep_chains>)
+PER_PIXEL(march_medium_shadow, for_one_with<GOAL_SHADOW>, march_medium<sweep_chains>)
 PER_PIXEL(march_medium_cubes, as_it_is, march_medium<sweep_cubes>)
-PER_PIXEL(march_medium_crowd, for_a_crowd, march_medium<sweep_chains<false>>)
-PER_PIXEL(march_medium_crowd_lit, for_a_crowd, march_medium<sweep_chains<true>>)
+PER_PIXEL(march_medium_crowd, for_a_crowd, march_medium<sweep_chains>)
+PER_PIXEL(ground, as_it_is, ground)
 PER_PIXEL(inspect, as_it_is, inspect)
 PER_PIXEL(explain, as_it_is, explain)

@@ -42,8 +42,8 @@ pub use formats::{FramePattern, OpenOptions};
 pub use glam;
 pub use mesh::{Animation, Clip, Mesh, Skinning, Wave, WaveWeights};
 pub use render::{
-    Backend, DeviceInfo, DeviceOptions, Filter, FrameStats, Instance, Light, LightKind, Picture, Pipeline, Segment,
-    Settings, Shading, View,
+    Backend, Bitmap, DeviceInfo, DeviceOptions, Filter, FrameStats, Ground, Instance, Light, LightKind, Picture,
+    Pipeline, Segment, Settings, Shading, Sighting, Tone, View,
 };
 pub use scene::{Alignment, Binding, Builtin, Camera, Lens, Model, ModelFiles, Poser, PoserOptions, Renderer, Scene};
 pub use volume::voxelize::Voxelization;

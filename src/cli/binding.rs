@@ -35,6 +35,9 @@ pub struct BindingFlags {
     /// How the volume comes to the mesh: auto, none, or the three rows of a matrix as 12 numbers [default: auto].
     #[arg(long, value_name = "HOW", value_parser = alignment, allow_hyphen_values = true)]
     align: Option<Alignment>,
+    /// Subdivide the mesh along curved patches, so that it bends with no creases.
+    #[arg(long)]
+    pub smooth: bool,
     /// How a rig's joints are blended [default: as its file says].
     #[arg(long)]
     skinning: Option<SkinningName>,
@@ -60,7 +63,7 @@ impl BindingFlags {
             SkinningName::Linear => Skinning::Linear,
             SkinningName::Dual => Skinning::DualQuaternion,
         });
-        (files.alignment, files.mapping) = (self.align, self.uv_mapping()?);
+        (files.alignment, files.mapping, files.smooth) = (self.align, self.uv_mapping()?, self.smooth);
         Ok(())
     }
 
@@ -82,7 +85,7 @@ impl BindingFlags {
         Ok(is_mapped.then_some(mapping))
     }
 
-    /// The flags that were given, but for `--align`.
+    /// The flags that were given, but for `--align` and `--smooth`.
     #[cfg(feature = "viewer")]
     pub fn arguments(&self) -> [(&'static str, Option<String>); 5] {
         fn name(choice: impl ValueEnum) -> Option<String> {
@@ -98,7 +101,7 @@ impl BindingFlags {
     }
 }
 
-fn numbers(text: &str) -> Option<Vec<f64>> {
+pub fn numbers(text: &str) -> Option<Vec<f64>> {
     text.split(',').map(|part| part.trim().parse().ok().filter(|number: &f64| number.is_finite())).collect()
 }
 

@@ -6,14 +6,14 @@ use clap::Args;
 use shellvox::{Result, Settings};
 
 use super::input::{InputFlags, VolumeFlags};
-use super::render::{Background, JobFlags, Output};
+use super::render::{JobFlags, Output, OutputFlags};
 
 const KOI: &str = "builtin:koi";
 const POND: [u8; 3] = [0x0c, 0x1a, 0x22];
 
 #[derive(Args)]
 pub struct Demo {
-    /// Open no window, and write an .apng file, a pattern such as 'out/koi.####.png', or one .png
+    /// Open no window, and write files as `render` does
     /// [default where there is no display: out/koi.apng].
     #[arg(short, long)]
     #[cfg_attr(feature = "viewer", arg(conflicts_with_all = ["serve", "bench"]))]
@@ -26,6 +26,8 @@ pub struct Demo {
     front_end: super::view::FrontEndFlags,
     #[command(flatten)]
     job: JobFlags,
+    #[command(flatten)]
+    files: OutputFlags,
 }
 
 impl Demo {
@@ -33,16 +35,18 @@ impl Demo {
         let volume = VolumeFlags { resolution: Some(self.resolution), ..VolumeFlags::default() };
         let input = InputFlags { volume, ..InputFlags::default() };
         #[cfg(feature = "viewer")]
-        if self.output.is_none() && !(self.front_end.is_window() && self.job.is_for_a_file()) {
+        if self.output.is_none()
+            && !(self.front_end.is_window() && (self.job.is_for_a_file() || self.files != OutputFlags::default()))
+        {
             match self.front_end.choose() {
                 Ok(front_end) => return front_end.show(KOI.into(), input, &self.job, POND, true),
                 Err(error) if self.front_end.is_window() => log::info!("writing a file ({error})"),
                 Err(error) => return Err(error),
             }
         }
-        let output = Output::parse(self.output.unwrap_or("out/koi.apng".into()))?;
+        let output = Output::new(self.output.unwrap_or("out/koi.apng".into()), self.files)?;
         let mut settings = Settings::default();
         settings.size = [960, 540];
-        self.job.render(&input.open(KOI.as_ref())?, settings, Background::Color(POND), &output)
+        self.job.render(&input.open(KOI.as_ref())?, settings, Some(POND), &output)
     }
 }

@@ -7,6 +7,7 @@ use shellvox::{Animation, Error, FramePattern, Poser, PoserOptions, Result, Scen
 
 use super::binding::CageName;
 use super::console::{self, Progress};
+use super::farm::{self, FarmFlags};
 use super::frames::FrameFlags;
 use super::input::{InputFlags, has_extension, is_rig, is_scene};
 use super::look::LookFlags;
@@ -31,6 +32,8 @@ pub struct Export {
     frames: FrameFlags,
     #[command(flatten)]
     device: DeviceFlags,
+    #[command(flatten)]
+    farm: FarmFlags,
 }
 
 impl Export {
@@ -51,6 +54,8 @@ impl Export {
                 "a volume with no mesh has no poses",
                 "give --mesh, or leave out the flags that choose one",
             ))
+        } else if self.farm.own(vec![&self.output], |path| path).is_empty() {
+            Ok(())
         } else {
             self.convert()
         }
@@ -82,9 +87,12 @@ impl Export {
         let mut options = PoserOptions::default();
         (options.device, options.preserve_mass) = (self.device.options(), self.preserve_mass);
         let (mut poser, progress) = (Poser::new(&model, &options)?, Progress::new("exporting"));
-        for (done, &frame) in (1..).zip(&frames) {
-            let path = pattern.as_ref().map_or(self.output.clone(), |pattern| pattern.path(frame));
-            poser.pose((!self.rest_pose).then_some(frame / fps))?.save(&path)?;
+        let path = |frame| pattern.as_ref().map_or(self.output.clone(), |pattern| pattern.path(frame));
+        let frames = self.farm.own(frames.into_iter().map(|frame| (frame, path(frame))).collect(), |(_, path)| path);
+        farm::catch_signals();
+        for (done, (frame, path)) in (1..).zip(&frames) {
+            farm::go_on()?;
+            poser.pose((!self.rest_pose).then_some(frame / fps))?.save(path)?;
             progress.set(done, frames.len() as u64);
             console::print(path.display())?;
         }

@@ -8,9 +8,11 @@ mod check;
 mod console;
 mod demo;
 mod export;
+mod farm;
 mod frames;
 mod info;
 mod input;
+mod light;
 mod look;
 mod render;
 #[cfg(feature = "viewer")]
@@ -40,7 +42,7 @@ enum Command {
     /// Look at a volume, deformed by a mesh, in a window or in a browser.
     #[cfg(feature = "viewer")]
     View(view::View),
-    /// Render a volume, deformed by a mesh, to PNG files or an animated PNG.
+    /// Render a volume, deformed by a mesh, to PNG, EXR, GIF or MP4 files.
     Render(render::Render),
     /// Convert a volume to a .svx file, which opens at once and is streamed.
     Bake(bake::Bake),
@@ -74,6 +76,7 @@ pub fn run() -> ExitCode {
     outcome.map_or_else(
         |error| {
             log::error!("{error}");
+            farm::pass_signal_on();
             ExitCode::from(if error.kind() == ErrorKind::Input { 2 } else { 3 })
         },
         |()| ExitCode::SUCCESS,

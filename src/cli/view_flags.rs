@@ -3,9 +3,12 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use shellvox::glam::{DQuat, DVec3};
-use shellvox::{Backend, ByteSize, Camera, DeviceOptions, Filter, Lens, Pipeline, Result, Settings, Shading, View};
+use shellvox::{
+    Backend, ByteSize, Camera, DeviceOptions, Filter, Lens, Pipeline, Result, Scene, Settings, Shading, View,
+};
 
 use super::input::Input;
+use super::light::LightFlags;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum PipelineName {
@@ -71,6 +74,12 @@ impl CameraFlags {
         Self { up: self.up, fov: self.fov, ..Self::default() }
     }
 
+    /// The first camera of a turntable. Unless it is placed, it frames the animation from every side.
+    pub fn turning_camera(&self, input: &Input, time: f64, size: [u32; 2]) -> Result<Camera> {
+        let (camera, is_placed) = (self.camera(input, time, size)?, input.scene.camera_at(time, size)?.is_some());
+        if is_placed || self.eye.is_some() { Ok(camera) } else { camera.framing_turns(input.scene.bounds(), size) }
+    }
+
     /// A scene's own camera gives what the flags leave out.
     pub fn camera(&self, input: &Input, time: f64, size: [u32; 2]) -> Result<Camera> {
         let own = input.scene.camera_at(time, size)?;
@@ -115,7 +124,7 @@ pub struct PictureFlags {
     /// The picture's size [default: 1920x1080].
     #[arg(long, value_name = "WxH", value_parser = size)]
     pub size: Option<[u32; 2]>,
-    /// Blinn-Phong, or the stored colour [default: lit].
+    /// Under lights, or the stored colour [default: lit].
     #[arg(long)]
     shading: Option<ShadingName>,
     /// Smooth shapes, or a cube for each voxel [default: nearest for .vox and .binvox, and else linear].
@@ -133,11 +142,14 @@ pub struct PictureFlags {
     /// Put the cage in the pose that the voxels have.
     #[arg(long)]
     rest_pose: bool,
+    #[command(flatten)]
+    light: LightFlags,
 }
 
 impl PictureFlags {
     /// `settings` with what the flags change.
-    pub fn apply(&self, mut settings: Settings) -> Settings {
+    pub fn apply(&self, settings: Settings, scene: &Scene, camera: &CameraFlags) -> Settings {
+        let mut settings = self.light.apply(settings, scene.bounds(), camera.up.unwrap_or(scene.up()));
         settings.size = self.size.unwrap_or(settings.size);
         settings.step = self.step.unwrap_or(settings.step);
         (settings.level, settings.view, settings.rest_pose) = (self.level, self.view, self.rest_pose);

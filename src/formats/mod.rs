@@ -19,9 +19,10 @@ mod nrrd;
 mod nvdb;
 mod obj;
 mod pattern;
+mod picture;
 mod ply;
-mod png;
 mod polygon;
+mod quantize;
 mod rig;
 mod sequence;
 mod sparse;
@@ -45,13 +46,12 @@ pub(crate) use rig::is_rig;
 pub(crate) use sequence::open_mapped;
 pub use volumes::OpenOptions;
 
-use crate::{Error, Mesh, Picture, Result};
+use crate::{Error, Mesh, Result};
 
 /// Extensions, in lower case, and the function that handles each.
 type Formats<F> = &'static [(&'static str, F)];
 type Reader<T> = fn(&Path) -> Result<T>;
 type Writer<T> = fn(&T, &Path) -> Result<()>;
-type AnimationWriter = fn(&Path, f64, &mut dyn ExactSizeIterator<Item = Result<Picture>>) -> Result<()>;
 
 const MESH_READERS: Formats<Reader<Mesh>> = &[
     ("obj", obj::read),
@@ -63,8 +63,6 @@ const MESH_READERS: Formats<Reader<Mesh>> = &[
     ("dae", rig::read_mesh),
 ];
 const MESH_WRITERS: Formats<Writer<Mesh>> = &[("obj", obj::write)];
-const PICTURE_WRITERS: Formats<Writer<Picture>> = &[("png", png::write)];
-const ANIMATION_WRITERS: Formats<AnimationWriter> = &[("apng", png::write_animation), ("png", png::write_animation)];
 
 impl Mesh {
     /// Reads an OBJ, PLY or STL file, or the bind pose of a glTF, FBX or Collada file. A face of n corners becomes n − 2 triangles.
@@ -85,30 +83,6 @@ impl Mesh {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         choose(MESH_WRITERS, path, "write a mesh to")?(self, path)
-    }
-}
-
-impl Picture {
-    /// Writes a `.png` file: 8-bit sRGB with straight alpha.
-    ///
-    /// # Errors
-    /// The extension is another, or the file could not be written. An older file of that name is then unchanged.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        choose(PICTURE_WRITERS, path, "write a picture to")?(self, path)
-    }
-
-    /// Writes an animated PNG that loops, to an `.apng` or `.png` file. It takes the pictures one at a time.
-    ///
-    /// # Errors
-    /// As [`Picture::save`]; or there is no picture, one of them is an error, or they differ in size.
-    pub fn save_animation(
-        path: impl AsRef<Path>,
-        fps: f64,
-        pictures: impl IntoIterator<Item = Result<Self>, IntoIter: ExactSizeIterator>,
-    ) -> Result<()> {
-        let path = path.as_ref();
-        choose(ANIMATION_WRITERS, path, "write an animation to")?(path, fps, &mut pictures.into_iter())
     }
 }
 

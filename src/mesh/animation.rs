@@ -144,8 +144,8 @@ impl Animation {
         let Blend { poses: [from, to], weight } = self.blend_at(time);
         if let Some(meshes) = &self.meshes {
             return Ok(meshes.mesh(from)?.mesh);
-        } else if let Some(Rigged { rig, clip }) = &self.rigged {
-            return Mesh::new(rig.pose(*clip, time), self.rest.triangles.clone());
+        } else if let Some(rigged) = &self.rigged {
+            return Mesh::new(rigged.pose(rigged.clip, time), self.rest.triangles.clone());
         }
         let positions = self.pose(from)?.iter().zip(self.pose(to)?).map(|(a, b)| a.lerp(b, weight)).collect();
         Ok(Mesh { positions, triangles: self.rest.triangles.clone() })
@@ -167,7 +167,7 @@ impl Animation {
 
     pub(crate) fn pose(&self, index: usize) -> Result<Vec<DVec3>> {
         let pose = match &self.rigged {
-            Some(Rigged { rig, clip }) => rig.pose(*clip, self.frames[index] as f64 / self.fps),
+            Some(rigged) => rigged.pose(rigged.clip, self.frames[index] as f64 / self.fps),
             None => self.source.pose(index)?,
         };
         let (frame, expected) = (self.frames[index], self.rest.positions.len());

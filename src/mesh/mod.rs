@@ -5,6 +5,7 @@ mod hull;
 mod paint;
 pub(crate) mod rig;
 mod rigged;
+mod smooth;
 mod texture;
 mod triangle;
 mod uv;

@@ -6,6 +6,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::rig::{Point, Rig};
+use super::smooth::Stencil;
 use super::weld::{WELD_TOLERANCE, part};
 use super::{Animation, Clip, Mesh, Skinning, Wave, check_finite};
 use crate::{Bounds, Error, Result};
@@ -22,9 +23,29 @@ const MOST_WAVES: usize = 16;
 pub(crate) struct Rigged {
     pub rig: Arc<Rig>,
     pub clip: Option<usize>,
+    /// From the rig's points to the mesh's vertices, if those are not the same.
+    pub stencil: Option<Arc<Stencil>>,
 }
 
 impl Rigged {
+    fn spread(&self, points: Vec<DVec3>) -> Vec<DVec3> {
+        self.stencil.as_ref().map(|stencil| stencil.apply(&points)).unwrap_or(points)
+    }
+
+    /// The mesh's vertices.
+    pub fn pose(&self, clip: Option<usize>, time: f64) -> Vec<DVec3> {
+        self.spread(self.rig.pose(clip, time))
+    }
+
+    pub fn bind_pose(&self) -> Vec<DVec3> {
+        self.spread(self.rig.points.iter().map(|point| point.rest).collect())
+    }
+
+    /// The weights of the rig's points in one of the mesh's vertices.
+    pub fn taps(&self, vertex: u32) -> Vec<(u32, f64)> {
+        self.stencil.as_ref().map_or(vec![(vertex, 1.0)], |stencil| stencil.0[vertex as usize].clone())
+    }
+
     /// Evenly spread moments of a clip, from its start to its end.
     fn moments(&self, clip: Option<usize>, count: usize) -> impl Iterator<Item = f64> + use<> {
         let [start, end] = self.span_of(clip);
@@ -39,7 +60,7 @@ impl Rigged {
     pub fn typical_poses(&self, count: usize) -> Vec<Vec<DVec3>> {
         let (clips, each) = (self.rig.clips.len(), count.div_ceil(self.rig.clips.len().max(1)).max(3));
         let chosen = (0..clips.max(1)).step_by(clips / count + 1).map(|clip| (clip < clips).then_some(clip));
-        chosen.flat_map(|clip| self.moments(clip, each).map(move |time| self.rig.pose(clip, time))).collect()
+        chosen.flat_map(|clip| self.moments(clip, each).map(move |time| self.pose(clip, time))).collect()
     }
 }
 
@@ -47,10 +68,10 @@ impl Animation {
     /// It plays the first clip that moves. `rest` has a vertex for each of the rig's points.
     pub(crate) fn from_rig(rig: Rig, rest: Mesh) -> Result<Self> {
         let mut animation = Self::still(rest);
-        let mut rigged = Rigged { clip: (!rig.clips.is_empty()).then_some(0), rig: Arc::new(rig) };
+        let mut rigged = Rigged { clip: (!rig.clips.is_empty()).then_some(0), rig: Arc::new(rig), stencil: None };
         let (tolerance, mut moving) = (WELD_TOLERANCE * animation.bounds.diagonal(), None);
         for clip in (0..rigged.rig.clips.len()).map(Some).chain([None]) {
-            let poses: Vec<_> = rigged.moments(clip, SAMPLES).map(|time| rigged.rig.pose(clip, time)).collect();
+            let poses: Vec<_> = rigged.moments(clip, SAMPLES).map(|time| rigged.pose(clip, time)).collect();
             for pose in &poses {
                 check_finite(pose)?;
                 part(&mut animation.welded, pose, tolerance);
@@ -94,7 +115,7 @@ impl Animation {
             return Err(Error::input(format!("the clip has {} frames", last - first), "shorten it, or lower --fps"));
         }
         let moments: Vec<f64> = rigged.moments(rigged.clip, FRAMED.min(4 * (last - first) as usize + 2)).collect();
-        let boxes = moments.par_iter().map(|&time| self.rest.bounds_in(&rigged.rig.pose(rigged.clip, time)));
+        let boxes = moments.par_iter().map(|&time| self.rest.bounds_in(&rigged.pose(rigged.clip, time)));
         let bounds = boxes.reduce(|| Bounds::EMPTY, Bounds::union);
         Ok(Self { frames: (first as i64..=last as i64).collect(), bounds, rigged: Some(rigged), ..self })
     }

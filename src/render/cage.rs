@@ -91,10 +91,17 @@ pub(super) fn coarsen(
 ) -> Result<()> {
     for lattice in &distant.lattices {
         let follow = |skin: &[DVec3]| distant.follow(cage, lattice, skin);
-        let rigged = |Rigged { rig, .. }: &Rigged| {
+        let rigged = |rigged: &Rigged| {
             let bound = follow(motion.bind_pose()).into_iter().zip(&lattice.tier.bindings.0);
-            let source = |vertex: u32| cage.skin.sources[vertex as usize];
-            bound.map(|(at, parts)| rig.blend(at, parts.iter().map(|own| (source(own.vertex), own.weight)))).collect()
+            let taps = |vertex: u32, share: f64| {
+                rigged
+                    .taps(cage.skin.sources[vertex as usize])
+                    .into_iter()
+                    .map(move |(point, weight)| (point, share * weight))
+            };
+            bound
+                .map(|(at, parts)| rigged.rig.blend(at, parts.iter().flat_map(|own| taps(own.vertex, own.weight))))
+                .collect()
         };
         let points = motion.points(store, follow, rigged)?;
         let rest = lattice.rest.iter().map(|&at| voxel_from_world(layout).transform_point3(at));

@@ -40,14 +40,14 @@ impl<T: CType, const N: usize> CType for [T; N] {
     }
 }
 
-/// Declares the items in Rust, and a function `header` that spells them in C++.
+/// Declares constants, and after `---` structs, in Rust, and a function `part` that spells them in C++.
 macro_rules! shared {
     (
         $($(#[doc = $constant_doc:literal])* const $constant:ident: u32 = $value:expr;)*
-        struct $($structs:tt)*
+        --- $($structs:tt)*
     ) => {
         $($(#[doc = $constant_doc])* pub const $constant: u32 = $value;)*
-        shared!(@structs [$($constant)*] struct $($structs)*);
+        shared!(@structs [$($constant)*] $($structs)*);
     };
     (
         @structs [$($constant:ident)*]
@@ -65,11 +65,11 @@ macro_rules! shared {
             $crate::render::declare::same_name!($name);
         )*
 
-        /// The text of `abi.cuh`.
+        /// Their part of `abi.cuh`.
         #[allow(dead_code, reason = "only build.rs writes the header")]
-        pub fn header() -> String {
+        pub(super) fn part() -> String {
             use $crate::render::declare::CType;
-            let mut text = String::from("// Generated from src/render/abi.rs.\n#pragma once\n");
+            let mut text = String::new();
             $(text += &format!("constexpr u32 {} = {}u;\n", stringify!($constant), $constant);)*
             $(
                 let name = stringify!($name);

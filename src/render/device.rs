@@ -44,7 +44,10 @@ macro_rules! for_all_kernels {
             MarchMediumCubes svx_march_medium_cubes Pixel,
             MarchSurfaceCrowd svx_march_surface_crowd Pixel,
             MarchMediumCrowd svx_march_medium_crowd Pixel,
-            MarchMediumCrowdLit svx_march_medium_crowd_lit Pixel,
+            MarchMediumShadow svx_march_medium_shadow Pixel,
+            Paint svx_paint Pixel,
+            Ground svx_ground Pixel,
+            Develop svx_develop Item,
             Inspect svx_inspect Pixel,
             Explain svx_explain Pixel,
             Present svx_present Item,
@@ -162,6 +165,12 @@ impl<T: Pod> Buffer<T> {
             *self = Self::zeroed(device, length)?;
         }
         Ok(())
+    }
+
+    /// Holds these items first, growing if it must.
+    pub fn set(&mut self, device: &dyn Device, items: &[T]) -> Result<()> {
+        self.reserve(device, items.len())?;
+        if items.is_empty() { Ok(()) } else { self.write(0, items) }
     }
 
     pub fn len(&self) -> usize {

@@ -116,6 +116,6 @@ impl Diagrams {
 
     pub fn params(&self, view: View) -> abi::Diagram {
         let classes = self.classes.at(view as usize * RAMP.len());
-        abi::Diagram { classes, view: view.code(), padding: 0 }
+        abi::Diagram { classes, view: view.code(), ..bytemuck::Zeroable::zeroed() }
     }
 }

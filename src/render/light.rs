@@ -1,8 +1,8 @@
-//! Lights.
+//! Lights, and the ground that catches their shadows.
 
 use glam::{DVec3, Vec3};
 
-use crate::{Error, Result};
+use crate::{Bounds, Error, Result};
 
 const MOST_LIGHTS: usize = 8;
 
@@ -51,5 +51,24 @@ impl Light {
         } else {
             Ok(())
         }
+    }
+}
+
+/// A plane that shows nothing but shadows. It is black, and as opaque as the share of its light that they take.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Ground {
+    /// The direction that it faces.
+    pub up: DVec3,
+    /// How far it lies from the origin in that direction, in world units.
+    pub height: f64,
+}
+
+impl Ground {
+    /// The ground on which a box stands.
+    pub fn under(bounds: Bounds, up: DVec3) -> Self {
+        let lowest =
+            bounds.corners().map(|corner| corner.dot(up.normalize_or_zero())).into_iter().fold(f64::MAX, f64::min);
+        Self { up, height: if bounds.is_empty() { 0.0 } else { lowest } }
     }
 }

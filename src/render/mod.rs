@@ -1,7 +1,7 @@
 //! Draws frames: `cache`, `pose`, `extrude`, `setup`, `raster` and `march`, on CUDA or on the CPU.
 //!
 //! The per-element logic is in `kernels/`, once for both back ends. This module owns the buffers and
-//! runs the stages; `frame.rs` is the place to start.
+//! runs the stages; `frame/` is the place to start.
 
 mod abi;
 mod actor;
@@ -12,10 +12,13 @@ mod cuda;
 mod declare;
 mod device;
 mod diagram;
+mod film;
 mod frame;
 mod geometry;
 mod instance;
+mod layers;
 mod light;
+mod lighting;
 mod motion;
 mod picture;
 mod report;
@@ -23,6 +26,7 @@ mod resample;
 mod rig;
 mod screen;
 mod settings;
+mod shadow;
 mod store;
 mod subject;
 mod targets;
@@ -33,23 +37,27 @@ pub use device::DeviceInfo;
 pub use diagram::View;
 pub(crate) use frame::{Engine, Purpose};
 pub use instance::Instance;
-pub use light::{Light, LightKind};
-pub use picture::Picture;
+pub use layers::Sighting;
+pub use light::{Ground, Light, LightKind};
+pub use picture::{Bitmap, Picture};
 pub use report::{FrameStats, Segment};
 pub(crate) use resample::{Resampled, Resampler, Source, Values};
-pub use settings::{Backend, DeviceOptions, Filter, Pipeline, Settings, Shading};
+pub use settings::{Backend, DeviceOptions, Filter, Pipeline, Settings, Shading, Tone};
 pub(crate) use subject::Cast;
 pub(crate) use view::Viewpoint;
 
 use crate::Result;
 
 /// Everything that decides one frame of a model.
+#[derive(Clone, Copy)]
 pub(crate) struct Shot<'a> {
     pub viewpoint: Viewpoint,
     pub time: f64,
     pub settings: &'a Settings,
     /// Detail is chosen for a picture this many times as wide: 1, except in a prefetch.
     pub stride: u32,
+    /// Which of each pixel's samples this is. The first passes through its centre.
+    pub sample: u32,
 }
 
 fn open_device(options: &DeviceOptions) -> Result<Box<dyn device::Device>> {

@@ -144,7 +144,7 @@ impl Motion {
 
     fn add_rig(&mut self, store: &mut Store, rigged: &Rigged, is_used: impl Fn(u32) -> bool) -> Result<()> {
         let (rig, skin) = (&rigged.rig, &self.deformer.cage.skin);
-        let bound: Vec<DVec3> = skin.sources.iter().map(|&source| rig.points[source as usize].rest).collect();
+        let bound = skin.select(&rigged.bind_pose());
         let (reach, bind_scale) = (Reach::new(rig), self.extent_of(&bound).scale);
         self.stored.push((bound, rig.centre));
         for index in 0..rig.clips.len().max(1) {
@@ -190,8 +190,14 @@ impl Motion {
     /// The skin's vertices, as stage `pose` takes them.
     pub fn skin_points(&self, store: &mut Store) -> Result<abi::Points> {
         let sources = &self.deformer.cage.skin.sources;
-        let rigged = |rigged: &Rigged| sources.iter().map(|&at| rigged.rig.points[at as usize].clone()).collect();
-        let points = self.points(store, <[DVec3]>::to_vec, rigged)?;
+        let rigged = |Rigged { rig, stencil, .. }: &Rigged| match stencil {
+            Some(_) => rig.points.clone(),
+            None => sources.iter().map(|&at| rig.points[at as usize].clone()).collect(),
+        };
+        let mut points = self.points(store, <[DVec3]>::to_vec, rigged)?;
+        if let Some(rigged) = self.deformer.animation.rigged().filter(|rigged| rigged.stencil.is_some()) {
+            points = rig::with_taps(store, points, rigged, sources)?;
+        }
         Ok(abi::Points { poses: self.stream.as_ref().map_or(points.poses, |stream| stream.poses.at(0)), ..points })
     }
 

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::Sighting;
 use crate::color::SrgbTables;
 
 /// Premultiplied RGBA in linear light, row by row from the top.
@@ -9,6 +10,20 @@ use crate::color::SrgbTables;
 pub struct Picture {
     pub(super) size: [u32; 2],
     pub(super) pixels: Vec<[f32; 4]>,
+    pub(super) layers: Vec<Option<Sighting>>,
+}
+
+/// A picture as most files hold it: four bytes a pixel, sRGB with straight alpha.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bitmap {
+    pub(crate) size: [u32; 2],
+    pub(crate) rgba: Vec<u8>,
+}
+
+impl From<&Picture> for Bitmap {
+    fn from(picture: &Picture) -> Self {
+        Self { size: picture.size, rgba: picture.to_rgba8() }
+    }
 }
 
 impl Picture {
@@ -20,6 +35,11 @@ impl Picture {
     /// The pixels.
     pub fn pixels(&self) -> &[[f32; 4]] {
         &self.pixels
+    }
+
+    /// What each pixel shows, if anything. It is empty unless [`Settings::layers`](crate::Settings::layers) was set.
+    pub fn layers(&self) -> &[Option<Sighting>] {
+        &self.layers
     }
 
     /// The picture in front of an opaque sRGB colour.

@@ -2,15 +2,17 @@
 
 use glam::DVec3;
 
-/// The stages, in the order in which a frame runs them.
-pub(super) const STAGES: [&str; 6] = ["cache", "pose", "extrude", "setup", "raster", "march"];
+/// The stages, in the order in which a pass runs them, and then the passes from the lights as a whole.
+const STAGES: [&str; PASS_STAGES + 1] = ["cache", "pose", "extrude", "setup", "raster", "march", "shadows"];
+pub(super) const PASS_STAGES: usize = 6;
 
 /// Figures about one frame.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct FrameStats {
     pub(super) stage_ms: [f64; STAGES.len()],
-    /// How often the stages ran: more than once if a list grew, bricks were waited for, or the frame was tiled.
+    /// How often the stages ran from the camera: more than once for each sample if a list grew,
+    /// bricks were waited for, or the frame was tiled.
     pub passes: u32,
     /// Rays that drew a coarser brick because theirs was missing. The frame is sharp when this is 0.
     pub ancestor_rays: u64,
@@ -28,7 +30,7 @@ impl FrameStats {
     /// The bytes of one brick in the cache, with its octree nodes.
     pub const BRICK_BYTES: u64 = super::cache::SLOT_BYTES;
 
-    /// Each stage's name and its milliseconds on the device, over all passes.
+    /// Each stage's name and its milliseconds on the device, over all passes. `shadows` is all the passes from the lights.
     pub fn stages_ms(&self) -> impl Iterator<Item = (&'static str, f64)> + use<> {
         STAGES.into_iter().zip(self.stage_ms)
     }
@@ -36,6 +38,22 @@ impl FrameStats {
     /// The milliseconds of all stages together.
     pub fn total_ms(&self) -> f64 {
         self.stage_ms.iter().sum()
+    }
+
+    pub(super) fn add_shadows(&mut self, shadows: &Self) {
+        self.stage_ms[PASS_STAGES] += shadows.total_ms();
+        self.ancestor_rays += shadows.ancestor_rays;
+    }
+
+    /// The figures of this sample, and of an earlier part of the same frame.
+    pub(crate) fn after(self, earlier: &Self) -> Self {
+        Self {
+            stage_ms: std::array::from_fn(|stage| self.stage_ms[stage] + earlier.stage_ms[stage]),
+            passes: self.passes + earlier.passes,
+            ancestor_rays: self.ancestor_rays + earlier.ancestor_rays,
+            bricks_loaded: self.bricks_loaded + earlier.bricks_loaded,
+            ..self
+        }
     }
 }
 

@@ -3,10 +3,11 @@
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec4};
 
-use super::abi::{self, Double4, Grip, KEYS_CUBIC, KEYS_LINEAR, KEYS_STEP, NONE, Ptr, Shift};
+use super::abi::{self, Double4, Grip, KEYS_CUBIC, KEYS_LINEAR, KEYS_STEP, NONE, Ptr, Shift, Tap};
 use super::store::Store;
 use super::view::{double_rows, narrow};
 use crate::Result;
+use crate::mesh::Rigged;
 use crate::mesh::rig::{Interpolation, Point, Rig, Target, Track};
 
 pub(super) fn upload(store: &mut Store, rig: &Rig) -> Result<abi::Rig> {
@@ -78,5 +79,21 @@ pub(super) fn points(store: &mut Store, points: &[Point]) -> Result<abi::Points>
         duals: store.with(points.iter().map(|point| point.dual as f32))?,
         sways: store.with(points.iter().flat_map(|point| &point.sways).map(|&sway| sway as f32))?,
         ..Zeroable::zeroed()
+    })
+}
+
+/// Points that are these vertices of a smooth mesh.
+pub(super) fn with_taps(
+    store: &mut Store,
+    points: abi::Points,
+    rigged: &Rigged,
+    vertices: &[u32],
+) -> Result<abi::Points> {
+    let taps: Vec<_> = vertices.iter().map(|&vertex| rigged.taps(vertex)).collect();
+    Ok(abi::Points {
+        handles: store.with(rigged.rig.points.iter().map(|point| narrow(point.rest - rigged.rig.centre)))?,
+        tap_starts: store.starts(taps.iter().map(Vec::len))?,
+        taps: store.with(taps.iter().flatten().map(|&(handle, weight)| Tap { handle, weight: weight as f32 }))?,
+        ..points
     })
 }

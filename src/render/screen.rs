@@ -21,12 +21,19 @@ impl Screen {
         self.srgb.bytes() + self.bytes.bytes()
     }
 
-    /// Fills `rgba` with the colours of `frame`, in front of an opaque sRGB colour.
-    pub fn read(&mut self, device: &dyn Device, mut frame: Frame, behind: [u8; 3], rgba: &mut [u8]) -> Result<()> {
+    /// Fills `rgba` with the colours of `frame`, perhaps in front of an opaque sRGB colour.
+    pub fn read(
+        &mut self,
+        device: &dyn Device,
+        mut frame: Frame,
+        behind: Option<[u8; 3]>,
+        rgba: &mut [u8],
+    ) -> Result<()> {
         let pixels = rgba.len() / 4;
         self.bytes.reserve(device, pixels)?;
-        let background = bytemuck::cast(behind.map(|byte| SrgbTables::get().linear[usize::from(byte)]));
-        frame.screen = abi::Screen { bytes: self.bytes.at(0), srgb: self.srgb.at(0), background, padding: 0 };
+        let xyz = bytemuck::cast(behind.unwrap_or_default().map(|byte| SrgbTables::get().linear[usize::from(byte)]));
+        let background = abi::Vec4 { xyz, w: f32::from(behind.is_some()) };
+        frame.screen = abi::Screen { bytes: self.bytes.at(0), srgb: self.srgb.at(0), background };
         device.launch(Kernel::Present, &frame, pixels as u32)?;
         self.bytes.read_into(rgba)
     }

@@ -1,10 +1,11 @@
 //! The choices that make a picture, besides the scene, the camera and the time.
 
 use crate::volume::Kind;
-use crate::{Error, Layout, Result, View};
+use crate::{Error, Ground, Layout, Result, View};
 
 /// The longest side of a picture.
-const MAX_SIDE: u32 = 16_384;
+pub(super) const MAX_SIDE: u32 = 16_384;
+const MOST_SAMPLES: u32 = 4096;
 
 /// Where frames are rendered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,11 +37,24 @@ pub enum Pipeline {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Shading {
-    /// Blinn-Phong, under lights that are fixed to the camera.
+    /// Under the scene's lights, or else under lights that are fixed to the camera.
     #[default]
     Lit,
     /// The stored colour.
     Unlit,
+}
+
+/// How light that is brighter than white is brought within it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tone {
+    /// It stays as it is, and is clipped in all files but EXR.
+    #[default]
+    None,
+    /// Colours up to 0.7 stay, and brighter ones ease towards white.
+    Soft,
+    /// An S-curve that keeps middle grey.
+    Filmic,
 }
 
 /// What lies between the centres of voxels.
@@ -101,6 +115,22 @@ pub struct Settings {
     pub rest_pose: bool,
     /// The default is the volume's [`Filter::usual`] one.
     pub filter: Option<Filter>,
+    /// Whether lights cast shadows, as they do by default.
+    pub shadows: bool,
+    /// Whether nearby surfaces dim the sky, as they do by default.
+    pub occlusion: bool,
+    /// What catches the shadows, if anything.
+    pub ground: Option<Ground>,
+    /// Each stop doubles the light. From -20 to 20; the default is 0.
+    pub exposure: f32,
+    /// The curve that comes after the exposure.
+    pub tone: Tone,
+    /// Rays a pixel in a finished picture, from 1, the default, to 4,096.
+    pub samples: u32,
+    /// The seconds over which they are spread, around the frame's time. The default is 0.
+    pub shutter: f64,
+    /// Whether a finished picture has [`Picture::layers`](crate::Picture::layers).
+    pub layers: bool,
 }
 
 impl Default for Settings {
@@ -115,13 +145,21 @@ impl Default for Settings {
             view: View::default(),
             rest_pose: false,
             filter: None,
+            shadows: true,
+            occlusion: true,
+            ground: None,
+            exposure: 0.0,
+            tone: Tone::None,
+            samples: 1,
+            shutter: 0.0,
+            layers: false,
         }
     }
 }
 
 impl Settings {
     pub(crate) fn check(&self) -> Result<()> {
-        let Self { size: [width, height], step, opaque_at, .. } = *self;
+        let Self { size: [width, height], step, opaque_at, exposure, samples, shutter, .. } = *self;
         if !self.size.iter().all(|side| (1..=MAX_SIDE).contains(side)) {
             Err(Error::input(
                 format!("the picture is {width}x{height}"),
@@ -131,6 +169,17 @@ impl Settings {
             Err(Error::input(format!("the step is {step}"), "keep it from 0.0625 to 4"))
         } else if !(0.5..=1.0).contains(&opaque_at) {
             Err(Error::input(format!("rays stop at an opacity of {opaque_at}"), "keep it from 0.5 to 1"))
+        } else if !(-20.0..=20.0).contains(&exposure) {
+            Err(Error::input(format!("the exposure is {exposure} stops"), "keep it from -20 to 20"))
+        } else if !(1..=MOST_SAMPLES).contains(&samples) {
+            Err(Error::input(format!("there are {samples} samples a pixel"), format!("ask for 1 to {MOST_SAMPLES}")))
+        } else if !(0.0..f64::INFINITY).contains(&shutter) {
+            Err(Error::input(format!("the shutter is open for {shutter} s"), "give it 0 or more"))
+        } else if self.ground.is_some_and(|own| own.up.try_normalize().is_none() || !own.height.is_finite()) {
+            Err(Error::input(
+                "the ground has no direction or no height",
+                "give it finite numbers, and an up that is not 0",
+            ))
         } else {
             Ok(())
         }

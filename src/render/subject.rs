@@ -1,14 +1,14 @@
 //! The instances that a renderer draws, and their part of each frame. The host does no work for any one of a crowd.
 
 use bytemuck::Zeroable;
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 
 use super::abi::{self, CLIP_BOX, CLIP_REST, Frame, NONE, PIPELINE_DIRECT, PIPELINE_FULL, PIPELINE_WALK, Tet};
 use super::actor::{Actor, Deformer, Role};
 use super::device::{Buffer, Device};
 use super::motion;
 use super::view::{Extent, FAR_SIDE_SLACK, Grain, ViewSpace, double_rows, rows, voxel_from_world};
-use super::{Instance, Pipeline, Shot};
+use super::{Instance, Light, Pipeline, Settings, Shot};
 use crate::{Bounds, Filter, Result, Volume};
 
 /// A scene, as far as the renderer knows it.
@@ -18,6 +18,9 @@ pub(crate) struct Cast<'a> {
     pub instances: &'a [Instance],
     /// Around them all, at all times.
     pub bounds: Bounds,
+    /// With none, it has the usual ones.
+    pub lights: &'a [Light],
+    pub up: DVec3,
 }
 
 impl Cast<'_> {
@@ -55,7 +58,7 @@ impl Subject {
             Actor::new(device, Role { volume, deformer, tree, has_medium, instances: own.len(), in_step, clips }, frame)
         };
         let actors = cast.models.iter().enumerate().map(actor).collect::<Result<Vec<_>>>()?;
-        let bounds = if cast.bounds.is_empty() { Bounds::around([glam::DVec3::ZERO]) } else { cast.bounds };
+        let bounds = if cast.bounds.is_empty() { Bounds::around([DVec3::ZERO]) } else { cast.bounds };
         Ok(Self {
             models: Buffer::with(device, &actors.iter().map(|actor| actor.params).collect::<Vec<_>>())?,
             instances: Buffer::with(device, &instances)?,
@@ -75,30 +78,43 @@ impl Subject {
         self.instances.len() as u32
     }
 
-    /// The world length of a unit of view space.
-    pub fn unit(&self) -> f64 {
-        self.grain.unit
+    /// The clip that stands in for all later ones.
+    fn last_clip(&self, settings: &Settings) -> u32 {
+        match settings.rest_pose {
+            _ if settings.pipeline == Pipeline::Direct || self.actors.iter().all(|own| own.motion.is_none()) => {
+                CLIP_BOX
+            }
+            true => CLIP_REST,
+            false => NONE,
+        }
+    }
+
+    /// Gives the device what a shot needs, and returns a ball around all that it shows.
+    pub fn extent(&mut self, device: &dyn Device, shot: &Shot) -> Result<Extent> {
+        let last_clip = self.last_clip(shot.settings);
+        let extents = (0..self.actors.len()).map(|index| self.prepare(device, index, shot.time, last_clip));
+        let own = extents.collect::<Result<Vec<Extent>>>()?[0];
+        Ok(self.lone.map_or(self.extent, |transform| own.transformed(&transform)))
+    }
+
+    /// For each instance, the position of its model.
+    pub fn models_of_instances(&self) -> Result<Vec<u32>> {
+        Ok(self.instances.read(0, self.instances.len())?.iter().map(|instance| instance.model).collect())
     }
 
     /// Fills in a frame's lens, crowd and pipeline.
     pub fn place(&mut self, device: &dyn Device, shot: &Shot, frame: &mut Frame) -> Result<ViewSpace> {
-        let settings = shot.settings;
-        let is_direct = settings.pipeline == Pipeline::Direct || self.actors.iter().all(|own| own.motion.is_none());
-        let last_clip = if is_direct { CLIP_BOX } else { if settings.rest_pose { CLIP_REST } else { NONE } };
-        let extents = (0..self.actors.len()).map(|index| self.prepare(device, index, shot.time, last_clip));
-        let own = extents.collect::<Result<Vec<Extent>>>()?[0];
-
+        let (settings, last_clip, extent) = (shot.settings, self.last_clip(shot.settings), self.extent(device, shot)?);
         let (layout, nearest) =
             (self.actors[0].role.volume.layout(), settings.filter.map(|own| own == Filter::Nearest));
         let march = &mut frame.march;
-        let extent = self.lone.map_or(self.extent, |transform| own.transformed(&transform));
         march.lone = self.actors[0].params.matter;
         march.lone.footprints = extent.footprints(shot, layout);
         march.lone.nearest = nearest.map_or(march.lone.nearest, u32::from);
         march.crowded = u32::from(self.lone.is_none());
         march.pipeline = if settings.pipeline == Pipeline::Full { PIPELINE_FULL } else { PIPELINE_WALK };
         let view = ViewSpace::new(shot, &self.grain, extent, self.lone.map(|_| march.lone.footprints[1]));
-        if let Some(transform) = self.lone.filter(|_| is_direct) {
+        if let Some(transform) = self.lone.filter(|_| last_clip == CLIP_BOX) {
             let voxel_from_view = voxel_from_world(layout) * (view.view_from_world * transform).inverse();
             let compression = voxel_from_view.matrix3.determinant().abs() as f32;
             self.undeformed

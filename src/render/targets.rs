@@ -1,6 +1,6 @@
 //! The buffers that a frame fills: the A-buffer, the depths and the picture.
 
-use super::abi::{ABuffer, Counters, Ends, Fragment, Frame, PIPELINE_DIRECT, Ptr, RasterJob, Rect, Vec4};
+use super::abi::{ABuffer, Counters, Ends, Fragment, Frame, Hit, PIPELINE_DIRECT, Ptr, RasterJob, Rect, Vec4};
 use super::device::{Buffer, Device};
 use super::view::widen;
 use super::{Picture, Segment};
@@ -10,7 +10,7 @@ use crate::{Error, Result};
 const MOST_FRAGMENTS: u64 = 1 << 26;
 const MOST_JOBS: u64 = 1 << 24;
 /// A depth beyond this is the kernels' `FAR`.
-const NOTHING: f32 = 1e29;
+pub(super) const NOTHING: f32 = 1e29;
 
 /// Whether a pass fitted its lists.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,6 +28,7 @@ pub(super) struct Targets {
     ends: Buffer<Ends>,
     jobs: Buffer<RasterJob>,
     depth: Buffer<f32>,
+    hits: Buffer<Hit>,
     counters: Buffer<Counters>,
     color: Buffer<Vec4>,
     /// The size of the picture in `color`.
@@ -48,6 +49,7 @@ impl Targets {
             ends: Buffer::zeroed(device, 0)?,
             jobs: Buffer::zeroed(device, 0)?,
             depth: Buffer::zeroed(device, 0)?,
+            hits: Buffer::zeroed(device, 0)?,
             counters: Buffer::zeroed(device, 1)?,
             color: Buffer::zeroed(device, 0)?,
             size: [0, 0],
@@ -57,11 +59,11 @@ impl Targets {
 
     pub fn bytes(&self) -> u64 {
         let lists = self.heads.bytes() + self.fragments.bytes() + self.ends.bytes() + self.jobs.bytes();
-        lists + self.depth.bytes() + self.color.bytes() + self.scratch.bytes()
+        lists + self.hits.bytes() + self.depth.bytes() + self.color.bytes() + self.scratch.bytes()
     }
 
-    /// Gives a frame somewhere to put its colours: the picture if it is `shown`.
-    pub fn attach_color(&mut self, device: &dyn Device, frame: &mut Frame, shown: bool) -> Result<()> {
+    /// Gives a frame somewhere to put its depths and its colours: the picture if it is `shown`.
+    pub fn attach_picture(&mut self, device: &dyn Device, frame: &mut Frame, shown: bool) -> Result<()> {
         let color = if shown { &mut self.color } else { &mut self.scratch };
         let size = [frame.lens.width, frame.lens.height];
         let reserved = color.reserve(device, size[0] as usize * size[1] as usize);
@@ -69,14 +71,22 @@ impl Targets {
         if shown {
             self.size = if reserved.is_ok() { size } else { [0, 0] };
         }
-        reserved
+        reserved?;
+        self.depth.reserve(device, size[0] as usize * size[1] as usize)?;
+        frame.march.depth = self.depth.at(0);
+        Ok(())
+    }
+
+    /// The same for a frame that only wants [`Targets::first_depth`].
+    pub fn attach_probe(&mut self, device: &dyn Device, frame: &mut Frame) -> Result<()> {
+        self.depth.reserve(device, 1).map(|()| frame.march.depth = self.depth.at(0))
     }
 
     /// Gives a frame an empty A-buffer for its window.
     pub fn attach_abuffer(&mut self, device: &dyn Device, frame: &mut Frame, with_ends: bool) -> Result<()> {
         let pixels = area(frame.lens.window);
         self.heads.reserve(device, pixels)?;
-        self.depth.reserve(device, pixels)?;
+        self.hits.reserve(device, if frame.march.behind_surface != 0 { pixels } else { 0 })?;
         // A fragment a pixel is all that `direct` needs, and a fair start for the others.
         self.fragments.reserve(device, pixels + 1024)?;
         self.jobs.reserve(device, pixels / 64 + 1024)?;
@@ -89,7 +99,7 @@ impl Targets {
             fragment_capacity: self.fragments.len() as u32,
             job_capacity: self.jobs.len() as u32,
         };
-        (frame.march.depth, frame.counters) = (self.depth.at(0), self.counters.at(0));
+        (frame.march.hits, frame.counters) = (self.hits.at(0), self.counters.at(0));
         self.counters.fill(1, 0)?;
         self.heads.fill(if frame.march.pipeline == PIPELINE_DIRECT { 0 } else { pixels }, 0xff)
     }
@@ -115,16 +125,17 @@ impl Targets {
         if grown { Room::Grown } else { Room::Exhausted }
     }
 
-    /// The picture's address and its number of pixels.
-    pub fn colors(&self) -> Result<(Ptr<Vec4>, usize)> {
+    /// The picture's address and its size.
+    pub fn colors(&self) -> Result<(Ptr<Vec4>, [u32; 2])> {
         if self.size == [0, 0] {
             return Err(Error::input("no frame has been drawn", "draw one first"));
         }
-        Ok((self.color.at(0), self.size[0] as usize * self.size[1] as usize))
+        Ok((self.color.at(0), self.size))
     }
 
     pub fn picture(&self) -> Result<Picture> {
-        Ok(Picture { size: self.size, pixels: self.color.read_as(0, self.colors()?.1)? })
+        let size = self.colors()?.1;
+        Ok(Picture { size, pixels: self.color.read_as(0, size[0] as usize * size[1] as usize)?, layers: Vec::new() })
     }
 
     /// The distance to what the window's first pixel shows, if anything.

@@ -17,7 +17,7 @@ pub(super) const FAR_SIDE_SLACK: f64 = 0.99;
 const MAX_STEP_SHIFT: u32 = 3;
 
 /// A camera for a picture of some size. A pixel is `pixel_size + depth * pixel_growth` world units wide.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Viewpoint {
     pub eye: DVec3,
     /// The columns point right, down and forward.
@@ -44,7 +44,7 @@ impl Extent {
         }
     }
 
-    fn depth(&self, viewpoint: &Viewpoint) -> f64 {
+    pub fn depth(&self, viewpoint: &Viewpoint) -> f64 {
         (self.centre - viewpoint.eye).dot(viewpoint.axes.z_axis)
     }
 
@@ -82,16 +82,24 @@ impl Grain {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct ViewSpace {
     pub view_from_world: DAffine3,
     pub lens: Lens,
     /// From the eye to the origin, in world units.
     pub eye_distance: f64,
+    /// The world length of its unit.
+    pub unit: f64,
 }
 
 impl ViewSpace {
     /// `footprint` is the greatest that is drawn, if the host knows it.
-    pub fn new(Shot { viewpoint, settings, .. }: &Shot, grain: &Grain, extent: Extent, footprint: Option<f32>) -> Self {
+    pub fn new(
+        Shot { viewpoint, settings, sample, .. }: &Shot,
+        grain: &Grain,
+        extent: Extent,
+        footprint: Option<f32>,
+    ) -> Self {
         let (edge, near, depth) = (grain.unit, grain.near, extent.depth(viewpoint));
         // Samples stay at whole steps from the eye, wherever the origin is.
         let coarsest = footprint.map_or(grain.coarsest, f64::from).log2().ceil().exp2();
@@ -110,9 +118,16 @@ impl ViewSpace {
                 pixel_growth: viewpoint.pixel_growth as f32,
                 eye_distance: shift as f32,
                 near_z: (near - shift) as f32,
+                jitter: super::film::jitter(*sample),
             },
             eye_distance: shift * edge,
+            unit: edge,
         }
+    }
+
+    /// From the eye, in world units.
+    pub fn world_distance(&self, along: f32) -> f64 {
+        self.eye_distance + f64::from(along) * self.unit
     }
 }
 

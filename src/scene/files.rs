@@ -39,6 +39,8 @@ pub struct ModelFiles {
     pub skinning: Option<Skinning>,
     /// They move the mesh's rest pose, or else a mesh that is made from the voxels.
     pub waves: Vec<Wave>,
+    /// Whether the mesh is [`Animation::smoothed`].
+    pub smooth: bool,
     /// The default is the shell for a built-in mesh, and else [`CageKind::Auto`].
     pub cage: Option<CageKind>,
     /// By default a volume stays where it is if it was made with its mesh, and else it is [`Alignment::Auto`].
@@ -112,12 +114,13 @@ impl ModelFiles {
         }
     }
 
-    /// With its rate, its clip and its skinning.
+    /// With its rate, its clip and its skinning, and perhaps smoothed.
     fn tuned(&self, animation: Animation) -> Result<Animation> {
         let in_file = |error: Error| error.in_file(self.mesh.as_ref().unwrap_or(&self.volume));
         let animation = self.fps.into_iter().try_fold(animation, Animation::with_fps)?;
         let animation = self.clip.as_deref().into_iter().try_fold(animation, Animation::with_clip).map_err(in_file)?;
-        self.skinning.into_iter().try_fold(animation, Animation::with_skinning).map_err(in_file)
+        let animation = self.skinning.into_iter().try_fold(animation, Animation::with_skinning).map_err(in_file)?;
+        if self.smooth { animation.smoothed() } else { Ok(animation) }
     }
 }
 
@@ -127,6 +130,12 @@ impl Model {
     /// # Errors
     /// A file cannot be read, or the choices do not suit the files.
     pub fn load(files: &ModelFiles) -> Result<Self> {
+        if files.smooth && files.mapping.is_some() {
+            return Err(Error::input(
+                "a mesh that is mapped by UVs cannot be smoothed",
+                "leave out --smooth, and subdivide it",
+            ));
+        }
         let volume = files.open_volume()?;
         if let Some((mapping, mesh)) = files.mapping.as_ref().zip(files.mesh.as_ref()) {
             return Self::mapped(&volume, mesh, files.rest.as_deref(), mapping)?.playing(|own| files.tuned(own));

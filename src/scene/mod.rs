@@ -172,7 +172,7 @@ impl Scene {
 
     fn cast(&self) -> Cast<'_> {
         let models = self.models.iter().map(|model| (model.volume(), model.deformer())).collect();
-        Cast { models, instances: &self.instances, bounds: self.bounds }
+        Cast { models, instances: &self.instances, bounds: self.bounds, lights: &self.lights, up: self.up }
     }
 }
 

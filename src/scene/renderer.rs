@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Camera, Model, Scene};
 use crate::render::{Engine, Purpose, Shot};
-use crate::{DeviceInfo, DeviceOptions, Error, FrameStats, Picture, Result, Segment, Settings, View};
+use crate::{Bitmap, DeviceInfo, DeviceOptions, Error, FrameStats, Picture, Result, Segment, Settings, View};
 
 /// A prefetch casts one ray for this many pixels each way. A brick is at least as wide on the screen.
 const PREFETCH_STRIDE: u32 = 4;
@@ -18,6 +18,8 @@ pub struct Renderer {
     scene: Scene,
     /// The engine holds the volumes of [`View::Coverage`], not the models.
     shows_coverage: bool,
+    /// The last frame, if more samples can be added to it.
+    exposed: Option<(Camera, f64, Settings)>,
 }
 
 impl Renderer {
@@ -27,7 +29,7 @@ impl Renderer {
     /// The device is missing or has too little memory, or the volume could not be read.
     pub fn new(options: impl Into<DeviceOptions>, scene: &Scene) -> Result<Self> {
         let engine = Engine::new(&options.into(), &scene.cast())?;
-        Ok(Self { engine, scene: scene.clone(), shows_coverage: false })
+        Ok(Self { engine, scene: scene.clone(), shows_coverage: false, exposed: None })
     }
 
     /// Draws another scene from now on, or the same with another look. This is faster than a new renderer.
@@ -35,6 +37,7 @@ impl Renderer {
     /// # Errors
     /// The device has too little memory, or the volume could not be read.
     pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
+        self.exposed = None;
         self.engine.replace(&scene.cast())?;
         (self.scene, self.shows_coverage) = (scene.clone(), false);
         Ok(())
@@ -42,6 +45,7 @@ impl Renderer {
 
     /// The engine, with the volume that a view needs.
     fn engine_for(&mut self, settings: &Settings) -> Result<&mut Engine> {
+        self.exposed = None;
         if (settings.view == View::Coverage) != self.shows_coverage {
             let coverage = |model: &Model| if self.shows_coverage { Ok(None) } else { model.coverage() };
             let (volumes, mut cast) =
@@ -67,11 +71,41 @@ impl Renderer {
     }
 
     /// As [`Renderer::render`], but leaves the picture on the device.
+    ///
+    /// If the last call differed only in having fewer samples, just the new ones are drawn.
     pub fn refine(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<FrameStats> {
-        self.engine_for(settings)?.draw(&shot(camera, time, settings)?, Purpose::Saved)
+        self.film(|_| Ok(*camera), time, settings)
     }
 
-    /// Draws a frame at once, with coarser bricks wherever finer ones are still loading, and leaves it on the device.
+    /// As [`Renderer::refine`], with a camera for each moment at which the shutter is open.
+    pub fn film(
+        &mut self,
+        camera_at: impl Fn(f64) -> Result<Camera>,
+        time: f64,
+        settings: &Settings,
+    ) -> Result<FrameStats> {
+        let (camera, samples, shutter) = (camera_at(time)?, settings.samples, settings.shutter);
+        let whole = shot(&camera, time, settings)?;
+        let is_continued = |last: &(Camera, f64, Settings)| {
+            last.2.samples < samples
+                && *last == (camera, time, Settings { samples: last.2.samples, ..settings.clone() })
+        };
+        let first = self.exposed.take().filter(is_continued).map_or(0, |last| last.2.samples);
+        let (engine, mut stats) = (self.engine_for(settings)?, FrameStats::default());
+        for sample in first..samples {
+            let moment = time + shutter * ((f64::from(sample) + 0.5) / f64::from(samples) - 0.5);
+            stats = engine
+                .draw(&Shot { sample, ..shot(&camera_at(moment)?, moment, settings)? }, Purpose::Saved)?
+                .after(&stats);
+        }
+        if settings.layers {
+            stats = stats.after(&engine.draw_layers(&whole)?);
+        }
+        self.exposed = (shutter == 0.0 && samples > 1).then(|| (camera, time, settings.clone()));
+        Ok(stats)
+    }
+
+    /// Draws one sample a pixel at once, with coarser bricks wherever finer ones are still loading, and leaves it on the device.
     pub fn draw(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<FrameStats> {
         self.engine_for(settings)?.draw(&shot(camera, time, settings)?, Purpose::Interactive)
     }
@@ -100,7 +134,16 @@ impl Renderer {
     /// # Errors
     /// No frame has been drawn, or the device fails.
     pub fn read_rgba8(&mut self, background: [u8; 3], rgba: &mut Vec<u8>) -> Result<()> {
-        self.engine.read_rgba8(background, rgba)
+        self.engine.read_rgba8(Some(background), rgba).map(drop)
+    }
+
+    /// The last frame as bytes, perhaps in front of an opaque sRGB colour. They too are made on the device.
+    ///
+    /// # Errors
+    /// No frame has been drawn, or the device fails.
+    pub fn bitmap(&mut self, background: Option<[u8; 3]>) -> Result<Bitmap> {
+        let mut rgba = Vec::new();
+        self.engine.read_rgba8(background, &mut rgba).map(|size| Bitmap { size, rgba })
     }
 
     /// The distance from the eye to what a pixel (column, row) shows: a surface, or the place where a medium has
@@ -139,7 +182,7 @@ fn shot<'a>(camera: &Camera, time: f64, settings: &'a Settings) -> Result<Shot<'
     if !time.is_finite() {
         return Err(Error::input(format!("the time is {time}"), "give a number of seconds"));
     }
-    Ok(Shot { viewpoint: camera.viewpoint(settings.size)?, time, settings, stride: 1 })
+    Ok(Shot { viewpoint: camera.viewpoint(settings.size)?, time, settings, stride: 1, sample: 0 })
 }
 
 impl fmt::Debug for Renderer {

@@ -40,12 +40,18 @@ pub fn render_command(state: &State) -> String {
         ("--look", appearance.style.as_ref().map(|style| quoted(style.name()))),
         ("--window", appearance.window.map(|window| format!("{},{}", window.level, window.width))),
         ("--density", (appearance.density != 1.0).then(|| appearance.density.to_string())),
+        ("--samples", (settings.samples > 1).then(|| settings.samples.to_string())),
+        ("--shadows", (!settings.shadows).then(|| "off".to_owned())),
+        ("--occlusion", (!settings.occlusion).then(|| "off".to_owned())),
+        ("--exposure", (settings.exposure != 0.0).then(|| settings.exposure.to_string())),
+        ("--tone", (settings.tone != usual.tone).then(|| format!("{:?}", settings.tone).to_lowercase())),
         ("--level", settings.level.map(|level| level.to_string())),
     ];
     let mut words = vec!["shellvox".to_owned(), "render".to_owned()];
     words.extend(state.stage.source.arguments().iter().map(|word| quoted(word)));
     words.extend(flags.into_iter().filter_map(|(flag, value)| Some(format!("{flag} {}", value?))));
     words.extend(settings.rest_pose.then(|| "--rest-pose".to_owned()));
+    words.extend(settings.ground.map(|ground| format!("--ground={},{}", point(ground.up), ground.height)));
     words.join(" ") + " -o view.png"
 }
 

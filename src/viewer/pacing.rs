@@ -24,8 +24,8 @@ pub enum Quality {
     Moving(u32),
     /// All the pixels, from the bricks that are there.
     Loading,
-    /// The picture that `render` would save.
-    Final,
+    /// The picture that `render` would save with this many samples a pixel.
+    Refined(u32),
 }
 
 #[derive(Debug)]
@@ -35,16 +35,24 @@ pub struct Pacing {
     /// When the last frame ended, if it showed that change.
     drawn: Option<Instant>,
     lacks_bricks: bool,
+    /// How many samples the last frame had if it was refined, and how many the final one has.
+    samples: [u32; 2],
     costs_a_pixel: VecDeque<f64>,
 }
 
 impl Pacing {
-    pub fn new(now: Instant) -> Self {
-        Self { changed: Some(now), drawn: None, lacks_bricks: true, costs_a_pixel: VecDeque::new() }
+    pub fn new(now: Instant, samples: u32) -> Self {
+        Self {
+            changed: Some(now),
+            drawn: None,
+            lacks_bricks: true,
+            samples: [0, samples],
+            costs_a_pixel: VecDeque::new(),
+        }
     }
 
     pub fn change(&mut self, now: Instant) {
-        (self.changed, self.drawn) = (Some(now), None);
+        (self.changed, self.drawn, self.samples[0]) = (Some(now), None, 0);
     }
 
     /// Draws nothing until the next change.
@@ -65,7 +73,7 @@ impl Pacing {
             true if drawn < settled => (drawn + LOADING_PAUSE, Quality::Moving(self.divisor(size))),
             true => (drawn + LOADING_PAUSE, Quality::Loading),
             // Changes that came during a slow frame get their turn first.
-            false => (settled.max(drawn + LOADING_PAUSE), Quality::Final),
+            false => (settled.max(drawn + LOADING_PAUSE), Quality::Refined(self.samples[0] + 1)),
         })
     }
 
@@ -80,10 +88,11 @@ impl Pacing {
         self.drawn = Some(now);
         // A smaller picture says nothing about the bricks of the whole one.
         self.lacks_bricks = stats.ancestor_rays > 0 || matches!(quality, Quality::Moving(2..));
-        if quality == Quality::Final {
-            self.stop();
+        if let Quality::Refined(samples) = quality {
+            (self.samples[0], self.lacks_bricks) = (samples, false);
+            self.changed = self.changed.filter(|_| samples < self.samples[1]);
         }
-        let by_pixel = stats.stages_ms().filter(|(stage, _)| ["raster", "march"].contains(stage));
+        let by_pixel = stats.stages_ms().filter(|(stage, _)| ["raster", "march", "shadows"].contains(stage));
         self.add_cost(by_pixel.map(|(_, ms)| ms).sum::<f64>() / f64::from(stats.passes.max(1)) / pixels(size));
     }
 
@@ -106,7 +115,7 @@ mod tests {
     #[test]
     fn only_a_slow_back_end_loses_pixels() {
         for (frames_ms, divisor) in [([1.0, 900.0, 1.0], 1), ([300.0; 3], 3), ([1e5; 3], 8)] {
-            let mut pacing = Pacing::new(Instant::now());
+            let mut pacing = Pacing::new(Instant::now(), 1);
             frames_ms.into_iter().for_each(|ms| pacing.add_cost(ms / 1e6));
             assert_eq!(pacing.next(SIZE).unwrap().1, Quality::Moving(divisor));
         }
@@ -116,13 +125,16 @@ mod tests {
     fn drawing_ends_even_if_bricks_never_stop_missing() {
         let (start, mut stats, mut qualities) = (Instant::now(), FrameStats::default(), Vec::new());
         stats.ancestor_rays = 1;
-        let mut pacing = Pacing::new(start);
+        let mut pacing = Pacing::new(start, 2);
         while let Some((due, quality)) = pacing.next(SIZE) {
             assert!(due < start + 2 * PATIENCE);
             pacing.record(due, quality, SIZE, &stats);
             qualities.push(quality);
         }
         qualities.dedup();
-        assert_eq!(qualities, [Quality::Moving(8), Quality::Moving(1), Quality::Loading, Quality::Final]);
+        assert_eq!(
+            qualities,
+            [Quality::Moving(8), Quality::Moving(1), Quality::Loading, Quality::Refined(1), Quality::Refined(2)]
+        );
     }
 }

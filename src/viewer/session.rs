@@ -64,7 +64,8 @@ impl<S: Sink> Session<S> {
     /// Starts a session on its own thread. It ends when the sender is dropped or the sink has gone.
     pub fn spawn(stage: Arc<Stage>, start: &Start, sink: S) -> Result<(SyncSender<Event>, JoinHandle<()>)> {
         let state = State::new(stage, start)?;
-        let (shot, pacing, meter) = (state.shot(), Pacing::new(Instant::now()), Meter::default());
+        let (shot, pacing, meter) =
+            (state.shot(), Pacing::new(Instant::now(), start.settings.samples), Meter::default());
         let buffers = Default::default();
         let session = Self { state, sink, pacing, meter, shot, inspection: None, actions: 0, frames_ahead: 0, buffers };
         let (sender, events) = sync_channel(BACKLOG);
@@ -115,7 +116,7 @@ impl<S: Sink> Session<S> {
             Event::Shown => self.frames_ahead = self.frames_ahead.saturating_sub(1),
             Event::Opened(Ok(stage)) => {
                 self.state.notice = None;
-                self.pacing = Pacing::new(Instant::now());
+                self.pacing = Pacing::new(Instant::now(), self.state.settings.samples);
                 self.state.replace(stage)?;
             }
             Event::Opened(Err(error)) => self.state.tell(Err(error)),
@@ -177,13 +178,18 @@ impl<S: Sink> Session<S> {
         }
         self.shot = self.state.shot();
         let Shot { camera, time, mut settings, .. } = self.shot.clone();
-        if let Quality::Moving(divisor) = quality {
-            settings.size = settings.size.map(|side| side.div_ceil(divisor));
-        }
-
-        let (is_final, mut renderer) = (quality == Quality::Final, self.state.stage.renderer());
-        let stats =
-            if is_final { renderer.refine(&camera, time, &settings) } else { renderer.draw(&camera, time, &settings) }?;
+        let (is_final, mut renderer) = (quality == Quality::Refined(settings.samples), self.state.stage.renderer());
+        let stats = match quality {
+            Quality::Moving(divisor) => {
+                settings.size = settings.size.map(|side| side.div_ceil(divisor));
+                renderer.draw(&camera, time, &settings)
+            }
+            Quality::Loading => renderer.draw(&camera, time, &settings),
+            Quality::Refined(samples) => {
+                settings.samples = samples;
+                renderer.refine(&camera, time, &settings)
+            }
+        }?;
         self.buffers.swap(0, 1);
         renderer.read_rgba8(self.state.background, Arc::make_mut(&mut self.buffers[0]))?;
         let (rgba, now) = (self.buffers[0].clone(), Instant::now());

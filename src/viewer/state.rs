@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use shellvox::glam::{DVec2, Vec2};
-use shellvox::{Appearance, Camera, Filter, Result, Settings, Shading, View, Window};
+use shellvox::{Appearance, Camera, Filter, Ground, Result, Settings, Shading, View, Window};
 
 use super::action::{Action, Command, Place, SHORTCUTS};
 use super::orbit::Orbit;
@@ -193,6 +193,11 @@ impl State {
             }
             Command::Lighting if self.settings.shading == Shading::Lit => self.settings.shading = Shading::Unlit,
             Command::Lighting => self.settings.shading = Shading::Lit,
+            Command::Shadows => self.settings.shadows ^= true,
+            Command::Ground => {
+                let up = (self.stage.home)(self.playback.time(), Settings::default().size)?.up;
+                self.settings.ground = self.settings.ground.xor(Some(Ground::under(self.stage.scene().bounds(), up)));
+            }
             Command::Cubes => {
                 self.settings.filter = Some(if self.shows_cubes() { Filter::Linear } else { Filter::Nearest })
             }

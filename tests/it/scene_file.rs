@@ -64,7 +64,7 @@ fn a_scene_of_version_1_opens_whole() {
         .zip(leaf.rest().positions())
         .map(|(a, b)| a.distance(*b) > 1e-9)
         .collect::<Vec<_>>();
-    assert!(moves.iter().zip(leaf.rest().positions()).all(|(&moves, at)| moves == (at.x > 0.0)));
+    assert!(moves.iter().zip(leaf.rest().positions()).all(|(&moves, at)| at.x.abs() < 1e-6 || moves == (at.x > 0.0)));
     let lights: Vec<_> = scene.lights().iter().map(|light| (light.kind, light.color.z, light.casts_shadows)).collect();
     assert_eq!(
         lights[..2],

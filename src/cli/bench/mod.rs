@@ -79,7 +79,11 @@ impl Bench {
         log::info!("preparing {name}");
         let is_name = scene.extension().is_none() && !name.starts_with("builtin:");
         let input = self.input.open(&if is_name { format!("builtin:{name}").into() } else { scene.to_owned() })?;
-        let settings = self.picture.apply(input.builtin.as_ref().map(Builtin::settings).unwrap_or_default());
+        let settings = self.picture.apply(
+            input.builtin.as_ref().map(Builtin::settings).unwrap_or_default(),
+            &input.scene,
+            &self.camera,
+        );
         let camera = self.camera.camera(&input, 0.0, settings.size)?;
         let renderer = Renderer::new(self.device.options(), &input.scene)?;
         Ok(Stage { name, input, renderer, camera, settings })

@@ -64,7 +64,11 @@ impl Source for Files {
             .chain(binding.arguments())
             .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
             .flatten();
-        std::iter::once(absolute(&self.volume)).chain(flags).chain(self.device.arguments()).collect()
+        std::iter::once(absolute(&self.volume))
+            .chain(flags)
+            .chain(binding.smooth.then(|| "--smooth".to_owned()))
+            .chain(self.device.arguments())
+            .collect()
     }
 
     /// A new volume comes without the old mesh, which would not fit it. Several frames stand for their folder.

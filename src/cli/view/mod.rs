@@ -100,8 +100,9 @@ impl FrontEnd {
             None => background,
         };
         let stage = Arc::new(Files { volume, input, camera: job.camera.clone(), device: job.device.clone() }).open()?;
-        let (settings, frame) =
-            (job.settings(Settings::default(), stage.model()), job.frames.select(&stage.opened)?[0]);
+        let mut settings = Settings::default();
+        settings.samples = if stage.renderer().device().backend == "cpu" { 4 } else { 16 };
+        let (settings, frame) = (job.settings(settings, &stage.opened), job.frames.select(&stage.opened)?[0]);
         let start = Start { settings, background, frame, playing: plays };
         match self {
             Self::Window(desktop) => desktop.show(stage, &start, job.picture.size),

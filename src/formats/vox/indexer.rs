@@ -6,8 +6,8 @@ use glam::UVec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::quantize;
 use crate::color::SrgbTables;
+use crate::formats::quantize;
 use crate::volume::{BrickKey, Layer, Swatch, label_color};
 use crate::{Result, Role, Volume};
 

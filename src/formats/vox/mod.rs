@@ -5,7 +5,6 @@
 mod chunks;
 mod indexer;
 mod palette;
-mod quantize;
 mod scene;
 mod write;
 

@@ -43,6 +43,8 @@ pub(super) struct Cache {
     directory: Directory,
     loader: Loader,
     staged: Option<Staged>,
+    /// The last pass that could install. Shadow passes and prefetches come between those.
+    last_frame: u32,
     /// Bricks installed since the cache was made.
     pub installed: u64,
 }
@@ -66,7 +68,8 @@ impl Cache {
         let pool = DevicePool::new(device, whole.unwrap_or(slots), &levels)?;
         let pinned = if whole.is_some() { usize::MAX } else { (MOST_PINNED * volumes.len()).min(slots as usize / 16) };
         let directory = Directory::new(pool.slots(), roots.len() as u32, shared);
-        let mut cache = Self { pool, directory, loader: Loader::new(volumes.into()), staged: None, installed: 0 };
+        let mut cache =
+            Self { pool, directory, loader: Loader::new(volumes.into()), staged: None, last_frame: 0, installed: 0 };
         cache.pin_coarsest(device, roots, pinned)?;
         Ok(cache)
     }
@@ -118,9 +121,9 @@ impl Cache {
     /// Installs what the last pass staged, and returns the pool for a new one.
     pub fn begin_pass(&mut self, device: &dyn Device) -> Result<abi::Pool> {
         self.pool.params.now += 1;
+        let last_frame = std::mem::replace(&mut self.last_frame, self.pool.params.now);
         if let Some(staged) = self.staged.take() {
-            // The last pass may have been a prefetch, so the one before is spared too.
-            self.make_room(device, staged.loaded.len(), self.pool.params.now.saturating_sub(2))?;
+            self.make_room(device, staged.loaded.len(), last_frame.min(self.pool.params.now.saturating_sub(2)))?;
             self.install(device, staged)?;
         }
         Ok(self.pool.params)

@@ -30,7 +30,7 @@ const KINDS: [(&str, Kind); 5] = [
 ];
 
 /// A procedural model with its mesh and its usual view: `koi`, `ring` or `ring-fur`; or a crowd: `school`, of
-/// 1,000 skinned koi, or `swarm`, of 100,000 that a wave moves.
+/// 1,000 skinned koi, or `swarm`, of 100,000 that a wave moves. Their fins are opaque.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Builtin {
     kind: Kind,
@@ -68,7 +68,8 @@ impl Builtin {
     /// None at present.
     pub fn volume(&self) -> Result<Volume> {
         match self.kind {
-            Kind::Koi | Kind::School | Kind::Swarm => koi::volume(self.resolution),
+            Kind::Koi => koi::volume(self.resolution),
+            Kind::School | Kind::Swarm => koi::opaque_volume(self.resolution),
             Kind::Ring(coat) => ring::volume(coat, self.resolution),
         }
     }
@@ -119,7 +120,8 @@ impl Builtin {
     /// The settings with which the model is benchmarked.
     pub fn settings(&self) -> Settings {
         match self.kind {
-            Kind::Koi | Kind::School | Kind::Swarm => Settings::default(),
+            Kind::Koi => Settings::default(),
+            Kind::School | Kind::Swarm => Settings { shadows: false, ..Settings::default() },
             Kind::Ring(_) => Settings { shading: Shading::Unlit, opaque_at: 0.99, ..Settings::default() },
         }
     }

@@ -64,6 +64,7 @@ pub fn open(scene: &Path, model: &tables::Model) -> Result<Model> {
             tables::Cage::Solid => CageKind::Solid,
         }),
         alignment: model.align.map(alignment),
+        smooth: model.smooth,
         mapping,
     })
 }

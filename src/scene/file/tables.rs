@@ -40,6 +40,7 @@ tables! {
         fps: Option<f64>,
         clip: Option<ClipName>,
         skinning: Option<Skinning>,
+        smooth: bool,
         cage: Option<Cage>,
         align: Option<Align>,
         mapping: Option<Mapping>,

@@ -99,6 +99,8 @@ export function show(status) {
   byId("summary").textContent = status.summary;
   byId("orthographic").checked = status.orthographic;
   byId("lit").checked = status.lit;
+  byId("shadows").checked = status.shadows;
+  byId("ground").checked = status.ground;
   byId("cubes").checked = status.cubes;
   byId("side").hidden = !status.shows_panels;
   byId("timeline").hidden = !(status.shows_panels && status.timeline);

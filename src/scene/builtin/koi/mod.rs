@@ -38,13 +38,24 @@ const POSES: u32 = 48;
 /// # Errors
 /// The resolution is not between 32 and 65,536.
 pub(crate) fn volume(resolution: u32) -> Result<Volume> {
+    Volume::from_source(source(resolution)?)
+}
+
+/// The same with opaque fins.
+pub(crate) fn opaque_volume(resolution: u32) -> Result<Volume> {
+    let mut koi = source(resolution)?;
+    koi.has_solid_fins = true;
+    Volume::from_source(koi)
+}
+
+fn source(resolution: u32) -> Result<source::Koi> {
     if !RESOLUTIONS.contains(&resolution) {
         return Err(Error::input(
             format!("the koi cannot be {resolution} voxels long"),
             format!("choose a resolution from {} to {}", RESOLUTIONS.start(), RESOLUTIONS.end()),
         ));
     }
-    Volume::from_source(source::Koi::new(resolution)?)
+    source::Koi::new(resolution)
 }
 
 /// The straight mesh, and a loop of it swimming on the spot.

@@ -36,6 +36,8 @@ pub(super) struct Koi {
     fans: [Fan; fins::COUNT],
     srgb: &'static SrgbTables,
     flesh: Voxel,
+    /// The fins are a surface too, which is faster to draw in a crowd.
+    pub has_solid_fins: bool,
 }
 
 impl Koi {
@@ -44,7 +46,7 @@ impl Koi {
         let corners = fans.iter().flat_map(|fan| [fan.min.as_dvec3(), fan.max.as_dvec3()]);
         let layout = layout(Bounds::around(corners.chain([DVec3::X * FRONT_X])), resolution)?;
         let srgb = SrgbTables::get();
-        Ok(Self { layout, skin: Skin::new(), fans, srgb, flesh: encode(srgb, FLESH, 1.0) })
+        Ok(Self { layout, skin: Skin::new(), fans, srgb, flesh: encode(srgb, FLESH, 1.0), has_solid_fins: false })
     }
 
     fn voxel_edge(&self, level: u32) -> f32 {
@@ -114,7 +116,11 @@ impl Koi {
             if let Some((depth, color)) = membrane.sample(fan, place)
                 && voxel[COVERAGE] < FULL
             {
-                add_film(voxel, encode(self.srgb, color, 0.0), opacity(depth));
+                if self.has_solid_fins {
+                    *voxel = encode(self.srgb, color, 1.0);
+                } else {
+                    add_film(voxel, encode(self.srgb, color, 0.0), opacity(depth));
+                }
             }
         }
     }
@@ -136,7 +142,11 @@ impl BrickSource for Koi {
         }
         if self.fans_near(region).next().is_some() {
             ranges[..COVERAGE].fill(ValueRange { min: 0.0, max: FULL });
-            ranges[DENSITY].max = 1.0;
+            if self.has_solid_fins {
+                ranges[COVERAGE].max = FULL;
+            } else {
+                ranges[DENSITY].max = 1.0;
+            }
         }
         Ok(())
     }

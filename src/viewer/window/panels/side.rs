@@ -27,6 +27,10 @@ fn sections(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
         shortcut(ui.checkbox(&mut { status.lit }, "Lighting"), "L", actions);
         shortcut(ui.checkbox(&mut { status.cubes }, "Cubes"), "N", actions);
     });
+    ui.horizontal(|ui| {
+        shortcut(ui.checkbox(&mut { status.shadows }, "Shadows"), "S", actions);
+        shortcut(ui.checkbox(&mut { status.ground }, "Ground"), "G", actions);
+    });
 
     heading(ui, "CAMERA");
     buttons(ui, [("Front", "1"), ("Right", "3"), ("Top", "7"), ("Reset", "Enter")], actions);

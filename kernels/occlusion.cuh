@@ -1,0 +1,35 @@
+// Ambient occlusion, from the coverage of coarse mips above a surface. It is that of the rest pose.
+#pragma once
+
+#include "octree.cuh"
+
+// The wider of two rings of taps, as a share of the volume's longest side.
+constexpr f32 OCCLUSION_REACH = 0.045f;
+// Taps lean this much towards the normal, which keeps them clear of a flat surface's own coarse voxels.
+constexpr f32 OCCLUSION_LEAN = 1.15f;
+
+// +x, -x, +y and so on.
+FN Vec3 axis_direction(u32 n) {
+    const f32 sign = n & 1 ? -1.0f : 1.0f;
+    return {n / 2 == 0 ? sign : 0.0f, n / 2 == 1 ? sign : 0.0f, n / 2 == 2 ? sign : 0.0f};
+}
+
+FN Vec3 corner_direction(u32 n) { return Vec3{f32(n & 1) - 0.5f, f32((n >> 1) & 1) - 0.5f, f32(n >> 2) - 0.5f} * 1.1547f; }
+
+// The share of the sky that a place in voxel space sees.
+FN f32 openness_at(const Frame &frame, Cursor &cursor, const Matter &matter, Vec3 voxel, Vec3 normal, const Hit &hit) {
+    const auto closed = [&](f32 radius, u32 taps) {
+        // A ring fades out before it is as small as a pixel.
+        const f32 weight = saturated(greater(radius, 2.5f) / hit.footprint - 1.5f);
+        const i32 level = greater(floor_log2(0.3f * radius), hit.level);
+        f32 sum = 0.0f;
+        for (u32 n = 0; n < taps && weight > 0.0f; ++n) {
+            const Vec3 tap = voxel + normalized(normal * OCCLUSION_LEAN + (taps == 6 ? axis_direction(n) : corner_direction(n))) * radius;
+            sum += sample_coverage(frame, cursor, ticks_from_grid(grid_from_voxel(tap, level)), level);
+        }
+        return weight * sum / f32(taps);
+    };
+    const f32 wide = greater(OCCLUSION_REACH * largest_part(matter.size), matter.nearest ? 2.5f : 5.0f);
+    const f32 narrow = greater(wide / 3.0f, matter.nearest ? 1.1f : 2.5f);
+    return greater(1.0f - 1.1f * (closed(narrow, 6) + closed(wide, 8)), 0.1f);
+}

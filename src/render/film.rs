@@ -1,0 +1,44 @@
+//! The samples of a picture, its exposure and its tone. `kernels/present.cuh` combines them.
+
+use super::abi::{self, Frame, TONE_FILMIC, TONE_NONE, TONE_SOFT, Vec4};
+use super::device::{Buffer, Device, Kernel};
+use super::{Shot, Tone};
+use crate::Result;
+
+/// How far a sample lies from its pixel's centre. However many are taken from the first on, they are spread evenly,
+/// as these are the powers of the plastic number (Roberts 2018).
+pub(super) fn jitter(sample: u32) -> [f32; 2] {
+    [0.754_877_666_246_692_7, 0.569_840_290_998_053_2]
+        .map(|stride| ((0.5 + stride * f64::from(sample)).fract() - 0.5) as f32)
+}
+
+pub(super) struct Film {
+    sums: Buffer<Vec4>,
+}
+
+impl Film {
+    pub fn new(device: &dyn Device) -> Result<Self> {
+        Ok(Self { sums: Buffer::zeroed(device, 0)? })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.sums.bytes()
+    }
+
+    /// Turns the sample that `frame` has drawn into the picture so far. There will be `samples` in all.
+    pub fn develop(&mut self, device: &dyn Device, mut frame: Frame, shot: &Shot, samples: u32) -> Result<()> {
+        let (pixels, gain) = (frame.lens.width * frame.lens.height, shot.settings.exposure.exp2());
+        let tone = match shot.settings.tone {
+            Tone::None if samples == 1 && gain == 1.0 => return Ok(()),
+            Tone::None => TONE_NONE,
+            Tone::Soft => TONE_SOFT,
+            Tone::Filmic => TONE_FILMIC,
+        };
+        frame.film = abi::Film { samples: shot.sample + 1, gain, tone, ..frame.film };
+        if samples > 1 {
+            self.sums.reserve(device, pixels as usize)?;
+            frame.film.sums = self.sums.at(0);
+        }
+        device.launch(Kernel::Develop, &frame, pixels)
+    }
+}

@@ -1,0 +1,249 @@
+//! One frame, and the passes that it takes to finish one. `stages.rs` has what a pass runs.
+
+mod queries;
+mod stages;
+
+use bytemuck::Zeroable;
+
+use super::abi::{Counters, Frame, GOAL_LIT, GOAL_SHADOW, GOAL_UNLIT, PIPELINE_DIRECT, PIPELINE_FULL, Rect};
+use super::cache::{Cache, least_bytes};
+use super::device::Device;
+use super::diagram::Diagrams;
+use super::film::Film;
+use super::geometry::Geometry;
+use super::layers::Layers;
+use super::lighting::Lighting;
+use super::report::PASS_STAGES;
+use super::screen::Screen;
+use super::shadow;
+use super::subject::{Cast, Subject};
+use super::targets::{Room, Targets};
+use super::view::{FOOTPRINT_SLACK, ViewSpace};
+use super::{DeviceInfo, DeviceOptions, FrameStats, Picture, Settings, Shading, Shot, View, open_device};
+use crate::volume::Layer;
+use crate::{ByteSize, Error, Result};
+
+/// What a frame is for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Purpose {
+    /// It waits for every brick.
+    Saved,
+    /// It asks for missing bricks, and draws their ancestors.
+    Interactive,
+    /// It only asks, and leaves the picture as it is.
+    Prefetch,
+}
+
+/// A scene on a device.
+pub(crate) struct Engine {
+    cache: Cache,
+    subject: Subject,
+    geometry: Geometry,
+    targets: Targets,
+    diagrams: Diagrams,
+    lighting: Lighting,
+    film: Film,
+    layers: Layers,
+    screen: Screen,
+    cache_bytes: u64,
+    /// Last, so that it outlives its memory.
+    device: Box<dyn Device>,
+}
+
+fn load(device: &mut dyn Device, cast: &Cast, cache_bytes: u64) -> Result<(Cache, Subject, Geometry)> {
+    let cache = Cache::new(device, cast.volumes(), cache_bytes)?;
+    let subject = Subject::new(device, cast, |model| cache.holds_in(model, Layer::Medium))?;
+    Geometry::new(device, &subject).map(|geometry| (cache, subject, geometry))
+}
+
+impl Engine {
+    pub fn new(options: &DeviceOptions, cast: &Cast) -> Result<Self> {
+        let mut device = open_device(options)?;
+        let cache_bytes = options.cache_bytes.unwrap_or_else(|| device.default_cache());
+        let (cache, subject, geometry) = load(&mut *device, cast, cache_bytes)?;
+        Ok(Self {
+            cache,
+            subject,
+            geometry,
+            targets: Targets::new(&*device)?,
+            diagrams: Diagrams::new(&*device)?,
+            lighting: Lighting::new(&*device, cast)?,
+            film: Film::new(&*device)?,
+            layers: Layers::new(&*device)?,
+            screen: Screen::new(&*device)?,
+            cache_bytes,
+            device,
+        })
+    }
+
+    /// Takes another scene. The smallest cache stands in meanwhile, so that two whole ones need not fit.
+    pub fn replace(&mut self, cast: &Cast) -> Result<()> {
+        (self.cache, self.subject, self.geometry) = load(&mut *self.device, cast, least_bytes(cast.models.len()))?;
+        self.layers.forget();
+        self.lighting = Lighting::new(&*self.device, cast)?;
+        self.cache = Cache::new(&mut *self.device, cast.volumes(), self.cache_bytes)?;
+        Ok(())
+    }
+
+    pub fn device(&self) -> &DeviceInfo {
+        self.device.info()
+    }
+
+    pub fn picture(&self) -> Result<Picture> {
+        Ok(Picture { layers: self.layers.read(&self.subject)?, ..self.targets.picture()? })
+    }
+
+    /// Returns the picture's size.
+    pub fn read_rgba8(&mut self, background: Option<[u8; 3]>, rgba: &mut Vec<u8>) -> Result<[u32; 2]> {
+        let (mut frame, (color, size)) = (Frame::zeroed(), self.targets.colors()?);
+        frame.march.color = color;
+        rgba.resize(4 * size[0] as usize * size[1] as usize, 0);
+        self.screen.read(&*self.device, frame, background, rgba).map(|()| size)
+    }
+
+    /// Draws one sample of each pixel, and adds it to those before.
+    pub fn draw(&mut self, shot: &Shot, purpose: Purpose) -> Result<FrameStats> {
+        let (mut stats, installed, is_shown) =
+            (FrameStats::default(), self.cache.installed, purpose != Purpose::Prefetch);
+        if purpose == Purpose::Saved {
+            self.cache.settle(&mut *self.device)?;
+        }
+        if is_shown {
+            self.layers.forget();
+            stats.add_shadows(&self.cast_shadows(shot, purpose)?);
+        }
+        let (mut frame, view) = self.describe(shot)?;
+        frame.lighting = self.lighting.params(&*self.device, shot, &view, is_shown)?;
+        self.targets.attach_picture(&*self.device, &mut frame, is_shown)?;
+        self.draw_whole(&mut frame, purpose, &mut stats)?;
+        if is_shown {
+            let samples = if purpose == Purpose::Saved { shot.settings.samples } else { 1 };
+            self.film.develop(&*self.device, frame, shot, samples)?;
+        }
+        stats.bricks_loaded = self.cache.installed - installed;
+        stats.cache_bytes_used = self.cache.bytes()[1];
+        let pictures = self.targets.bytes()
+            + self.lighting.bytes()
+            + self.film.bytes()
+            + self.layers.bytes()
+            + self.screen.bytes();
+        stats.device_bytes = self.cache.device_bytes() + self.subject.bytes() + self.geometry.bytes() + pictures;
+        Ok(stats)
+    }
+
+    /// Draws the scene from each light that casts shadows, unless the maps of a saved frame serve again.
+    fn cast_shadows(&mut self, shot: &Shot, purpose: Purpose) -> Result<FrameStats> {
+        let mut stats = FrameStats::default();
+        let is_saved = purpose == Purpose::Saved;
+        if is_saved && self.lighting.has_maps_for(shot) {
+            return Ok(stats);
+        }
+        self.lighting.forget_maps();
+        let extent = self.subject.extent(&*self.device, shot)?;
+        let layers = Layer::BOTH.map(|layer| self.cache.holds(layer));
+        for (lamp, light) in self.lighting.casters(shot) {
+            for (viewpoint, size) in shadow::views(light, shot, extent) {
+                let settings = &Settings { size, view: View::Model, ground: None, ..shot.settings.clone() };
+                let (mut frame, view) = self.describe(&Shot { viewpoint, settings, sample: 0, ..*shot })?;
+                frame.march.goal = GOAL_SHADOW;
+                self.lighting.attach_map(&*self.device, &mut frame, lamp, view, layers)?;
+                self.draw_whole(&mut frame, if is_saved { purpose } else { Purpose::Prefetch }, &mut stats)?;
+            }
+        }
+        if is_saved {
+            self.lighting.keep_maps_for(shot);
+        }
+        Ok(stats)
+    }
+
+    /// Draws a whole picture, in smaller windows wherever one overfills the A-buffer or the cache.
+    fn draw_whole(&mut self, frame: &mut Frame, purpose: Purpose, stats: &mut FrameStats) -> Result<()> {
+        let mut windows = vec![frame.lens.window];
+        while let Some(window) = windows.pop() {
+            frame.lens.window = window;
+            if !self.draw_window(frame, purpose, stats)? {
+                windows.extend(halves(window).ok_or_else(|| self.one_pixel_is_too_much())?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs passes until the window is done. False if it is too large for that.
+    fn draw_window(&mut self, frame: &mut Frame, purpose: Purpose, stats: &mut FrameStats) -> Result<bool> {
+        let first_pass = self.cache.next_pass()?;
+        loop {
+            let counters = self.pass(frame, purpose, stats)?;
+            match self.grow_for(&counters) {
+                Room::Exhausted => return Ok(false),
+                Room::Grown => {}
+                Room::Enough if purpose != Purpose::Saved || counters.requests == 0 => {
+                    stats.ancestor_rays += u64::from(counters.ancestor_rays);
+                    stats.instances = counters.bodies.max(u32::from(frame.march.pipeline == PIPELINE_DIRECT));
+                    return self.cache.request(counters.requests).map(|()| true);
+                }
+                Room::Enough if self.cache.supply(&mut *self.device, counters.requests, first_pass)? => {}
+                Room::Enough => return Ok(false),
+            }
+        }
+    }
+
+    /// Runs every stage once. The host waits only at the end.
+    fn pass(&mut self, frame: &mut Frame, purpose: Purpose, stats: &mut FrameStats) -> Result<Counters> {
+        self.device.mark(0)?;
+        let installs = purpose != Purpose::Prefetch;
+        frame.pool = if installs { self.cache.begin_pass(&*self.device)? } else { self.cache.begin_prefetch() };
+        self.device.mark(1)?;
+        self.fill_abuffer(frame, frame.march.pipeline == PIPELINE_FULL)?;
+        self.march(frame)?;
+        self.device.mark(PASS_STAGES)?;
+        if installs {
+            self.cache.stage_finished(&mut *self.device)?;
+        }
+
+        let counters = self.targets.counters()?;
+        for (stage, total) in stats.stage_ms[..PASS_STAGES].iter_mut().enumerate() {
+            *total += self.device.elapsed_ms(stage, stage + 1)?;
+        }
+        stats.passes += 1;
+        Ok(counters)
+    }
+
+    fn grow_for(&mut self, counters: &Counters) -> Room {
+        match self.geometry.grow_for(&*self.device, counters.batches) {
+            Room::Enough => self.targets.grow_for(&*self.device, counters),
+            room => room,
+        }
+    }
+
+    /// A frame with all but its buffers.
+    fn describe(&mut self, shot: &Shot) -> Result<(Frame, ViewSpace)> {
+        let mut frame = Frame::zeroed();
+        let view = self.subject.place(&*self.device, shot, &mut frame)?;
+        frame.diagram = self.diagrams.params(shot.settings.view);
+        let march = &mut frame.march;
+        march.footprint_scale = FOOTPRINT_SLACK / shot.stride as f32;
+        (march.step, march.rate) = (shot.settings.step, shot.settings.step.recip());
+        march.min_transmittance = 1.0 - shot.settings.opaque_at;
+        march.goal = if shot.settings.shading == Shading::Lit { GOAL_LIT } else { GOAL_UNLIT };
+        // In an empty volume, the surface pass clears the picture.
+        march.behind_surface = u32::from(self.cache.holds(Layer::Surface) || !self.cache.holds(Layer::Medium));
+        Ok((frame, view))
+    }
+
+    fn one_pixel_is_too_much(&self) -> Error {
+        let cause =
+            format!("one pixel needs more memory than there is, with a cache of {}", ByteSize(self.cache.bytes()[0]));
+        Error::resource(cause, "raise --cache, or free some memory on the device")
+    }
+}
+
+/// Cuts a window across its longer side; `None` for a single pixel.
+fn halves(window: Rect) -> Option<[Rect; 2]> {
+    let Rect { x, y, width, height } = window;
+    if width > height {
+        Some([Rect { x: x + width / 2, width: width - width / 2, ..window }, Rect { width: width / 2, ..window }])
+    } else {
+        let half = height / 2;
+        (half > 0).then_some([Rect { y: y + half, height: height - half, ..window }, Rect { height: half, ..window }])
+    }
+}
