@@ -122,3 +122,9 @@ pub fn from_above(backend: Backend, volume: &Volume, settings: &Settings, voxels
     let camera = Camera::look_at(target + DVec3::Z * 100.0, target).with_lens(lens);
     renderer(backend, &Model::still(volume.clone()).unwrap()).render(&camera, 0.0, settings).unwrap()
 }
+
+/// Where the pixels' rays cross z = 0, in an orthographic view down the z axis that is `height` units high.
+pub fn centres([columns, rows]: [u32; 2], height: f64) -> impl Iterator<Item = DVec3> {
+    let along = move |index: u32, count: u32| (f64::from(index) + 0.5 - 0.5 * f64::from(count)) * height / f64::from(rows);
+    (0..columns * rows).map(move |at| DVec3::new(along(at % columns, columns), -along(at / columns, rows), 0.0))
+}

@@ -1,0 +1,157 @@
+//! The files that `render` writes, and how a farm shares them out.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use crate::support::command::{expect_exit, shellvox};
+use crate::support::files::Folder;
+use crate::support::pictures::read_png;
+
+fn koi(folder: &Folder, arguments: &str) -> Command {
+    let mut command = shellvox();
+    command.current_dir(folder.path("")).args("render builtin:koi --resolution 64 --size 81x45 --backend cpu".split(' '));
+    command.args(arguments.split(' '));
+    command
+}
+
+fn run(folder: &Folder, arguments: &str) -> Vec<String> {
+    expect_exit(&mut koi(folder, arguments), 0).0.lines().map(str::to_owned).collect()
+}
+
+fn png(folder: &Folder, name: &str) -> Vec<u8> {
+    read_png(&folder.path(name)).1.remove(0)
+}
+
+fn contents(folder: &Folder, name: &str) -> BTreeMap<String, Vec<u8>> {
+    let entries = fs::read_dir(folder.path(name)).unwrap().map(Result::unwrap);
+    entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect()
+}
+
+#[test]
+fn a_deep_png_and_an_exr_hold_the_same_picture_as_a_plain_one() {
+    let folder = Folder::new();
+    for name in ["a.png", "b.png --bit-depth 16", "c.exr"] {
+        run(&folder, &format!("--frames 3 --samples 2 --eye 0,2,0.1 --target 0,0,0 -o {name}"));
+    }
+    let (plain, deep) = (png(&folder, "a.png"), png(&folder, "b.png"));
+    let words: Vec<f32> = deep.as_chunks().0.iter().map(|&word| f32::from(u16::from_be_bytes(word)) / 257.0).collect();
+    assert!(words.iter().any(|word| (0.3..0.7).contains(&word.fract())));
+    let exr = exr::prelude::read_first_flat_layer_from_file(folder.path("c.exr")).unwrap().layer_data.channel_data.list;
+    let names: Vec<String> = exr.iter().map(|channel| channel.name.to_string()).collect();
+    assert_eq!(names, ["A", "B", "G", "N.X", "N.Y", "N.Z", "Pref.X", "Pref.Y", "Pref.Z", "R", "Z"]);
+    let [a, _, _, _, ny, _, x, _, _, r, z]: [Vec<f32>; 11] = std::array::from_fn(|n| exr[n].sample_data.values_as_f32().collect());
+    for (at, pixel) in plain.chunks(4).enumerate().filter(|(_, pixel)| pixel[3] > 0) {
+        assert!(pixel.iter().zip(&words[4 * at..]).all(|(&byte, word)| (f32::from(byte) - word).abs() < 0.7));
+        let encoded = 255.0 * (1.055 * (r[at] / a[at]).min(1.0).powf(1.0 / 2.4) - 0.055);
+        assert!((255.0 * a[at] - f32::from(pixel[3])).abs() < 0.7 && (encoded - f32::from(pixel[0])).abs() < 1.0);
+        assert!(pixel[3] < 255 || ((1.8..2.2).contains(&z[at]) && ny[at] > -0.3));
+    }
+    let middle = 22 * 81 + 40;
+    assert!(z[0] == 1e10 && x[middle - 10] < -0.2 && x[middle + 10] > 0.2 && ny[middle + 10] > 0.5);
+}
+
+#[test]
+fn a_gif_has_one_palette_and_keeps_the_pace() {
+    let folder = Folder::new();
+    for background in ["transparent", "336699"] {
+        run(&folder, &format!("--frames 0-11 --background {background} -o a.gif"));
+        run(&folder, &format!("--frames 0-11 --background {background} -o a.apng"));
+        let mut gif = gif::DecodeOptions::new().read_info(File::open(folder.path("a.gif")).unwrap()).unwrap();
+        let (palette, mut delay) = (gif.global_palette().unwrap().to_vec(), 0);
+        for exact in read_png(&folder.path("a.apng")).1 {
+            let frame = gif.read_next_frame().unwrap().unwrap();
+            assert!(frame.palette.is_none());
+            delay += frame.delay;
+            for (&index, pixel) in frame.buffer.iter().zip(exact.chunks(4)) {
+                assert_eq!(frame.transparent == Some(index), pixel[3] < 128);
+                assert!(pixel[3] < 128 || (0..3).all(|part| palette[3 * usize::from(index) + part].abs_diff(pixel[part]) < 24));
+            }
+        }
+        assert!(delay == 50 && gif.read_next_frame().unwrap().is_none());
+    }
+}
+
+#[test]
+#[ignore = "needs ffmpeg"]
+fn peers_play_the_mp4_and_read_the_exr() {
+    let folder = Folder::new();
+    run(&folder, "--frames 0-5 --background 3366cc -o a:b/a.mp4");
+    run(&folder, "--frames 5 --background 3366cc -o a.exr");
+    run(&folder, "--frames 5 --background 3366cc -o a.png");
+    assert_eq!(contents(&folder, "a:b").len(), 1);
+    for (input, frames) in [("-i file:a:b/a.mp4", 6), ("-apply_trc iec61966_2_1 -i a.exr", 1)] {
+        let arguments = format!("-v error {input} -vf format=rgba,crop=81:45:0:0 -f rawvideo -");
+        let decoded = Command::new("ffmpeg").current_dir(folder.path("")).args(arguments.split(' ')).output().unwrap().stdout;
+        let exact = png(&folder, "a.png");
+        assert_eq!(decoded.len(), frames * exact.len());
+        let error: usize = decoded.iter().rev().zip(exact.iter().rev()).map(|(a, &b)| usize::from(a.abs_diff(b))).sum();
+        assert!(error < 4 * exact.len(), "{input}: {error}");
+    }
+}
+
+#[test]
+fn what_cannot_be_written_is_refused_and_leaves_nothing() {
+    let folder = Folder::new();
+    let stderr = expect_exit(koi(&folder, "-o a.mp4").env("PATH", ""), 3).1;
+    assert!(stderr.contains("a.mp4: cannot run ffmpeg") && stderr.contains("install it"), "{stderr}");
+    for (arguments, cause) in [
+        ("-o a.gif --chunk 1/2", "cannot be shared"),
+        ("-o a.#.png --chunk 0/2", "counted from 1"),
+        ("-o a.#.png --chunk 3/2", "counted from 1"),
+        ("-o a.#.exr --bit-depth 16", "only a .png"),
+        ("-o a.#.gif", "loop.gif"),
+        ("-o a.#.png --shutter 1 --samples 1", "cannot blur"),
+        ("-o a.#.png --shutter=-1", "shutter"),
+        ("-o a.#.png --exposure 99", "stops"),
+        ("-o a.#.png --ground=0,0,0,1", "no direction"),
+    ] {
+        assert!(expect_exit(&mut koi(&folder, arguments), 2).1.contains(cause), "{arguments}");
+    }
+    assert!(contents(&folder, "").is_empty());
+}
+
+#[test]
+fn a_turntable_draws_each_frame_from_each_side() {
+    let folder = Folder::new();
+    let names = run(&folder, "--frames 1,2 --turntable 2 --eye 1,1,2 --target 0,0,0 -o koi.##.png");
+    assert_eq!(names, ["koi_00.01.png", "koi_01.01.png", "koi_00.02.png", "koi_01.02.png"]);
+    run(&folder, "--frames 2 --eye -1,1,-2 --target 0,0,0 -o behind.png");
+    let (turned, behind) = (png(&folder, "koi_01.02.png"), png(&folder, "behind.png"));
+    assert!(turned.iter().zip(&behind).filter(|(a, b)| a.abs_diff(**b) > 2).count() < 20 && behind != png(&folder, "koi_00.02.png"));
+    assert_eq!(run(&folder, "--frames 1,2 --turntable 2 -o a.apng"), ["a_00.apng", "a_01.apng"]);
+    assert_eq!(run(&folder, "--frames 1 --turntable 8 -o spin.apng"), ["spin.apng"]);
+    let spin = read_png(&folder.path("spin.apng")).1;
+    let is_border = |at: &usize| [0, 80].contains(&(at % 81)) || [0, 44].contains(&(at / 81));
+    assert!(spin.len() == 8 && spin.iter().all(|picture| (0..81 * 45).filter(is_border).all(|at| picture[4 * at + 3] < 128)));
+}
+
+#[test]
+fn chunks_make_up_a_single_run_byte_for_byte_with_no_home() {
+    let (folder, job) = (Folder::new(), "--frames 1-5 --samples 2 --shutter 0.5 --ground");
+    run(&folder, &format!("{job} -o whole/#.exr"));
+    for (chunk, count) in [("3/3", 2), ("1/3", 1), ("2/3", 2), ("1/9", 0)] {
+        let mut command = koi(&folder, &format!("{job} -o parts/#.exr --chunk {chunk}"));
+        let stdout = expect_exit(command.env_clear().env("HOME", "/dev/null").env("TMPDIR", "/dev/null"), 0).0;
+        assert_eq!(stdout.lines().count(), count);
+    }
+    assert!(contents(&folder, "parts") == contents(&folder, "whole"));
+}
+
+#[cfg(unix)]
+#[test]
+fn sigterm_leaves_whole_files_and_a_second_run_adds_the_rest() {
+    use std::os::unix::process::ExitStatusExt;
+    let (folder, job) = (Folder::new(), "--samples 8 --skip-existing");
+    let mut child = koi(&folder, &format!("{job} -o parts/##.png")).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    lines.next();
+    expect_exit(Command::new("sh").args(["-c", &format!("kill {}", child.id())]), 0);
+    let (printed, output) = (1 + lines.count(), child.wait_with_output().unwrap());
+    assert!(output.status.signal() == Some(15) && String::from_utf8_lossy(&output.stderr).contains("stopped by SIGTERM"));
+    assert!(printed < 48 && contents(&folder, "parts").len() == printed);
+    assert_eq!(run(&folder, &format!("{job} -o parts/##.png")).len(), 48 - printed);
+    run(&folder, &format!("{job} -o whole/##.png"));
+    assert!(contents(&folder, "parts") == contents(&folder, "whole"));
+}
