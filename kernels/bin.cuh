@@ -72,7 +72,8 @@ FN Rect screen_rect(const Lens &lens, const Vec3 *p, u32 corner_bits) {
         }
     }
     const Rect &window = lens.window;
-    const f32 centre_x = 0.5f * f32(lens.width - 1) - lens.jitter[0], centre_y = 0.5f * f32(lens.height - 1) - lens.jitter[1];
+    const f32 centre_x = 0.5f * f32(lens.width - 1) - lens.jitter[0],
+              centre_y = 0.5f * f32(lens.height - 1) - lens.jitter[1];
     const i32 left = greater(ceil_to_int(box.left + centre_x), i32(window.x));
     const i32 top = greater(ceil_to_int(box.top + centre_y), i32(window.y));
     const i32 right = lesser(floor_to_int(box.right + centre_x), i32(window.x + window.width - 1));

@@ -19,10 +19,12 @@ struct Caster {
 };
 
 // Composites `matter`, a colour or a mixture, which lies between two distances and counts for `length`.
-template <class Stuff> FN void take_in(const Frame &frame, Caster &caster, const Stuff &matter, f32 length, f32 from, f32 to) {
+template <class Stuff>
+FN void take_in(const Frame &frame, Caster &caster, const Stuff &matter, f32 length, f32 from, f32 to) {
     const f32 before = caster.light.transmittance;
     absorb(caster.light, matter, length);
-    if (frame.march.goal == GOAL_SHADOW) note_haze(caster.haze, caster.knots, from, to, before, caster.light.transmittance);
+    if (frame.march.goal == GOAL_SHADOW)
+        note_haze(caster.haze, caster.knots, from, to, before, caster.light.transmittance);
 }
 
 // The last sample that a loop took: it is number k of its span.
@@ -78,10 +80,10 @@ FN Stop cast_plain_samples(const Frame &frame, Caster &caster, const Span &span,
 FN f32 cast_span(const Frame &frame, Caster &caster, const Span &span, i32 count, u32 tet, Fallback &fallback) {
     Light &light = caster.light;
     const f32 length = sample_length(light, f32(span.first) * span.step, span.step);
-    const bool plain =
-        FILTERING_IS_CHEAP && frame.march.goal == GOAL_UNLIT && !span.detail.blends && span.step * caster.density == 1.0f && length == span.step;
-    const Stop stop = plain ? cast_plain_samples(frame, caster, span, count)
-                            : cast_samples(frame, caster, span, count, tet, length);
+    const bool plain = FILTERING_IS_CHEAP && frame.march.goal == GOAL_UNLIT && !span.detail.blends &&
+                       span.step * caster.density == 1.0f && length == span.step;
+    const Stop stop =
+        plain ? cast_plain_samples(frame, caster, span, count) : cast_samples(frame, caster, span, count, tet, length);
     light.last_t = f32(span.first + stop.k) * span.step;
     light.last_step = stop.in_matter ? span.step : 0.0f;
     if (!is_missing(stop.node)) return FAR;
@@ -102,7 +104,7 @@ FN void cast_alone(const Frame &frame, Caster &caster, const Fragment &fragment,
         f32 stop = FAR;
         if (count > 0)
             stop = cast_span(frame, caster, span_from(frame, segment, detail, power, first), count, fragment.tet,
-                                  fallback);
+                             fallback);
         t = clamp(stop, t, detail.until);
     }
 }

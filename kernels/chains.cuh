@@ -146,7 +146,8 @@ FN void cast_together(const Frame &frame, Caster &caster, Sweep &sweep, f32 end)
         const Mixture mixture = mix_active<Sample>(frame, caster.ray, sweep, probe, [&](const Sample &sample, u32 tet) {
             return shown_sample(frame, caster.ray, tet, sample, t, step);
         });
-        if (mixture.depth > 0.0f) take_in(frame, caster, mixture, sample_length(light, t, step), t - 0.5f * step, t + 0.5f * step);
+        if (mixture.depth > 0.0f)
+            take_in(frame, caster, mixture, sample_length(light, t, step), t - 0.5f * step, t + 0.5f * step);
         light.last_t = t;
         light.last_step = mixture.depth > 0.0f ? step : 0.0f;
         n += advance;
@@ -188,6 +189,7 @@ FN void march_medium(const Frame &frame, u32 column, u32 row) {
         frame.lighting.haze[pixel] = caster.haze;
     } else if (!behind || light.transmittance < 1.0f) {
         const Vec4 back = behind ? frame.march.color[pixel] : Vec4{};
-        frame.march.color[pixel] = {light.color + back.xyz * light.transmittance, 1.0f - light.transmittance * (1.0f - back.w)};
+        frame.march.color[pixel] = {light.color + back.xyz * light.transmittance,
+                                    1.0f - light.transmittance * (1.0f - back.w)};
     }
 }

@@ -156,12 +156,15 @@ FN Sighting sighting_of(const Frame &frame, const Ray &ray, const Findings &foun
     const Matter matter = matter_of(frame, tet);
     const f32 t = lesser(found.met, found.hit.distance);
     Cursor cursor = {SURFACE, matter.tree};
-    const Vec3 normal = is_medium ? found.met_normal : outward_at(frame, ray, cursor, found.hit, matter.nearest).in_view;
-    return {voxel_at(tet, ray, t), point_at(ray, t).z, largest_part(normal) > 0.0f ? normal : ray.direction * -1.0f, tet.instance};
+    const Vec3 normal =
+        is_medium ? found.met_normal : outward_at(frame, ray, cursor, found.hit, matter.nearest).in_view;
+    return {voxel_at(tet, ray, t), point_at(ray, t).z, largest_part(normal) > 0.0f ? normal : ray.direction * -1.0f,
+            tet.instance};
 }
 
 FN void explain(const Frame &frame, u32 column, u32 row) {
-    const u32 pixel = picture_index(frame.lens, column, row), first = sort_fragments(frame, window_index(frame.lens, column, row));
+    const u32 pixel = picture_index(frame.lens, column, row),
+              first = sort_fragments(frame, window_index(frame.lens, column, row));
     const Ray ray = pixel_ray(frame.lens, column, row);
     Findings found;
     Vec4 color = {};

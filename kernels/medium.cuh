@@ -107,7 +107,8 @@ FN Vec4 slope_of(const Frame &frame, const Ray &ray, u32 tet, const Sample &samp
 FN Vec4 shown_sample(const Frame &frame, const Ray &ray, u32 tet, const Sample &sample, f32 t, f32 step) {
     if (frame.march.goal != GOAL_LIT) return sample.color;
     const Vec4 slope = slope_of(frame, ray, tet, sample);
-    const Spot spot = {point_at(ray, t), slope.xyz, ray.direction, 0.75f * slope.w / (slope.w + 0.25f), 1.0f, step * frame.march.rate};
+    const Spot spot = {point_at(ray, t),       slope.xyz, ray.direction, 0.75f * slope.w / (slope.w + 0.25f), 1.0f,
+                       step * frame.march.rate};
     return {shade(frame.lighting, sample.color.xyz * (1.0f / sample.color.w), spot) * sample.color.w, sample.color.w};
 }
 

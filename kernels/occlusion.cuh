@@ -14,7 +14,9 @@ FN Vec3 axis_direction(u32 n) {
     return {n / 2 == 0 ? sign : 0.0f, n / 2 == 1 ? sign : 0.0f, n / 2 == 2 ? sign : 0.0f};
 }
 
-FN Vec3 corner_direction(u32 n) { return Vec3{f32(n & 1) - 0.5f, f32((n >> 1) & 1) - 0.5f, f32(n >> 2) - 0.5f} * 1.1547f; }
+FN Vec3 corner_direction(u32 n) {
+    return Vec3{f32(n & 1) - 0.5f, f32((n >> 1) & 1) - 0.5f, f32(n >> 2) - 0.5f} * 1.1547f;
+}
 
 // The share of the sky that a place in voxel space sees.
 FN f32 openness_at(const Frame &frame, Cursor &cursor, const Matter &matter, Vec3 voxel, Vec3 normal, const Hit &hit) {
@@ -24,7 +26,9 @@ FN f32 openness_at(const Frame &frame, Cursor &cursor, const Matter &matter, Vec
         const i32 level = greater(floor_log2(0.3f * radius), hit.level);
         f32 sum = 0.0f;
         for (u32 n = 0; n < taps && weight > 0.0f; ++n) {
-            const Vec3 tap = voxel + normalized(normal * OCCLUSION_LEAN + (taps == 6 ? axis_direction(n) : corner_direction(n))) * radius;
+            const Vec3 tap =
+                voxel +
+                normalized(normal * OCCLUSION_LEAN + (taps == 6 ? axis_direction(n) : corner_direction(n))) * radius;
             sum += sample_coverage(frame, cursor, ticks_from_grid(grid_from_voxel(tap, level)), level);
         }
         return weight * sum / f32(taps);

@@ -98,10 +98,13 @@ FN Vec3 lit_surface(const Frame &frame, const Ray &ray, Cursor &cursor, const Ne
     const Matter matter = matter_of(frame, tet);
     const Outward outward = outward_at(frame, ray, cursor, hit, matter.nearest);
     const Vec3 voxel = voxel_at(tet, ray, hit.distance);
-    const f32 openness = frame.lighting.occludes ? openness_at(frame, cursor, matter, voxel, outward.in_voxels, hit) : 1.0f;
+    const f32 openness =
+        frame.lighting.occludes ? openness_at(frame, cursor, matter, voxel, outward.in_voxels, hit) : 1.0f;
     // The faces of cubes are flat, and a smooth surface has steps of up to a voxel.
-    const f32 grain = matter.nearest ? 0.0f : 0.5f * two_to(hit.level) * natural_exp(natural_log(tet.compression) * (-1.0f / 3.0f));
-    return shade(frame.lighting, albedo, {point_at(ray, hit.distance), outward.in_view, ray.direction, 1.0f, openness, grain});
+    const f32 grain =
+        matter.nearest ? 0.0f : 0.5f * two_to(hit.level) * natural_exp(natural_log(tet.compression) * (-1.0f / 3.0f));
+    return shade(frame.lighting, albedo,
+                 {point_at(ray, hit.distance), outward.in_view, ray.direction, 1.0f, openness, grain});
 }
 
 // The colour of a hit, from `albedo` as `surface_color` gives it.
@@ -109,7 +112,8 @@ FN Vec3 shown_surface(const Frame &frame, const Ray &ray, Cursor &cursor, const 
     const f32 emission = matter_of(frame, frame.geometry.tets[hit.tet]).emits ? emission_at(frame, cursor, hit) : 0.0f;
     // The colour was divided by an alpha that lacked the emission.
     albedo = albedo * (1.0f - emission * (EMISSION_STEPS / 255.0f));
-    return frame.march.goal == GOAL_LIT ? mix(lit_surface(frame, ray, cursor, hit, albedo), albedo * GLOW, emission) : albedo;
+    return frame.march.goal == GOAL_LIT ? mix(lit_surface(frame, ray, cursor, hit, albedo), albedo * GLOW, emission)
+                                        : albedo;
 }
 
 FN void paint(const Frame &frame, u32 column, u32 row) {

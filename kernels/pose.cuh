@@ -54,7 +54,8 @@ FN Vec3 rigged(const Frame &frame, const Body &body, u32 point, Vec3 rest) {
 FN Vec3 smoothly_rigged(const Frame &frame, const Body &body, u32 point) {
     const Points &points = body.level->points;
     Vec3 sum = {};
-    for (const Tap *tap = points.taps + points.tap_starts[point]; tap != points.taps + points.tap_starts[point + 1]; ++tap)
+    for (const Tap *tap = points.taps + points.tap_starts[point]; tap != points.taps + points.tap_starts[point + 1];
+         ++tap)
         sum = sum + rigged(frame, body, tap->handle, points.handles[tap->handle]) * tap->weight;
     return sum;
 }
@@ -66,8 +67,9 @@ FN void pose(const Frame &frame, u32 item) {
     const Points &points = body.level->points;
     const auto stored = [&](u32 side) { return points.poses[u64(body.key.poses[side]) * points.count + member.index]; };
     const Vec3 from = stored(0);
-    const Vec3 position =
-        !body.clip->is_rigged ? from + (stored(1) - from) * body.key.weight : points.taps ? smoothly_rigged(frame, body, member.index) : rigged(frame, body, member.index, from);
+    const Vec3 position = !body.clip->is_rigged ? from + (stored(1) - from) * body.key.weight
+                          : points.taps         ? smoothly_rigged(frame, body, member.index)
+                                                : rigged(frame, body, member.index, from);
     Vec3 *out = body.level->kind == CAGE_PLAIN ? frame.geometry.vertices : frame.geometry.points;
     out[item] = map_point(body.view_from_pose, position);
 }

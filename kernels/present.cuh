@@ -9,7 +9,8 @@ constexpr f32 SHOULDER = 0.7f;
 FN Vec3 toned(u32 tone, Vec3 color) {
     const f32 peak = largest_part(color);
     if (tone == TONE_SOFT && peak > SHOULDER) {
-        const f32 over = (peak - SHOULDER) * (1.0f / (1.0f - SHOULDER)), shown = 1.0f - (1.0f - SHOULDER) / (1.0f + over);
+        const f32 over = (peak - SHOULDER) * (1.0f / (1.0f - SHOULDER)),
+                  shown = 1.0f - (1.0f - SHOULDER) / (1.0f + over);
         return mix(splat(shown), color * (shown / peak), 1.0f / (1.0f + 0.2f * (peak - shown)));
     }
     // An S that keeps middle grey at 0.18.
@@ -40,6 +41,7 @@ FN void present(const Frame &frame, u32 pixel) {
     };
     const Vec3 back = screen.background.xyz;
     const u32 opacity = rounded(alpha, 255);
-    screen.bytes[pixel] =
-        opacity == 0 ? 0 : byte(color.xyz.x, back.x) | byte(color.xyz.y, back.y) << 8 | byte(color.xyz.z, back.z) << 16 | opacity << 24;
+    screen.bytes[pixel] = opacity == 0 ? 0
+                                       : byte(color.xyz.x, back.x) | byte(color.xyz.y, back.y) << 8 |
+                                             byte(color.xyz.z, back.z) << 16 | opacity << 24;
 }

@@ -33,7 +33,9 @@ FN Beam beam_at(const Lamp &lamp, Vec3 position) {
     return {way * nearness, lamp.color * (nearness * nearness)};
 }
 
-FN Vec3 sky_light(const Lighting &lighting, Vec3 normal) { return lighting.sky * ((2.0f + dot(normal, lighting.up)) * (1.0f / 3.0f)); }
+FN Vec3 sky_light(const Lighting &lighting, Vec3 normal) {
+    return lighting.sky * ((2.0f + dot(normal, lighting.up)) * (1.0f / 3.0f));
+}
 
 // Henyey and Greenstein's function with a mean of 1, not 1/4. That stands in for light that scatters again.
 FN f32 phase(f32 cosine) {

@@ -34,7 +34,8 @@ struct MapPoint {
 };
 
 FN f32 texel_size(const ShadowMap &map, Vec3 position) {
-    return map.lens.pixel_size + (dot(map.light_from_view[2].xyz, position) + map.light_from_view[2].w) * map.lens.pixel_growth;
+    return map.lens.pixel_size +
+           (dot(map.light_from_view[2].xyz, position) + map.light_from_view[2].w) * map.lens.pixel_growth;
 }
 
 // False if the point's filter does not lie within the map.
@@ -55,7 +56,9 @@ FN f32 light_left(const ShadowMap &map, MapPoint point) {
     f32 open = map.surface ? 0.0f : 1.0f;
     if (map.surface) {
         const i32 x = floor_to_int(point.x - 0.5f), y = floor_to_int(point.y - 0.5f);
-        const auto weights = [](f32 s) { return Vec3{0.5f * (1.0f - s) * (1.0f - s), 0.5f + s * (1.0f - s), 0.5f * s * s}; };
+        const auto weights = [](f32 s) {
+            return Vec3{0.5f * (1.0f - s) * (1.0f - s), 0.5f + s * (1.0f - s), 0.5f * s * s};
+        };
         const Vec3 across = weights(point.x - 0.5f - f32(x));
         const auto row = [&](u32 n) {
             const f32 *depths = map.surface + (u32(y) + n) * width + u32(x);
@@ -68,7 +71,8 @@ FN f32 light_left(const ShadowMap &map, MapPoint point) {
     const i32 x = floor_to_int(point.x), y = floor_to_int(point.y);
     f32 clear = 0.0f;
     for (i32 i = 0; i < 4; ++i) {
-        const f32 share = (1.0f - absolute(point.x - f32(x + (i & 1)))) * (1.0f - absolute(point.y - f32(y + (i >> 1))));
+        const f32 share =
+            (1.0f - absolute(point.x - f32(x + (i & 1)))) * (1.0f - absolute(point.y - f32(y + (i >> 1))));
         clear += share * through_haze(map, u32(y + (i >> 1)) * width + u32(x + (i & 1)), point.t);
     }
     return open * clear;

@@ -31,8 +31,8 @@ template <bool cubes> FN void for_one(Frame &frame) {
     matter.nearest = cubes;
 }
 template <u32 goal> FN void for_one_with(Frame &frame) {
- for_one<false>(frame);
- frame.march.goal = goal;
+    for_one<false>(frame);
+    frame.march.goal = goal;
 }
 
 // A thread for each item: f(frame, item).

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::f64::consts::SQRT_2;
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
 use super::{Animation, Mesh, PoseSource, Rigged};
@@ -166,7 +166,11 @@ fn gradient(rest: &[DVec3], rings: &[Vec<u32>], vertex: usize) -> Vec<(u32, DVec
         DVec3::from(std::array::from_fn(|axis| inverse[axis].iter().zip(terms).map(|(a, b)| a * b).sum()))
             * (weight / size)
     };
-    near.into_iter().zip(rows.iter().map(slope)).collect()
+    // One step of refinement takes out what the ridge costs a linear motion.
+    let slopes = || near.iter().copied().zip(rows.iter().map(slope));
+    let found = |of: DVec3| slopes().map(|(other, own)| own * offset(other).dot(of)).sum::<DVec3>();
+    let linear = DMat3::from_cols(found(DVec3::X), found(DVec3::Y), found(DVec3::Z));
+    slopes().map(|(other, own)| (other, 2.0 * own - linear * own)).collect()
 }
 
 /// Gauss and Jordan's method in place. A positive definite matrix needs no pivoting.

@@ -14,7 +14,7 @@ pub struct FrameStats {
     /// How often the stages ran from the camera: more than once for each sample if a list grew,
     /// bricks were waited for, or the frame was tiled.
     pub passes: u32,
-    /// Rays that drew a coarser brick because theirs was missing. The frame is sharp when this is 0.
+    /// Rays, from the eye or a light, that drew a coarser brick as theirs was missing. At 0 the frame is sharp.
     pub ancestor_rays: u64,
     /// The instances that were in view, in the last pass.
     pub instances: u32,

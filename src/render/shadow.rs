@@ -27,7 +27,8 @@ pub(super) fn views(light: LightKind, shot: &Shot, extent: Extent) -> Vec<(Viewp
     let (ball, eye) = (Extent { radius: BALL_SLACK * extent.radius, ..extent }, &shot.viewpoint);
     let pixel = eye.pixel_size + ball.depth(eye).max(0.25 * ball.radius) * eye.pixel_growth;
     let texel = (0.5 * (2.0 * (TEXEL_PIXELS * pixel).log2()).ceil()).exp2();
-    let most = shot.settings.size.map(f64::from).iter().product::<f64>().max(LEAST_TEXELS);
+    let most =
+        shot.settings.size.map(f64::from).iter().product::<f64>().max(LEAST_TEXELS / f64::from(shot.stride).powi(2));
     match light {
         _ if !(ball.radius > 0.0 && texel.is_normal()) => Vec::new(),
         LightKind::Sun(toward) => from_sun(axes_along(-toward), shot, ball, texel, most).into_iter().collect(),

@@ -2,8 +2,8 @@
 
 use shellvox::glam::{DAffine3, DMat3, DVec3, UVec3};
 use shellvox::{
-    Animation, Backend, Bounds, CageKind, Camera, Channel, Filter, Ground, Instance, Layout, Lens, Light, LightKind, Model,
-    Picture, Renderer, Role, Scene, Settings, Shading, ValueType, Volume,
+    Animation, Backend, Bounds, CageKind, Camera, Channel, Filter, Ground, Instance, Layout, Lens, Light, LightKind,
+    Model, Picture, Renderer, Role, Scene, Settings, Shading, ValueType, Volume,
 };
 
 use crate::support::models::{bend, capsule, colored_volume, in_place, smooth_solid};
@@ -81,20 +81,22 @@ fn a_slab_lets_through_and_scatters_its_closed_form(backend: Backend) {
     let (toward, clear) = (DVec3::new(-0.8, 0.0, 0.6), |length: f64| (1.0 - 20.0_f64 / 255.0).powf(length));
     let pixel = |picture: Picture, x: f64| picture.pixels()[(60 * SIZE[0]) as usize + (80.0 + x / 2.0) as usize];
     for filter in [Filter::Linear, Filter::Nearest] {
-        let (mut renderer, mut settings) = (under(backend, still(slab.clone()), LightKind::Sun(toward), 1.0), with_ground(-60.0));
+        let (mut renderer, mut settings) =
+            (under(backend, still(slab.clone()), LightKind::Sun(toward), 1.0), with_ground(-60.0));
         (settings.filter, settings.level) = (Some(filter), Some(0));
         let shadow = pixel(renderer.render(&from_above(240.0), 0.0, &settings).unwrap(), 80.0)[3];
         assert!((f64::from(shadow) - (1.0 - clear(16.0 / toward.z))).abs() < 0.005, "{filter:?}: {shadow}");
     }
 
-    // Lit from the eye, light at depth s has come through s twice. That halves the mean of T²ˢ against Tˢ.
-    let (mut renderer, mut settings) = (under(backend, still(slab), LightKind::Sun(DVec3::Z), 1.0), lit());
+    // Light from depth s has come through s on its way out, and 1.25 s on its way in.
+    let (mut renderer, mut settings) =
+        (under(backend, still(slab), LightKind::Sun(DVec3::new(0.6, 0.0, 0.8)), 1.0), lit());
     settings.step = 0.25;
     let [shadowed, plain] = [true, false].map(|shadows| {
         settings.shadows = shadows;
         f64::from(pixel(renderer.render(&from_above(12.0), 0.0, &settings).unwrap(), 0.0)[1])
     });
-    let expected = 0.5 * (1.0 + clear(16.0));
+    let expected = (1.0 - clear(2.25 * 16.0)) / 2.25 / (1.0 - clear(16.0));
     assert!((shadowed / plain / expected - 1.0).abs() < 0.12, "{} is not {expected}", shadowed / plain);
 }
 
@@ -109,12 +111,17 @@ fn a_lit_surface_follows_the_cosine_and_the_inverse_square_with_no_acne(backend:
             let plain = renderer.render(&from_above(height), 0.0, &settings).unwrap();
             let darkened = picture.pixels().iter().zip(plain.pixels()).map(|(a, b)| b[0] - a[0]).fold(0.0, f32::max);
             assert!(darkened < 0.03, "{kind:?}, {height} units high: a convex shape shades itself by {darkened}");
-            for (at, pixel) in centres(SIZE, height).zip(picture.pixels()).filter(|(at, _)| level == 0 && at.length() < 18.0) {
+            for (at, pixel) in
+                centres(SIZE, height).zip(picture.pixels()).filter(|(at, _)| level == 0 && at.length() < 18.0)
+            {
                 let at = at.with_z((400.0 - at.length_squared()).sqrt());
                 let way = if kind == LightKind::Sun(place) { place.normalize() } else { place - at };
                 let expected = f64::from(strength) * (at / 20.0).dot(way.normalize()).max(0.0) / way.length_squared();
                 let is_glossy = (way.normalize() + DVec3::Z).normalize().dot(at / 20.0) > 0.93;
-                assert!(is_glossy || (f64::from(pixel[0]) - expected).abs() < 0.06, "{kind:?} at {at}: {pixel:?}, not {expected}");
+                assert!(
+                    is_glossy || (f64::from(pixel[0]) - expected).abs() < 0.06,
+                    "{kind:?} at {at}: {pixel:?}, not {expected}"
+                );
             }
         }
     }
@@ -124,11 +131,14 @@ fn a_shadow_follows_a_moving_limb(backend: Backend) {
     let rest = capsule(DVec3::ZERO, 50.0, 8.0, [10, 20]);
     let poses = [0.015, -0.015].map(|turn| rest.positions().iter().map(|&at| bend(turn)(at)).collect());
     let limb = smooth_solid(UVec3::new(104, 20, 20), |p| (p.y.hypot(p.z) - 8.0).max(p.x.abs() - 50.0));
-    let model = Model::bound(limb, Animation::from_poses(rest, poses.into()).unwrap(), &in_place(CageKind::Shell)).unwrap();
+    let model =
+        Model::bound(limb, Animation::from_poses(rest, poses.into()).unwrap(), &in_place(CageKind::Shell)).unwrap();
     let mut renderer = under(backend, Scene::single(model), LightKind::Sun(DVec3::new(0.0, 1.0, 1.0)), 1.0);
     for (frame, radius) in [(0.0, 1.0 / 0.015), (1.0, -1.0 / 0.015), (0.0, 1.0 / 0.015)] {
         let spine: Vec<DVec3> = (-50..=50).map(|x| bend(1.0 / radius)(DVec3::X * f64::from(x))).collect();
-        let miss = |from: DVec3, along: DVec3| spine.iter().map(|&at| (at - from).cross(along).length()).fold(f64::MAX, f64::min) - 8.0;
+        let miss = |from: DVec3, along: DVec3| {
+            spine.iter().map(|&at| (at - from).cross(along).length()).fold(f64::MAX, f64::min) - 8.0
+        };
         let clearance = |at: DVec3| miss(at.with_z(-30.0), DVec3::new(0.0, 1.0, 1.0).normalize());
         // The ends are flat, where this measure has them round.
         let is_hidden = |at: DVec3| miss(at, DVec3::Z) < 2.0 || (at.x.abs() > 36.0 && clearance(at) < 0.0);
@@ -140,8 +150,14 @@ fn a_shadow_follows_a_moving_limb(backend: Backend) {
 }
 
 fn a_crease_sees_less_sky_and_a_plane_sees_all(backend: Backend) {
-    let layout = Layout::new(UVec3::splat(96), DAffine3::from_translation(DVec3::splat(-47.5)), Channel::colored(ValueType::U8, &[Role::Alpha]));
-    let step = Volume::from_fn(layout.unwrap(), |at, voxel| voxel.fill(if at.z < 30 || at.x < 48 { 255.0 } else { 0.0 })).unwrap();
+    let layout = Layout::new(
+        UVec3::splat(96),
+        DAffine3::from_translation(DVec3::splat(-47.5)),
+        Channel::colored(ValueType::U8, &[Role::Alpha]),
+    );
+    let step =
+        Volume::from_fn(layout.unwrap(), |at, voxel| voxel.fill(if at.z < 30 || at.x < 48 { 255.0 } else { 0.0 }))
+            .unwrap();
     let mut renderer = under(backend, still(step), LightKind::Sky, 1.0);
     for filter in [Filter::Linear, Filter::Nearest] {
         let mut settings = lit();
@@ -156,6 +172,8 @@ fn a_crease_sees_less_sky_and_a_plane_sees_all(backend: Backend) {
             assert!(!(0.5..1.0).contains(&at.x) || share < 0.8, "{filter:?} at {at}: {share}");
         }
         settings.shading = Shading::Unlit;
-        assert!(renderer.render(&from_above(60.0), 0.0, &settings).unwrap().pixels().iter().all(|pixel| pixel[0] > 0.99));
+        assert!(
+            renderer.render(&from_above(60.0), 0.0, &settings).unwrap().pixels().iter().all(|pixel| pixel[0] > 0.99)
+        );
     }
 }

@@ -109,7 +109,7 @@ fn what_is_not_an_obj_mesh_is_named() {
     assert_refused(open(""), &["my model.OBJ", "no faces"]);
     assert_refused(open(VERTICES), &["my model.OBJ", "no faces"]);
     assert_refused(Mesh::open(folder.path("absent.obj")), &["absent.obj", "check the path"]);
-    assert_refused(Mesh::open(folder.write("a.fbx", "")), &["a.fbx", "a .fbx file", ".obj"]);
+    assert_refused(Mesh::open(folder.write("a.usd", "")), &["a.usd", "a .usd file", ".obj"]);
     assert_refused(tetrahedron().save(folder.path("a.stl")), &["a.stl", ".obj"]);
 }
 

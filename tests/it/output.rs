@@ -11,7 +11,9 @@ use crate::support::pictures::read_png;
 
 fn koi(folder: &Folder, arguments: &str) -> Command {
     let mut command = shellvox();
-    command.current_dir(folder.path("")).args("render builtin:koi --resolution 64 --size 81x45 --backend cpu".split(' '));
+    command
+        .current_dir(folder.path(""))
+        .args("render builtin:koi --resolution 64 --size 81x45 --backend cpu".split(' '));
     command.args(arguments.split(' '));
     command
 }
@@ -41,12 +43,13 @@ fn a_deep_png_and_an_exr_hold_the_same_picture_as_a_plain_one() {
     let exr = exr::prelude::read_first_flat_layer_from_file(folder.path("c.exr")).unwrap().layer_data.channel_data.list;
     let names: Vec<String> = exr.iter().map(|channel| channel.name.to_string()).collect();
     assert_eq!(names, ["A", "B", "G", "N.X", "N.Y", "N.Z", "Pref.X", "Pref.Y", "Pref.Z", "R", "Z"]);
-    let [a, _, _, _, ny, _, x, _, _, r, z]: [Vec<f32>; 11] = std::array::from_fn(|n| exr[n].sample_data.values_as_f32().collect());
+    let [a, _, _, _, ny, _, x, _, _, r, z]: [Vec<f32>; 11] =
+        std::array::from_fn(|n| exr[n].sample_data.values_as_f32().collect());
     for (at, pixel) in plain.chunks(4).enumerate().filter(|(_, pixel)| pixel[3] > 0) {
         assert!(pixel.iter().zip(&words[4 * at..]).all(|(&byte, word)| (f32::from(byte) - word).abs() < 0.7));
         let encoded = 255.0 * (1.055 * (r[at] / a[at]).min(1.0).powf(1.0 / 2.4) - 0.055);
         assert!((255.0 * a[at] - f32::from(pixel[3])).abs() < 0.7 && (encoded - f32::from(pixel[0])).abs() < 1.0);
-        assert!(pixel[3] < 255 || ((1.8..2.2).contains(&z[at]) && ny[at] > -0.3));
+        assert!(pixel[3] < 255 || ((1.8..2.2).contains(&z[at]) && ny[at] > -0.3), "{} {}", z[at], ny[at]);
     }
     let middle = 22 * 81 + 40;
     assert!(z[0] == 1e10 && x[middle - 10] < -0.2 && x[middle + 10] > 0.2 && ny[middle + 10] > 0.5);
@@ -66,7 +69,10 @@ fn a_gif_has_one_palette_and_keeps_the_pace() {
             delay += frame.delay;
             for (&index, pixel) in frame.buffer.iter().zip(exact.chunks(4)) {
                 assert_eq!(frame.transparent == Some(index), pixel[3] < 128);
-                assert!(pixel[3] < 128 || (0..3).all(|part| palette[3 * usize::from(index) + part].abs_diff(pixel[part]) < 24));
+                assert!(
+                    pixel[3] < 128
+                        || (0..3).all(|part| palette[3 * usize::from(index) + part].abs_diff(pixel[part]) < 24)
+                );
             }
         }
         assert!(delay == 50 && gif.read_next_frame().unwrap().is_none());
@@ -83,11 +89,15 @@ fn peers_play_the_mp4_and_read_the_exr() {
     assert_eq!(contents(&folder, "a:b").len(), 1);
     for (input, frames) in [("-i file:a:b/a.mp4", 6), ("-apply_trc iec61966_2_1 -i a.exr", 1)] {
         let arguments = format!("-v error {input} -vf format=rgba,crop=81:45:0:0 -f rawvideo -");
-        let decoded = Command::new("ffmpeg").current_dir(folder.path("")).args(arguments.split(' ')).output().unwrap().stdout;
+        let decoded =
+            Command::new("ffmpeg").current_dir(folder.path("")).args(arguments.split(' ')).output().unwrap().stdout;
         let exact = png(&folder, "a.png");
         assert_eq!(decoded.len(), frames * exact.len());
-        let error: usize = decoded.iter().rev().zip(exact.iter().rev()).map(|(a, &b)| usize::from(a.abs_diff(b))).sum();
-        assert!(error < 4 * exact.len(), "{input}: {error}");
+        // An MP4 keeps colour at half size, which blurs it at the edges of so small a picture.
+        let mut errors: Vec<u8> = decoded.iter().rev().zip(exact.iter().rev()).map(|(a, &b)| a.abs_diff(b)).collect();
+        errors.sort_unstable();
+        let [most, nearly_all] = [70, 95].map(|percent| errors[errors.len() * percent / 100]);
+        assert!(most <= 3 && nearly_all <= 32, "{input}: {most}, {nearly_all}");
     }
 }
 
@@ -119,12 +129,18 @@ fn a_turntable_draws_each_frame_from_each_side() {
     assert_eq!(names, ["koi_00.01.png", "koi_01.01.png", "koi_00.02.png", "koi_01.02.png"]);
     run(&folder, "--frames 2 --eye -1,1,-2 --target 0,0,0 -o behind.png");
     let (turned, behind) = (png(&folder, "koi_01.02.png"), png(&folder, "behind.png"));
-    assert!(turned.iter().zip(&behind).filter(|(a, b)| a.abs_diff(**b) > 2).count() < 20 && behind != png(&folder, "koi_00.02.png"));
+    assert!(
+        turned.iter().zip(&behind).filter(|(a, b)| a.abs_diff(**b) > 2).count() < 20
+            && behind != png(&folder, "koi_00.02.png")
+    );
     assert_eq!(run(&folder, "--frames 1,2 --turntable 2 -o a.apng"), ["a_00.apng", "a_01.apng"]);
     assert_eq!(run(&folder, "--frames 1 --turntable 8 -o spin.apng"), ["spin.apng"]);
     let spin = read_png(&folder.path("spin.apng")).1;
     let is_border = |at: &usize| [0, 80].contains(&(at % 81)) || [0, 44].contains(&(at / 81));
-    assert!(spin.len() == 8 && spin.iter().all(|picture| (0..81 * 45).filter(is_border).all(|at| picture[4 * at + 3] < 128)));
+    assert!(
+        spin.len() == 8
+            && spin.iter().all(|picture| (0..81 * 45).filter(is_border).all(|at| picture[4 * at + 3] < 128))
+    );
 }
 
 #[test]
@@ -144,12 +160,15 @@ fn chunks_make_up_a_single_run_byte_for_byte_with_no_home() {
 fn sigterm_leaves_whole_files_and_a_second_run_adds_the_rest() {
     use std::os::unix::process::ExitStatusExt;
     let (folder, job) = (Folder::new(), "--samples 8 --skip-existing");
-    let mut child = koi(&folder, &format!("{job} -o parts/##.png")).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        koi(&folder, &format!("{job} -o parts/##.png")).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
     lines.next();
     expect_exit(Command::new("sh").args(["-c", &format!("kill {}", child.id())]), 0);
     let (printed, output) = (1 + lines.count(), child.wait_with_output().unwrap());
-    assert!(output.status.signal() == Some(15) && String::from_utf8_lossy(&output.stderr).contains("stopped by SIGTERM"));
+    assert!(
+        output.status.signal() == Some(15) && String::from_utf8_lossy(&output.stderr).contains("stopped by SIGTERM")
+    );
     assert!(printed < 48 && contents(&folder, "parts").len() == printed);
     assert_eq!(run(&folder, &format!("{job} -o parts/##.png")).len(), 48 - printed);
     run(&folder, &format!("{job} -o whole/##.png"));

@@ -125,7 +125,7 @@ fn a_pattern_that_matches_nothing_shows_the_nearest_names() {
 #[test]
 fn other_formats_are_told_what_is_supported() {
     let folder = folder_of(&[("m1.obj", 1)]);
-    for name in ["a.glb", "a.gltf", "a.FBX", "a.dae", "a_#.ply"] {
+    for name in ["a.abc", "a.USD", "a_#.ply"] {
         assert_refused(Animation::open(folder.write(name, "")), &[name, "a folder of .obj files"]);
         assert_refused(Animation::open_with_rest(folder.path(""), folder.path(name)), &[name, ".obj"]);
     }

@@ -62,7 +62,7 @@ impl BrickSource for Terrain {
     }
 
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
-        let _open = self.1.gate.read().unwrap();
+        let _open = self.1.gate.read();
         if self.1.failing.load(SeqCst) {
             return Err(Error::input("the ground is gone", "bring it back"));
         }
@@ -123,9 +123,11 @@ fn interactive_frames_draw_ancestors_and_never_wait(backend: Backend) {
     {
         // A frame that waited for a read would never end.
         let _closed = probe.gate.write().unwrap();
-        for _ in 0..3 {
-            let stats = renderer.draw(&over_patch(0), 0.0, &lit(VIEW)).unwrap();
-            assert_eq!((stats.ancestor_rays, stats.bricks_loaded), (128 * 96, 0));
+        let mut settings = lit(VIEW);
+        for shadows in [false, true, false] {
+            settings.shadows = shadows;
+            let stats = renderer.draw(&over_patch(0), 0.0, &settings).unwrap();
+            assert_eq!((stats.ancestor_rays.cmp(&(128 * 96)), stats.bricks_loaded), (shadows.cmp(&false), 0));
             assert_eq!(covered(&renderer.picture().unwrap()), 1.0);
         }
     }

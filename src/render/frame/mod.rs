@@ -110,8 +110,8 @@ impl Engine {
         }
         if is_shown {
             self.layers.forget();
-            stats.add_shadows(&self.cast_shadows(shot, purpose)?);
         }
+        stats.add_shadows(&self.cast_shadows(shot, purpose)?);
         let (mut frame, view) = self.describe(shot)?;
         frame.lighting = self.lighting.params(&*self.device, shot, &view, is_shown)?;
         self.targets.attach_picture(&*self.device, &mut frame, is_shown)?;

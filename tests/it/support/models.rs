@@ -62,7 +62,8 @@ pub fn colored_volume(size: UVec3, axes: DMat3, alpha: impl Fn(DVec3) -> f64 + S
 /// A white solid around the origin, in unit voxels, whose coverage follows a signed distance.
 pub fn smooth_solid(size: UVec3, distance: impl Fn(DVec3) -> f64 + Sync) -> Volume {
     let first = -0.5 * (size.as_dvec3() - 1.0);
-    let layout = Layout::new(size, DAffine3::from_translation(first), Channel::colored(ValueType::U8, &[Role::Coverage]));
+    let layout =
+        Layout::new(size, DAffine3::from_translation(first), Channel::colored(ValueType::U8, &[Role::Coverage]));
     let fill = |at: UVec3, voxel: &mut [f32]| {
         let coverage = (255.0 * (0.5 - 0.4 * distance(first + at.as_dvec3())).clamp(0.0, 1.0)).round() as f32;
         if coverage > 0.0 {

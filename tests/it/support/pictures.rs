@@ -125,6 +125,7 @@ pub fn from_above(backend: Backend, volume: &Volume, settings: &Settings, voxels
 
 /// Where the pixels' rays cross z = 0, in an orthographic view down the z axis that is `height` units high.
 pub fn centres([columns, rows]: [u32; 2], height: f64) -> impl Iterator<Item = DVec3> {
-    let along = move |index: u32, count: u32| (f64::from(index) + 0.5 - 0.5 * f64::from(count)) * height / f64::from(rows);
+    let along =
+        move |index: u32, count: u32| (f64::from(index) + 0.5 - 0.5 * f64::from(count)) * height / f64::from(rows);
     (0..columns * rows).map(move |at| DVec3::new(along(at % columns, columns), -along(at / columns, rows), 0.0))
 }
