@@ -84,7 +84,8 @@ FN Rect screen_rect(const Lens &lens, const Vec3 *p, u32 corner_bits) {
 
 FN void queue_jobs(const Frame &frame, u32 tet, u32 faces, Rect rect) {
     const u32 rows = (JOB_PIXELS + rect.width - 1) / rect.width;
-    u64 job = atomic_add(&frame.counters->jobs, u64((rect.height + rows - 1) / rows));
+    u64 *counter = &frame.counters->jobs;
+    u64 job = rect.height <= rows ? atomic_increment(counter) : atomic_add(counter, u64((rect.height + rows - 1) / rows));
     for (u32 row = 0; row < rect.height && job < frame.abuffer.job_capacity; row += rows, ++job) {
         const u32 height = u32(lesser(i32(rows), i32(rect.height - row)));
         frame.abuffer.jobs[job] = {tet, faces, {rect.x, rect.y + row, rect.width, height}};

@@ -27,84 +27,108 @@ FN void take_in(const Frame &frame, Caster &caster, const Stuff &matter, f32 len
         note_haze(caster.haze, caster.knots, from, to, before, caster.light.transmittance);
 }
 
-// The last sample that a loop took: it is number k of its span.
-struct Stop {
-    i32 k, advance;
-    u32 node;
-    bool in_matter;
-};
+// This many fetches are under way at once.
+#ifndef FETCHES
+#define FETCHES 4
+#endif
+// A visit that is shaded takes at most this many samples, as it looks at them all first.
+constexpr i32 MOST_SHADED = 16;
 
-// Composites the first `count` samples of a span, or those up to a missing node. The first stands for `length`.
-FN Stop cast_samples(const Frame &frame, Caster &caster, const Span &span, i32 count, u32 tet, f32 length) {
-    Sample sample;
+// Composites a visit's samples one by one, the first for `length`. Returns whether the last held matter.
+FN bool cast_shaded(const Frame &frame, Caster &caster, const Span &span, const Visit &visit, u32 tet, f32 length) {
+    // Finding the matter first lets the threads of a warp shade together.
+    u32 waiting = 0;
+    for (i32 batch = 0; batch < visit.count; batch += FETCHES) {
+        f32 alphas[FETCHES];
+        for (i32 i = 0; i < FETCHES; ++i) {
+            const Vec3 at = place_in(visit, span, batch + i);
+            alphas[i] = batch + i >= visit.count ? 0.0f
+                        : FILTERING_IS_CHEAP     ? filter_color(frame.pool, visit.node, at).w
+                                                 : f32(is_marked(frame.pool, visit.node, at));
+        }
+        for (i32 i = 0; i < FETCHES; ++i) waiting |= u32(alphas[i] > 0.0f) << (batch + i);
+    }
+    bool is_in_matter = false;
+    for (; (waiting != 0) & !is_opaque(frame, caster.light); waiting &= waiting - 1) {
+        const i32 k = lowest_bit(waiting);
+        const Sample sample = sample_in(frame, caster.cursor, span, visit, k);
+        const f32 t = f32(span.first + visit.first + k) * span.step;
+        if (sample.color.w > 0.0f) {
+            take_in(frame, caster, shown_sample(frame, caster.ray, tet, sample, t, span.step),
+                    (k == 0 ? length : span.step) * caster.density, t - 0.5f * span.step, t + 0.5f * span.step);
+            is_in_matter = k == visit.count - 1;
+        }
+    }
+    return is_in_matter;
+}
+
+// The same for unlit samples of one level and one length, several at a time.
+FN bool cast_plain(const Frame &frame, Caster &caster, const Span &span, const Visit &visit) {
+    const f32 scale = scale_of(visit.node), length = span.step * caster.density;
+    f32 last_alpha = 0.0f, batch = 0.0f;
+    i32 left = visit.count;
+    do {
+        Vec4 colors[FETCHES] = {};
+        f32 gains[FETCHES];
+        for (i32 i = 0; i < FETCHES; ++i) {
+            const Vec3 at = visit.within + span.stride * (batch + f32(i));
+            if ((i == 0 || i < left) && (FILTERING_IS_CHEAP || is_marked(frame.pool, visit.node, at)))
+                colors[i] = filter_color(frame.pool, visit.node, at);
+            gains[i] = scale;
+        }
+        if (length != 1.0f) {
+            for (i32 i = 0; i < FETCHES; ++i) gains[i] *= gain_over(colors[i].w * scale, length);
+        }
+        for (i32 i = 0; i < FETCHES; ++i) {
+            absorb_unit(frame, caster.light, colors[i], gains[i]);
+            last_alpha = i == 0 || i < left ? colors[i].w : last_alpha;
+        }
+        batch += f32(FETCHES);
+        left -= FETCHES;
+    } while ((left > 0) & !is_opaque(frame, caster.light));
+    return last_alpha > 0.0f;
+}
+
+// Composites the first `count` samples of a span, a node at a time.
+// Returns FAR, or the distance at which it met a missing node, which sets `fallback`.
+FN f32 cast_span(const Frame &frame, Caster &caster, const Span &span, i32 count, u32 tet, Fallback &fallback) {
+    f32 length = sample_length(caster.light, f32(span.first) * span.step, span.step);
+    Visit visit;
+    bool is_in_matter;
     i32 k = 0;
     do {
-        sample = sample_span(frame, caster.cursor, span, k);
-        const f32 t = f32(span.first + k) * span.step;
-        if (sample.color.w > 0.0f) {
-            take_in(frame, caster, shown_sample(frame, caster.ray, tet, sample, t, span.step), length * caster.density,
-                    t - 0.5f * span.step, t + 0.5f * span.step);
+        visit = visit_from(frame, caster.cursor, span, k, count - k);
+        is_in_matter = false;
+        if (is_resident(visit.node)) {
+            if ((frame.march.goal == GOAL_UNLIT) & !span.detail.blends & (length == span.step)) {
+                is_in_matter = cast_plain(frame, caster, span, visit);
+            } else {
+                visit.count = lesser(visit.count, MOST_SHADED);
+                is_in_matter = cast_shaded(frame, caster, span, visit, tet, length);
+            }
         }
         length = span.step;
-        k += sample.advance;
-    } while ((k < count) & !is_missing(sample.node) & !is_opaque(frame, caster.light));
-    return {k - sample.advance, sample.advance, sample.node, sample.color.w > 0.0f};
+        k += visit.count;
+    } while ((k < count) & !is_missing(visit.node) & !is_opaque(frame, caster.light));
+    caster.light.reach = is_in_matter ? (f32(span.first + k) - 0.5f) * span.step : -FAR;
+    if (!is_missing(visit.node)) return FAR;
+    const f32 t = f32(span.first + visit.first) * span.step;
+    fallback = fall_back(visit.node, span.guide, t, f32(span.first + k) * span.step);
+    return t;
 }
 
-// The same for unlit samples of one level, a unit apart. Each fetch arrives during the next lookup.
-FN Stop cast_plain_samples(const Frame &frame, Caster &caster, const Span &span, i32 count) {
-    Vec4 fetched = {};
-    f32 scale = 0.0f;
-    u32 node;
-    i32 k = 0, last;
-    do {
-        const Int3 ticks = floor_to_int(span.start + span.stride * f32(k));
-        node = look_up(frame, caster.cursor, ticks >> TICK_BITS, span.guide);
-        absorb_unit(frame, caster.light, fetched, scale);
-        last = k;
-        if (is_resident(node)) {
-            fetched = filter_color(frame.pool, node, in_brick(ticks));
-            scale = scale_of(node);
-            ++k;
-        } else {
-            scale = 0.0f;
-            k += steps_out(ticks, span.stride, size_bits(node) + TICK_BITS);
-            if (is_missing(node)) count = 0;
-        }
-    } while ((k < count) & !is_opaque(frame, caster.light));
-    absorb_unit(frame, caster.light, fetched, scale);
-    return {last, k - last, node, fetched.w * scale > 0.0f};
-}
-
-// Returns FAR, or the distance at which the span met a missing node, which sets `fallback`.
-FN f32 cast_span(const Frame &frame, Caster &caster, const Span &span, i32 count, u32 tet, Fallback &fallback) {
-    Light &light = caster.light;
-    const f32 length = sample_length(light, f32(span.first) * span.step, span.step);
-    const bool plain = FILTERING_IS_CHEAP && frame.march.goal == GOAL_UNLIT && !span.detail.blends &&
-                       span.step * caster.density == 1.0f && length == span.step;
-    const Stop stop =
-        plain ? cast_plain_samples(frame, caster, span, count) : cast_samples(frame, caster, span, count, tet, length);
-    light.last_t = f32(span.first + stop.k) * span.step;
-    light.last_step = stop.in_matter ? span.step : 0.0f;
-    if (!is_missing(stop.node)) return FAR;
-    fallback = fall_back(stop.node, span.guide, light.last_t, light.last_t + f32(stop.advance) * span.step);
-    return light.last_t;
-}
-
-// Composites a fragment that overlaps no other, between two distances.
-FN void cast_alone(const Frame &frame, Caster &caster, const Fragment &fragment, u32 index, f32 t, f32 end) {
-    const Segment segment = segment_of(frame, caster.ray, fragment, index);
+// Composites a segment that overlaps no other, between two distances.
+FN void cast_alone(const Frame &frame, Caster &caster, const Segment &segment, u32 tet, f32 t, f32 end) {
     caster.cursor.tree = segment.matter.tree;
     caster.density = segment.matter.density;
     Fallback fallback;
     while ((t < end) & (segment.pace > 0.0f) & !is_opaque(frame, caster.light)) {
-        const Detail detail = detail_at(MEDIUM, segment, fallback, t);
+        const Detail detail = detail_at(MEDIUM, segment, fallback, t, end);
         const i32 power = step_power(frame, segment, detail, t), first = sample_at(frame, power, t);
         const i32 count = sample_at(frame, power, lesser(detail.until, end)) - first;
         f32 stop = FAR;
         if (count > 0)
-            stop = cast_span(frame, caster, span_from(frame, segment, detail, power, first), count, fragment.tet,
-                             fallback);
+            stop = cast_span(frame, caster, span_from(frame, segment, detail, power, first), count, tet, fallback);
         t = clamp(stop, t, detail.until);
     }
 }

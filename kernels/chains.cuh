@@ -63,13 +63,14 @@ FN f32 catch_up(const Frame &frame, const Ray &ray, Sweep &sweep) {
 // The common case: follows the one active chain to its end, or to `limit`.
 FN void follow_alone(const Frame &frame, Caster &caster, Sweep &sweep, f32 limit) {
     Fragment fragment = frame.abuffer.fragments[sweep.active];
+    Segment segment = segment_of(frame, caster.ray, fragment, sweep.active);
     bool goes_on;
     do {
         const f32 end = lesser(fragment.exit, limit);
-        cast_alone(frame, caster, fragment, sweep.active, sweep.t, end);
+        cast_alone(frame, caster, segment, fragment.tet, sweep.t, end);
         sweep.t = end;
         goes_on = (end < limit) & (fragment.beyond != NONE) & !is_opaque(frame, caster.light);
-        if (goes_on) walk_on(frame, caster.ray, fragment);
+        if (goes_on) segment = next_segment(frame, caster.ray, fragment, sweep.active);
     } while (goes_on);
     if (sweep.t < limit) {
         sweep.active = NONE;
@@ -148,8 +149,7 @@ FN void cast_together(const Frame &frame, Caster &caster, Sweep &sweep, f32 end)
         });
         if (mixture.depth > 0.0f)
             take_in(frame, caster, mixture, sample_length(light, t, step), t - 0.5f * step, t + 0.5f * step);
-        light.last_t = t;
-        light.last_step = mixture.depth > 0.0f ? step : 0.0f;
+        light.reach = mixture.depth > 0.0f ? t + 0.5f * step : -FAR;
         n += advance;
     }
     sweep.t = overlap.chains > MANY_CHAINS ? greater((f32(last) - 0.0625f) * step, end) : end;
@@ -160,7 +160,7 @@ FN void sweep_chains(const Frame &frame, Caster &caster, u32 first, f32 surface)
     Sweep sweep = {first, NONE, -FAR};
     do {
         const f32 reached = sweep.t, first_exit = catch_up(frame, caster.ray, sweep);
-        if (sweep.t > reached) caster.light.last_step = 0.0f;
+        if (sweep.t > reached) caster.light.reach = -FAR;
         if ((sweep.active != NONE) & (sweep.t < surface)) {
             const f32 limit = sweep.waiting == NONE ? surface : lesser(all[sweep.waiting].entry, surface);
             if (all[sweep.active].next == NONE) {

@@ -38,66 +38,81 @@ FN Vec3 point_at(const Ray &ray, f32 distance) { return ray.origin + ray.directi
 
 FN f32 distance_at_z(const Ray &ray, f32 z) { return fixed_mul(fixed_add(z, -ray.origin.z), ray.distance_per_z); }
 
+// One of a tetrahedron's faces, or none. Face i lies opposite corner i. As flags, it stays in predicate registers.
+struct Face {
+    bool is[4];
+};
+
+FN bool exists(Face face) { return face.is[0] | face.is[1] | face.is[2] | face.is[3]; }
+FN u32 number_of(Face face) { return face.is[3] ? 3 : face.is[2] ? 2 : face.is[1]; }
+
 // A tetrahedron as one ray sees it.
 struct Crossing {
     f32 z[4];
-    // Twice the signed area between the ray and each edge: 01, 02, 03, 12, 13, 23.
+    // Twice the signed area between the ray and each edge: 01, 02, 03, 12, 13, 23. None is 0.
     f32 area[6];
-    // The faces by which the ray enters and leaves. Both are NONE if it misses.
-    u32 entry_face, exit_face;
+    // The faces by which the ray enters and leaves, unless it misses.
+    Face entry, exit;
 };
 
-// On a tie the ray counts as moved by (ε, ε²).
-FN bool passes_left(f32 area, f32 ax, f32 ay, f32 bx, f32 by) {
-    if (area != 0.0f) return area > 0.0f;
-    return ay != by ? ay > by : bx > ax;
+// An area that was rounded to 0 becomes a tiny one of the exact sign. On a tie the ray counts as moved by (ε, ε²).
+FN f32 untied(f32 ax, f32 ay, f32 bx, f32 by) {
+    const f32 exact = exact_determinant(ax, ay, bx, by);
+    return (exact != 0.0f ? exact > 0.0f : ay != by ? ay > by : bx > ax) ? 1.0e-25f : -1.0e-25f;
+}
+
+template <class Visit> FN void for_each_edge(Visit visit) {
+    visit(0, 0, 1), visit(1, 0, 2), visit(2, 0, 3), visit(3, 1, 2), visit(4, 1, 3), visit(5, 2, 3);
 }
 
 FN Crossing cross_tet(const TetCorner *corners, i32 orientation, const Ray &ray) {
     Crossing crossing;
-    f32 x[4], y[4];
+    f32 x[4], y[4], least = FAR, *area = crossing.area;
     for (u32 i = 0; i < 4; ++i) {
         const Vec3 p = corners[i].position;
         x[i] = fixed_mul_add(-ray.slope_x, p.z, fixed_add(p.x, -ray.x));
         y[i] = fixed_mul_add(-ray.slope_y, p.z, fixed_add(p.y, -ray.y));
         crossing.z[i] = p.z;
     }
-    const auto side = [&](u32 edge, u32 i, u32 j) {
-        crossing.area[edge] = exact_determinant(x[i], y[i], x[j], y[j]);
-        return passes_left(crossing.area[edge], x[i], y[i], x[j], y[j]) == (orientation > 0);
-    };
-    const bool s01 = side(0, 0, 1), s02 = side(1, 0, 2), s03 = side(2, 0, 3);
-    const bool s12 = side(3, 1, 2), s13 = side(4, 1, 3), s23 = side(5, 2, 3);
+    // Rounding keeps the order of two products, so their difference has the exact sign unless it is 0.
+    for_each_edge([&](u32 edge, u32 i, u32 j) {
+        area[edge] = fixed_add(fixed_mul(x[i], y[j]), -fixed_mul(y[i], x[j]));
+        least = lesser(absolute(area[edge]), least);
+    });
+    if (least == 0.0f) {
+        for_each_edge([&](u32 edge, u32 i, u32 j) {
+            if (area[edge] == 0.0f) area[edge] = untied(x[i], y[i], x[j], y[j]);
+        });
+    }
+    const auto side = [&](u32 edge) { return (area[edge] > 0.0f) == (orientation > 0); };
     // A ray goes through a face if it passes all three edges on the same side. Which side tells in from out.
     const auto face_with = [&](bool in) {
-        if ((s01 == in) & (s12 == in) & (s02 != in)) return 3u;
-        if ((s01 != in) & (s13 != in) & (s03 == in)) return 2u;
-        if ((s02 == in) & (s23 == in) & (s03 != in)) return 1u;
-        return ((s12 != in) & (s23 != in) & (s13 == in)) ? 0u : NONE;
+        const auto passes = [&](u32 ab, u32 bc, u32 ac, bool left) {
+            return bool((side(ab) == left) & (side(bc) == left) & (side(ac) != left));
+        };
+        return Face{{passes(3, 5, 4, !in), passes(1, 5, 2, in), passes(0, 4, 2, !in), passes(0, 3, 1, in)}};
     };
-    crossing.entry_face = face_with(true);
-    crossing.exit_face = face_with(false);
+    crossing.entry = face_with(true);
+    crossing.exit = face_with(false);
     return crossing;
 }
 
 // The distance at which the ray meets a face that it goes through. Both neighbours get the same bits.
-FN f32 face_distance(const Crossing &c, u32 face, const Ray &ray) {
+FN f32 face_distance(const Crossing &c, Face face, const Ray &ray) {
     // The face's corners are a, b and c, in rising order. Selecting keeps the arrays in registers.
-    const f32 za = face == 0 ? c.z[1] : c.z[0], zb = face <= 1 ? c.z[2] : c.z[1], zc = face == 3 ? c.z[2] : c.z[3];
-    const f32 ab = face == 0 ? c.area[3] : face == 1 ? c.area[1] : c.area[0];
-    const f32 ac = face == 0 ? c.area[4] : face == 3 ? c.area[1] : c.area[2];
-    const f32 bc = face <= 1 ? c.area[5] : face == 2 ? c.area[4] : c.area[3];
+    const bool *is = face.is, is_early = is[0] | is[1];
+    const f32 za = is[0] ? c.z[1] : c.z[0], zb = is_early ? c.z[2] : c.z[1], zc = is[3] ? c.z[2] : c.z[3];
+    const f32 ab = is[0] ? c.area[3] : is[1] ? c.area[1] : c.area[0];
+    const f32 ac = is[0] ? c.area[4] : is[3] ? c.area[1] : c.area[2];
+    const f32 bc = is_early ? c.area[5] : is[3] ? c.area[3] : c.area[4];
     const f32 rise = fixed_mul_add(ab, fixed_add(zc, -za), fixed_mul(-ac, fixed_add(zb, -za)));
-    const f32 whole = fixed_add(fixed_add(ab, bc), -ac);
-    return distance_at_z(ray, whole != 0.0f ? fixed_mul_add(rise, 1.0f / whole, za) : za);
+    return distance_at_z(ray, fixed_mul_add(rise, 1.0f / fixed_add(fixed_add(ab, bc), -ac), za));
 }
 
-FN u32 tet_beyond(const TetCorner *corners, u32 face) {
-    return face == 0   ? corners[0].beyond
-           : face == 1 ? corners[1].beyond
-           : face == 2 ? corners[2].beyond
-           : face == 3 ? corners[3].beyond
-                       : NONE;
+FN u32 tet_beyond(const TetCorner *corners, Face face) {
+    u32 beyond = NONE;
+    for (u32 i = 0; i < 4; ++i) beyond = face.is[i] ? corners[i].beyond : beyond;
+    return beyond;
 }
 
 // Where a ray is in voxel space at a distance, by a tetrahedron's map.
@@ -105,14 +120,18 @@ FN Vec3 voxel_at(const Tet &tet, const Ray &ray, f32 distance) {
     return map_point(tet.voxel_from_view, ray.origin - tet.corners[0].position + ray.direction * distance);
 }
 
-// One step of the walk: turns a fragment into the one behind it. False at the end of its chain.
-FN bool walk_on(const Frame &frame, const Ray &ray, Fragment &fragment) {
-    if (fragment.beyond == NONE) return false;
-    const Tet &tet = load_aligned(&frame.geometry.tets[fragment.beyond]);
+// One step of the walk: turns a fragment into the one behind it, which lies in `tet`.
+FN void walk_into(const Tet &tet, const Ray &ray, Fragment &fragment) {
     const Crossing crossing = cross_tet(tet.corners, tet.orientation, ray);
     fragment.tet = fragment.beyond;
     fragment.entry = fragment.exit;
-    fragment.exit = greater(face_distance(crossing, crossing.exit_face, ray), fragment.entry);
-    fragment.beyond = tet_beyond(tet.corners, crossing.exit_face);
+    fragment.exit = greater(face_distance(crossing, crossing.exit, ray), fragment.entry);
+    fragment.beyond = tet_beyond(tet.corners, crossing.exit);
+}
+
+// The same, or false at the end of its chain.
+FN bool walk_on(const Frame &frame, const Ray &ray, Fragment &fragment) {
+    if (fragment.beyond == NONE) return false;
+    walk_into(load_aligned(&frame.geometry.tets[fragment.beyond]), ray, fragment);
     return true;
 }

@@ -4,7 +4,9 @@
 
 constexpr u32 WARP = 32;
 // Blocks that must fit a multiprocessor at once, which bounds the registers of a thread.
-constexpr u32 RESIDENT_BLOCKS = 12;
+#ifndef RESIDENT_BLOCKS
+#define RESIDENT_BLOCKS 12
+#endif
 
 // A warp draws 8 × 4 pixels, so that its rays stay together, and a block draws a tile.
 __device__ __forceinline__ bool pixel_of_thread(const Rect &window, u32 &column, u32 &row) {

@@ -117,7 +117,8 @@ FN Vec4 trace(const Frame &frame, const Ray &ray, u32 first, Findings &found) {
 
 // How much of the pixel the edges cover, of the face by which its ray enters a tetrahedron.
 FN f32 wire_coverage(const Frame &frame, const Ray &ray, const Tet &tet) {
-    const u32 face = cross_tet(tet.corners, tet.orientation, ray).entry_face;
+    const Face entry = cross_tet(tet.corners, tet.orientation, ray).entry;
+    const u32 face = number_of(entry);
     // Homogeneous pixel coordinates about the ray, so a corner may lie behind the eye.
     const auto project = [&](u32 corner) {
         const Vec3 p = tet.corners[corner & 3].position;
@@ -125,7 +126,7 @@ FN f32 wire_coverage(const Frame &frame, const Ray &ray, const Tet &tet) {
                     frame.lens.pixel_size + p.z * frame.lens.pixel_growth};
     };
     f32 nearest = FAR;
-    for (u32 i = 0; i < 3 && face != NONE; ++i) {
+    for (u32 i = 0; i < 3 && exists(entry); ++i) {
         const Vec3 line = cross(project(face + 1 + i), project(face + 1 + (i + 1) % 3));
         nearest = lesser(absolute(line.z) / greater(length({line.x, line.y, 0.0f}), 1.0e-20f), nearest);
     }

@@ -7,15 +7,15 @@
 struct Light {
     Vec3 color = {};
     f32 transmittance = 1.0f;
-    // The distance and the step of the last sample. The step is 0 if empty space has come since.
-    f32 last_t = 0.0f, last_step = 0.0f;
+    // Where the last sample's step ended; -FAR if it was clear, or empty space has come since.
+    f32 reach = -FAR;
 };
 
 // The length of ray that a sample stands for. Where the step changes, it makes up for the last sample
 // having counted too much or too little, as the trapezoid rule would.
 FN f32 sample_length(const Light &light, f32 t, f32 step) {
-    const f32 length = t - light.last_t + 0.5f * (step - light.last_step);
-    return light.last_step == 0.0f || absolute(length - step) < 0.01f * step ? step : greater(length, 0.01f * step);
+    const f32 length = t + 0.5f * step - light.reach;
+    return (light.reach == -FAR) | (absolute(length - step) < 0.01f * step) ? step : greater(length, 0.01f * step);
 }
 
 // An opacity as an optical depth, and back. For small values, rounding loses more than the series do.
@@ -24,10 +24,12 @@ FN f32 depth_of(f32 alpha) {
 }
 FN f32 opacity_of(f32 depth) { return depth > 1.0e-3f ? 1.0f - natural_exp(-depth) : depth * (1.0f - 0.5f * depth); }
 
-// `color` is premultiplied by its opacity over one unit of distance, which is above 0.
+// Multiplies an opacity over one unit of distance to give that over `length`.
+FN f32 gain_over(f32 alpha, f32 length) { return opacity_of(depth_of(alpha) * length) / greater(alpha, 1.0e-30f); }
+
+// `color` is premultiplied by its opacity over one unit of distance.
 FN void absorb(Light &light, Vec4 color, f32 length) {
-    f32 weight = light.transmittance;
-    if (length != 1.0f) weight *= opacity_of(depth_of(color.w) * length) / color.w;
+    const f32 weight = light.transmittance * (length != 1.0f ? gain_over(color.w, length) : 1.0f);
     light.color = light.color + color.xyz * weight;
     light.transmittance = greater(light.transmittance - color.w * weight, 0.0f);
 }

@@ -39,6 +39,7 @@ FN f32 saturated(f32 x) { return clamp(x, 0.0f, 1.0f); }
 template <class T> FN T mix(T a, T b, f32 weight) { return a * (1.0f - weight) + b * weight; }
 
 FN Int3 operator+(Int3 a, i32 n) { return {a.x + n, a.y + n, a.z + n}; }
+FN Int3 operator+(Int3 a, Int3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
 FN Int3 operator&(Int3 a, i32 mask) { return {a.x & mask, a.y & mask, a.z & mask}; }
 FN Int3 operator>>(Int3 a, i32 bits) { return {a.x >> bits, a.y >> bits, a.z >> bits}; }
 // For numbers of 0 or more.

@@ -20,8 +20,8 @@ struct Span {
     f32 step;
     // The number of the first sample along the ray.
     i32 first;
-    // In ticks of the guiding level: the first sample, half a tick on, and the way to the next.
-    Vec3 start, stride;
+    // In bricks of the guiding level: the first sample, the way to the next, and the steps that cross one.
+    Vec3 start, stride, pace;
     // The guiding level's share at the first sample, and its growth with each, before clamping.
     f32 share, share_growth;
     // The greatest share.
@@ -38,13 +38,15 @@ FN i32 step_power(const Frame &frame, const Segment &segment, Detail detail, f32
 
 FN Span span_from(const Frame &frame, const Segment &segment, Detail detail, i32 power, i32 first) {
     const i32 guide = detail.level + detail.blends;
-    const f32 step = frame.march.step * two_to(power), t = f32(first) * step, ticks = two_to(TICK_BITS - guide);
+    const f32 step = frame.march.step * two_to(power), t = f32(first) * step, bricks = two_to(-3 - guide);
+    const Vec3 stride = segment.velocity * (bricks * step);
     return {detail,
             guide,
             step,
             first,
-            position_at(segment, t) * ticks + splat(0.5f * TICKS + 0.5f),
-            segment.velocity * (ticks * step),
+            position_at(segment, t) * bricks + splat(0.5f / 8),
+            stride,
+            pace_of(stride),
             coarse_share(MEDIUM, segment.footprint + t * segment.footprint_growth, detail.level),
             segment.footprint_growth * step * two_to(-detail.level) * (1.0f / (blend_end(MEDIUM) - 1.0f)),
             lesser(coarse_share(MEDIUM, segment.matter.footprints[1], detail.level), 1.0f)};
@@ -52,6 +54,34 @@ FN Span span_from(const Frame &frame, const Segment &segment, Detail detail, i32
 
 // The number of the first sample at distance t or beyond. Two segments that meet there agree on it.
 FN i32 sample_at(const Frame &frame, i32 power, f32 t) { return ceil_to_int(t * (frame.march.rate * two_to(-power))); }
+
+// The samples of a span that lie in one node of the guiding level, one after another.
+struct Visit {
+    u32 node;
+    // The node's first brick, and the first sample's place from there, in bricks.
+    Int3 brick;
+    Vec3 within;
+    // The number of that sample in the span, and how many there are.
+    i32 first, count;
+};
+
+// The visit that begins with a sample, and has at most `most`.
+FN Visit visit_from(const Frame &frame, Cursor &cursor, const Span &span, i32 first, i32 most) {
+    const Vec3 point = span.start + span.stride * f32(first);
+    const Int3 brick = floor_to_int(point);
+    const u32 node = look_up_brick(frame, cursor, brick, span.guide);
+    const i32 bits = is_resident(node) ? 0 : size_bits(node) - 3;
+    const Int3 corner = brick & -(1 << bits);
+    const Vec3 within = point - to_float(corner), pace = span.pace;
+    const auto exit = [side = two_to(bits)](f32 at, f32 steps) { return ((steps > 0.0f ? side : 0.0f) - at) * steps; };
+    const f32 steps = least_part({exit(within.x, pace.x), exit(within.y, pace.y), exit(within.z, pace.z)});
+    return {node, corner, within, first, 1 + clamp(floor_to_int(steps), 0, most - 1)};
+}
+
+FN Vec3 place_in(const Visit &visit, const Span &span, i32 k) { return visit.within + span.stride * f32(k); }
+
+// Whether the mask of a resident node has matter at a place.
+FN bool is_marked(const Pool &pool, u32 node, Vec3 at) { return clear_bits(pool, node, ticks_at(at) >> TICK_BITS) < 0; }
 
 struct Sample {
     // Premultiplied, with the opacity over one unit of distance.
@@ -63,29 +93,14 @@ struct Sample {
     i32 advance;
 };
 
-// The steps that take a line out of the aligned cube of 2ⁿ ticks around it.
-FN i32 steps_out(Int3 ticks, Vec3 stride, i32 bits) {
-    const Vec3 within = to_float(ticks & ((1 << bits) - 1)), pace = pace_of(stride);
-    const auto exit = [side = two_to(bits)](f32 at, f32 per_tick) {
-        return (per_tick > 0.0f ? side - 1.0f - at : -at) * per_tick;
-    };
-    return 1 + floor_to_int(lesser(least_part({exit(within.x, pace.x), exit(within.y, pace.y), exit(within.z, pace.z)}),
-                                   1.0e8f));
-}
-
-// Sample k of a span.
-FN Sample sample_span(const Frame &frame, Cursor &cursor, const Span &span, i32 k) {
-    const Vec3 point = span.start + span.stride * f32(k);
-    const Int3 ticks = floor_to_int(point), cell = ticks >> TICK_BITS;
-    const u32 node = look_up(frame, cursor, cell, span.guide);
-    Sample sample = {{}, node, in_brick(ticks), 1};
-    const i32 clear = FILTERING_IS_CHEAP && is_resident(node) ? -1 : clear_bits(frame.pool, node, cell);
-    if (clear < 0) sample.color = filter_color(frame.pool, node, sample.ticks) * scale_of(node);
-    if (clear > 0) sample.advance = steps_out(ticks, span.stride, clear + TICK_BITS);
+// Sample k of a visit to a resident node.
+FN Sample sample_in(const Frame &frame, Cursor &cursor, const Span &span, const Visit &visit, i32 k) {
+    const Vec3 at = place_in(visit, span, k);
+    Sample sample = {filter_color(frame.pool, visit.node, at) * scale_of(visit.node), visit.node, ticks_at(at), 1};
     if (span.detail.blends && sample.color.w > 0.0f) {
-        const Vec4 fine =
-            sample_color(frame, cursor, floor_to_int(point * 2.0f - splat(0.5f * TICKS + 0.5f)), span.detail.level);
-        sample.color = mix(fine, sample.color, clamp(span.share + span.share_growth * f32(k), 0.0f, span.most_share));
+        const Int3 ticks = (visit.brick << (4 + TICK_BITS)) + floor_to_int(at * (16 * TICKS) + splat(0.5f - TICKS / 2));
+        const f32 share = clamp(span.share + span.share_growth * f32(visit.first + k), 0.0f, span.most_share);
+        sample.color = mix(sample_color(frame, cursor, ticks, span.detail.level), sample.color, share);
     }
     return sample;
 }
@@ -120,7 +135,10 @@ FN Sample sample_once(const Frame &frame, Cursor &cursor, const Segment &segment
     i32 advance = 1 << 30;
     do {
         const Span span = span_from(frame, segment, detail, power, n);
-        sample = sample_span(frame, cursor, span, 0);
+        const Visit visit = visit_from(frame, cursor, span, 0, advance);
+        sample = {{}, visit.node, {}, is_resident(visit.node) ? 1 : visit.count};
+        if (is_resident(visit.node) && (FILTERING_IS_CHEAP || is_marked(frame.pool, visit.node, visit.within)))
+            sample = sample_in(frame, cursor, span, visit, 0);
         advance = lesser(sample.advance, advance);
         detail = {parent_level(sample.node, span.guide), false, FAR};
     } while (is_missing(sample.node));

@@ -85,9 +85,8 @@ FN u32 descend(const Frame &frame, Cursor &cursor, Int3 brick, i32 level, Shortc
     return found;
 }
 
-// The node that holds a cell of a level. It counts as used, or is asked for if it is missing.
-FN u32 look_up(const Frame &frame, Cursor &cursor, Int3 cell, i32 level) {
-    const Int3 brick = cell >> 3;
+// The node that holds a brick of a level. It counts as used, or is asked for if it is missing.
+FN u32 look_up_brick(const Frame &frame, Cursor &cursor, Int3 brick, i32 level) {
     const Shortcut shortcut = shortcut_of(frame.pool, cursor.tree + cursor.layer, brick, level);
     const u64 entry = load_shared(&frame.pool.shortcuts[shortcut.index]);
     u32 found = u32(entry);
@@ -95,10 +94,14 @@ FN u32 look_up(const Frame &frame, Cursor &cursor, Int3 cell, i32 level) {
         found = descend(frame, cursor, brick, level, shortcut);
     }
     // Every ray passes the coarse bricks, and would queue to stamp them though they are pinned.
-    if (found != cursor.stamped && slot_of(found) >= frame.pool.pinned)
+    if ((found != cursor.stamped) & (slot_of(found) >= frame.pool.pinned))
         mark(&frame.pool.stamps[slot_of(found)], frame.pool.now);
     cursor.stamped = found;
     return found;
+}
+
+FN u32 look_up(const Frame &frame, Cursor &cursor, Int3 cell, i32 level) {
+    return look_up_brick(frame, cursor, cell >> 3, level);
 }
 
 // n if the aligned cube of 2ⁿ cells around a cell holds nothing or is missing, and -1 if the cell holds matter.

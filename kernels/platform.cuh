@@ -41,11 +41,17 @@ FN f64 arc_cosine(f64 x) { return acos(x); }
 FN f64 rounded_down(f64 x) { return floor(x); }
 FN i32 floor_to_int(f32 x) { return __float2int_rd(x); }
 FN i32 ceil_to_int(f32 x) { return __float2int_ru(x); }
+FN i32 lowest_bit(u32 bits) { return __ffs(bits) - 1; }
 FN u32 bits_of(f32 x) { return __float_as_uint(x); }
 FN f32 float_of(u32 bits) { return __uint_as_float(bits); }
 
 FN u32 atomic_add(u32 *counter, u32 amount) { return atomicAdd(counter, amount); }
 FN u64 atomic_add(u64 *counter, u64 amount) { return atomicAdd(counter, amount); }
+// Adds 1. The threads of a warp that get here together queue at the counter only once.
+FN u64 atomic_increment(u64 *counter) {
+    const u32 present = __activemask(), rank = __popc(present & ((1u << threadIdx.x % 32) - 1));
+    return __shfl_sync(present, rank == 0 ? atomicAdd(counter, u64(__popc(present))) : 0, lowest_bit(present)) + rank;
+}
 FN u32 atomic_exchange(u32 *word, u32 value) { return atomicExch(word, value); }
 FN void atomic_max(u64 *word, u64 value) { atomicMax(word, value); }
 // A word that threads race for. A reader may see an older value, but never a mix of two.
@@ -110,6 +116,7 @@ FN i32 floor_to_int(f32 x) {
     return whole - (bounded < f32(whole));
 }
 FN i32 ceil_to_int(f32 x) { return -floor_to_int(-x); }
+FN i32 lowest_bit(u32 bits) { return __builtin_ctz(bits); }
 FN u32 bits_of(f32 x) {
     u32 bits;
     __builtin_memcpy(&bits, &x, 4);
@@ -124,6 +131,7 @@ FN f32 float_of(u32 bits) {
 template <class T> FN T atomic_add(T *counter, T amount) {
     return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
 }
+FN u64 atomic_increment(u64 *counter) { return atomic_add(counter, u64(1)); }
 FN u32 atomic_exchange(u32 *word, u32 value) { return __atomic_exchange_n(word, value, __ATOMIC_RELAXED); }
 template <class T> FN T load_shared(const T *word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
 FN void atomic_max(u64 *word, u64 value) {

@@ -13,6 +13,12 @@ FN u32 slot_of(u32 node) { return node & ((1u << NODE_SLOT_BITS) - 1); }
 // Each brick uses the range of its bytes for its own greatest opacity, so a faint medium keeps its precision.
 FN f32 scale_of(u32 node) { return two_to(-i32(node >> NODE_SLOT_BITS)); }
 
+// The tick nearest to a share of the way across a brick, short of its far side.
+FN Int3 ticks_at(Vec3 at) {
+    const auto along = [](f32 share) { return i32(lesser(share * (8 * TICKS) + 0.5f, 8 * TICKS - 1.0f)); };
+    return {along(at.x), along(at.y), along(at.z)};
+}
+
 #ifdef __CUDACC__
 
 FN Int3 slot_position(const Pool &pool, u32 node) {
@@ -20,16 +26,26 @@ FN Int3 slot_position(const Pool &pool, u32 node) {
     return {i32(slot & mask), i32((slot >> pool.side_bits) & mask), i32(slot >> (2 * pool.side_bits))};
 }
 
+// 2¹⁵ plus a number of ticks, which is what its last bit is worth. Adding to its bits saves a conversion.
+FN f32 raised(i32 slot, i32 ticks) { return float_of(0x47000000u + u32(ticks) + u32(slot) * (POOL_SIDE * TICKS)); }
+
+FN Vec4 fetch_raised(const Pool &pool, Vec3 at) {
+    const auto lowered = [](f32 coordinate) { return fixed_add(coordinate, -32767.5f); };
+    const float4 texel = tex3D<float4>(pool.texels, lowered(at.x), lowered(at.y), lowered(at.z));
+    return {{texel.x, texel.y, texel.z}, texel.w};
+}
+
 // `at` runs from 0 to 8 texels along each axis.
 FN Vec4 filter_color(const Pool &pool, u32 node, Int3 at) {
-    // The last bit of 2¹⁵ is worth one tick, so adding to its bits saves a conversion.
-    const auto coordinate = [](i32 slot, i32 ticks) {
-        return float_of(0x47000000u + u32(ticks) + u32(slot) * (POOL_SIDE * TICKS)) - 32767.5f;
-    };
     const Int3 slot = slot_position(pool, node);
-    const float4 texel =
-        tex3D<float4>(pool.texels, coordinate(slot.x, at.x), coordinate(slot.y, at.y), coordinate(slot.z, at.z));
-    return {{texel.x, texel.y, texel.z}, texel.w};
+    return fetch_raised(pool, {raised(slot.x, at.x), raised(slot.y, at.y), raised(slot.z, at.z)});
+}
+
+// The same at the tick nearest to a share of the way across the brick.
+FN Vec4 filter_color(const Pool &pool, u32 node, Vec3 at) {
+    const Int3 slot = slot_position(pool, node);
+    const auto along = [](f32 share, i32 index) { return fixed_mul_add(share, 8.0f, raised(index, 0)); };
+    return fetch_raised(pool, {along(at.x, slot.x), along(at.y, slot.y), along(at.z, slot.z)});
 }
 
 FN f32 filter_alpha(const Pool &pool, u32 node, Int3 at) { return filter_color(pool, node, at).w; }
@@ -74,6 +90,8 @@ FN Vec4 filter_color(const Pool &pool, u32 node, Int3 at) {
     });
     return {{color[0], color[1], color[2]}, color[3] / 255.0f};
 }
+
+FN Vec4 filter_color(const Pool &pool, u32 node, Vec3 at) { return filter_color(pool, node, ticks_at(at)); }
 
 FN f32 filter_alpha(const Pool &pool, u32 node, Int3 at) {
     return filter(pool, node, at, [](u32 texel) { return f32(texel >> 24); }) * (1.0f / 255.0f);

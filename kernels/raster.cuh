@@ -7,11 +7,11 @@
 // Whether a ray that crosses a tetrahedron enters the cage there, by one of `faces` or at the near plane.
 FN bool enters(const Lens &lens, const Ray &ray, const Crossing &crossing, u32 faces, Fragment &fragment) {
     const f32 start = distance_at_z(ray, lens.near_z);
-    const f32 entry = face_distance(crossing, crossing.entry_face, ray);
-    const f32 exit = face_distance(crossing, crossing.exit_face, ray);
+    const f32 entry = face_distance(crossing, crossing.entry, ray);
+    const f32 exit = face_distance(crossing, crossing.exit, ray);
     fragment.entry = greater(entry, start);
     fragment.exit = greater(exit, fragment.entry);
-    return entry >= start ? (faces >> crossing.entry_face) & 1 : exit >= start;
+    return entry >= start ? (faces >> number_of(crossing.entry)) & 1 : exit >= start;
 }
 
 // `lanes` threads share a job: a warp on CUDA, one thread on the CPU.
@@ -22,9 +22,9 @@ FN void raster_job(const Frame &frame, const RasterJob job, u32 lane, u32 lanes,
         const u32 column = job.rect.x + n % job.rect.width, row = job.rect.y + n / job.rect.width;
         const Ray ray = pixel_ray(frame.lens, column, row);
         const Crossing crossing = cross_tet(tet.corners, tet.orientation, ray);
-        Fragment fragment = {0.0f, 0.0f, job.tet, tet_beyond(tet.corners, crossing.exit_face), NONE};
+        Fragment fragment = {0.0f, 0.0f, job.tet, tet_beyond(tet.corners, crossing.exit), NONE};
         const bool wanted =
-            n < pixels && crossing.entry_face != NONE && enters(frame.lens, ray, crossing, job.faces, fragment);
+            n < pixels && exists(crossing.entry) && enters(frame.lens, ray, crossing, job.faces, fragment);
         const u32 index = take_fragment(frame, batch, wanted, lane);
         if (index == NONE) continue;
         push_fragment(frame.abuffer, window_index(frame.lens, column, row), index, fragment);

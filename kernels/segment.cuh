@@ -17,8 +17,7 @@ struct Segment {
 };
 
 // `index` is the fragment that began the chain. In the `full` pipeline it has its own texture coordinates.
-FN Segment segment_of(const Frame &frame, const Ray &ray, const Fragment &fragment, u32 index) {
-    const Tet &tet = load_aligned(&frame.geometry.tets[fragment.tet]);
+FN Segment segment_in(const Frame &frame, const Tet &tet, const Ray &ray, const Fragment &fragment, u32 index) {
     Segment segment;
     segment.matter = matter_of(frame, tet);
     segment.entry = fragment.entry;
@@ -36,6 +35,17 @@ FN Segment segment_of(const Frame &frame, const Ray &ray, const Fragment &fragme
     segment.footprint = scale * (frame.lens.pixel_size + ray.origin.z * frame.lens.pixel_growth);
     segment.footprint_growth = scale * ray.direction.z * frame.lens.pixel_growth;
     return segment;
+}
+
+FN Segment segment_of(const Frame &frame, const Ray &ray, const Fragment &fragment, u32 index) {
+    return segment_in(frame, load_aligned(&frame.geometry.tets[fragment.tet]), ray, fragment, index);
+}
+
+// Walks on from a fragment that has one behind it, reading the tetrahedron once.
+FN Segment next_segment(const Frame &frame, const Ray &ray, Fragment &fragment, u32 index) {
+    const Tet &tet = load_aligned(&frame.geometry.tets[fragment.beyond]);
+    walk_into(tet, ray, fragment);
+    return segment_in(frame, tet, ray, fragment, index);
 }
 
 FN Vec3 position_at(const Segment &segment, f32 t) { return segment.start + segment.velocity * (t - segment.entry); }
@@ -75,10 +85,11 @@ FN Fallback fall_back(u32 missing, i32 level, f32 t, f32 exit) {
     return {parent_level(missing, level), greater(exit, just_after(t))};
 }
 
-FN Detail detail_at(u32 layer, const Segment &segment, Fallback fallback, f32 t) {
+// The caller goes no further than `end`.
+FN Detail detail_at(u32 layer, const Segment &segment, Fallback fallback, f32 t, f32 end = FAR) {
     if (t < fallback.until) return {fallback.level, false, fallback.until};
     const f32 least = segment.matter.footprints[0], most = segment.matter.footprints[1];
-    if (least == most) return {floor_log2(least), false, FAR};
+    if ((least == most) | (segment.footprint + end * segment.footprint_growth < least)) return {floor_log2(least), false, FAR};
     const f32 footprint = segment.footprint + t * segment.footprint_growth;
     const f32 bounded = clamp(footprint, least, most);
     const i32 level = floor_log2(bounded);

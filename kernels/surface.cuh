@@ -73,7 +73,7 @@ FN void hit_fragment(const Frame &frame, const Ray &ray, Cursor &cursor, const F
     Int3 cell = {};
     bool found = false;
     while ((t < end) & (segment.pace > 0.0f) & !found) {
-        detail = detail_at(SURFACE, segment, fallback, t);
+        detail = detail_at(SURFACE, segment, fallback, t, end);
         found = hit_line(frame, cursor, line_at(segment, detail.level, cubes), cubes, detail.level, t,
                          lesser(detail.until, end), fallback, cell);
     }
