@@ -3,14 +3,15 @@
 // Each loop here has one way out. With more, the threads of a warp do not meet again after each turn.
 #pragma once
 
-#include "light.cuh"
-#include "medium.cuh"
+#include "parcels.cuh"
 
 // What a ray carries through the medium.
 struct Caster {
     Ray ray;
     Cursor cursor;
     Light light;
+    // In a lit pass.
+    Parcels parcels;
     // That of the matter that it is in.
     f32 density = 1.0f;
     // In a shadow pass.
@@ -27,16 +28,27 @@ FN void take_in(const Frame &frame, Caster &caster, const Stuff &matter, f32 len
         note_haze(caster.haze, caster.knots, from, to, before, caster.light.transmittance);
 }
 
+// The same for what was found at one sample, which is yet to be lit.
+template <class Stuff>
+FN void take_sample(const Frame &frame, Caster &caster, const Stuff &matter, f32 length, const Witness &sample) {
+    const auto composite = [&] {
+        take_in(frame, caster, matter, length, sample.t - 0.5f * sample.step, sample.t + 0.5f * sample.step);
+    };
+    if (frame.march.goal == GOAL_LIT) {
+        gather(caster.parcels, caster.light, sample, composite);
+    } else {
+        composite();
+    }
+}
+
 // This many fetches are under way at once.
 #ifndef FETCHES
 #define FETCHES 4
 #endif
-// A visit that is shaded takes at most this many samples, as it looks at them all first.
-constexpr i32 MOST_SHADED = 16;
 
-// Composites a visit's samples one by one, the first for `length`. Returns whether the last held matter.
-FN bool cast_shaded(const Frame &frame, Caster &caster, const Span &span, const Visit &visit, u32 tet, f32 length) {
-    // Finding the matter first lets the threads of a warp shade together.
+// Composites up to `FULL_QUEUE` samples one by one, the first for `length`. Returns whether the last held matter.
+FN bool cast_singly(const Frame &frame, Caster &caster, const Span &span, const Visit &visit, u32 tet, f32 length) {
+    // Finding the matter first lets the threads of a warp work on it together.
     u32 waiting = 0;
     for (i32 batch = 0; batch < visit.count; batch += FETCHES) {
         f32 alphas[FETCHES];
@@ -54,8 +66,8 @@ FN bool cast_shaded(const Frame &frame, Caster &caster, const Span &span, const 
         const Sample sample = sample_in(frame, caster.cursor, span, visit, k);
         const f32 t = f32(span.first + visit.first + k) * span.step;
         if (sample.color.w > 0.0f) {
-            take_in(frame, caster, shown_sample(frame, caster.ray, tet, sample, t, span.step),
-                    (k == 0 ? length : span.step) * caster.density, t - 0.5f * span.step, t + 0.5f * span.step);
+            take_sample(frame, caster, sample.color, (k == 0 ? length : span.step) * caster.density,
+ {sample.ticks, sample.node, tet, span.step, t});
             is_in_matter = k == visit.count - 1;
         }
     }
@@ -103,10 +115,11 @@ FN f32 cast_span(const Frame &frame, Caster &caster, const Span &span, i32 count
             if ((frame.march.goal == GOAL_UNLIT) & !span.detail.blends & (length == span.step)) {
                 is_in_matter = cast_plain(frame, caster, span, visit);
             } else {
-                visit.count = lesser(visit.count, MOST_SHADED);
-                is_in_matter = cast_shaded(frame, caster, span, visit, tet, length);
+                visit.count = lesser(visit.count, i32(FULL_QUEUE));
+                is_in_matter = cast_singly(frame, caster, span, visit, tet, length);
             }
         }
+        make_room(frame, caster.ray, caster.parcels);
         length = span.step;
         k += visit.count;
     } while ((k < count) & !is_missing(visit.node) & !is_opaque(frame, caster.light));

@@ -8,11 +8,9 @@
 FN f32 threshold_of(const f32 *corners) {
     u32 solid = 0;
     for (u32 i = 0; i < 8; ++i) solid |= u32(corners[i] >= 0.5f) << i;
-    const auto saddle = [solid](u32 face, u32 diagonal) {
-        return (solid & face) == diagonal || (solid & face) == (face ^ diagonal);
-    };
-    const bool thin = saddle(0x0f, 0x09) || saddle(0xf0, 0x90) || saddle(0x33, 0x21) || saddle(0xcc, 0x84) ||
-                      saddle(0x55, 0x41) || saddle(0xaa, 0x82);
+    // The edges along each axis whose ends differ. A face is a saddle if all its edges are such.
+    const u32 x = solid ^ (solid >> 1), y = solid ^ (solid >> 2), z = solid ^ (solid >> 4);
+    const bool thin = (x & (x >> 2) & y & 0x11) | (x & (x >> 4) & z & 0x05) | (y & (y >> 4) & z & 0x03);
     return thin ? 0.4f : 0.5f;
 }
 

@@ -104,9 +104,9 @@ FN Overlap overlap_at(const Frame &frame, const Ray &ray, const Sweep &sweep) {
 }
 
 // Mixes what the active segments hold at one place. Within an instance the most opaque wins, or the lower tetrahedron.
-// `probe(segment)` gives something with a premultiplied `color`, and `finish(that, tet)` the colour to mix.
-template <class Found, class Probe, class Finish>
-FN Mixture mix_active(const Frame &frame, const Ray &ray, const Sweep &sweep, Probe probe, Finish finish) {
+// `probe(segment)` gives something with a premultiplied `color`, and `color_of(that, tet)` the colour to mix.
+template <class Found, class Probe, class ColorOf>
+FN Mixture mix_active(const Frame &frame, const Ray &ray, const Sweep &sweep, Probe probe, ColorOf color_of) {
     const Fragment *all = frame.abuffer.fragments;
     Mixture mixture;
     for (u32 index = sweep.active; index != NONE;) {
@@ -123,7 +123,7 @@ FN Mixture mix_active(const Frame &frame, const Ray &ray, const Sweep &sweep, Pr
             }
             index = fragment.next;
         } while (index != NONE && instance_of(frame, all[index].tet) == instance);
-        if (best.color.w > 0.0f) add(mixture, finish(best, tet), matter_of(frame, frame.geometry.tets[tet]).density);
+        if (best.color.w > 0.0f) add(mixture, color_of(best, tet), matter_of(frame, frame.geometry.tets[tet]).density);
     }
     return mixture;
 }
@@ -144,11 +144,15 @@ FN void cast_together(const Frame &frame, Caster &caster, Sweep &sweep, f32 end)
             advance = lesser(sample.advance, advance);
             return sample;
         };
+        Witness densest = {};
+        f32 most = 0.0f;
         const Mixture mixture = mix_active<Sample>(frame, caster.ray, sweep, probe, [&](const Sample &sample, u32 tet) {
-            return shown_sample(frame, caster.ray, tet, sample, t, step);
+            if (sample.color.w > most) densest = {sample.ticks, sample.node, tet, step, t};
+            most = greater(sample.color.w, most);
+            return sample.color;
         });
-        if (mixture.depth > 0.0f)
-            take_in(frame, caster, mixture, sample_length(light, t, step), t - 0.5f * step, t + 0.5f * step);
+        if (mixture.depth > 0.0f) take_sample(frame, caster, mixture, sample_length(light, t, step), densest);
+        make_room(frame, caster.ray, caster.parcels);
         light.reach = mixture.depth > 0.0f ? t + 0.5f * step : -FAR;
         n += advance;
     }
@@ -170,6 +174,7 @@ FN void sweep_chains(const Frame &frame, Caster &caster, u32 first, f32 surface)
             }
         }
     } while (((sweep.active & sweep.waiting) != NONE) & (sweep.t < surface) & !is_opaque(frame, caster.light));
+    finish(frame, caster.ray, caster.parcels, caster.light);
 }
 
 template <void (*sweep)(const Frame &, Caster &, u32, f32)>
@@ -177,7 +182,8 @@ FN void march_medium(const Frame &frame, u32 column, u32 row) {
     const u32 own = window_index(frame.lens, column, row), pixel = picture_index(frame.lens, column, row);
     const bool behind = frame.march.behind_surface;
     const u32 first = behind ? frame.abuffer.heads[own] : sort_fragments(frame, own);
-    Caster caster = {{}, {MEDIUM}, {}};
+    Parcel queue[2 * FULL_QUEUE + 1];
+    Caster caster = {{}, {MEDIUM}, {}, {queue}};
     if (first != NONE) {
         caster.ray = pixel_ray(frame.lens, column, row);
         caster.knots = frame.lighting.knots + (frame.march.goal == GOAL_SHADOW ? u64(pixel) * HAZE_KNOTS : 0);

@@ -25,10 +25,10 @@ FN Stretch stretch_from(const Frame &frame, Cursor &cursor, const Segment &segme
     do {
         const Line line = line_at(segment, level, true);
         const f32 ahead = just_after(t + LOOK_AHEAD * two_to(level) * segment.pace);
-        const Int3 cell = floor_to_int(position_at(line, ahead));
+        const Int3 own = cell_at(line, ahead), cell = unmirrored(line, own);
         node = look_up(frame, cursor, cell, level);
         const i32 clear = clear_bits(frame.pool, node, cell);
-        const f32 exit = least_part(cell_exits(line, last_cell(line, cell, greater(clear, 0))));
+        const f32 exit = least_part(distances_to(line, far_corner(own, greater(clear, 0))));
         stretch = {{}, greater(lesser(exit, detail.until), ahead)};
         if (clear < 0) stretch.color = filter_color(frame.pool, node, ((cell & 7) + 1) << TICK_BITS) * scale_of(node);
         if (is_missing(node)) level = parent_level(node, level);

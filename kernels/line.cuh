@@ -3,44 +3,46 @@
 
 #include "segment.cuh"
 
-// A segment in the grid space of one level.
+// A segment in the grid space of one level, mirrored along each axis on which it runs backwards.
 struct Line {
     Vec3 start, velocity;
     // Distance per cell along each axis.
     Vec3 pace;
+    // -1 for an axis that is mirrored, and else 0.
+    Int3 mirror;
     f32 entry;
 };
 
 // A voxel is the far corner of the cell with its number. So for `cubes`, the same cells and masks serve in voxel space.
 FN Line line_at(const Segment &segment, i32 level, bool cubes) {
-    const Vec3 velocity = segment.velocity * two_to(-level);
+    const Vec3 way = segment.velocity, signs = {way.x < 0.0f ? -1.0f : 1.0f, way.y < 0.0f ? -1.0f : 1.0f, way.z < 0.0f ? -1.0f : 1.0f};
+    const Vec3 velocity = way * signs * two_to(-level);
     const Vec3 start = cubes ? segment.start * two_to(-level) : grid_from_voxel(segment.start, level);
-    return {start, velocity, pace_of(velocity), segment.entry};
+    return {start * signs, velocity, pace_of(velocity), {-i32(way.x < 0.0f), -i32(way.y < 0.0f), -i32(way.z < 0.0f)}, segment.entry};
 }
 
-FN Vec3 position_at(const Line &line, f32 t) { return line.start + line.velocity * (t - line.entry); }
+// The line's own cell at a distance. Mirroring keeps aligned cubes aligned.
+FN Int3 cell_at(const Line &line, f32 t) { return floor_to_int(line.start + line.velocity * (t - line.entry)); }
 
-// The last cell on the line's way, along each axis, of the aligned cube of 2ⁿ cells around `cell`.
-FN Int3 last_cell(const Line &line, Int3 cell, i32 bits) {
+FN Int3 unmirrored(const Line &line, Int3 cell) {
+    return {cell.x ^ line.mirror.x, cell.y ^ line.mirror.y, cell.z ^ line.mirror.z};
+}
+
+// The far corner of the aligned cube of 2ⁿ cells around `cell`.
+FN Int3 far_corner(Int3 cell, i32 bits) {
     const i32 mask = (1 << bits) - 1;
-    const auto last = [mask](i32 at, f32 pace) { return pace > 0.0f ? at | mask : at & ~mask; };
-    return {last(cell.x, line.pace.x), last(cell.y, line.pace.y), last(cell.z, line.pace.z)};
+    return Int3{cell.x | mask, cell.y | mask, cell.z | mask} + 1;
 }
 
-// The distance at which the line leaves a cell, along each axis.
-FN Vec3 cell_exits(const Line &line, Int3 cell) {
-    const Vec3 far_side = {f32(line.pace.x > 0.0f), f32(line.pace.y > 0.0f), f32(line.pace.z > 0.0f)};
-    return (to_float(cell) + far_side - line.start) * line.pace + splat(line.entry);
+// The distance at which the line passes a corner, along each axis.
+FN Vec3 distances_to(const Line &line, Int3 corner) {
+    return (to_float(corner) - line.start) * line.pace + splat(line.entry);
 }
 
-// The cell after `last`, which the line leaves at distance t. No axis ever steps back, so a cast always ends.
-FN Int3 next_cell(const Line &line, Int3 cell, Int3 last, Vec3 exits, f32 t) {
-    const Int3 reached = floor_to_int(position_at(line, t));
-    const auto next = [t](i32 at, i32 end, i32 guess, f32 exit, f32 pace) {
-        if (exit <= t) return pace > 0.0f ? end + 1 : end - 1;
-        return clamp(guess, lesser(at, end), greater(at, end));
-    };
-    return {next(cell.x, last.x, reached.x, exits.x, line.pace.x),
-            next(cell.y, last.y, reached.y, exits.y, line.pace.y),
-            next(cell.z, last.z, reached.z, exits.z, line.pace.z)};
+// The cell after the cube that the line leaves at distance t. No axis ever steps back, so a cast always ends.
+FN Int3 next_cell(const Line &line, Int3 cell, Int3 corner, Vec3 exits, f32 t) {
+    const Int3 reached = cell_at(line, t);
+    const auto next = [t](i32 at, i32 end, i32 guess, f32 exit) { return exit <= t ? end : clamp(guess, at, end - 1); };
+    return {next(cell.x, corner.x, reached.x, exits.x), next(cell.y, corner.y, reached.y, exits.y),
+            next(cell.z, corner.z, reached.z, exits.z)};
 }

@@ -107,10 +107,11 @@ FN u32 look_up(const Frame &frame, Cursor &cursor, Int3 cell, i32 level) {
 // n if the aligned cube of 2ⁿ cells around a cell holds nothing or is missing, and -1 if the cell holds matter.
 FN i32 clear_bits(const Pool &pool, u32 found, Int3 cell) {
     if (!is_resident(found)) return size_bits(found);
-    // A mask has a word for each 4³ cells, and in it a byte for each 2³.
+    // A mask has a word for each 4³ cells, and in it a bit for each cell, with x lowest.
     const u64 word = load_constant(&pool.masks[8 * slot_of(found) + octant_of(cell, 2)]);
-    const u32 byte = u32(word >> (8 * octant_of(cell, 1))) & 255;
-    return word == 0 ? 2 : byte == 0 ? 1 : (byte >> octant_of(cell, 0)) & 1 ? -1 : 0;
+    const u32 bit = u32((cell.x & 3) + 4 * (cell.y & 3) + 16 * (cell.z & 3));
+    const u32 block = u32(word >> (bit & 0x2a)) & 0x330033;
+    return i32(word == 0) + i32(block == 0) - i32((block >> (bit & 0x15)) & 1);
 }
 
 // The node at a position of a level, or its nearest resident ancestor. `ticks` becomes relative to that brick.

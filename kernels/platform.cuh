@@ -76,6 +76,8 @@ FN u32 team_count(bool flag, u32 lane, u32 &rank) {
     return __popc(flags);
 }
 FN u64 from_first_lane(u64 value) { return __shfl_sync(~0u, value, 0); }
+// Whether this thread passes true, or another of its warp that happens to be here at the same time.
+FN bool any_nearby(bool flag) { return __any_sync(__activemask(), flag); }
 
 // A texture fetch costs less than finding out that it is not needed.
 constexpr bool FILTERING_IS_CHEAP = true;
@@ -152,6 +154,7 @@ FN u32 team_count(bool flag, u32, u32 &rank) {
     return flag;
 }
 FN u64 from_first_lane(u64 value) { return value; }
+FN bool any_nearby(bool flag) { return flag; }
 
 constexpr bool FILTERING_IS_CHEAP = false;
 

@@ -5,42 +5,57 @@
 #include "abuffer.cuh"
 #include "cell.cuh"
 #include "line.cuh"
+#ifndef WHILE
+#define WHILE true
+#endif
 
-// The distance to the surface in one cell, between two distances; FAR if there is none.
+// The distance to the surface in one of a line's own cells, between two distances; FAR if there is none.
 FN f32 hit_cell(const Pool &pool, u32 node, Int3 cell, const Line &line, f32 from, f32 to) {
+    // The corners are mirrored as the line is.
+    const Int3 low = unmirrored(line, cell) & 7, flip = line.mirror & 1;
     f32 corners[8];
-    for (i32 i = 0; i < 8; ++i) {
-        corners[i] =
-            texel_alpha(pool, node, {(cell.x & 7) + (i & 1), (cell.y & 7) + ((i >> 1) & 1), (cell.z & 7) + (i >> 2)});
-    }
+    for (i32 i = 0; i < 8; ++i)
+        corners[i] = texel_alpha(pool, node, low + Int3{(i & 1) ^ flip.x, ((i >> 1) & 1) ^ flip.y, (i >> 2) ^ flip.z});
     const Vec3 start = line.start - to_float(cell) + line.velocity * (from - line.entry);
     const f32 s = first_root(excess_along(corners, start, line.velocity * (to - from)));
     return s <= 1.0f ? from + s * (to - from) : FAR;
 }
 
-// Moves t along a line up to `end`. Stops early at a missing node, or returns true at the surface, in cell `met`.
+// Where a line has got to.
+struct Stride {
+    // Its own cell, and the node that holds it.
+    Int3 cell;
+    u32 node;
+    // Where it enters that cell, or the clear cube around it, and where it leaves.
+    f32 from, to;
+    bool in_matter;
+};
+
+// Moves t along a line up to `end`. Stops early at a missing node, or returns true at the surface, in its cell `met`.
 FN bool hit_line(const Frame &frame, Cursor &cursor, const Line &line, bool cubes, i32 level, f32 &t, f32 end,
                  Fallback &fallback, Int3 &met) {
-    Int3 cell = floor_to_int(position_at(line, t));
+    Int3 cell = cell_at(line, t);
+    // The first cell is unlike this one in its brick.
+    Stride at = {cell + 8, NODE_EMPTY, t, t, false};
     f32 hit = FAR;
-    // One way out, so that the threads of a warp meet again after each turn.
-    while (t < end) {
-        const u32 node = look_up(frame, cursor, cell, level);
-        const i32 clear = clear_bits(frame.pool, node, cell);
-        const Int3 last = last_cell(line, cell, greater(clear, 0));
-        const Vec3 exits = cell_exits(line, last);
-        const f32 exit = greater(least_part(exits), t);
-        if (clear < 0 && !cubes) hit = hit_cell(frame.pool, node, cell, line, t, lesser(exit, end));
-        if (clear < 0 && cubes && texel_alpha(frame.pool, node, (cell & 7) + 1) >= 0.5f) hit = t;
-        met = cell;
-        if (is_missing(node)) {
-            fallback = fall_back(node, level, t, exit);
-            end = t;
-        }
-        end = lesser(hit, end);
-        cell = next_cell(line, cell, last, exits, exit);
-        t = lesser(exit, end);
-    }
+    // Each loop has one way out, so that the threads of a warp meet again after it, and test their cells together.
+    do {
+        do {
+            const Int3 place = unmirrored(line, cell);
+            if (u32((cell.x ^ at.cell.x) | (cell.y ^ at.cell.y) | (cell.z ^ at.cell.z)) >= 8)
+                at.node = look_up(frame, cursor, place, level);
+            const i32 clear = clear_bits(frame.pool, at.node, place);
+            const Int3 corner = far_corner(cell, greater(clear, 0));
+            const Vec3 exits = distances_to(line, corner);
+            at = {cell, at.node, at.to, greater(least_part(exits), at.to), clear < 0};
+            cell = next_cell(line, cell, corner, exits, at.to);
+        } while (WHILE & (at.to < end) & !at.in_matter & !is_missing(at.node));
+        if (at.in_matter && !cubes) hit = hit_cell(frame.pool, at.node, at.cell, line, at.from, lesser(at.to, end));
+        if (at.in_matter && cubes && texel_alpha(frame.pool, at.node, (unmirrored(line, at.cell) & 7) + 1) >= 0.5f) hit = at.from;
+    } while ((at.to < end) & (hit == FAR) & !is_missing(at.node));
+    if (is_missing(at.node)) fallback = fall_back(at.node, level, at.from, at.to);
+    met = at.cell;
+    t = is_missing(at.node) ? at.from : lesser(lesser(hit, at.to), end);
     return hit < FAR;
 }
 
@@ -51,13 +66,11 @@ struct Nearest : Hit {
 constexpr Nearest NO_SURFACE = {{{}, 0.0f, NONE, 0, 0, 0}, FAR};
 
 FN u32 entry_face(const Line &line, Int3 cell) {
-    const Vec3 pace = line.pace;
-    const Vec3 entries = cell_exits(line, cell) - Vec3{absolute(pace.x), absolute(pace.y), absolute(pace.z)};
-    // Along an axis on which the line hardly moves, that difference is all rounding.
-    const auto entry = [](f32 at, f32 per_cell) { return absolute(per_cell) < 1.0e4f ? at : -FAR; };
+    const Vec3 pace = line.pace, entries = distances_to(line, cell);
+    // Along an axis on which the line hardly moves, that distance is all rounding.
+    const auto entry = [](f32 at, f32 per_cell) { return per_cell < 1.0e4f ? at : -FAR; };
     const f32 x = entry(entries.x, pace.x), y = entry(entries.y, pace.y), z = entry(entries.z, pace.z);
-    if (x >= y && x >= z) return pace.x < 0.0f;
-    return y >= z ? 2 + (pace.y < 0.0f) : 4 + (pace.z < 0.0f);
+    return u32(x >= y && x >= z ? -line.mirror.x : y >= z ? 2 - line.mirror.y : 4 - line.mirror.z);
 }
 
 // Moves `nearest` to this fragment's surface if that is nearer, or as near and in a lower tetrahedron.
@@ -80,8 +93,9 @@ FN void hit_fragment(const Frame &frame, const Ray &ray, Cursor &cursor, const F
     if (found && (t < nearest.distance || (t == nearest.distance && is_lower(frame, fragment.tet, nearest.tet)))) {
         nearest = {{position_at(segment, t), footprint_at(segment, t), fragment.tet, detail.level, 0, 0}, t};
         if (cubes) {
-            nearest.position = (to_float(cell) + splat(0.5f)) * two_to(detail.level);
-            nearest.face = entry_face(line_at(segment, detail.level, true), cell);
+            const Line line = line_at(segment, detail.level, true);
+            nearest.position = (to_float(unmirrored(line, cell)) + splat(0.5f)) * two_to(detail.level);
+            nearest.face = entry_face(line, cell);
         }
     }
 }

@@ -6,8 +6,9 @@
 use std::slice::ChunksExact;
 
 use glam::{IVec3, UVec3};
+use rayon::prelude::*;
 
-use super::{BRICK_SIDE, BrickKey, Layer, Look, Region, ValueRange, Volume};
+use super::{BRICK_SIDE, BrickKey, Layer, Look, Region, ValueRange, Volume, children_where};
 use crate::Result;
 
 /// Corners along one side of a brick's cells.
@@ -60,6 +61,26 @@ impl<'a> Cells<'a> {
             inside[at] = true;
         }
         Ok(Corners { look, channels, values, outside: (0..CORNERS).filter(|&at| !inside[at]).collect() })
+    }
+}
+
+impl Volume {
+    /// Whether it has a surface and no medium. Ranges cannot tell clear and opaque voxels from those in between, so
+    /// this reads the finest level, and gives up on a large one.
+    pub(crate) fn is_plainly_opaque(&self) -> Result<bool> {
+        const MOST_BRICKS: usize = 1 << 14;
+        let (cells, mut keys) = (|key| Cells { volume: self, key }, vec![BrickKey::root(self.layout())]);
+        if !self.has_complete_mips() || !cells(keys[0]).may_hold(&[Layer::Surface])? {
+            return Ok(false);
+        }
+        for _ in 0..self.layout().coarsest_level() {
+            keys = children_where(&keys, |key| cells(key).may_hold(&[Layer::Medium]))?;
+            if keys.len() > MOST_BRICKS {
+                return Ok(false);
+            }
+        }
+        let is_clear = |&key: &BrickKey| Ok(cells(key).read()?.amounts(Layer::Medium) == [0.0; CORNERS]);
+        keys.par_iter().map(is_clear).find_any(|outcome| !matches!(outcome, Ok(true))).unwrap_or(Ok(true))
     }
 }
 

@@ -151,7 +151,9 @@ fn a_prefetch_loads_the_next_view_and_keeps_the_picture(backend: Backend) {
 fn the_least_recently_used_bricks_go_first(backend: Backend) {
     // The cache holds about four patches.
     let mut renderer = renderer(backend, &terrain().0, 3 << 20);
-    let mut bricks_for = |patch| renderer.refine(&over_patch(patch), 0.0, &lit(VIEW)).unwrap().bricks_loaded;
+    let mut settings = lit(VIEW);
+    settings.shadows = false;
+    let mut bricks_for = |patch| renderer.refine(&over_patch(patch), 0.0, &settings).unwrap().bricks_loaded;
     assert!(bricks_for(0) > 100);
     for patch in 1..12 {
         assert!(bricks_for(patch) > 100);

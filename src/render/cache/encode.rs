@@ -71,12 +71,10 @@ fn children(cells: Cells, layer: Layer, amounts: &[f32; CORNERS]) -> Result<[u32
     Ok(children)
 }
 
-/// A word for each 4³ cells, a byte in it for each 2³, and a bit for each cell, all with x lowest.
+/// A word for each 4³ cells, and a bit in it for each cell, both with x lowest.
 fn masks(cells: CellSet) -> [u64; 8] {
     std::array::from_fn(|octant| {
-        u64::from_le_bytes(std::array::from_fn(|block| {
-            let at = (corner(octant) * 4 + corner(block) * 2).as_usizevec3();
-            (0..4).map(|row| (cells.rows[at.z + row / 2][at.y + row % 2] >> at.x & 3) << (2 * row)).sum()
-        }))
+        let at = (corner(octant) * 4).as_usizevec3();
+        (0..16).map(|row| u64::from(cells.rows[at.z + row / 4][at.y + row % 4] >> at.x & 15) << (4 * row)).sum()
     })
 }

@@ -43,6 +43,8 @@ pub(super) struct Cache {
     directory: Directory,
     loader: Loader,
     staged: Option<Staged>,
+    /// For each model, whether it is known to hold no medium, though its ranges allow one.
+    opaque: Vec<bool>,
     /// The last pass that could install. Shadow passes and prefetches come between those.
     last_frame: u32,
     /// Bricks installed since the cache was made.
@@ -68,8 +70,9 @@ impl Cache {
         let pool = DevicePool::new(device, whole.unwrap_or(slots), &levels)?;
         let pinned = if whole.is_some() { usize::MAX } else { (MOST_PINNED * volumes.len()).min(slots as usize / 16) };
         let directory = Directory::new(pool.slots(), roots.len() as u32, shared);
+        let opaque = volumes.iter().map(Volume::is_plainly_opaque).collect::<Result<_>>()?;
         let mut cache =
-            Self { pool, directory, loader: Loader::new(volumes.into()), staged: None, last_frame: 0, installed: 0 };
+            Self { pool, directory, opaque, loader: Loader::new(volumes.into()), staged: None, last_frame: 0, installed: 0 };
         cache.pin_coarsest(device, roots, pinned)?;
         Ok(cache)
     }
@@ -96,7 +99,7 @@ impl Cache {
     }
 
     pub fn holds_in(&self, model: usize, layer: Layer) -> bool {
-        self.pool.roots[2 * model + layer as usize] != NODE_EMPTY
+        self.pool.roots[2 * model + layer as usize] != NODE_EMPTY && !(layer == Layer::Medium && self.opaque[model])
     }
 
     /// The memory that the pool takes, and how much of it is in use.
