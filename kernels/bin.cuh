@@ -1,5 +1,5 @@
-// The first half of stage `raster`: joins a tetrahedron to its neighbours, finds the faces by which rays
-// enter the cage there, and shares out their pixels as jobs of about equal size.
+// The end of stage `setup`: shares out the pixels of the faces by which rays enter the cage, as jobs of about equal
+// size for stage `raster`.
 #pragma once
 
 #include "bodies.cuh"
@@ -12,21 +12,6 @@ constexpr f32 JITTER_ROUNDING = 0.002f;
 
 // Which side of a face, with its corners in rising order, the tetrahedron lies on.
 FN i32 side_of_face(i32 orientation, u32 face) { return face & 1 ? orientation : -orientation; }
-
-// Returns a bit for each face with nothing to walk on to: no neighbour, a dropped one, or a fold.
-FN u32 join_neighbours(const Frame &frame, const Member &member, i32 orientation) {
-    const TetLinks links = member.body->level->links[member.index];
-    Tet *tets = frame.geometry.tets + member.first;
-    u32 open = 0;
-    for (u32 face = 0; face < 4; ++face) {
-        const u32 link = links.neighbours[face];
-        const bool joined =
-            link != NONE && side_of_face(tets[link >> 2].orientation, link & 3) == -side_of_face(orientation, face);
-        if (joined) tets[member.index].corners[face].beyond = member.first + (link >> 2);
-        open |= u32(!joined) << face;
-    }
-    return open;
-}
 
 // False only if no ray can enter by this face, rounding included.
 FN bool may_face_camera(const Lens &lens, const Vec3 *p, i32 orientation, u32 face) {
@@ -85,21 +70,19 @@ FN Rect screen_rect(const Lens &lens, const Vec3 *p, u32 corner_bits) {
 FN void queue_jobs(const Frame &frame, u32 tet, u32 faces, Rect rect) {
     const u32 rows = (JOB_PIXELS + rect.width - 1) / rect.width;
     u64 *counter = &frame.counters->jobs;
-    u64 job = rect.height <= rows ? atomic_increment(counter) : atomic_add(counter, u64((rect.height + rows - 1) / rows));
+    u64 job =
+        rect.height <= rows ? atomic_increment(counter) : atomic_add(counter, u64((rect.height + rows - 1) / rows));
     for (u32 row = 0; row < rect.height && job < frame.abuffer.job_capacity; row += rows, ++job) {
         const u32 height = u32(lesser(i32(rows), i32(rect.height - row)));
         frame.abuffer.jobs[job] = {tet, faces, {rect.x, rect.y + row, rect.width, height}};
     }
 }
 
-FN void bin(const Frame &frame, u32 index) {
-    const Member member = member_of(frame, index, BATCH_TETS);
-    if (!member.body) return;
-    const Tet &tet = frame.geometry.tets[index];
+FN void bin(const Frame &frame, u32 index, const Tet &tet) {
     const i32 orientation = tet.orientation;
-    if (orientation == 0) return;
     const bool walks = frame.march.pipeline == PIPELINE_WALK;
-    const u32 open = walks ? join_neighbours(frame, member, orientation) : 15;
+    u32 open = 0;
+    for (u32 face = 0; face < 4; ++face) open |= u32(tet.corners[face].beyond == NONE) << face;
 
     Vec3 p[4];
     f32 nearest = FAR, extent = 0.0f;

@@ -42,9 +42,7 @@ FN void take_sample(const Frame &frame, Caster &caster, const Stuff &matter, f32
 }
 
 // This many fetches are under way at once.
-#ifndef FETCHES
-#define FETCHES 4
-#endif
+constexpr i32 FETCHES = FILTERING_IS_CHEAP ? 4 : 1;
 
 // Composites up to `FULL_QUEUE` samples one by one, the first for `length`. Returns whether the last held matter.
 FN bool cast_singly(const Frame &frame, Caster &caster, const Span &span, const Visit &visit, u32 tet, f32 length) {
@@ -67,7 +65,7 @@ FN bool cast_singly(const Frame &frame, Caster &caster, const Span &span, const 
         const f32 t = f32(span.first + visit.first + k) * span.step;
         if (sample.color.w > 0.0f) {
             take_sample(frame, caster, sample.color, (k == 0 ? length : span.step) * caster.density,
- {sample.ticks, sample.node, tet, span.step, t});
+                        {sample.ticks, sample.node, tet, span.step, t});
             is_in_matter = k == visit.count - 1;
         }
     }

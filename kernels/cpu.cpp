@@ -20,7 +20,7 @@ template <class Draw> FN void draw_tile(const Rect &window, u32 tile, Draw draw)
 
 #define PER_ITEM(name, function) ENTRY(name, as_it_is, function(frame, item))
 #define PER_TEAM(name, function) ENTRY(name, as_it_is, function(frame, item, items, 0, 1))
-#define PER_PIXEL(name, assume, function)                                                                              \
+#define PER_PIXEL(name, blocks, assume, function)                                                                      \
     ENTRY(name, assume,                                                                                                \
           draw_tile(                                                                                                   \
               frame.lens.window,                                                                                       \

@@ -4,9 +4,7 @@
 
 constexpr u32 WARP = 32;
 // Blocks that must fit a multiprocessor at once, which bounds the registers of a thread.
-#ifndef RESIDENT_BLOCKS
-#define RESIDENT_BLOCKS 12
-#endif
+constexpr u32 USUAL_BLOCKS = 12;
 
 // A warp draws 8 × 4 pixels, so that its rays stay together, and a block draws a tile.
 __device__ __forceinline__ bool pixel_of_thread(const Rect &window, u32 &column, u32 &row) {
@@ -16,24 +14,23 @@ __device__ __forceinline__ bool pixel_of_thread(const Rect &window, u32 &column,
     return column < window.x + window.width && row < window.y + window.height;
 }
 
-#define ENTRY(name)                                                                                                    \
-    extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, RESIDENT_BLOCKS)                                       \
-        svx_##name(const Frame frame, const u32 items)
+#define ENTRY(name, blocks)                                                                                            \
+    extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, blocks) svx_##name(const Frame frame, const u32 items)
 
 #define PER_ITEM(name, function)                                                                                       \
-    ENTRY(name) {                                                                                                      \
+    ENTRY(name, USUAL_BLOCKS) {                                                                                        \
         const u32 item = blockIdx.x * BLOCK_THREADS + threadIdx.x;                                                     \
         if (item < items) function(frame, item);                                                                       \
     }
 
 #define PER_TEAM(name, function)                                                                                       \
-    ENTRY(name) {                                                                                                      \
+    ENTRY(name, USUAL_BLOCKS) {                                                                                        \
         const u32 item = blockIdx.x * (BLOCK_THREADS / WARP) + threadIdx.x / WARP;                                     \
         if (item < items) function(frame, item, items, threadIdx.x % WARP, WARP);                                      \
     }
 
-#define PER_PIXEL(name, assume, function)                                                                              \
-    ENTRY(name) {                                                                                                      \
+#define PER_PIXEL(name, blocks, assume, function)                                                                      \
+    ENTRY(name, blocks) {                                                                                              \
         Frame own = frame;                                                                                             \
         assume(own);                                                                                                   \
         u32 column, row;                                                                                               \

@@ -15,10 +15,15 @@ struct Line {
 
 // A voxel is the far corner of the cell with its number. So for `cubes`, the same cells and masks serve in voxel space.
 FN Line line_at(const Segment &segment, i32 level, bool cubes) {
-    const Vec3 way = segment.velocity, signs = {way.x < 0.0f ? -1.0f : 1.0f, way.y < 0.0f ? -1.0f : 1.0f, way.z < 0.0f ? -1.0f : 1.0f};
+    const Vec3 way = segment.velocity,
+               signs = {way.x < 0.0f ? -1.0f : 1.0f, way.y < 0.0f ? -1.0f : 1.0f, way.z < 0.0f ? -1.0f : 1.0f};
     const Vec3 velocity = way * signs * two_to(-level);
     const Vec3 start = cubes ? segment.start * two_to(-level) : grid_from_voxel(segment.start, level);
-    return {start * signs, velocity, pace_of(velocity), {-i32(way.x < 0.0f), -i32(way.y < 0.0f), -i32(way.z < 0.0f)}, segment.entry};
+    return {start * signs,
+            velocity,
+            pace_of(velocity),
+            {-i32(way.x < 0.0f), -i32(way.y < 0.0f), -i32(way.z < 0.0f)},
+            segment.entry};
 }
 
 // The line's own cell at a distance. Mirroring keeps aligned cubes aligned.

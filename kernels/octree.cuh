@@ -16,6 +16,7 @@ constexpr i32 BRICK_BITS = 14;
 
 FN Vec3 grid_from_voxel(Vec3 voxel, i32 level) { return voxel * two_to(-level) + splat(0.5f); }
 FN Int3 ticks_from_grid(Vec3 point) { return floor_to_int(point * f32(TICKS) + splat(0.5f)); }
+FN Int3 at_coarser_level(Int3 ticks, i32 levels) { return ((ticks + -TICKS / 2) >> levels) + TICKS / 2; }
 FN Int3 in_brick(Int3 ticks) { return ticks & (8 * TICKS - 1); }
 
 // A lookup gives a resident node, or one that is empty or missing. That is the aligned cube of 2ⁿ cells around
@@ -121,7 +122,7 @@ FN u32 locate(const Frame &frame, Cursor &cursor, Int3 &ticks, i32 level) {
         found = look_up(frame, cursor, ticks >> TICK_BITS, level);
         if (is_missing(found)) {
             const i32 parent = parent_level(found, level);
-            ticks = ((ticks + -TICKS / 2) >> (parent - level)) + TICKS / 2;
+            ticks = at_coarser_level(ticks, parent - level);
             level = parent;
         }
     } while (is_missing(found));

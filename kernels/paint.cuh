@@ -16,23 +16,26 @@ FN Vec3 surface_color(const Frame &frame, Cursor &cursor, const Nearest &hit) {
     return color.xyz * (1.0f / greater(color.w, 1.0e-6f));
 }
 
-// The direction into the surface in voxel space, from the coverage at 3³ points around the hit.
+// The direction into the surface in voxel space, from `coverage_at(offset)` for 3³ points a voxel apart.
 //
 // It points to their centre of mass, measured against their spread. In a solid that is the smoothed gradient. A
 // wall one voxel thick has almost no such gradient, but it spreads least along its normal.
-FN Vec3 surface_gradient(const Frame &frame, Cursor &cursor, const Nearest &hit) {
-    const Int3 centre = ticks_from_grid(grid_from_voxel(hit.position, hit.level));
+template <class Coverage> FN Vec3 centre_of_mass(Coverage coverage_at) {
     f32 mass = 1.0e-6f;
     Vec3 first = {}, squares = {}, products = {};
-    for (i32 i = 0; i < 27; ++i) {
-        const Int3 at = {i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
-        const Int3 ticks = {centre.x + TICKS * at.x, centre.y + TICKS * at.y, centre.z + TICKS * at.z};
-        const f32 coverage = sample_coverage(frame, cursor, ticks, hit.level);
-        const Vec3 offset = to_float(at), moment = offset * coverage;
-        mass += coverage;
-        first = first + moment;
-        squares = squares + moment * offset;
-        products = products + moment * Vec3{offset.y, offset.z, offset.x};
+    for (i32 z = -1; z <= 1; ++z) {
+        // The sums over one slice, each weighted by what its name says.
+        f32 all = 0.0f, x = 0.0f, y = 0.0f, xx = 0.0f, yy = 0.0f, xy = 0.0f;
+        UNROLLED for (i32 row = -1; row <= 1; ++row) {
+            const f32 left = coverage_at({-1, row, z}), right = coverage_at({1, row, z});
+            const f32 sum = left + right + coverage_at({0, row, z}), down = f32(row);
+            all += sum, x += right - left, xx += right + left;
+            y += down * sum, yy += down * down * sum, xy += down * (right - left);
+        }
+        mass += all;
+        first = first + Vec3{x, y, f32(z) * all};
+        squares = squares + Vec3{xx, yy, f32(z * z) * all};
+        products = products + Vec3{xy, f32(z) * y, f32(z) * x};
     }
     const Vec3 mean = first * (1.0f / mass);
     const Vec3 variance = squares * (1.0f / mass) - mean * mean + splat(0.01f);
@@ -40,6 +43,33 @@ FN Vec3 surface_gradient(const Frame &frame, Cursor &cursor, const Nearest &hit)
     const Vec3 x = {variance.x, covariance.x, covariance.z}, y = {covariance.x, variance.y, covariance.y},
                z = {covariance.z, covariance.y, variance.z};
     return cross(y, z) * mean.x + cross(z, x) * mean.y + cross(x, y) * mean.z;
+}
+
+// The points around a hit lie in at most 2³ bricks, which are looked up once.
+FN Vec3 surface_gradient(const Frame &frame, Cursor &cursor, const Nearest &hit) {
+    Int3 centre = ticks_from_grid(grid_from_voxel(hit.position, hit.level)), low;
+    i32 level = hit.level, finest = level;
+    u32 nodes[8];
+    // If one is missing, all come from a coarser level.
+    do {
+        centre = at_coarser_level(centre, finest - level);
+        level = finest;
+        low = (centre + -TICKS) >> (3 + TICK_BITS);
+        const Int3 high = (centre + TICKS) >> (3 + TICK_BITS);
+        UNROLLED for (i32 i = 0; i < 8; ++i) {
+            const Int3 brick = {i & 1 ? high.x : low.x, i & 2 ? high.y : low.y, i & 4 ? high.z : low.z};
+            nodes[i] = look_up_brick(frame, cursor, brick, level);
+            if (is_missing(nodes[i])) finest = greater(parent_level(nodes[i], level), finest);
+        }
+    } while (finest != level);
+    return centre_of_mass([&](Int3 offset) __attribute__((always_inline)) {
+        const Int3 ticks = centre + Int3{TICKS * offset.x, TICKS * offset.y, TICKS * offset.z};
+        const Int3 brick = ticks >> (3 + TICK_BITS);
+        const auto along_z = [&](u32 i) { return brick.z == low.z ? nodes[i] : nodes[i + 4]; };
+        const auto along_y = [&](u32 i) { return offset.y < 0 || brick.y == low.y ? along_z(i) : along_z(i + 2); };
+        const u32 node = offset.x < 0 || brick.x == low.x ? along_y(0) : along_y(1);
+        return is_resident(node) ? filter_alpha(frame.pool, node, in_brick(ticks)) : 0.0f;
+    });
 }
 
 // Carries a gradient from voxel space to a hit, by a blend of the frames at its tetrahedron's corners.

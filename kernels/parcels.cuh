@@ -52,7 +52,8 @@ template <class Composite> FN void gather(Parcels &parcels, Light &light, const 
     const f32 before = light.transmittance;
     if ((parcels.before - before) * (sample.t - parcels.start) > PARCEL_SPREAD * sample.step)
         close_parcel(parcels, light);
-    if (parcels.strongest < 0.0f) parcels = {parcels.queue, parcels.count, before, sample.t, 0.0f, -1.0f, parcels.shaded};
+    if (parcels.strongest < 0.0f)
+        parcels = {parcels.queue, parcels.count, before, sample.t, 0.0f, -1.0f, parcels.shaded};
     composite();
     const f32 share = greater(before - light.transmittance, 0.0f);
     parcels.moment += share * (sample.t - parcels.start);

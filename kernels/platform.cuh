@@ -10,6 +10,7 @@ using f64 = double;
 #ifdef __CUDACC__
 
 #define FN __device__ __forceinline__
+#define UNROLLED _Pragma("unroll")
 // NVRTC has no offsetof. The CPU build checks the offsets, and both check the sizes.
 #define ASSERT_OFFSET(type, field, offset)
 
@@ -67,6 +68,11 @@ template <class T> FN T load_aligned(const T *address) {
     memcpy(&value, words, sizeof(T));
     return value;
 }
+template <class T> FN void store_aligned(T *address, const T &value) {
+    uint4 words[sizeof(T) / 16];
+    memcpy(words, &value, sizeof(T));
+    for (u32 i = 0; i < sizeof(T) / 16; ++i) reinterpret_cast<uint4 *>(address)[i] = words[i];
+}
 
 // A team is a warp. All of it must call these together.
 // How many threads of the team pass true, and how many of those come before `lane`.
@@ -85,6 +91,7 @@ constexpr bool FILTERING_IS_CHEAP = true;
 #else
 
 #define FN inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 8")
 #define ASSERT_OFFSET(type, field, offset) static_assert(__builtin_offsetof(type, field) == offset)
 
 // The build turns contraction off.
@@ -147,6 +154,7 @@ template <class T> FN void mark(T *word, T value) {
 }
 template <class T> FN T load_constant(const T *address) { return *address; }
 template <class T> FN const T &load_aligned(const T *address) { return *address; }
+template <class T> FN void store_aligned(T *address, const T &value) { *address = value; }
 
 // A team is one thread.
 FN u32 team_count(bool flag, u32, u32 &rank) {

@@ -1,4 +1,4 @@
-// The second half of stage `raster`: tests each job's pixels and fills the A-buffer.
+// Stage `raster`: tests each job's pixels and fills the A-buffer.
 #pragma once
 
 #include "abuffer.cuh"

@@ -89,7 +89,8 @@ FN Fallback fall_back(u32 missing, i32 level, f32 t, f32 exit) {
 FN Detail detail_at(u32 layer, const Segment &segment, Fallback fallback, f32 t, f32 end = FAR) {
     if (t < fallback.until) return {fallback.level, false, fallback.until};
     const f32 least = segment.matter.footprints[0], most = segment.matter.footprints[1];
-    if ((least == most) | (segment.footprint + end * segment.footprint_growth < least)) return {floor_log2(least), false, FAR};
+    if ((least == most) | (segment.footprint + end * segment.footprint_growth < least))
+        return {floor_log2(least), false, FAR};
     const f32 footprint = segment.footprint + t * segment.footprint_growth;
     const f32 bounded = clamp(footprint, least, most);
     const i32 level = floor_log2(bounded);

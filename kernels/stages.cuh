@@ -2,7 +2,6 @@
 // src/render/device.rs lists the same names.
 #pragma once
 
-#include "bin.cuh"
 #include "cache.cuh"
 #include "chains.cuh"
 #include "cubes.cuh"
@@ -43,7 +42,6 @@ PER_ITEM(extrude, extrude)
 PER_ITEM(follow, follow)
 PER_ITEM(resample, resample)
 PER_ITEM(setup, setup)
-PER_ITEM(bin, bin)
 PER_ITEM(patch, patch)
 PER_ITEM(count_ages, count_ages)
 PER_ITEM(choose_victims, choose_victims)
@@ -56,16 +54,17 @@ PER_TEAM(install, install)
 PER_TEAM(claim, claim)
 
 // A thread for each pixel of the window: f(frame, column, row).
-PER_PIXEL(raster_box, as_it_is, raster_box)
-PER_PIXEL(march_surface, for_one<false>, march_surface)
-PER_PIXEL(march_surface_cubes, for_one<true>, march_surface)
-PER_PIXEL(march_surface_crowd, for_a_crowd, march_surface)
-PER_PIXEL(paint, as_it_is, paint)
-PER_PIXEL(march_medium, for_one_with<GOAL_UNLIT>, march_medium<sweep_chains>)
-PER_PIXEL(march_medium_lit, for_one_with<GOAL_LIT>, march_medium<sweep_chains>)
-PER_PIXEL(march_medium_shadow, for_one_with<GOAL_SHADOW>, march_medium<sweep_chains>)
-PER_PIXEL(march_medium_cubes, as_it_is, march_medium<sweep_cubes>)
-PER_PIXEL(march_medium_crowd, for_a_crowd, march_medium<sweep_chains>)
-PER_PIXEL(ground, as_it_is, ground)
-PER_PIXEL(inspect, as_it_is, inspect)
-PER_PIXEL(explain, as_it_is, explain)
+// The number is of the blocks that must fit a multiprocessor. Fewer leave a thread more registers.
+PER_PIXEL(raster_box, 12, as_it_is, raster_box)
+PER_PIXEL(march_surface, 12, for_one<false>, march_surface)
+PER_PIXEL(march_surface_cubes, 12, for_one<true>, march_surface)
+PER_PIXEL(march_surface_crowd, 16, for_a_crowd, march_surface)
+PER_PIXEL(paint, 12, as_it_is, paint)
+PER_PIXEL(march_medium, 10, for_one_with<GOAL_UNLIT>, march_medium<sweep_chains>)
+PER_PIXEL(march_medium_lit, 8, for_one_with<GOAL_LIT>, march_medium<sweep_chains>)
+PER_PIXEL(march_medium_shadow, 8, for_one_with<GOAL_SHADOW>, march_medium<sweep_chains>)
+PER_PIXEL(march_medium_cubes, 12, as_it_is, march_medium<sweep_cubes>)
+PER_PIXEL(march_medium_crowd, 8, for_a_crowd, march_medium<sweep_chains>)
+PER_PIXEL(ground, 12, as_it_is, ground)
+PER_PIXEL(inspect, 12, as_it_is, inspect)
+PER_PIXEL(explain, 8, as_it_is, explain)

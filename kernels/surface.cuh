@@ -5,9 +5,6 @@
 #include "abuffer.cuh"
 #include "cell.cuh"
 #include "line.cuh"
-#ifndef WHILE
-#define WHILE true
-#endif
 
 // The distance to the surface in one of a line's own cells, between two distances; FAR if there is none.
 FN f32 hit_cell(const Pool &pool, u32 node, Int3 cell, const Line &line, f32 from, f32 to) {
@@ -21,41 +18,33 @@ FN f32 hit_cell(const Pool &pool, u32 node, Int3 cell, const Line &line, f32 fro
     return s <= 1.0f ? from + s * (to - from) : FAR;
 }
 
-// Where a line has got to.
-struct Stride {
-    // Its own cell, and the node that holds it.
-    Int3 cell;
-    u32 node;
-    // Where it enters that cell, or the clear cube around it, and where it leaves.
-    f32 from, to;
-    bool in_matter;
-};
-
 // Moves t along a line up to `end`. Stops early at a missing node, or returns true at the surface, in its cell `met`.
 FN bool hit_line(const Frame &frame, Cursor &cursor, const Line &line, bool cubes, i32 level, f32 &t, f32 end,
                  Fallback &fallback, Int3 &met) {
     Int3 cell = cell_at(line, t);
-    // The first cell is unlike this one in its brick.
-    Stride at = {cell + 8, NODE_EMPTY, t, t, false};
+    met = cell + 8;
+    u32 node = NODE_EMPTY;
     f32 hit = FAR;
-    // Each loop has one way out, so that the threads of a warp meet again after it, and test their cells together.
+    // One way out, so that the threads of a warp meet again after each turn.
     do {
-        do {
-            const Int3 place = unmirrored(line, cell);
-            if (u32((cell.x ^ at.cell.x) | (cell.y ^ at.cell.y) | (cell.z ^ at.cell.z)) >= 8)
-                at.node = look_up(frame, cursor, place, level);
-            const i32 clear = clear_bits(frame.pool, at.node, place);
-            const Int3 corner = far_corner(cell, greater(clear, 0));
-            const Vec3 exits = distances_to(line, corner);
-            at = {cell, at.node, at.to, greater(least_part(exits), at.to), clear < 0};
-            cell = next_cell(line, cell, corner, exits, at.to);
-        } while (WHILE & (at.to < end) & !at.in_matter & !is_missing(at.node));
-        if (at.in_matter && !cubes) hit = hit_cell(frame.pool, at.node, at.cell, line, at.from, lesser(at.to, end));
-        if (at.in_matter && cubes && texel_alpha(frame.pool, at.node, (unmirrored(line, at.cell) & 7) + 1) >= 0.5f) hit = at.from;
-    } while ((at.to < end) & (hit == FAR) & !is_missing(at.node));
-    if (is_missing(at.node)) fallback = fall_back(at.node, level, at.from, at.to);
-    met = at.cell;
-    t = is_missing(at.node) ? at.from : lesser(lesser(hit, at.to), end);
+        const Int3 place = unmirrored(line, cell);
+        const bool is_new_brick = u32((cell.x ^ met.x) | (cell.y ^ met.y) | (cell.z ^ met.z)) >= 8;
+        if (is_new_brick) node = look_up(frame, cursor, place, level);
+        const i32 clear = clear_bits(frame.pool, node, place);
+        const Int3 corner = far_corner(cell, greater(clear, 0));
+        const Vec3 exits = distances_to(line, corner);
+        const f32 exit = greater(least_part(exits), t);
+        if (clear < 0 && !cubes) hit = hit_cell(frame.pool, node, cell, line, t, lesser(exit, end));
+        if (clear < 0 && cubes && texel_alpha(frame.pool, node, (place & 7) + 1) >= 0.5f) hit = t;
+        met = cell;
+        if (is_missing(node)) {
+            fallback = fall_back(node, level, t, exit);
+            end = t;
+        }
+        end = lesser(hit, end);
+        cell = next_cell(line, cell, corner, exits, exit);
+        t = lesser(exit, end);
+    } while (t < end);
     return hit < FAR;
 }
 

@@ -24,6 +24,9 @@ pub struct InputFlags {
     /// Frames a second [default: 24].
     #[arg(long, value_name = "N")]
     pub fps: Option<f64>,
+    /// Only a benchmark's sweep sets this.
+    #[arg(skip)]
+    pub triangles: Option<usize>,
     #[command(flatten)]
     pub volume: VolumeFlags,
     #[command(flatten)]
@@ -101,7 +104,7 @@ impl InputFlags {
     fn files(&self, volume: &Path) -> Result<ModelFiles> {
         let mut files = self.volume.files(volume);
         (files.mesh, files.rest, files.clip) = (self.mesh.clone(), self.rest.clone(), self.clip.clone());
-        (files.fps, files.appearance) = (self.fps, self.look.appearance()?);
+        (files.fps, files.triangles, files.appearance) = (self.fps, self.triangles, self.look.appearance()?);
         self.binding.apply(&mut files).map(|()| files)
     }
 

@@ -53,14 +53,20 @@ impl Animation {
     /// # Errors
     /// The frames differ in their faces, or one can no longer be read.
     pub fn smoothed(self) -> Result<Self> {
+        let parts = (TRIANGLES / self.rest.triangles.len()).isqrt().clamp(PARTS[0], PARTS[1]);
+        if self.rest.triangles.len() > FINE { Ok(self) } else { self.subdivided(parts) }
+    }
+
+    /// The same with each edge in some parts.
+    pub(crate) fn subdivided(self, parts: usize) -> Result<Self> {
         if self.meshes.is_some() {
             return Err(Error::input("frames that differ in their faces cannot be smoothed", "leave out --smooth"));
-        } else if self.rest.triangles.len() > FINE || self.rigged.as_ref().is_some_and(|own| own.stencil.is_some()) {
+        } else if self.rigged.as_ref().is_some_and(|own| own.stencil.is_some()) {
             return Ok(self);
         }
         let triangles: Vec<[u32; 3]> =
             self.rest.triangles.iter().map(|own| own.map(|at| self.welded[at as usize])).collect();
-        let (rest, stencil) = subdivide(&self.rest.positions, &triangles)?;
+        let (rest, stencil) = subdivide(&self.rest.positions, &triangles, parts)?;
         let (stencil, welded) = (Arc::new(stencil), (0..rest.positions.len() as u32).collect());
         match self.rigged.clone() {
             Some(rigged) => Self { rest, welded, ..self }.playing(Rigged { stencil: Some(stencil), ..rigged }),
@@ -75,8 +81,7 @@ impl Animation {
 /// A fine vertex: how many parts of each of some coarse ones it is. Triangles that share it agree on this.
 type Recipe = BTreeMap<u32, usize>;
 
-fn subdivide(rest: &[DVec3], triangles: &[[u32; 3]]) -> Result<(Mesh, Stencil)> {
-    let parts = (TRIANGLES / triangles.len()).isqrt().clamp(PARTS[0], PARTS[1]);
+fn subdivide(rest: &[DVec3], triangles: &[[u32; 3]], parts: usize) -> Result<(Mesh, Stencil)> {
     let (mut numbers, mut recipes, mut fine) = (BTreeMap::new(), Vec::<Recipe>::new(), Vec::new());
     for corners in triangles {
         let mut vertex = |(i, j): (usize, usize)| {

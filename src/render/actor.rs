@@ -104,7 +104,6 @@ impl Actor {
             boxes: store.with(boxes)?,
             edge: layout.voxel_edge() as f32,
             voxels_a_unit: voxels_per_unit(layout) as f32,
-            ..Zeroable::zeroed()
         };
         Ok(Self { role, params, motion, extent, frame, most_batches, is_solid, kept: store.kept })
     }

@@ -30,7 +30,6 @@ macro_rules! for_all_kernels {
             Resample svx_resample Item,
             Claim svx_claim Team,
             Setup svx_setup Item,
-            Bin svx_bin Item,
             Patch svx_patch Item,
             CountAges svx_count_ages Item,
             ChooseVictims svx_choose_victims Item,

@@ -41,6 +41,8 @@ pub struct ModelFiles {
     pub waves: Vec<Wave>,
     /// Whether the mesh is [`Animation::smoothed`].
     pub smooth: bool,
+    /// About how many triangles the mesh is to have. A built-in ring is made so; another is only ever subdivided.
+    pub triangles: Option<usize>,
     /// The default is the shell for a built-in mesh, and else [`CageKind::Auto`].
     pub cage: Option<CageKind>,
     /// By default a volume stays where it is if it was made with its mesh, and else it is [`Alignment::Auto`].
@@ -96,16 +98,18 @@ impl ModelFiles {
                 return Err(Error::input("only a mesh from a file takes a rest pose", "leave out --rest"));
             }
             // The volume was baked from that model, so it takes the model's mesh at its own size.
-            (Some(name), ..) => {
-                Some(Builtin::named(name)?.with_resolution(volume.layout().size().max_element())?.animation()?)
-            }
+            (Some(name), ..) => Some(
+                Builtin::named(name)?
+                    .with_resolution(volume.layout().size().max_element())?
+                    .animation_of(self.triangles)?,
+            ),
             (None, Some(mesh), Some(rest)) => Some(Animation::open_with_rest(mesh, rest)?),
             (None, Some(mesh), None) if !self.waves.is_empty() => Some(Animation::still(Mesh::open(mesh)?)),
             (None, Some(mesh), None) => Some(Animation::open(mesh)?),
             (None, None, None) if is_rig(&self.volume) => {
                 Some(Animation::open(&self.volume)?.simplified(OWN_TRIANGLES)?)
             }
-            (None, None, None) => self.builtin()?.map(|builtin| builtin.animation()).transpose()?,
+            (None, None, None) => self.builtin()?.map(|builtin| builtin.animation_of(self.triangles)).transpose()?,
         };
         match animation {
             _ if self.waves.is_empty() => Ok(animation),
@@ -120,7 +124,11 @@ impl ModelFiles {
         let animation = self.fps.into_iter().try_fold(animation, Animation::with_fps)?;
         let animation = self.clip.as_deref().into_iter().try_fold(animation, Animation::with_clip).map_err(in_file)?;
         let animation = self.skinning.into_iter().try_fold(animation, Animation::with_skinning).map_err(in_file)?;
-        if self.smooth { animation.smoothed() } else { Ok(animation) }
+        match self.triangles.map(|wanted| wanted as f64 / animation.rest().triangles().len() as f64) {
+            Some(factor) if factor.sqrt() >= 1.5 => animation.subdivided(factor.sqrt().round() as usize),
+            _ if self.smooth => animation.smoothed(),
+            _ => Ok(animation),
+        }
     }
 }
 
@@ -130,10 +138,10 @@ impl Model {
     /// # Errors
     /// A file cannot be read, or the choices do not suit the files.
     pub fn load(files: &ModelFiles) -> Result<Self> {
-        if files.smooth && files.mapping.is_some() {
+        if (files.smooth || files.triangles.is_some()) && files.mapping.is_some() {
             return Err(Error::input(
-                "a mesh that is mapped by UVs cannot be smoothed",
-                "leave out --smooth, and subdivide it",
+                "a mesh that is mapped by UVs cannot be made finer",
+                "leave out --smooth or --sweep, and subdivide it",
             ));
         }
         let volume = files.open_volume()?;

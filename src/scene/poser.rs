@@ -36,6 +36,7 @@ pub struct Poser {
     /// The value of a voxel that the pose does not reach.
     outside: f32,
     resampler: Resampler,
+    resample_ms: f64,
 }
 
 impl Poser {
@@ -65,12 +66,24 @@ impl Poser {
         let tets = deformer.cage.tiers[0].tets.iter().zip(&lattice.filled).filter(|(_, is_filled)| **is_filled);
         let resampler =
             Resampler::new(&options.device, &source, tets.map(|(&tet, _)| tet).collect(), options.preserve_mass)?;
-        Ok(Self { model: model.clone(), deformer: deformer.clone(), content: export.content, outside, resampler })
+        Ok(Self {
+            model: model.clone(),
+            deformer: deformer.clone(),
+            content: export.content,
+            outside,
+            resampler,
+            resample_ms: 0.0,
+        })
     }
 
     /// The device in use.
     pub fn device(&self) -> &DeviceInfo {
         self.resampler.device()
+    }
+
+    /// How long the last pose took to resample, apart from reading it back and building its volume.
+    pub fn resample_ms(&self) -> f64 {
+        self.resample_ms
     }
 
     /// The volume at a time in seconds, or else in its rest pose, which gives back its own voxels.
@@ -87,8 +100,8 @@ impl Poser {
             |points: &[DVec3]| points.iter().map(|&point| to_index.transform_point3(point)).collect::<Vec<_>>();
         let posed = in_voxels(&cage.vertices(mesh.positions(), &cage.levels[0]));
         let resampled = self.resampler.run(&in_voxels(&cage.levels[0].rest), &posed)?;
-        let (all_ms, read_back_ms) = (1e3 * began.elapsed().as_secs_f64(), resampled.read_back_ms);
-        log::debug!("resampled in {:.1} ms, and read back in {read_back_ms:.1} ms", all_ms - read_back_ms);
+        self.resample_ms = 1e3 * began.elapsed().as_secs_f64() - resampled.read_back_ms;
+        log::debug!("resampled in {:.1} ms, and read back in {:.1} ms", self.resample_ms, resampled.read_back_ms);
         self.assemble(&resampled)
     }
 

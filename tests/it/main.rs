@@ -2,6 +2,7 @@
 
 mod align;
 mod appearance;
+mod bench;
 mod binvox;
 mod cage;
 mod cli;

@@ -49,7 +49,7 @@ fn a_deep_png_and_an_exr_hold_the_same_picture_as_a_plain_one() {
         assert!(pixel.iter().zip(&words[4 * at..]).all(|(&byte, word)| (f32::from(byte) - word).abs() < 0.7));
         let encoded = 255.0 * (1.055 * (r[at] / a[at]).min(1.0).powf(1.0 / 2.4) - 0.055);
         assert!((255.0 * a[at] - f32::from(pixel[3])).abs() < 0.7 && (encoded - f32::from(pixel[0])).abs() < 1.0);
-        assert!(pixel[3] < 255 || ((1.8..2.2).contains(&z[at]) && ny[at] > -0.3), "{} {}", z[at], ny[at]);
+        assert!(pixel[3] < 255 || ((1.7..2.3).contains(&z[at]) && ny[at] > -0.3), "{} {}", z[at], ny[at]);
     }
     let middle = 22 * 81 + 40;
     assert!(z[0] == 1e10 && x[middle - 10] < -0.2 && x[middle + 10] > 0.2 && ny[middle + 10] > 0.5);

@@ -2,8 +2,10 @@
 
 mod cycle;
 mod flight;
+mod plot;
 mod report;
 mod route;
+mod sweep;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -12,7 +14,8 @@ use clap::Args;
 use shellvox::{Builtin, Camera, DeviceInfo, Error, Renderer, Result, Settings};
 
 use self::report::{Report, Row};
-use super::input::{Input, InputFlags};
+use self::sweep::{Quantity, Step, Sweep};
+use super::input::{Input, InputFlags, has_extension};
 use super::view_flags::{CameraFlags, DeviceFlags, PictureFlags, PipelineName};
 
 #[derive(Args)]
@@ -29,7 +32,13 @@ pub struct Bench {
     /// How many frames to time [default: 200 on a GPU, 12 on the CPU; five times as many in a flight].
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     count: Option<u32>,
-    /// Print JSON.
+    /// Time each value of triangles, resolution, size, instances or cache, as in size=720,1080. A size is a height.
+    #[arg(long, value_name = "WHAT[=VALUES]")]
+    sweep: Option<Sweep>,
+    /// Save the results as this .json file, and a plot of them as an .svg beside it.
+    #[arg(short, long)]
+    output: Option<PathBuf>,
+    /// Print JSON in place of the table.
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -45,6 +54,7 @@ pub struct Bench {
 /// A scene that is ready to be timed.
 struct Stage {
     name: String,
+    step: Option<Step>,
     input: Input,
     renderer: Renderer,
     camera: Camera,
@@ -56,11 +66,15 @@ impl Bench {
         if self.flight && self.pipeline.len() > 1 {
             return Err(Error::input("a flight starts from an empty cache", "give it one --pipeline"));
         }
+        if let Some(path) = self.output.as_ref().filter(|path| !has_extension(path, &["json"])) {
+            return Err(Error::input("the results are saved as JSON", "end the name in .json").in_file(path));
+        }
         let mut rows: Vec<Row> = Vec::new();
         let mut device: Option<DeviceInfo> = None;
-        for scene in &self.scenes {
+        let steps = self.sweep.as_ref().map_or(vec![None], |sweep| sweep.0.iter().copied().map(Some).collect());
+        for (scene, &step) in self.scenes.iter().flat_map(|scene| steps.iter().map(move |step| (scene, step))) {
             let opened = Instant::now();
-            let mut stage = self.prepare(scene)?;
+            let mut stage = self.prepare(scene, step)?;
             let usual = if stage.renderer.device().backend == "cpu" { 12 } else { 200 };
             for &pipeline in &self.pipeline {
                 stage.settings.pipeline = pipeline.into();
@@ -71,21 +85,34 @@ impl Bench {
             }
             device = Some(stage.renderer.device().clone());
         }
-        device.map_or(Ok(()), |device| Report::new(device, rows).print(self.json))
+        let Some(report) = device.map(|device| Report::new(device, rows)) else { return Ok(()) };
+        report.print(self.json)?;
+        self.output.iter().try_for_each(|path| report.save(path))?;
+        report.check()
     }
 
-    fn prepare(&self, scene: &Path) -> Result<Stage> {
+    fn prepare(&self, scene: &Path, step: Option<Step>) -> Result<Stage> {
         let name = scene.display().to_string();
         log::info!("preparing {name}");
+        let swept = |quantity| step.filter(|step| step.quantity == quantity).map(|step| step.value);
+        let (mut flags, mut options) = (self.input.clone(), self.device.options());
+        flags.triangles = swept(Quantity::Triangles).map(|count| count as usize);
+        flags.volume.resolution = swept(Quantity::Resolution).map(|side| side as u32).or(flags.volume.resolution);
+        options.cache_bytes = swept(Quantity::Cache).or(options.cache_bytes);
+
         let is_name = scene.extension().is_none() && !name.starts_with("builtin:");
-        let input = self.input.open(&if is_name { format!("builtin:{name}").into() } else { scene.to_owned() })?;
-        let settings = self.picture.apply(
-            input.builtin.as_ref().map(Builtin::settings).unwrap_or_default(),
-            &input.scene,
-            &self.camera,
-        );
+        let mut input = flags.open(&if is_name { format!("builtin:{name}").into() } else { scene.to_owned() })?;
+        let usual = input.builtin.as_ref().map(Builtin::settings).unwrap_or_default();
+        if let Some(count) = swept(Quantity::Instances) {
+            input = Input { scene: sweep::crowd(input.model(), count as usize)?, builtin: None };
+        }
+        let mut settings = self.picture.apply(usual, &input.scene, &self.camera);
+        if let Some(height) = swept(Quantity::Size) {
+            let [wide, high] = settings.size.map(u64::from);
+            settings.size = [(height * wide).div_ceil(high).try_into().unwrap_or(u32::MAX), height as u32];
+        }
         let camera = self.camera.camera(&input, 0.0, settings.size)?;
-        let renderer = Renderer::new(self.device.options(), &input.scene)?;
-        Ok(Stage { name, input, renderer, camera, settings })
+        let renderer = Renderer::new(options, &input.scene)?;
+        Ok(Stage { name, step, input, renderer, camera, settings })
     }
 }

@@ -1,11 +1,15 @@
-//! A benchmark's results, as a table or as JSON.
+//! A benchmark's results, as a table, as JSON or as a plot.
+
+use std::fs;
+use std::path::Path;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 use shellvox::{ByteSize, DeviceInfo, Error, FrameStats, Picture, Result};
 
-use super::Stage;
 use super::flight::Streaming;
+use super::sweep::{Quantity, Step};
+use super::{Stage, plot};
 use crate::cli::console;
 
 /// Two pictures match at this many decibels.
@@ -15,8 +19,10 @@ const EQUAL_DB: f64 = 150.0;
 
 #[derive(Serialize)]
 pub struct Row {
-    scene: String,
-    pipeline: String,
+    pub scene: String,
+    pub pipeline: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sweep: Option<Step>,
     backend: &'static str,
     size: [u32; 2],
     /// Of the first model.
@@ -27,7 +33,7 @@ pub struct Row {
     /// The share of the first frame's pixels that are at least half opaque.
     coverage: Option<f64>,
     frames: usize,
-    median_ms: f64,
+    pub median_ms: f64,
     p99_ms: f64,
     stages_ms: Map<String, Value>,
     mrays_per_s: f64,
@@ -60,6 +66,7 @@ impl Row {
         Self {
             scene: stage.name.clone(),
             pipeline: format!("{:?}", stage.settings.pipeline).to_lowercase(),
+            sweep: stage.step,
             backend: stage.renderer.device().backend,
             size,
             triangles: stage.input.model().animation().map_or(0, |animation| animation.rest().triangles().len()),
@@ -93,22 +100,33 @@ impl Row {
         Self { streaming: Some(streaming), ..self }
     }
 
-    fn lines(&self) -> String {
-        let Self { scene, pipeline, size: [width, height], median_ms, p99_ms, mrays_per_s, .. } = self;
-        let stages = self.stages_ms.iter().map(|(name, ms)| format!("{name} {:.3}", ms.as_f64().unwrap_or_default()));
-        let psnr = self.psnr_db.map_or("not compared".to_owned(), |psnr| format!("{psnr:.1} dB against full"));
-        let crowd = self.coverage.filter(|_| self.instances > 1).map_or(String::new(), |share| {
-            let (seen, all) = (self.instances_in_view, self.instances);
-            format!("\n  {seen} of {all} instances in view, covering {:.0}% of the picture", 100.0 * share)
-        });
-        format!(
-            "{scene}, {pipeline}, {width}x{height}: median {median_ms:.3} ms, p99 {p99_ms:.3} ms, {mrays_per_s:.0} Mrays/s\n  \
-             {}\n  {psnr}, {:.3}% of pixels from an ancestor, {} on the device{crowd}{}",
-            stages.collect::<Vec<_>>().join(", "),
-            100.0 * self.ancestor_share,
-            ByteSize(self.device_bytes),
-            self.streaming.as_ref().map_or(String::new(), |streaming| format!("\n{streaming}")),
-        )
+    /// Each cell of the table, with its heading.
+    fn cells(&self) -> Vec<(&str, String)> {
+        let (ms, percent) = (|ms: f64| format!("{ms:.3}"), |share: f64| format!("{:.1}%", 100.0 * share));
+        let mut cells = vec![("scene", self.scene.clone()), ("pipeline", self.pipeline.clone())];
+        let is_listed = |step: &Step| matches!(step.quantity, Quantity::Resolution | Quantity::Cache);
+        cells.extend(self.sweep.filter(is_listed).map(|step| (step.quantity.label(), step.quantity.text(step.value))));
+        cells.extend([
+            ("size", format!("{}x{}", self.size[0], self.size[1])),
+            ("triangles", self.triangles.to_string()),
+            ("in view", self.instances_in_view.to_string()),
+            ("median ms", ms(self.median_ms)),
+            ("p99", ms(self.p99_ms)),
+        ]);
+        cells.extend(self.stages_ms.iter().map(|(name, own)| (&**name, ms(own.as_f64().unwrap_or_default()))));
+        cells.extend([
+            ("covered", self.coverage.map_or("-".to_owned(), percent)),
+            ("ancestors", percent(self.ancestor_share)),
+            ("dB to full", self.psnr_db.map_or("-".to_owned(), |psnr| format!("{psnr:.0}"))),
+            ("memory", ByteSize(self.device_bytes).to_string()),
+        ]);
+        cells
+    }
+
+    /// A sweep of the cache is meant to show what a small one costs.
+    fn is_wrong(&self) -> bool {
+        let is_starved = self.ancestor_share > 0.0 && self.sweep.is_some_and(|step| step.quantity == Quantity::Cache);
+        !is_starved && !self.psnr_db.is_none_or(|psnr| psnr >= MATCH_DB)
     }
 }
 
@@ -125,15 +143,50 @@ impl Report {
         Self { device: device.name, driver: device.driver, version: env!("CARGO_PKG_VERSION"), results }
     }
 
-    /// Prints the results, and fails if a timed picture was wrong.
+    fn title(&self) -> String {
+        format!("shellvox {} on {}, driver {}", self.version, self.device, self.driver)
+    }
+
+    fn json(&self) -> String {
+        format!("{:#}", serde_json::json!(self))
+    }
+
+    fn table(&self) -> String {
+        let headings =
+            self.results.iter().take(1).map(|row| row.cells().into_iter().map(|cell| cell.0.to_owned()).collect());
+        let rows = self.results.iter().map(|row| row.cells().into_iter().map(|cell| cell.1).collect());
+        let lines: Vec<Vec<String>> = headings.chain(rows).collect();
+        let padded = |(column, cell): (usize, &String)| {
+            let width = lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
+            if column < 2 { format!("{cell:<width$}") } else { format!("{cell:>width$}") }
+        };
+        let lines = lines.iter().map(|line| line.iter().enumerate().map(padded).collect::<Vec<_>>().join("  "));
+        let flights =
+            self.results.iter().filter_map(|row| Some(format!("{}:\n{}", row.scene, row.streaming.as_ref()?)));
+        [self.title()].into_iter().chain(lines).chain(flights).collect::<Vec<_>>().join("\n")
+    }
+
     pub fn print(&self, json: bool) -> Result<()> {
-        if json {
-            console::print(format!("{:#}", serde_json::json!(self)))?;
-        } else {
-            console::print(format!("shellvox {} on {}, driver {}", self.version, self.device, self.driver))?;
-            self.results.iter().try_for_each(|row| console::print(row.lines()))?;
-        }
-        match self.results.iter().find(|row| !row.psnr_db.is_none_or(|psnr| psnr >= MATCH_DB)) {
+        console::print(if json { self.json() } else { self.table() })
+    }
+
+    /// Writes the JSON, and the plot beside it.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let plot = plot::svg(&self.title(), &self.results)
+            .map_err(|error| Error::resource(format!("cannot draw the plot: {error}"), "report a bug"))?;
+        [(path.to_owned(), self.json() + "\n"), (path.with_extension("svg"), plot)].iter().try_for_each(
+            |(path, text)| {
+                let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, text));
+                written.map_err(|error| {
+                    Error::resource(format!("cannot write it: {error}"), "choose another place").in_file(path)
+                })
+            },
+        )
+    }
+
+    /// Fails if a timed picture was wrong.
+    pub fn check(&self) -> Result<()> {
+        match self.results.iter().find(|row| row.is_wrong()) {
             Some(row) => Err(Error::resource(
                 format!("the timed pictures of {} do not match `full`, so their times mean little", row.scene),
                 "raise --cache if pixels came from an ancestor, and otherwise report a bug",

@@ -50,8 +50,16 @@ impl Source for Files {
             Ok(absolute) if builtin_name(path).is_none() => absolute.display().to_string(),
             _ => path.display().to_string(),
         };
-        let InputFlags { mesh, rest, fps, volume: VolumeFlags { resolution, grid }, look: _, clip: _, binding } =
-            &self.input;
+        let InputFlags {
+            mesh,
+            rest,
+            fps,
+            volume: VolumeFlags { resolution, grid },
+            look: _,
+            clip: _,
+            triangles: _,
+            binding,
+        } = &self.input;
         let flags = [
             ("--mesh", mesh.as_ref().map(absolute)),
             ("--rest", rest.as_ref().map(absolute)),

@@ -62,7 +62,7 @@ shared! {
         voxel_from_view: [Vec4; 3],
         /// The size of that map's determinant; 0 in a flat tetrahedron, which has no map.
         compression: f32,
-        /// 1 or -1 by the sign of the posed volume; 0 if the tetrahedron is dropped.
+        /// 1 or -1 by the sign of the posed volume.
         orientation: i32,
         instance: u32,
         padding: u32,

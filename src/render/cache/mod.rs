@@ -71,8 +71,15 @@ impl Cache {
         let pinned = if whole.is_some() { usize::MAX } else { (MOST_PINNED * volumes.len()).min(slots as usize / 16) };
         let directory = Directory::new(pool.slots(), roots.len() as u32, shared);
         let opaque = volumes.iter().map(Volume::is_plainly_opaque).collect::<Result<_>>()?;
-        let mut cache =
-            Self { pool, directory, opaque, loader: Loader::new(volumes.into()), staged: None, last_frame: 0, installed: 0 };
+        let mut cache = Self {
+            pool,
+            directory,
+            opaque,
+            loader: Loader::new(volumes.into()),
+            staged: None,
+            last_frame: 0,
+            installed: 0,
+        };
         cache.pin_coarsest(device, roots, pinned)?;
         Ok(cache)
     }

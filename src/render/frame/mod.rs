@@ -143,7 +143,8 @@ impl Engine {
         let layers = Layer::BOTH.map(|layer| self.cache.holds(layer));
         for (lamp, light) in self.lighting.casters(shot) {
             for (viewpoint, size) in shadow::views(light, shot, extent) {
-                let settings = &Settings { size, view: View::Model, ground: None, level: None, ..shot.settings.clone() };
+                let settings =
+                    &Settings { size, view: View::Model, ground: None, level: None, ..shot.settings.clone() };
                 let (mut frame, view) = self.describe(&Shot { viewpoint, settings, sample: 0, ..*shot })?;
                 frame.march.goal = GOAL_SHADOW;
                 self.lighting.attach_map(&*self.device, &mut frame, lamp, view, layers)?;

@@ -28,14 +28,11 @@ impl Engine {
                 (Kernel::Follow, BATCH_VERTICES * batches(self.geometry.is_solid)),
             ],
             &[(Kernel::Setup, BATCH_TETS * batches(true))],
-            &[
-                (Kernel::Bin, BATCH_TETS * batches(true)),
-                if has_cage {
-                    (Kernel::Raster, device.teams())
-                } else {
-                    (Kernel::RasterBox, tiles_in(frame.lens.window))
-                },
-            ],
+            &[if has_cage {
+                (Kernel::Raster, device.teams())
+            } else {
+                (Kernel::RasterBox, tiles_in(frame.lens.window))
+            }],
         ];
         for (mark, kernels) in (2..).zip(stages) {
             kernels.iter().try_for_each(|&(kernel, items)| device.launch(kernel, frame, items))?;

@@ -79,11 +79,16 @@ impl Builtin {
     /// # Errors
     /// None at present.
     pub fn animation(&self) -> Result<Animation> {
+        self.animation_of(None)
+    }
+
+    /// A ring's mesh may have any number of triangles.
+    pub(crate) fn animation_of(&self, triangles: Option<usize>) -> Result<Animation> {
         match self.kind {
             Kind::Koi => koi::animation(),
             Kind::School => koi::skinned(),
             Kind::Swarm => koi::waving(),
-            Kind::Ring(_) => ring::animation(self.resolution),
+            Kind::Ring(_) => ring::animation(self.resolution, triangles.unwrap_or(ring::TRIANGLES)),
         }
     }
 

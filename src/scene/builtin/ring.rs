@@ -13,7 +13,7 @@ use crate::{
 
 const MAJOR_RADIUS: f32 = 330.0;
 const MINOR_RADIUS: f32 = 130.0;
-const QUADS: [u32; 2] = [96, 48];
+pub(super) const TRIANGLES: usize = 96 * 48 * 2;
 const POSES_A_SECOND: u32 = 96;
 /// Each kind of bump is its height times a product of three sines with these frequencies.
 const COARSE_BUMPS: (f32, Vec3) = (14.0, Vec3::new(0.07, 0.08, 0.06));
@@ -52,8 +52,9 @@ pub(super) fn camera(resolution: u32) -> Camera {
 }
 
 /// One second of the wave, with the first pose again at its end.
-pub(super) fn animation(resolution: u32) -> Result<Animation> {
-    let [around, across] = QUADS;
+pub(super) fn animation(resolution: u32, triangles: usize) -> Result<Animation> {
+    let across = (0.5 * (triangles as f64).sqrt()).round().clamp(3.0, 1024.0) as u32;
+    let around = 2 * across;
     let torus = (0..around * across).map(|vertex| {
         let (u, v) = (f64::from(vertex / across) / f64::from(around), f64::from(vertex % across) / f64::from(across));
         let radius = f64::from(MAJOR_RADIUS) + f64::from(MINOR_RADIUS) * (TAU * v).cos();

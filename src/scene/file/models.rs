@@ -65,6 +65,7 @@ pub fn open(scene: &Path, model: &tables::Model) -> Result<Model> {
         }),
         alignment: model.align.map(alignment),
         smooth: model.smooth,
+        triangles: None,
         mapping,
     })
 }

@@ -10,6 +10,10 @@ use tungstenite::client::IntoClientRequest;
 use tungstenite::{HandshakeError, Message, WebSocket};
 
 use super::{Copied, Image, Running, eventually, koi_folder, serve, view};
+use crate::support::command::shellvox;
+use crate::support::files::Folder;
+use crate::support::gltf::arm;
+use crate::support::models::pear_mesh;
 
 struct Client {
     socket: WebSocket<TcpStream>,
@@ -272,4 +276,22 @@ fn sizes_and_numbers_are_bounded() {
     ["Enter", "Home"].into_iter().for_each(|key| client.key(key));
     client.act(json!({ "do": "resize", "size": [160, 100] }));
     assert_eq!(client.settled().0.frame(), 1.0);
+}
+
+#[test]
+fn a_rig_alone_lists_its_clips_and_plays_the_chosen_one() {
+    let folder = Folder::new();
+    let rig = folder.write("arm.glb", arm(&pear_mesh()).glb());
+    let flags = "--resolution 32 --backend cpu --serve localhost:0".split(' ');
+    let (_server, address) = Running::with_first_line(shellvox().arg("view").arg(rig).args(flags));
+    let mut client = Client::sized(&address, [96, 64]);
+    let status = client.status();
+    assert_eq!((&status["clips"], &status["clip"]), (&json!(["still", "bend", "twist"]), &json!(1)));
+    client.key("End");
+    let bent = client.settled().1;
+    client.act(json!({"do": "clip", "name": "twist"}));
+    assert_eq!(client.status()["timeline"]["range"], json!([0.0, 48.0]));
+    client.key("End");
+    let (command, twisted) = client.settled();
+    assert!(command.flag("--clip") == "twist" && twisted != bent, "{command:?}");
 }

@@ -46,7 +46,7 @@ pub struct Data<'a> {
     views: Vec<OnceCell<Result<Vec<u8>>>>,
 }
 
-fn cached<'a>(cell: &'a OnceCell<Result<Vec<u8>>>, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<&'a [u8]> {
+fn cached(cell: &OnceCell<Result<Vec<u8>>>, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<&[u8]> {
     cell.get_or_init(make).as_deref().map_err(Error::clone)
 }
 
