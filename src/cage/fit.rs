@@ -21,15 +21,15 @@ pub(super) const OUTLINE_MARGIN: f64 = 0.15;
 /// The same within a medium, where points are two voxels apart.
 pub(super) const FILLING_MARGIN: f64 = 1.75;
 /// The shell holds at least this many voxels on both sides, for detail that the surveyed level hides.
-const LEAST_VOXELS: f64 = 1.0;
+pub(super) const LEAST_VOXELS: f64 = 1.0;
 const GROWTH_FACTORS: [f64; 6] = [1.1, 1.25, 1.5, 2.0, 2.8, 4.0];
 const GROWTH_ROUNDS: usize = 4;
 
 /// A point that the shell should hold, with the triangle nearest to it.
 #[derive(Clone, Copy)]
 pub(super) struct Target {
-    point: DVec3,
-    triangle: u32,
+    pub point: DVec3,
+    pub triangle: u32,
 }
 
 pub(super) struct Fitter<'a> {

@@ -20,6 +20,7 @@ mod shell;
 mod skin;
 mod solid;
 mod survey;
+mod tilt;
 
 use std::sync::Arc;
 

@@ -10,7 +10,7 @@ use super::extrude::{Thickness, extrude, posts};
 use super::fit::{FILLING_MARGIN, Fitter, OUTLINE_MARGIN, Target};
 use super::skin::Skin;
 use super::survey::Survey;
-use super::{Cage, Fit, Level, Tier, coverage, ripple};
+use super::{Cage, Fit, Level, Tier, coverage, ripple, tilt};
 use crate::Layout;
 
 pub(super) fn fit(skin: Skin, layout: &Layout, surveys: &[Survey]) -> Cage {
@@ -26,16 +26,22 @@ pub(super) fn fit(skin: Skin, layout: &Layout, surveys: &[Survey]) -> Cage {
         let targets = fitter.targets(&points, voxel);
 
         // Thickness only grows from level to level, so each shell holds the finer levels as well.
-        let (outline, filling) = targets.split_at(survey.outline.len());
+        let ((outline, filling), finer) = (targets.split_at(survey.outline.len()), thickness.clone());
         fitter.guess(outline, OUTLINE_MARGIN, voxel, &mut thickness);
         fitter.guess(filling, FILLING_MARGIN, voxel, &mut thickness);
         fitter.spread(voxel, &mut thickness);
+        // Where faces may tilt, a prism that holds the outline holds its fringe.
+        let core = filling.iter().zip(&survey.is_fringe).filter(|(_, is_fringe)| !**is_fringe);
+        let core: Vec<Target> = core.map(|(target, _)| *target).collect();
+        tilt::tilt(&skin, &posts, [(outline, OUTLINE_MARGIN), (&core, FILLING_MARGIN)], voxel, &finer, &mut thickness);
         if levels.is_empty() {
             tets = ripple::split_prisms(&skin.triangles, &extrude(&posts, &thickness));
             tets.iter_mut().for_each(|tet| tet.sort_unstable());
         }
         let missed = fitter.grow(&targets, &tets, &mut thickness);
-        log::debug!("the level {} shell misses {missed} of {} points", survey.level, targets.len());
+        let outer = thickness.iter().zip(&posts).map(|(own, post)| own.outer * post.girth).sum::<f64>();
+        let (level, outer, all) = (survey.level, outer / posts.len() as f64 / voxel, targets.len());
+        log::debug!("the level {level} shell stands {outer:.1} voxels out, and misses {missed} of {all} points");
         if levels.is_empty() {
             fit = Fit::of(&skin, &fitter, outline, missed, voxel);
         }

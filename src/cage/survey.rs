@@ -21,6 +21,8 @@ pub(super) struct Survey {
     pub boundary: Vec<DVec3>,
     /// Every second point within media, along each axis.
     pub filling: Vec<DVec3>,
+    /// For each of those, whether it is next to the outline.
+    pub is_fringe: Vec<bool>,
     /// Boxes around all the cells that hold anything.
     pub boxes: Vec<Bounds>,
 }
@@ -36,6 +38,7 @@ pub(super) fn survey(volume: &Volume) -> Result<Vec<Survey>> {
             all.outline.extend(brick.outline);
             all.boundary.extend(brick.boundary);
             all.filling.extend(brick.filling);
+            all.is_fringe.extend(brick.is_fringe);
             all.boxes.extend(brick.boxes);
             all
         }));
@@ -69,6 +72,7 @@ fn survey_brick(cells: Cells) -> Result<Survey> {
     let foggy = opacity.map(|opacity| opacity > 0.0 && opacity < OPAQUE);
     let (solids, fog) = (CellSet::touching(|at| solid[at]), CellSet::touching(|at| foggy[at]));
     let surface = solids.combined(CellSet::touching(|at| !solid[at]), |a, b| a & b);
+    let clear = CellSet::touching(|at| !foggy[at] && !solid[at]);
 
     let first = cells.first_voxel().as_dvec3();
     let mut survey = Survey { boxes: octant_boxes(solids.combined(fog, |a, b| a | b), first), ..Survey::default() };
@@ -79,6 +83,7 @@ fn survey_brick(cells: Cells) -> Result<Survey> {
         if surface.has_corner(point) || (!foggy[at] && !solid[at] && fog.has_corner(point)) {
             survey.outline.push(first + point.as_dvec3());
         } else if foggy[at] && (point % 2).cmpeq(UVec3::ONE).all() {
+            survey.is_fringe.push(clear.has_corner(point));
             survey.filling.push(first + point.as_dvec3());
         }
         for (step, axis) in [1, CORNER_SIDE, CORNER_SIDE * CORNER_SIDE].into_iter().zip(DVec3::AXES) {

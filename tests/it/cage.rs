@@ -1,9 +1,9 @@
 //! Meshes as users bring them give a cage without cracks or NaN.
 
 use shellvox::glam::{DMat3, DVec3, UVec3};
-use shellvox::{Animation, Backend, Camera, Lens, Mesh, Model, Picture, Pipeline, Volume};
+use shellvox::{Animation, Backend, CageKind, Camera, Lens, Mesh, Model, Picture, Pipeline, Volume};
 
-use crate::support::models::{Matter, bend, colored_volume, grid_mesh, pear_mesh, pear_volume, posed};
+use crate::support::models::{Matter, bend, colored_volume, grid_mesh, in_place, pear_mesh, pear_volume, posed};
 use crate::support::pictures::{assert_match, renderer, unlit};
 use crate::support::warnings::with_warnings;
 
@@ -128,6 +128,27 @@ fn the_shell_is_as_thin_as_the_voxels_allow_and_follows_the_scale() {
     // The rind is 0.3 thick and its bumps add up to 0.1. The filter adds a voxel or two of 0.06 on each side.
     assert!((0.35..0.65).contains(&mean(&cage.rest)), "{}", mean(&cage.rest));
     assert!((mean(&cage.posed) / mean(&cage.rest) - 3.0).abs() < 1e-9);
+}
+
+#[test]
+fn the_shell_tilts_to_follow_a_slope() {
+    // A haze lies 20 voxels up at one side of a sheet and 4 at the other, and each quad spans 4 of that fall.
+    let height = |p: DVec3| 12.0 + p.x / 4.0;
+    let volume = colored_volume(UVec3::splat(64), DMat3::IDENTITY, |p| {
+        0.3 * f64::from((p.y - height(p)).abs() < 1.0 && p.x.abs().max(p.z.abs()) < 30.0)
+    });
+    let sheet = grid_mesh([4, 4], |u, v| DVec3::new(64.0 * u - 32.0, 0.0, 64.0 * v - 32.0));
+    let model = Model::bound(volume, Animation::still(sheet), &in_place(CageKind::Shell)).unwrap();
+    let cage = model.cage_at(0.0, 0).unwrap().unwrap();
+    let tops = cage.rest.iter().filter(|end| end.y > 0.0 && end.x.abs().max(end.z.abs()) < 1.0);
+    let room: Vec<f64> = tops.map(|&end| end.y - height(end)).collect();
+    // Level faces would stand over 6 voxels above it: the rise of a quad, half its thickness and the filter.
+    assert!(room.len() == 1 && (1.0..5.0).contains(&room[0]), "{room:?}");
+    let [walk, direct] = [Pipeline::Walk, Pipeline::Direct].map(|pipeline| {
+        let camera = Camera::look_at(DVec3::new(50.0, 80.0, 110.0), DVec3::ZERO);
+        renderer(Backend::Cpu, &model).render(&camera, 0.0, &unlit([200, 150], pipeline, Some(0))).unwrap()
+    });
+    assert_match(&walk, direct.pixels(), "a slope");
 }
 
 #[test]
