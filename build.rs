@@ -19,7 +19,12 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=kernels/cpu.cpp");
     println!("cargo::rerun-if-env-changed=SHELLVOX_DENY_WARNINGS");
 
-    cc::Build::new()
+    let mut build = cc::Build::new();
+    // There the loader can choose between two copies of a function, by the processor.
+    if env::var("TARGET").is_ok_and(|target| target == "x86_64-unknown-linux-gnu") {
+        build.define("WITH_AVX2_COPIES", None);
+    }
+    build
         .cpp(true)
         .cpp_link_stdlib(None)
         .std("c++17")

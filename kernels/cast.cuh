@@ -41,22 +41,22 @@ FN void take_sample(const Frame &frame, Caster &caster, const Stuff &matter, f32
     }
 }
 
-// This many fetches are under way at once.
-constexpr i32 FETCHES = FILTERING_IS_CHEAP ? 4 : 1;
+// This many fetches are under way at once. One that only looks for matter needs fewer registers.
+constexpr i32 FETCHES = FILTERING_IS_CHEAP ? 4 : 1, PROBES = FILTERING_IS_CHEAP ? 8 : 1;
 
 // Composites up to `FULL_QUEUE` samples one by one, the first for `length`. Returns whether the last held matter.
 FN bool cast_singly(const Frame &frame, Caster &caster, const Span &span, const Visit &visit, u32 tet, f32 length) {
     // Finding the matter first lets the threads of a warp work on it together.
     u32 waiting = 0;
-    for (i32 batch = 0; batch < visit.count; batch += FETCHES) {
-        f32 alphas[FETCHES];
-        for (i32 i = 0; i < FETCHES; ++i) {
+    for (i32 batch = 0; batch < visit.count; batch += PROBES) {
+        f32 alphas[PROBES];
+        for (i32 i = 0; i < PROBES; ++i) {
             const Vec3 at = place_in(visit, span, batch + i);
             alphas[i] = batch + i >= visit.count ? 0.0f
                         : FILTERING_IS_CHEAP     ? filter_color(frame.pool, visit.node, at).w
                                                  : f32(is_marked(frame.pool, visit.node, at));
         }
-        for (i32 i = 0; i < FETCHES; ++i) waiting |= u32(alphas[i] > 0.0f) << (batch + i);
+        for (i32 i = 0; i < PROBES; ++i) waiting |= u32(alphas[i] > 0.0f) << (batch + i);
     }
     bool is_in_matter = false;
     for (; (waiting != 0) & !is_opaque(frame, caster.light); waiting &= waiting - 1) {
@@ -86,12 +86,17 @@ FN bool cast_plain(const Frame &frame, Caster &caster, const Span &span, const V
                 colors[i] = filter_color(frame.pool, visit.node, at);
             gains[i] = scale;
         }
-        if (length != 1.0f) {
-            for (i32 i = 0; i < FETCHES; ++i) gains[i] *= gain_over(colors[i].w * scale, length);
-        }
-        for (i32 i = 0; i < FETCHES; ++i) {
-            absorb_unit(frame, caster.light, colors[i], gains[i]);
-            last_alpha = i == 0 || i < left ? colors[i].w : last_alpha;
+        f32 most = 0.0f;
+        for (const Vec4 &color : colors) most = greater(color.w, most);
+        last_alpha = 0.0f;
+        if (most > 0.0f) {
+            if (length != 1.0f) {
+                for (i32 i = 0; i < FETCHES; ++i) gains[i] *= gain_over(colors[i].w * scale, length);
+            }
+            for (i32 i = 0; i < FETCHES; ++i) {
+                absorb_unit(frame, caster.light, colors[i], gains[i]);
+                last_alpha = i == 0 || i < left ? colors[i].w : last_alpha;
+            }
         }
         batch += f32(FETCHES);
         left -= FETCHES;
@@ -109,7 +114,7 @@ FN f32 cast_span(const Frame &frame, Caster &caster, const Span &span, i32 count
     do {
         visit = visit_from(frame, caster.cursor, span, k, count - k);
         is_in_matter = false;
-        if (is_resident(visit.node)) {
+        if (!is_blank(visit.node)) {
             if ((frame.march.goal == GOAL_UNLIT) & !span.detail.blends & (length == span.step)) {
                 is_in_matter = cast_plain(frame, caster, span, visit);
             } else {

@@ -18,22 +18,30 @@ FN Vec3 corner_direction(u32 n) {
     return Vec3{f32(n & 1) - 0.5f, f32((n >> 1) & 1) - 0.5f, f32(n >> 2) - 0.5f} * 1.1547f;
 }
 
+// The mean coverage at the 6 or 8 taps of a ring.
+template <u32 taps>
+FN f32 closed_at(const Frame &frame, Cursor &cursor, Vec3 voxel, Vec3 normal, const Hit &hit, f32 radius) {
+    // A ring fades out before it is as small as a pixel.
+    const f32 weight = saturated(greater(radius, 2.5f) / hit.footprint - 1.5f);
+    if (!(weight > 0.0f)) return 0.0f;
+    const i32 level = greater(floor_log2(0.3f * radius), hit.level);
+    // The places come first, as they need not wait for each other.
+    Int3 places[taps];
+    UNROLLED for (u32 n = 0; n < taps; ++n) {
+        const Vec3 way = normal * OCCLUSION_LEAN + (taps == 6 ? axis_direction(n) : corner_direction(n));
+        places[n] =
+            ticks_from_grid(grid_from_voxel(voxel + way * (radius * inverse_square_root(dot(way, way))), level));
+    }
+    f32 sum = 0.0f;
+    UNROLLED for (const Int3 place : places) sum += sample_coverage(frame, cursor, place, level);
+    return weight * sum / f32(taps);
+}
+
 // The share of the sky that a place in voxel space sees.
 FN f32 openness_at(const Frame &frame, Cursor &cursor, const Matter &matter, Vec3 voxel, Vec3 normal, const Hit &hit) {
-    const auto closed = [&](f32 radius, u32 taps) {
-        // A ring fades out before it is as small as a pixel.
-        const f32 weight = saturated(greater(radius, 2.5f) / hit.footprint - 1.5f);
-        const i32 level = greater(floor_log2(0.3f * radius), hit.level);
-        f32 sum = 0.0f;
-        for (u32 n = 0; n < taps && weight > 0.0f; ++n) {
-            const Vec3 tap =
-                voxel +
-                normalized(normal * OCCLUSION_LEAN + (taps == 6 ? axis_direction(n) : corner_direction(n))) * radius;
-            sum += sample_coverage(frame, cursor, ticks_from_grid(grid_from_voxel(tap, level)), level);
-        }
-        return weight * sum / f32(taps);
-    };
     const f32 wide = greater(OCCLUSION_REACH * largest_part(matter.size), matter.nearest ? 2.5f : 5.0f);
     const f32 narrow = greater(wide / 3.0f, matter.nearest ? 1.1f : 2.5f);
-    return greater(1.0f - 1.1f * (closed(narrow, 6) + closed(wide, 8)), 0.1f);
+    return greater(1.0f - 1.1f * (closed_at<6>(frame, cursor, voxel, normal, hit, narrow) +
+                                  closed_at<8>(frame, cursor, voxel, normal, hit, wide)),
+                   0.1f);
 }

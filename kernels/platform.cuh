@@ -119,11 +119,7 @@ FN f64 sine(f64 x) { return __builtin_sin(x); }
 FN f64 arc_cosine(f64 x) { return __builtin_acos(x); }
 FN f64 rounded_down(f64 x) { return __builtin_floor(x); }
 // These saturate, as on CUDA. Converting a float that is out of range is undefined in C++.
-FN i32 floor_to_int(f32 x) {
-    const f32 bounded = lesser(greater(x, -2.0e9f), 2.0e9f);
-    const i32 whole = i32(bounded);
-    return whole - (bounded < f32(whole));
-}
+FN i32 floor_to_int(f32 x) { return i32(__builtin_floorf(lesser(greater(x, -2.0e9f), 2.0e9f))); }
 FN i32 ceil_to_int(f32 x) { return -floor_to_int(-x); }
 FN i32 lowest_bit(u32 bits) { return __builtin_ctz(bits); }
 FN u32 bits_of(f32 x) {

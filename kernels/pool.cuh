@@ -9,6 +9,8 @@
 constexpr i32 TICK_BITS = 8, TICKS = 1 << TICK_BITS;
 
 FN bool is_resident(u32 node) { return node < NODE_EMPTY; }
+// Whether it has no matter at its own level: it is not resident, or only for its children.
+FN bool is_blank(u32 node) { return node >= BLANK_EXPONENT << NODE_SLOT_BITS; }
 FN u32 slot_of(u32 node) { return node & ((1u << NODE_SLOT_BITS) - 1); }
 // Each brick uses the range of its bytes for its own greatest opacity, so a faint medium keeps its precision.
 FN f32 scale_of(u32 node) { return two_to(-i32(node >> NODE_SLOT_BITS)); }
@@ -66,35 +68,51 @@ FN u32 *texel_address(const Pool &pool, u32 node, Int3 at) {
            POOL_SIDE * (at.y + POOL_SIDE * at.z);
 }
 
-template <class Decode> FN auto filter(const Pool &pool, u32 node, Int3 at, Decode decode) {
+using Lanes = f32 __attribute__((vector_size(16)));
+
+// The first of the eight texels around a position, and the weights of the later ones.
+struct Between {
+    const u32 *first;
+    Vec3 weight;
+};
+
+FN Between between(const Pool &pool, u32 node, Int3 at) {
     const Int3 cell = {lesser(at.x >> TICK_BITS, 7), lesser(at.y >> TICK_BITS, 7), lesser(at.z >> TICK_BITS, 7)};
-    const Vec3 weight = to_float(at) * (1.0f / TICKS) - to_float(cell);
-    const auto along_x = [&](const u32 *texel) {
-        const auto low = decode(texel[0]);
-        return low + (decode(texel[1]) - low) * weight.x;
-    };
-    const auto along_y = [&](const u32 *texel) {
-        const auto low = along_x(texel);
-        return low + (along_x(texel + POOL_SIDE) - low) * weight.y;
-    };
-    const u32 *first = texel_address(pool, node, cell);
-    const auto low = along_y(first);
-    return low + (along_y(first + POOL_SIDE * POOL_SIDE) - low) * weight.z;
+    return {texel_address(pool, node, cell), to_float(at) * (1.0f / TICKS) - to_float(cell)};
 }
 
+template <class T> FN T towards(T low, T high, f32 weight) { return low + (high - low) * weight; }
+
+// The lanes are the four channels.
 FN Vec4 filter_color(const Pool &pool, u32 node, Int3 at) {
-    using Lanes = f32 __attribute__((vector_size(16)));
-    const f32 *linear = pool.linear;
-    const Lanes color = filter(pool, node, at, [linear](u32 texel) {
+    const Between own = between(pool, node, at);
+    const auto decoded = [linear = pool.linear](u32 texel) {
         return Lanes{linear[texel & 255], linear[(texel >> 8) & 255], linear[(texel >> 16) & 255], f32(texel >> 24)};
-    });
+    };
+    const auto along_x = [&](const u32 *texel) { return towards(decoded(texel[0]), decoded(texel[1]), own.weight.x); };
+    const auto along_y = [&](const u32 *texel) {
+        return towards(along_x(texel), along_x(texel + POOL_SIDE), own.weight.y);
+    };
+    const Lanes color = towards(along_y(own.first), along_y(own.first + POOL_SIDE * POOL_SIDE), own.weight.z);
     return {{color[0], color[1], color[2]}, color[3] / 255.0f};
 }
 
 FN Vec4 filter_color(const Pool &pool, u32 node, Vec3 at) { return filter_color(pool, node, ticks_at(at)); }
 
+// The lanes are the four texels of a slice.
 FN f32 filter_alpha(const Pool &pool, u32 node, Int3 at) {
-    return filter(pool, node, at, [](u32 texel) { return f32(texel >> 24); }) * (1.0f / 255.0f);
+    using Pairs = u64 __attribute__((vector_size(16)));
+    using Words = i32 __attribute__((vector_size(16)));
+    const Between own = between(pool, node, at);
+    const auto slice = [](const u32 *texel) {
+        u64 rows[2];
+        __builtin_memcpy(&rows[0], texel, 8);
+        __builtin_memcpy(&rows[1], texel + POOL_SIDE, 8);
+        return __builtin_convertvector((Words(Pairs{rows[0], rows[1]}) >> 24) & 255, Lanes);
+    };
+    const Lanes square = towards(slice(own.first), slice(own.first + POOL_SIDE * POOL_SIDE), own.weight.z);
+    const Lanes edge = towards(square, Lanes{square[2], square[3], square[2], square[3]}, own.weight.y);
+    return towards(edge[0], edge[1], own.weight.x) * (1.0f / 255.0f);
 }
 
 FN f32 texel_alpha(const Pool &pool, u32 node, Int3 texel) {

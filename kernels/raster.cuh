@@ -2,7 +2,7 @@
 #pragma once
 
 #include "abuffer.cuh"
-#include "crossing.cuh"
+#include "bin.cuh"
 
 // Whether a ray that crosses a tetrahedron enters the cage there, by one of `faces` or at the near plane.
 FN bool enters(const Lens &lens, const Ray &ray, const Crossing &crossing, u32 faces, Fragment &fragment) {
@@ -17,9 +17,10 @@ FN bool enters(const Lens &lens, const Ray &ray, const Crossing &crossing, u32 f
 // `lanes` threads share a job: a warp on CUDA, one thread on the CPU.
 FN void raster_job(const Frame &frame, const RasterJob job, u32 lane, u32 lanes, FragmentBatch &batch) {
     const Tet tet = load_aligned(&frame.geometry.tets[job.tet]);
-    const u32 pixels = job.rect.width * job.rect.height;
+    const Rect rect = job.hull ? narrowed(frame.lens, tet, job.hull, job.rect) : job.rect;
+    const u32 pixels = rect.width * rect.height;
     for (u32 n = lane; n - lane < pixels; n += lanes) {
-        const u32 column = job.rect.x + n % job.rect.width, row = job.rect.y + n / job.rect.width;
+        const u32 column = rect.x + n % rect.width, row = rect.y + n / rect.width;
         const Ray ray = pixel_ray(frame.lens, column, row);
         const Crossing crossing = cross_tet(tet.corners, tet.orientation, ray);
         Fragment fragment = {0.0f, 0.0f, job.tet, tet_beyond(tet.corners, crossing.exit), NONE};

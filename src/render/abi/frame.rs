@@ -37,6 +37,8 @@ shared! {
         tet: u32,
         /// Bit i is set if entering by face i makes a fragment.
         faces: u32,
+        /// Unless it is 0, only the pixels within the hull of these corners need a test.
+        hull: u32,
         rect: Rect,
     }
 

@@ -13,6 +13,8 @@ shared! {
     const NODE_MISSING: u32 = 0xc000_0000;
     /// The low bits of a node name its slot. The rest are e, and its texels are scaled by 2⁻ᵉ.
     const NODE_SLOT_BITS: u32 = 24;
+    /// The e of a brick whose texels are all clear.
+    const BLANK_EXPONENT: u32 = 33;
     /// In an upload, a child that is the brick itself: the region is the same at every finer level.
     const NODE_SELF: u32 = 0xa000_0000;
     /// The most requests that one pass makes. Later passes ask for the rest.

@@ -2,12 +2,12 @@
 
 use bytemuck::Zeroable;
 
-use crate::render::abi::{EMISSION_STEPS, NODE_EMPTY, NODE_MISSING, NODE_SELF, Upload};
+use crate::render::abi::{BLANK_EXPONENT, EMISSION_STEPS, NODE_EMPTY, NODE_MISSING, NODE_SELF, Upload};
 use crate::volume::{BrickKey, CORNERS, CellSet, Cells, Layer, corner};
 use crate::{Result, Volume};
 
 /// Opacities below 2⁻⁴⁰ are nothing.
-const MAX_EXPONENT: u32 = 32;
+const MAX_EXPONENT: u32 = BLANK_EXPONENT - 1;
 
 /// A node of one of a model's two octrees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,7 +37,7 @@ pub(super) fn encode(volume: &Volume, key: NodeKey) -> Result<Option<Box<Upload>
 
     let mut upload = Box::new(Upload { children, ..Upload::zeroed() });
     if key.layer == Layer::Medium {
-        upload.exponent = ((-greatest.log2()) as u32).min(MAX_EXPONENT);
+        upload.exponent = if greatest == 0.0 { BLANK_EXPONENT } else { ((-greatest.log2()) as u32).min(MAX_EXPONENT) };
     }
     let scale = 255.0 * f32::from(upload.exponent as u8).exp2();
     let alphas = amounts.map(|amount| (amount * scale + 0.5) as u8);
