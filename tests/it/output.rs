@@ -51,8 +51,13 @@ fn a_deep_png_and_an_exr_hold_the_same_picture_as_a_plain_one() {
         assert!((255.0 * a[at] - f32::from(pixel[3])).abs() < 0.7 && (encoded - f32::from(pixel[0])).abs() < 1.0);
         assert!(pixel[3] < 255 || ((1.7..2.3).contains(&z[at]) && ny[at] > -0.3), "{} {}", z[at], ny[at]);
     }
-    let middle = 22 * 81 + 40;
-    assert!(z[0] == 1e10 && x[middle - 10] < -0.2 && x[middle + 10] > 0.2 && ny[middle + 10] > 0.5);
+    // The koi lies along the picture's rows, a unit long, and shows its back.
+    let mean = |values: &[f32], columns: std::ops::Range<usize>| {
+        let seen = (0..z.len()).filter(|&at| z[at] < 3.0 && columns.contains(&(at % 81)));
+        seen.clone().map(|at| values[at]).sum::<f32>() / seen.count() as f32
+    };
+    let means = [mean(&x, 30..31), mean(&x, 50..51), mean(&ny, 0..81)];
+    assert!(z[0] == 1e10 && (means[1] - means[0] - 0.47).abs() < 0.07 && means[2] > 0.5, "{means:?}");
 }
 
 #[test]

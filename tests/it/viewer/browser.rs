@@ -97,6 +97,7 @@ impl Browser {
 
     /// A point at some share of an element's width.
     pub fn point_in(&mut self, selector: &str, share: f64) -> [f64; 2] {
+        self.evaluate(&format!("document.querySelector({selector:?}).scrollIntoView({{ block: 'nearest' }})"));
         let rect = format!("document.querySelector({selector:?}).getBoundingClientRect()");
         serde_json::from_value(self.evaluate(&format!("(r => [r.x + {share} * r.width, r.y + r.height / 2])({rect})")))
             .unwrap()

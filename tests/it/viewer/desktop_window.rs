@@ -155,9 +155,13 @@ fn changed_and_dropped_files_load_and_a_bad_one_leaves_the_last_good_model() {
     desk.shows(&second);
 
     desk.screen.drop_file(desk.window, &file("other.nrrd"));
-    desk.settled(|copied| copied.0[2].ends_with("other.nrrd") && copied.flag("--mesh").is_empty());
+    desk.settled(|copied| {
+        copied.0[2].ends_with("other.nrrd") && copied.flag("--mesh").is_empty() && copied.flag("--size") == "400x344"
+    });
     desk.screen.drop_file(desk.window, &file("rest.obj"));
-    let (_, dressed) = desk.settled(|copied| copied.flag("--mesh").ends_with("rest.obj"));
+    // The timeline comes back, and takes some rows.
+    let (_, dressed) =
+        desk.settled(|copied| copied.flag("--mesh").ends_with("rest.obj") && copied.flag("--size") == "400x300");
     std::fs::write(file("empty.nrrd"), "").unwrap();
     desk.screen.drop_file(desk.window, &file("empty.nrrd"));
     shows_an_error();
