@@ -75,7 +75,8 @@ impl Device for Cpu {
             Sharing::Team => 1,
             Sharing::Pixel => 8,
         };
-        (0..items.div_ceil(run)).into_par_iter().for_each(|index| {
+        // A model covers only some of the runs. In longer stretches, they would fall to one thread.
+        (0..items.div_ceil(run)).into_par_iter().with_max_len(1).for_each(|index| {
             // SAFETY: the caller keeps the frame's buffers alive. Items write to disjoint places, or atomically.
             unsafe { ENTRIES[kernel as usize](frame, index * run, items.min((index + 1) * run), items) }
         });
