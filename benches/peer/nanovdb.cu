@@ -145,7 +145,7 @@ int main() {
         accessor.setValue(voxel.at, voxel.opacity);
         for (int i = 1; i < 8; ++i) {
             const Coord before = voxel.at - Coord(i & 1, (i >> 1) & 1, i >> 2);
-            accessor.setValue(before, accessor.getValue(before));
+            accessor.setValue(before, float(accessor.getValue(before)));
         }
     }
     const auto handle = builder.getHandle<>();
