@@ -58,11 +58,9 @@ FN Vec3 surface_gradient(const Frame &frame, Cursor &cursor, const Nearest &hit)
         const Int3 high = (centre + TICKS) >> (3 + TICK_BITS);
         UNROLLED for (i32 i = 0; i < 8; ++i) {
             const Int3 brick = {i & 1 ? high.x : low.x, i & 2 ? high.y : low.y, i & 4 ? high.z : low.z};
-            // Mostly they are the same along an axis.
-            nodes[i] = i & 1 && high.x == low.x   ? nodes[i & 6]
-                       : i & 2 && high.y == low.y ? nodes[i & 5]
-                       : i & 4 && high.z == low.z ? nodes[i & 3]
-                                                  : look_up_brick(frame, cursor, brick, level);
+            // Along most axes, the two are the same brick.
+            const i32 same = SKIPPING_PAYS ? (high.x == low.x) | (high.y == low.y) << 1 | (high.z == low.z) << 2 : 0;
+            nodes[i] = i & same ? nodes[i & ~same] : look_up_brick(frame, cursor, brick, level);
             if (is_missing(nodes[i])) finest = greater(parent_level(nodes[i], level), finest);
         }
     } while (finest != level);

@@ -87,6 +87,8 @@ FN bool any_nearby(bool flag) { return __any_sync(__activemask(), flag); }
 
 // A texture fetch costs less than finding out that it is not needed.
 constexpr bool FILTERING_IS_CHEAP = true;
+// A thread saves nothing by leaving out work that others of its warp do.
+constexpr bool SKIPPING_PAYS = false;
 
 #else
 
@@ -161,6 +163,7 @@ FN u64 from_first_lane(u64 value) { return value; }
 FN bool any_nearby(bool flag) { return flag; }
 
 constexpr bool FILTERING_IS_CHEAP = false;
+constexpr bool SKIPPING_PAYS = true;
 
 #endif
 
