@@ -4,7 +4,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use shellvox::glam::{DQuat, DVec3};
 use shellvox::{
-    Backend, ByteSize, Camera, DeviceOptions, Filter, Lens, Pipeline, Result, Scene, Settings, Shading, View,
+    Backend, ByteSize, Camera, DeviceOptions, Filter, Lens, Pipeline, Result, Scene, Settings, Shading, Style, View,
 };
 
 use super::input::Input;
@@ -147,11 +147,16 @@ pub struct PictureFlags {
 }
 
 impl PictureFlags {
-    /// `settings` with what the flags change.
+    /// `settings` with what suits the scene, and what the flags change.
     pub fn apply(&self, settings: Settings, scene: &Scene, camera: &CameraFlags) -> Settings {
         let mut settings = self.light.apply(settings, scene.bounds(), camera.up.unwrap_or(scene.up()));
         settings.size = self.size.unwrap_or(settings.size);
-        settings.step = self.step.unwrap_or(settings.step);
+        // Tissue turns opaque within a voxel, so its light needs more than one sample there.
+        let is_scan = !matches!(
+            scene.models()[0].volume().appearance().style,
+            None | Some(Style::Grey | Style::Fog | Style::Labels)
+        );
+        settings.step = self.step.unwrap_or(if is_scan { 0.5 } else { settings.step });
         (settings.level, settings.view, settings.rest_pose) = (self.level, self.view, self.rest_pose);
         settings.filter = self.filter.map(|name| match name {
             FilterName::Linear => Filter::Linear,

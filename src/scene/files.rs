@@ -87,8 +87,9 @@ impl ModelFiles {
                 Err(Error::input("a voxel file has its own resolution", "leave out --resolution").in_file(&self.volume))
             }
         }?;
-        let styled = |appearance| volume.with_appearance(appearance).map_err(|error| error.in_file(&self.volume));
-        self.appearance.as_ref().map_or(Ok(volume.clone()), styled)
+        let Some(mut appearance) = self.appearance.clone() else { return Ok(volume) };
+        appearance.style = appearance.style.or_else(|| volume.appearance().style.clone());
+        volume.with_appearance(&appearance).map_err(|error| error.in_file(&self.volume))
     }
 
     fn open_animation(&self, volume: &Volume) -> Result<Option<Animation>> {
@@ -154,10 +155,10 @@ impl Model {
             }
             return Self::still(volume);
         };
-        let is_builtin = builtin_name(files.mesh.as_ref().unwrap_or(&files.volume)).is_some();
-        let in_place = (is_builtin || files.mesh.is_none()).then_some(Alignment::Fixed(DAffine3::IDENTITY));
+        let builtin = builtin_name(files.mesh.as_ref().unwrap_or(&files.volume)).map(Builtin::named).transpose()?;
+        let in_place = (builtin.is_some() || files.mesh.is_none()).then_some(Alignment::Fixed(DAffine3::IDENTITY));
         let binding = Binding {
-            cage: files.cage.unwrap_or(if is_builtin { CageKind::Shell } else { CageKind::Auto }),
+            cage: files.cage.or(builtin.map(|builtin| builtin.cage())).unwrap_or_default(),
             alignment: files.alignment.or(in_place).unwrap_or_default(),
         };
         Self::bound(volume, files.tuned(animation)?, &binding)

@@ -1,6 +1,7 @@
 //! Spreads instances evenly, the same way on every machine and in every release.
 
-use glam::{DVec2, DVec3};
+use glam::{DQuat, DVec2, DVec3, EulerRot};
+use serde::Deserialize;
 
 /// Steps of the R sequences in one, two and three dimensions (Roberts 2018).
 const STEPS: [[f64; 3]; 3] = [
@@ -11,15 +12,61 @@ const STEPS: [[f64; 3]; 3] = [
 /// A point strays from its place in the sequence by this share of the spacing, which hides the rows.
 const JITTER: f64 = 0.6;
 
+/// A scene file's `scatter` table.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Scatter {
+    pub count: usize,
+    pub size: [f64; 3],
+    pub round: bool,
+    pub seed: u64,
+    pub rotate: [f64; 3],
+    pub scale: Option<[f64; 2]>,
+    pub offset: [f64; 2],
+    pub speed: Option<[f64; 2]>,
+}
+
+/// What a scatter gives one copy.
+pub(super) struct Draw {
+    pub shift: DVec3,
+    pub turn: DQuat,
+    pub scale: f64,
+    pub offset: f64,
+    pub speed: f64,
+}
+
+impl Scatter {
+    pub fn draws(&self) -> impl Iterator<Item = Draw> {
+        let mut dice = Dice(self.seed);
+        dice.spread(self.count, self.size.into(), self.round).into_iter().map(move |shift| Draw {
+            shift,
+            turn: turn(dice.within(self.rotate.into())),
+            scale: dice.between(self.scale.unwrap_or([1.0; 2])),
+            offset: dice.between(self.offset),
+            speed: dice.between(self.speed.unwrap_or([1.0; 2])),
+        })
+    }
+}
+
+/// About x, then y, then z, in degrees.
+pub(super) fn turn(degrees: DVec3) -> DQuat {
+    let [x, y, z] = degrees.to_array().map(f64::to_radians);
+    DQuat::from_euler(EulerRot::ZYX, z, y, x)
+}
+
 /// SplitMix64.
 pub(super) struct Dice(pub u64);
 
 impl Dice {
-    pub fn between(&mut self, [low, high]: [f64; 2]) -> f64 {
+    pub fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let bits = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        low + (high - low) * ((bits ^ bits >> 31) >> 11) as f64 / (1_u64 << 53) as f64
+        bits ^ bits >> 31
+    }
+
+    pub fn between(&mut self, [low, high]: [f64; 2]) -> f64 {
+        low + (high - low) * (self.bits() >> 11) as f64 / (1_u64 << 53) as f64
     }
 
     /// Each part from minus that of `most` to plus.

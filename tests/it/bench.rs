@@ -1,11 +1,13 @@
-//! The sweeps of `bench`, and its table, JSON and plot.
+//! The scenes, sweeps and checks of `bench`, and its table, JSON and plot.
 
 use std::fs;
 
 use serde_json::{Value, json};
+use shellvox::{Builtin, Scene};
 
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::Folder;
+use crate::support::models::phantom;
 
 fn bench(folder: &Folder, arguments: &str, code: i32) -> (String, String) {
     let mut command = shellvox();
@@ -62,4 +64,39 @@ fn the_table_the_json_and_the_plot_hold_the_same_runs() {
     for wrong in ["--sweep colour", "--sweep size=0", "--sweep cache=lots", "-o a.txt"] {
         bench(&folder, &format!("ring {wrong}"), 2);
     }
+}
+
+#[test]
+fn a_blank_picture_fails_whatever_the_pipeline() {
+    let folder = Folder::new();
+    for pipeline in ["walk", "direct"] {
+        let away = format!("ring --resolution 32 --pipeline {pipeline} --eye 0,0,900 --target 0,0,999");
+        assert!(bench(&folder, &away, 3).1.contains("blank"));
+    }
+}
+
+#[test]
+fn the_wall_clock_takes_in_the_devices_time() {
+    let report = bench(&Folder::new(), "cloud scan --resolution 48 --json", 0).0;
+    for row in serde_json::from_str::<Value>(&report).unwrap()["results"].as_array().unwrap() {
+        assert!(row["wall_ms"].as_f64() >= row["median_ms"].as_f64() && row["median_ms"].as_f64() > Some(0.0), "{row}");
+    }
+}
+
+#[test]
+fn a_scan_is_timed_at_the_step_at_which_it_is_rendered() {
+    let folder = Folder::new();
+    phantom().save(folder.path("ct.nrrd")).unwrap();
+    assert_eq!(column(&folder, "ct.nrrd", "step"), json!([0.5]));
+    assert_eq!(column(&folder, "ct.nrrd --step 2", "step"), json!([2.0]));
+    assert_eq!(column(&folder, "scan cloud --resolution 32", "step"), json!([0.5, 1.0]));
+}
+
+#[test]
+fn the_shoal_is_the_scatter_that_the_manual_gives() {
+    let text = "[[model]]\nvolume = 'builtin:koi'\nresolution = 32\n[[instance]]\n\
+                scatter = { count = 1000, size = [8, 4, 6], rotate = [0, 30, 0], offset = [0, 2] }";
+    let written = Scene::open(Folder::new().write("shoal.toml", text)).unwrap();
+    let shoal = Builtin::named("shoal").unwrap().scene_of(written.models()[0].clone()).unwrap();
+    assert!(shoal.instances() == written.instances());
 }

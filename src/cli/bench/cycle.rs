@@ -1,46 +1,37 @@
 //! Times a model through its animation, from one camera, with a warm cache.
 
-use shellvox::{Camera, FrameStats, Picture, Pipeline, Result, Scene};
+use std::time::Instant;
+
+use shellvox::{FrameStats, Result, Scene};
 
 use super::Stage;
+use super::check::Check;
 use super::report::Row;
 
-/// How many of the timed pictures are compared with `full`.
+/// How many of the timed pictures are checked.
 const CHECKED: u32 = 4;
 
 pub fn time(stage: &mut Stage, count: u32) -> Result<Row> {
-    let Stage { renderer, camera, settings, .. } = stage;
-    let times: Vec<f64> =
-        (0..count).map(|index| time_at(&stage.input.scene, f64::from(index) / f64::from(count))).collect();
+    let Stage { renderer, camera, settings, input, .. } = stage;
+    let times: Vec<f64> = (0..count).map(|index| time_at(&input.scene, f64::from(index) / f64::from(count))).collect();
     for &time in &times {
         renderer.refine(camera, time, settings)?;
     }
-    let (mut frames, mut kept): (Vec<FrameStats>, Vec<_>) = Default::default();
+    let (mut frames, mut wall_ms, mut kept) = (Vec::new(), Vec::new(), Vec::new());
     for (index, &time) in (0..).zip(&times) {
+        let began = Instant::now();
         frames.push(renderer.draw(camera, time, settings)?);
+        wall_ms.push(began.elapsed().as_secs_f64() * 1e3);
         if index % count.div_ceil(CHECKED) == 0 {
             kept.push((time, renderer.picture()?));
         }
     }
 
-    let (camera, mut checks) = (stage.camera, Vec::new());
-    for (time, picture) in &kept {
-        checks.extend(psnr_against_full(stage, &camera, *time, picture)?);
-    }
+    let checks =
+        kept.iter().map(|(time, picture)| Check::new(renderer, &input.scene, (camera, *time), settings, picture));
+    let checks: Vec<Check> = checks.collect::<Result<_>>()?;
     let device_ms: Vec<f64> = frames.iter().map(FrameStats::total_ms).collect();
-    Ok(Row::new(stage, &frames, &device_ms, &checks).with_coverage(&kept[0].1))
-}
-
-/// How well a timed picture matches the `full` pipeline's; `None` for `direct`, which shows another pose.
-pub fn psnr_against_full(stage: &mut Stage, camera: &Camera, time: f64, picture: &Picture) -> Result<Option<f64>> {
-    if stage.input.scene.models().iter().all(|model| model.animation().is_none())
-        || stage.settings.pipeline == Pipeline::Direct
-    {
-        return Ok(None);
-    }
-    let mut full = stage.settings.clone();
-    full.pipeline = Pipeline::Full;
-    Ok(Some(picture.psnr(&stage.renderer.render(camera, time, &full)?)))
+    Ok(Row::new(stage, &frames, [&device_ms, &wall_ms], &checks).with_coverage(&kept[0].1))
 }
 
 /// The time at a share of the way through a scene's frames.

@@ -11,7 +11,8 @@ use shellvox::glam::{DQuat, DVec3};
 use shellvox::{ByteSize, Camera, FrameStats, Picture, Result};
 
 use super::Stage;
-use super::cycle::{psnr_against_full, time_at};
+use super::check::Check;
+use super::cycle::time_at;
 use super::report::Row;
 use super::route::Spot;
 
@@ -64,7 +65,8 @@ pub fn time(stage: &mut Stage, count: u32, opened: Instant) -> Result<Row> {
     let peak_host_bytes = peak_host_bytes();
     let mut checks = Vec::new();
     for cut in cuts.iter().filter(|cut| cut.is_sharp) {
-        checks.extend(psnr_against_full(stage, &cut.camera, cut.time, &cut.picture)?);
+        let view = (&cut.camera, cut.time);
+        checks.push(Check::new(&mut stage.renderer, &stage.input.scene, view, &stage.settings, &cut.picture)?);
     }
 
     let seconds: f64 = cuts.iter().map(|cut| cut.seconds).sum();
@@ -76,7 +78,7 @@ pub fn time(stage: &mut Stage, count: u32, opened: Instant) -> Result<Row> {
         gigabytes_per_s: bricks_per_s * FrameStats::BRICK_BYTES as f64 / 1e9,
         peak_host_bytes,
     };
-    Ok(Row::new(stage, &frames, &wall_ms, &checks).with_streaming(streaming))
+    Ok(Row::new(stage, &frames, [&wall_ms; 2], &checks).with_streaming(streaming))
 }
 
 /// The time of a frame. The animation loops.

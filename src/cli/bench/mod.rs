@@ -1,5 +1,6 @@
 //! `shellvox bench`.
 
+mod check;
 mod cycle;
 mod flight;
 mod plot;
@@ -20,7 +21,8 @@ use super::view_flags::{CameraFlags, DeviceFlags, PictureFlags, PipelineName};
 
 #[derive(Args)]
 pub struct Bench {
-    /// Built-in scenes (ring, ring-fur, koi, school, swarm), a scene.toml, or a voxel file to go with --mesh.
+    /// Built-in scenes (scan, cloud, koi, ring, ring-fur, shoal, school, swarm), a scene.toml, or a voxel file to go
+    /// with --mesh.
     #[arg(default_values = ["ring", "ring-fur", "koi"])]
     scenes: Vec<PathBuf>,
     /// The pipelines to time, with commas between them.

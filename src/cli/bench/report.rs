@@ -7,13 +7,12 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use shellvox::{ByteSize, DeviceInfo, Error, FrameStats, Picture, Result};
 
+use super::check::{Check, Fault, worst_db};
 use super::flight::Streaming;
 use super::sweep::{Quantity, Step};
 use super::{Stage, plot};
 use crate::cli::console;
 
-/// Two pictures match at this many decibels.
-const MATCH_DB: f64 = 45.0;
 /// JSON has no infinity, so equal pictures get this.
 const EQUAL_DB: f64 = 150.0;
 
@@ -25,6 +24,7 @@ pub struct Row {
     pub sweep: Option<Step>,
     backend: &'static str,
     size: [u32; 2],
+    step: f32,
     /// Of the first model.
     triangles: usize,
     instances: usize,
@@ -35,6 +35,8 @@ pub struct Row {
     frames: usize,
     pub median_ms: f64,
     p99_ms: f64,
+    /// The median from the call to the finished picture on the device, by the host's clock.
+    wall_ms: f64,
     stages_ms: Map<String, Value>,
     mrays_per_s: f64,
     device_bytes: u64,
@@ -44,6 +46,8 @@ pub struct Row {
     ancestor_share: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     streaming: Option<Streaming>,
+    #[serde(skip)]
+    fault: Option<Fault>,
 }
 
 /// The value that `share` of the values do not exceed.
@@ -54,8 +58,8 @@ fn percentile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
 }
 
 impl Row {
-    /// There must be at least one frame. `checks` are the decibels of the pictures that were compared.
-    pub fn new(stage: &Stage, frames: &[FrameStats], frame_ms: &[f64], checks: &[f64]) -> Self {
+    /// There must be at least one frame.
+    pub fn new(stage: &Stage, frames: &[FrameStats], [frame_ms, wall_ms]: [&[f64]; 2], checks: &[Check]) -> Self {
         let size = stage.settings.size;
         let pixels = f64::from(size[0]) * f64::from(size[1]);
         let median_ms = percentile(frame_ms.iter().copied(), 0.5);
@@ -69,6 +73,7 @@ impl Row {
             sweep: stage.step,
             backend: stage.renderer.device().backend,
             size,
+            step: stage.settings.step,
             triangles: stage.input.model().animation().map_or(0, |animation| animation.rest().triangles().len()),
             instances: stage.input.scene.instances().len(),
             instances_in_view: frames.iter().map(|frame| frame.instances).min().unwrap_or(0),
@@ -76,15 +81,13 @@ impl Row {
             frames: frames.len(),
             median_ms,
             p99_ms: percentile(frame_ms.iter().copied(), 0.99),
+            wall_ms: percentile(wall_ms.iter().copied(), 0.5),
             stages_ms: stages.collect(),
             mrays_per_s: pixels / median_ms / 1e3,
             device_bytes: frames.iter().map(|frame| frame.device_bytes).max().unwrap_or(0),
             streaming: None,
-            psnr_db: checks
-                .iter()
-                .copied()
-                .reduce(|a, b| if a.is_nan() || a < b { a } else { b })
-                .map(|psnr| if psnr > EQUAL_DB { EQUAL_DB } else { psnr }),
+            fault: Fault::of(checks),
+            psnr_db: worst_db(checks).map(|psnr| if psnr > EQUAL_DB { EQUAL_DB } else { psnr }),
             ancestor_share: frames.iter().map(|frame| frame.ancestor_rays as f64).sum::<f64>()
                 / pixels
                 / frames.len() as f64,
@@ -112,6 +115,7 @@ impl Row {
             ("in view", self.instances_in_view.to_string()),
             ("median ms", ms(self.median_ms)),
             ("p99", ms(self.p99_ms)),
+            ("wall", ms(self.wall_ms)),
         ]);
         cells.extend(self.stages_ms.iter().map(|(name, own)| (&**name, ms(own.as_f64().unwrap_or_default()))));
         cells.extend([
@@ -124,9 +128,9 @@ impl Row {
     }
 
     /// A sweep of the cache is meant to show what a small one costs.
-    fn is_wrong(&self) -> bool {
+    fn fault(&self) -> Option<Fault> {
         let is_starved = self.ancestor_share > 0.0 && self.sweep.is_some_and(|step| step.quantity == Quantity::Cache);
-        !is_starved && !self.psnr_db.is_none_or(|psnr| psnr >= MATCH_DB)
+        self.fault.filter(|&fault| fault == Fault::Blank || !is_starved)
     }
 }
 
@@ -186,12 +190,8 @@ impl Report {
 
     /// Fails if a timed picture was wrong.
     pub fn check(&self) -> Result<()> {
-        match self.results.iter().find(|row| row.is_wrong()) {
-            Some(row) => Err(Error::resource(
-                format!("the timed pictures of {} do not match `full`, so their times mean little", row.scene),
-                "raise --cache if pixels came from an ancestor, and otherwise report a bug",
-            )),
-            None => Ok(()),
-        }
+        let Some((row, fault)) = self.results.iter().find_map(|row| Some((row, row.fault()?))) else { return Ok(()) };
+        let (cause, remedy) = fault.cause_and_remedy();
+        Err(Error::resource(format!("the timed pictures of {} {cause}, so their times mean little", row.scene), remedy))
     }
 }

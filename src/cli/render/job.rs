@@ -1,7 +1,7 @@
 //! The flags that `render`, `view` and `demo` share, and the loop that draws their frames.
 
 use clap::Args;
-use shellvox::{Error, Renderer, Result, Scene, Settings, Style};
+use shellvox::{Error, Renderer, Result, Scene, Settings};
 
 use super::encoders::{self, Still};
 use super::output::{File, Format, Output, Take};
@@ -52,13 +52,7 @@ pub struct JobFlags {
 
 impl JobFlags {
     /// `settings` with what suits the scene, and what the flags change.
-    pub fn settings(&self, mut settings: Settings, scene: &Scene) -> Settings {
-        // Tissue turns opaque within a voxel, which one sample a voxel shows as rings.
-        if let Some(Style::Ct | Style::CtBone | Style::CtSkin | Style::Mri | Style::Custom(_)) =
-            scene.models()[0].volume().appearance().style
-        {
-            settings.step = 0.5;
-        }
+    pub fn settings(&self, settings: Settings, scene: &Scene) -> Settings {
         let mut settings = self.picture.apply(settings, scene, &self.camera);
         settings.samples = self.samples.unwrap_or(settings.samples);
         settings.pipeline = self.pipeline.into();

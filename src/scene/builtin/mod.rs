@@ -1,19 +1,25 @@
 //! Models that the program generates.
 
+mod cloud;
+mod ellipsoid;
 mod koi;
 mod ring;
+mod scan;
 mod school;
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 
 use self::ring::Coat;
 use super::Camera;
-use crate::{Animation, Error, Model, Result, Scene, Settings, Shading, Volume};
+use crate::{Alignment, Animation, Binding, CageKind, Error, Model, Result, Scene, Settings, Shading, Volume};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     Koi,
     Ring(Coat),
+    Cloud,
+    Scan,
+    Shoal,
     School,
     Swarm,
 }
@@ -21,16 +27,21 @@ enum Kind {
 const SCHOOL: usize = 1000;
 const SWARM: usize = 100_000;
 
-const KINDS: [(&str, Kind); 5] = [
-    ("koi", Kind::Koi),
-    ("ring", Kind::Ring(Coat::Bumps)),
-    ("ring-fur", Kind::Ring(Coat::Fur)),
-    ("school", Kind::School),
-    ("swarm", Kind::Swarm),
+/// Each one's name, and its usual resolution.
+const KINDS: [(&str, Kind, u32); 8] = [
+    ("koi", Kind::Koi, 1024),
+    ("ring", Kind::Ring(Coat::Bumps), 1024),
+    ("ring-fur", Kind::Ring(Coat::Fur), 1024),
+    ("cloud", Kind::Cloud, 896),
+    ("scan", Kind::Scan, 512),
+    ("shoal", Kind::Shoal, 512),
+    ("school", Kind::School, 1024),
+    ("swarm", Kind::Swarm, 1024),
 ];
 
-/// A procedural model with its mesh and its usual view: `koi`, `ring` or `ring-fur`; or a crowd: `school`, of
-/// 1,000 skinned koi, or `swarm`, of 100,000 that a wave moves. Their fins are opaque.
+/// A procedural model with its mesh and its usual view: `koi`, `ring`, `ring-fur`, `cloud`, or `scan`, a CT phantom.
+/// Or a crowd: `shoal`, of 1,000 koi with translucent fins; `school`, of 1,000 skinned koi; or `swarm`, of 100,000 that
+/// a wave moves. The last two have opaque fins.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Builtin {
     kind: Kind,
@@ -38,14 +49,14 @@ pub struct Builtin {
 }
 
 impl Builtin {
-    /// The model of that name, 1,024 voxels long.
+    /// The model of that name. It is 1,024 voxels long, but `cloud` has 896, and `scan` and `shoal` have 512.
     ///
     /// # Errors
     /// There is none.
     pub fn named(name: &str) -> Result<Self> {
-        let found = KINDS.iter().find(|(known, _)| *known == name);
-        found.map(|&(_, kind)| Self { kind, resolution: 1024 }).ok_or_else(|| {
-            let names = KINDS.map(|(known, _)| known).join(", ");
+        let found = KINDS.iter().find(|(known, ..)| *known == name);
+        found.map(|&(_, kind, resolution)| Self { kind, resolution }).ok_or_else(|| {
+            let names = KINDS.map(|(known, ..)| known).join(", ");
             Error::input(format!("there is no built-in model {name:?}"), format!("choose one of {names}"))
         })
     }
@@ -68,7 +79,9 @@ impl Builtin {
     /// None at present.
     pub fn volume(&self) -> Result<Volume> {
         match self.kind {
-            Kind::Koi => koi::volume(self.resolution),
+            Kind::Koi | Kind::Shoal => koi::volume(self.resolution),
+            Kind::Cloud => cloud::volume(self.resolution),
+            Kind::Scan => scan::volume(self.resolution),
             Kind::School | Kind::Swarm => koi::opaque_volume(self.resolution),
             Kind::Ring(coat) => ring::volume(coat, self.resolution),
         }
@@ -85,7 +98,9 @@ impl Builtin {
     /// A ring's mesh may have any number of triangles.
     pub(crate) fn animation_of(&self, triangles: Option<usize>) -> Result<Animation> {
         match self.kind {
-            Kind::Koi => koi::animation(),
+            Kind::Koi | Kind::Shoal => koi::animation(),
+            Kind::Cloud => ellipsoid::animation(cloud::RADII),
+            Kind::Scan => ellipsoid::animation(scan::RADII),
             Kind::School => koi::skinned(),
             Kind::Swarm => koi::waving(),
             Kind::Ring(_) => ring::animation(self.resolution, triangles.unwrap_or(ring::TRIANGLES)),
@@ -97,7 +112,12 @@ impl Builtin {
     /// # Errors
     /// None at present.
     pub fn model(&self) -> Result<Model> {
-        Model::animated(self.volume()?, self.animation()?)
+        let binding = Binding { cage: self.cage(), alignment: Alignment::Fixed(DAffine3::IDENTITY) };
+        Model::bound(self.volume()?, self.animation()?, &binding)
+    }
+
+    pub(crate) fn cage(&self) -> CageKind {
+        if matches!(self.kind, Kind::Cloud | Kind::Scan) { CageKind::Solid } else { CageKind::Shell }
     }
 
     /// Its scene, made of a model such as its own [`Builtin::model`].
@@ -108,7 +128,8 @@ impl Builtin {
         match self.kind {
             Kind::School => school::scene(model, SCHOOL),
             Kind::Swarm => school::scene(model, SWARM),
-            Kind::Koi | Kind::Ring(_) => Ok(Scene::single(model)),
+            Kind::Shoal => school::shoal(model),
+            Kind::Koi | Kind::Ring(_) | Kind::Cloud | Kind::Scan => Ok(Scene::single(model)),
         }
     }
 
@@ -116,6 +137,9 @@ impl Builtin {
     pub fn camera(&self) -> Camera {
         match self.kind {
             Kind::Koi => Camera::look_at(DVec3::new(0.42, 0.58, 0.92), DVec3::new(0.04, -0.02, 0.0)),
+            Kind::Cloud => ellipsoid::camera(DVec3::new(512.0, 1250.0, 1500.0), DVec3::new(512.0, 440.0, 512.0)),
+            Kind::Scan => ellipsoid::camera(DVec3::new(512.0, 900.0, 1300.0), DVec3::splat(512.0)),
+            Kind::Shoal => Camera::look_at(DVec3::new(0.0, 1.0, 9.0), DVec3::ZERO),
             Kind::School => school::camera(SCHOOL),
             Kind::Swarm => school::camera(SWARM),
             Kind::Ring(_) => ring::camera(self.resolution),
@@ -125,7 +149,8 @@ impl Builtin {
     /// The settings with which the model is benchmarked.
     pub fn settings(&self) -> Settings {
         match self.kind {
-            Kind::Koi => Settings::default(),
+            Kind::Koi | Kind::Cloud | Kind::Shoal => Settings::default(),
+            Kind::Scan => Settings { step: 0.5, ..Settings::default() },
             Kind::School | Kind::Swarm => Settings { shadows: false, ..Settings::default() },
             Kind::Ring(_) => Settings { shading: Shading::Unlit, opaque_at: 0.99, ..Settings::default() },
         }

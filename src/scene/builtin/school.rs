@@ -1,8 +1,8 @@
-//! Crowds of koi that mill about a pond, seen from above.
+//! Crowds of koi: those that mill about a pond, seen from above, and the shoal, seen from its side.
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use crate::scene::scatter::Dice;
+use crate::scene::scatter::{Dice, Draw, Scatter};
 use crate::{Camera, Instance, Model, Result, Scene};
 
 /// Each koi has this much of the pond to itself, in its own lengths squared.
@@ -42,4 +42,16 @@ pub(super) fn scene(koi: Model, count: usize) -> Result<Scene> {
         }
     };
     Scene::new(vec![koi], places.into_iter().map(instance).collect())?.with_frames(0..=95, 24.0)
+}
+
+/// As a scene file's `scatter = { count = 1000, size = [8, 4, 6], rotate = [0, 30, 0], offset = [0, 2] }`.
+pub(super) fn shoal(koi: Model) -> Result<Scene> {
+    let (size, rotate) = ([8.0, 4.0, 6.0], [0.0, 30.0, 0.0]);
+    let scatter = Scatter { count: 1000, size, rotate, offset: [0.0, 2.0], ..Scatter::default() };
+    let instance = |Draw { shift, turn, offset, .. }| Instance {
+        transform: DAffine3::from_rotation_translation(turn, shift),
+        offset,
+        ..Instance::of(0)
+    };
+    Scene::new(vec![koi], scatter.draws().map(instance).collect())
 }

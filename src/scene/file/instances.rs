@@ -1,13 +1,13 @@
 //! The `[[instance]]` tables of a scene file. One with no model is a group, which only places its children.
 
-use glam::{DAffine3, DQuat, DVec3, EulerRot};
+use glam::{DAffine3, DQuat, DVec3};
 use rustc_hash::FxHashMap;
 use toml::Spanned;
 
 use super::tables::{self, Scale};
 use super::{Source, nearest};
 use crate::scene::MOST_INSTANCES;
-use crate::scene::scatter::Dice;
+use crate::scene::scatter::{Draw, turn};
 use crate::{Error, Instance, Model, Result};
 
 const MOST_DEPTH: usize = 64;
@@ -70,12 +70,6 @@ pub fn place<'a>(
     placed.collect()
 }
 
-/// About x, then y, then z, in degrees.
-fn turn(degrees: DVec3) -> DQuat {
-    let [x, y, z] = degrees.to_array().map(f64::to_radians);
-    DQuat::from_euler(EulerRot::ZYX, z, y, x)
-}
-
 /// The copies that a table makes within its parent.
 fn copies(table: &tables::Instance) -> Vec<Copy> {
     let scale = match table.scale.unwrap_or(Scale::Even(1.0)) {
@@ -90,18 +84,12 @@ fn copies(table: &tables::Instance) -> Vec<Copy> {
     let Some(scatter) = &table.scatter else {
         return vec![Copy { transform: own(DVec3::ZERO, DQuat::IDENTITY, 1.0), offset, speed }];
     };
-    let mut dice = Dice(scatter.seed);
-    let shifts = dice.spread(scatter.count, scatter.size.into(), scatter.round);
-    let copy = |shift: DVec3| Copy {
-        transform: own(
-            shift,
-            turn(dice.within(scatter.rotate.into())),
-            dice.between(scatter.scale.unwrap_or([1.0; 2])),
-        ),
-        offset: offset + dice.between(scatter.offset),
-        speed: speed * dice.between(scatter.speed.unwrap_or([1.0; 2])),
+    let copy = |draw: Draw| Copy {
+        transform: own(draw.shift, draw.turn, draw.scale),
+        offset: offset + draw.offset,
+        speed: speed * draw.speed,
     };
-    shifts.into_iter().map(copy).collect()
+    scatter.draws().map(copy).collect()
 }
 
 impl Placed<'_> {

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::scene::scatter::Scatter;
+
 pub type Vector = [f64; 3];
 
 /// Declares structs whose keys may all be missing.
@@ -71,16 +73,6 @@ tables! {
         speed: Option<f64>,
         #[serde(rename = "loop")] loops: Option<bool>,
         scatter: Option<Scatter>,
-    }
-    Scatter {
-        count: usize,
-        size: Vector,
-        round: bool,
-        seed: u64,
-        rotate: Vector,
-        scale: Option<[f64; 2]>,
-        offset: [f64; 2],
-        speed: Option<[f64; 2]>,
     }
     Light {
         sun: Option<Vector>,
