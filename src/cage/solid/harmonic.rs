@@ -22,10 +22,14 @@ const LANES: usize = 16;
 /// A point keeps at most this many handles, and none with less than this weight.
 const MOST_WEIGHTS: usize = 32;
 const LEAST_WEIGHT: f32 = 0.002;
+/// The first handles lie far apart. This many of them stand in for those that a point has no room for.
+const DEPUTIES: usize = 12;
 
 pub struct Harmonic<'a> {
     surface: &'a Surface<'a>,
     handles: Vec<u32>,
+    /// For each handle, the one that stands in for it.
+    deputies: Vec<usize>,
     origin: DVec3,
     step: f64,
     nodes: FxHashMap<IVec3, usize>,
@@ -39,7 +43,9 @@ impl<'a> Harmonic<'a> {
     pub fn new(surface: &'a Surface) -> Self {
         let bounds = surface.skin.bounds();
         let step = (surface.inside.volume / NODES).cbrt().max((bounds.max - bounds.min).max_element() / MOST_ALONG);
-        let (handles, owners, spacing) = handles(surface);
+        let (_, regions, _) = handles(surface, DEPUTIES);
+        let (handles, owners, spacing) = handles(surface, MOST_HANDLES);
+        let deputies = handles.iter().map(|&vertex| regions[vertex as usize]).collect();
         let place = |at: IVec3| bounds.min + at.as_dvec3() * step;
 
         // No edge between two free nodes crosses the skin. The nodes around them hold the values of the skin.
@@ -63,7 +69,16 @@ impl<'a> Harmonic<'a> {
         let anchors: Vec<Anchor> = fixed.par_iter().map(|&at| surface.anchor(place(at))).collect();
         let groups = (0..handles.len().div_ceil(LANES)).into_par_iter();
         let values = groups.map(|group| solve(&neighbours, &anchors, &owners, group)).collect();
-        Self { surface, handles, origin: bounds.min, step, nodes, values, blend_depth: (2.5 * step).max(spacing) }
+        Self {
+            surface,
+            handles,
+            deputies,
+            origin: bounds.min,
+            step,
+            nodes,
+            values,
+            blend_depth: (2.5 * step).max(spacing),
+        }
     }
 
     /// The nearest point of the skin, unless `point` is so deep within it that it has no say.
@@ -90,6 +105,7 @@ impl<'a> Harmonic<'a> {
     }
 
     /// The largest coordinates, summing to 1. All are lowered by the largest that is left out, so they never jump.
+    /// What that takes goes to deputies: without it, the middle of a round body would follow its nearest side, and fold.
     fn coordinates(&self, point: DVec3) -> Vec<(u32, f64)> {
         let (at, mut all) = ((point - self.origin) / self.step, vec![0.0; self.values.len() * LANES]);
         for offset in (0..8).map(|n| corner(n).as_dvec3()) {
@@ -101,21 +117,26 @@ impl<'a> Harmonic<'a> {
         }
         let mut sorted = all.clone();
         sorted.sort_unstable_by(|a, b| b.total_cmp(a));
-        let floor = sorted.get(MOST_WEIGHTS).copied().unwrap_or(0.0).max(LEAST_WEIGHT * all.iter().sum::<f32>());
-        let kept = self.handles.iter().zip(all).filter(|(_, value)| *value > floor);
-        let kept: Vec<(u32, f64)> = kept.map(|(&vertex, value)| (vertex, f64::from(value - floor))).collect();
+        let least = LEAST_WEIGHT * all.iter().sum::<f32>();
+        let floor = sorted.get(MOST_WEIGHTS).copied().unwrap_or(0.0).max(least);
+        let mut lowered: Vec<f32> = all.iter().map(|value| (value - floor).max(0.0)).collect();
+        for (value, &deputy) in all.iter().zip(&self.deputies) {
+            lowered[deputy] += (value.min(floor) - least).max(0.0);
+        }
+        let kept = self.handles.iter().zip(lowered).filter(|(_, value)| *value > 0.0);
+        let kept: Vec<(u32, f64)> = kept.map(|(&vertex, value)| (vertex, f64::from(value))).collect();
         let total: f64 = kept.iter().map(|(_, weight)| weight).sum();
         kept.into_iter().map(|(vertex, weight)| (vertex, weight / total)).collect()
     }
 }
 
 /// The handles, each as far along the skin from the others as can be; each vertex's handle; and how far that may be.
-fn handles(surface: &Surface) -> (Vec<u32>, Vec<usize>, f64) {
+fn handles(surface: &Surface, most: usize) -> (Vec<u32>, Vec<usize>, f64) {
     let rest = &surface.skin.rest;
     let (mut handles, mut owners) = (Vec::new(), vec![0; rest.len()]);
     // A part that no handle has reached counts as far away, and falls to the nearest through the air.
     let (mut ways, apart) = (vec![f64::MAX; rest.len()], 1e3 * surface.skin.bounds().diagonal());
-    while handles.len() < MOST_HANDLES.min(rest.len()) {
+    while handles.len() < most.min(rest.len()) {
         let farthest = (0..rest.len()).max_by(|&a, &b| ways[a].total_cmp(&ways[b])).unwrap_or_default();
         let mut offer = |vertex: u32, way: f64| {
             let is_nearer = way < ways[vertex as usize];
