@@ -29,7 +29,7 @@ fn main() -> io::Result<()> {
         .cpp_link_stdlib(None)
         .std("c++17")
         .opt_level(3)
-        .include(&out)
+        .includes([&out, Path::new("kernels")])
         // The crossing test needs every product rounded the same way wherever it is inlined.
         .flags(["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-exceptions", "-fno-rtti"])
         .flags(["-Wshadow", "-Wdouble-promotion"])
@@ -41,8 +41,8 @@ fn main() -> io::Result<()> {
 
 /// A checksum of everything that goes into the PTX, whatever the line endings.
 fn digest(header: &str) -> io::Result<u32> {
-    let mut paths: Vec<PathBuf> = fs::read_dir("kernels")?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
-    paths.retain(|path: &PathBuf| is_cuda_source(path));
+    let mut paths = Vec::new();
+    find_cuda_sources(Path::new("kernels"), &mut paths)?;
     paths.sort();
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(header.as_bytes());
@@ -53,6 +53,15 @@ fn digest(header: &str) -> io::Result<u32> {
     Ok(hasher.finalize())
 }
 
-fn is_cuda_source(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "cu" || extension == "cuh")
+fn find_cuda_sources(folder: &Path, found: &mut Vec<PathBuf>) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() {
+            println!("cargo::rerun-if-changed={}", path.display());
+            find_cuda_sources(&path, found)?;
+        } else if path.extension().is_some_and(|extension| extension == "cu" || extension == "cuh") {
+            found.push(path);
+        }
+    }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 // The CPU entry points. Each runs the items from `first` up to `last`; rayon shares out the ranges.
 
-#include "platform.cuh"
+#include "base/platform.cuh"
 
 // The copies round alike, as nothing is contracted.
 #if defined(WITH_AVX2_COPIES) && !defined(__clang__)
@@ -17,20 +17,20 @@ template <class Draw> FN void draw_tile(const Rect &window, u32 tile, Draw draw)
     }
 }
 
-#define ENTRY(attributes, name, assume, call)                                                                          \
+#define ENTRY(attributes, name, ...)                                                                                   \
     extern "C" attributes void svx_##name(const Frame *shared, u32 first, u32 last, [[maybe_unused]] u32 items) {      \
         /* A copy cannot alias the buffers, so its fields stay in registers. */                                        \
-        Frame frame = *shared;                                                                                         \
-        assume(frame);                                                                                                 \
-        for (u32 item = first; item < last; ++item) call;                                                              \
+        const Frame frame = *shared;                                                                                   \
+        for (u32 item = first; item < last; ++item) __VA_ARGS__;                                                       \
     }
 
-#define PER_ITEM(name, function) ENTRY(, name, as_it_is, function(frame, item))
-#define PER_TEAM(name, function) ENTRY(HOT, name, as_it_is, function(frame, item, items, 0, 1))
-#define PER_PIXEL(name, blocks, assume, function)                                                                      \
-    ENTRY(HOT, name, assume,                                                                                           \
+#define PER_ITEM(name, function) ENTRY(, name, function(frame, item))
+#define PER_GROUP(name, function) ENTRY(, name, function(frame, item, 0, 1))
+#define PER_TEAM(name, function) ENTRY(HOT, name, function(frame, item, items, 0, 1))
+#define PER_PIXEL(name, registers, ...)                                                                                \
+    ENTRY(HOT, name,                                                                                                   \
           draw_tile(                                                                                                   \
-              frame.lens.window,                                                                                       \
-              item, [&](u32 column, u32 row) __attribute__((always_inline)) { function(frame, column, row); }))
+              frame.pixels,                                                                                            \
+              item, [&](u32 column, u32 row) __attribute__((always_inline)) { __VA_ARGS__(frame, column, row); }))
 
 #include "stages.cuh"

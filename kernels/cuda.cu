@@ -1,40 +1,48 @@
 // The CUDA entry points. They only work out indices. tools/update-ptx.sh compiles this file to shellvox.ptx.
 
-#include "platform.cuh"
+#include "base/platform.cuh"
 
-constexpr u32 WARP = 32;
-// Blocks that must fit a multiprocessor at once, which bounds the registers of a thread.
-constexpr u32 USUAL_BLOCKS = 12;
+constexpr u32 WARP = 32, MULTIPROCESSOR_REGISTERS = 65536;
+// Smaller blocks lose the cache that neighbouring rays share, and larger ones wait longer for their slowest ray.
+constexpr u32 BLOCK_ROWS = 8;
 
-// A warp draws 8 × 4 pixels, so that its rays stay together, and a block draws a tile.
-__device__ __forceinline__ bool pixel_of_thread(const Rect &window, u32 &column, u32 &row) {
-    const u32 tiles_across = (window.width + TILE_SIDE - 1) / TILE_SIDE;
-    column = window.x + blockIdx.x % tiles_across * TILE_SIDE + threadIdx.x % TILE_SIDE;
-    row = window.y + blockIdx.x / tiles_across * TILE_SIDE + threadIdx.x / TILE_SIDE;
-    return column < window.x + window.width && row < window.y + window.height;
+// A block draws a tile. A warp draws 8 × 4 pixels of it, and each four of its threads, which the texture unit serves
+// together, a square.
+FN bool pixel_of_thread(const Rect &pixels, u32 &column, u32 &row) {
+    const u32 lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    column = blockIdx.x * BLOCK_COLUMNS + warp % (BLOCK_COLUMNS / 8) * 8 + ((lane & 1) | (lane >> 1 & 6));
+    row = blockIdx.y * BLOCK_ROWS + warp / (BLOCK_COLUMNS / 8) * 4 + ((lane >> 1 & 1) | (lane >> 3 & 2));
+    return column < pixels.width && row < pixels.height;
 }
 
-#define ENTRY(name, blocks)                                                                                            \
-    extern "C" __global__ void __launch_bounds__(BLOCK_THREADS, blocks) svx_##name(const Frame frame, const u32 items)
+// The host reads a kernel's threads from these bounds.
+#define ENTRY(name, threads, registers)                                                                                \
+    extern "C" __global__ void __launch_bounds__(threads, MULTIPROCESSOR_REGISTERS / (threads * registers))            \
+        svx_##name(const Frame frame, const u32 items)
 
 #define PER_ITEM(name, function)                                                                                       \
-    ENTRY(name, USUAL_BLOCKS) {                                                                                        \
-        const u32 item = blockIdx.x * BLOCK_THREADS + threadIdx.x;                                                     \
+    ENTRY(name, 2 * WARP, 80) {                                                                                        \
+        const u32 item = blockIdx.x * blockDim.x + threadIdx.x;                                                        \
         if (item < items) function(frame, item);                                                                       \
     }
 
+#define PER_GROUP(name, function)                                                                                      \
+    ENTRY(name, 2 * WARP, 64) {                                                                                        \
+        const u32 item = blockIdx.x * (blockDim.x / GROUP_THREADS) + threadIdx.x / GROUP_THREADS;                      \
+        if (item < items) function(frame, item, threadIdx.x % GROUP_THREADS, GROUP_THREADS);                           \
+    }
+
 #define PER_TEAM(name, function)                                                                                       \
-    ENTRY(name, USUAL_BLOCKS) {                                                                                        \
-        const u32 item = blockIdx.x * (BLOCK_THREADS / WARP) + threadIdx.x / WARP;                                     \
+    ENTRY(name, 2 * WARP, 64) {                                                                                        \
+        const u32 item = blockIdx.x * (blockDim.x / WARP) + threadIdx.x / WARP;                                        \
         if (item < items) function(frame, item, items, threadIdx.x % WARP, WARP);                                      \
     }
 
-#define PER_PIXEL(name, blocks, assume, function)                                                                      \
-    ENTRY(name, blocks) {                                                                                              \
-        Frame own = frame;                                                                                             \
-        assume(own);                                                                                                   \
+#define PER_PIXEL(name, registers, ...)                                                                                \
+    ENTRY(name, BLOCK_COLUMNS *BLOCK_ROWS, registers) {                                                                \
         u32 column, row;                                                                                               \
-        if (blockIdx.x < items && pixel_of_thread(own.lens.window, column, row)) function(own, column, row);           \
+        if (pixel_of_thread(frame.pixels, column, row))                                                                \
+            __VA_ARGS__(frame, frame.pixels.x + column, frame.pixels.y + row);                                         \
     }
 
 #include "stages.cuh"

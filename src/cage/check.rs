@@ -87,10 +87,11 @@ impl Cage {
         let lack = |held: u64, all: u64| (all - held) as f64 / all.max(1) as f64;
 
         let (level, frames) = (&self.levels[0], animation.frames());
+        let shown: Vec<bool> = level.shown(volume).collect();
         let poses = (0..frames.len()).step_by(frames.len().div_ceil(MOST_FRAMES));
-        let flips = poses.map(|pose| Ok((self.flipped(level, &animation.pose(pose)?), -frames[pose])));
+        let flips = poses.map(|pose| Ok((self.flipped(level, &shown, &animation.pose(pose)?), -frames[pose])));
         let (flipped, minus_frame) = flips.collect::<Result<Vec<_>>>()?.into_iter().max().unwrap_or_default();
-        let tetrahedra = level.occupied.iter().filter(|&&occupied| occupied).count();
+        let tetrahedra = shown.iter().filter(|&&is_shown| is_shown).count();
         Ok(Check {
             cage: if self.lattice.is_some() { CageKind::Solid } else { CageKind::Shell },
             tetrahedra,
@@ -103,11 +104,11 @@ impl Cage {
         })
     }
 
-    fn flipped(&self, level: &Level, pose: &[DVec3]) -> usize {
+    fn flipped(&self, level: &Level, shown: &[bool], pose: &[DVec3]) -> usize {
         let posed = self.vertices(pose, level);
         let size = |tet: &[u32; 4], vertices: &[DVec3]| signed_volume(tet.map(|vertex| vertices[vertex as usize]));
-        let tets = self.tiers[level.tier].tets.par_iter().zip(&level.occupied);
-        tets.filter(|&(tet, &occupied)| occupied && size(tet, &posed) * size(tet, &level.rest) < 0.0).count()
+        let tets = self.tiers[level.tier].tets.par_iter().zip(shown);
+        tets.filter(|&(tet, &is_shown)| is_shown && size(tet, &posed) * size(tet, &level.rest) < 0.0).count()
     }
 }
 

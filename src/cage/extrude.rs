@@ -1,4 +1,4 @@
-//! Extrudes a skin in f64. The kernel in `kernels/extrude.cuh` does the same for each frame.
+//! Extrudes a skin in f64. The kernel in `kernels/geometry/extrude.cuh` does the same for each frame.
 
 use glam::DVec3;
 

@@ -95,7 +95,8 @@ impl Tiling {
                 (self.origin + uv * self.voxels_a_unit).extend(f64::from(end % 2) * self.height)
             })
         });
-        let level = Level { tier: 0, thickness, rest: rest.into(), occupied: vec![true; tets.len()] };
+        let level =
+            Level { tier: 0, thickness, rest: rest.into(), occupied: vec![true; tets.len()], ranges: Vec::new() };
         let tier = Tier { corners: corners.collect(), ..Tier::new(tets) };
         let fit = Fit { typical_reach: self.thickness, ..Fit::default() };
         Ok(Cage { skin, tiers: vec![tier], levels: vec![level], first_level: 0, fit, lattice: None })

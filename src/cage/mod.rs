@@ -38,6 +38,8 @@ use skin::Skin;
 pub(crate) use solid::{Bindings, Distant, Lattice};
 pub(crate) use survey::matter_bounds;
 
+use crate::{ValueRange, Volume};
+
 #[derive(Debug)]
 pub(crate) struct Cage {
     pub skin: Skin,
@@ -77,8 +79,18 @@ pub(crate) struct Level {
     pub thickness: Vec<Thickness>,
     /// The vertices at rest, in world space.
     pub rest: Arc<[DVec3]>,
-    /// For each tetrahedron, whether it holds matter.
+    /// For each tetrahedron, whether it holds matter, or may under some look.
     pub occupied: Vec<bool>,
+    /// In a scalar's lattice, the values that reach each cell of six tetrahedra. Else it is empty.
+    pub ranges: Vec<ValueRange>,
+}
+
+impl Level {
+    /// For each tetrahedron, whether it holds matter that shows under the volume's look.
+    pub fn shown(&self, volume: &Volume) -> impl Iterator<Item = bool> {
+        let shows = |tet: usize| self.ranges.get(tet / 6).is_none_or(|&range| volume.look().shows_any(range));
+        self.occupied.iter().enumerate().map(move |(tet, &occupied)| occupied && shows(tet))
+    }
 }
 
 /// How well the rest mesh suits the voxels, as shares of the points on their outline.
@@ -110,6 +122,14 @@ impl Cage {
         (mip_level.saturating_sub(self.first_level) as usize).min(self.levels.len() - 1)
     }
 
+    /// Whether it also holds all that its voxels show under another look. Only a scalar's lattice can.
+    pub fn serves(&self, restyled: &Volume) -> bool {
+        let holds_zeros = self.lattice.as_ref().is_some_and(|lattice| lattice.holds_zeros);
+        !self.levels[0].ranges.is_empty()
+            && restyled.look().scalar_channel().is_some()
+            && (holds_zeros || !restyled.look().shows_any(ValueRange::default()))
+    }
+
     pub fn is_mapped(&self) -> bool {
         !self.tiers[0].corners.is_empty()
     }
@@ -129,13 +149,13 @@ impl Cage {
         }
     }
 
-    pub fn posed(&self, pose: &[DVec3], mip_level: u32) -> PosedCage {
+    pub fn posed(&self, volume: &Volume, pose: &[DVec3], mip_level: u32) -> PosedCage {
         let level = &self.levels[self.level_for(mip_level)];
         let tets = (0..).zip(self.tiers[level.tier].tets.iter().copied());
         PosedCage {
             rest: level.rest.to_vec(),
             posed: self.vertices(pose, level),
-            tetrahedra: tets.filter(|&(tet, _)| level.occupied[tet as usize]).collect(),
+            tetrahedra: tets.zip(level.shown(volume)).filter_map(|(tet, is_shown)| is_shown.then_some(tet)).collect(),
         }
     }
 }

@@ -47,7 +47,7 @@ pub(super) fn fit(skin: Skin, layout: &Layout, surveys: &[Survey]) -> Cage {
         }
         let rest = extrude(&posts, &thickness);
         let occupied = coverage::occupied(&tets, &rest, &survey.boxes, world_from_index.inverse());
-        levels.push(Level { tier: 0, thickness: thickness.clone(), rest: rest.into(), occupied });
+        levels.push(Level { tier: 0, thickness: thickness.clone(), rest: rest.into(), occupied, ranges: Vec::new() });
     }
     Cage { skin, tiers: vec![Tier::new(tets)], levels, first_level: surveys[0].level, fit, lattice: None }
 }

@@ -3,8 +3,8 @@
 use glam::{DAffine3, DVec3, UVec3};
 use rayon::prelude::*;
 
-use crate::volume::{BrickKey, CORNER_SIDE, CORNERS, CellSet, Cells, Layer, children_where, corner};
-use crate::{Bounds, Region, Result, Volume};
+use crate::volume::{BrickKey, CORNER_SIDE, CORNERS, CellSet, Cells, Layer, Look, children_where, corner};
+use crate::{Bounds, Region, Result, ValueRange, Volume};
 
 /// A level with more bricks than this is not read. The last level that is read holds all the finer matter.
 const BRICK_BUDGET: usize = 8000;
@@ -69,7 +69,10 @@ fn survey_brick(cells: Cells) -> Result<Survey> {
     let corners = cells.read()?;
     let (coverage, opacity) = (corners.amounts(Layer::Surface), corners.amounts(Layer::Medium));
     let solid: [bool; CORNERS] = std::array::from_fn(|at| coverage[at] >= 0.5 || opacity[at] >= OPAQUE);
-    let foggy = opacity.map(|opacity| opacity > 0.0 && opacity < OPAQUE);
+    let mut foggy = opacity.map(|opacity| opacity > 0.0 && opacity < OPAQUE);
+    if let Some(channel) = cells.volume.look().scalar_channel() {
+        mark_bands(cells.volume.look(), &corners.values(channel), &opacity, &mut foggy);
+    }
     let (solids, fog) = (CellSet::touching(|at| solid[at]), CellSet::touching(|at| foggy[at]));
     let surface = solids.combined(CellSet::touching(|at| !solid[at]), |a, b| a & b);
     let clear = CellSet::touching(|at| !foggy[at] && !solid[at]);
@@ -93,6 +96,22 @@ fn survey_brick(cells: Cells) -> Result<Survey> {
         }
     }
     Ok(survey)
+}
+
+/// Marks the ends of each edge between two clear values that has others between them that show.
+fn mark_bands(look: &Look, values: &[f32; CORNERS], opacity: &[f32; CORNERS], foggy: &mut [bool; CORNERS]) {
+    let clear = (0..CORNERS).filter(|&at| opacity[at] == 0.0);
+    if !look.shows_any(clear.clone().fold(ValueRange::NONE, |range, at| range.union(ValueRange::only(values[at])))) {
+        return;
+    }
+    for (at, step) in clear.flat_map(|at| [1, CORNER_SIDE, CORNER_SIDE * CORNER_SIDE].map(|step| (at, step))) {
+        if at / step % CORNER_SIDE > 0 && opacity[at - step] == 0.0 {
+            let (a, b) = (values[at], values[at - step]);
+            if look.shows_any(ValueRange { min: a.min(b), max: a.max(b) }) {
+                (foggy[at], foggy[at - step]) = (true, true);
+            }
+        }
+    }
 }
 
 /// A box around the cells in each octant of a brick.

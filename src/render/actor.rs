@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 
-use super::abi::{self, BATCH_CONTROLS, BATCH_TETS, BATCH_VERTICES, CAGE_SOLID, CLIP_FIRST, Matter};
+use super::abi::{self, BATCH_CONTROLS, BATCH_TETS, BATCH_VERTICES, CAGE_SHELL, CAGE_SOLID, CLIP_FIRST, VolumeParams};
 use super::device::Device;
 use super::motion::{self, Clip, Motion};
 use super::store::{Kept, Store};
@@ -28,6 +28,10 @@ pub(crate) struct Deformer {
 }
 
 impl Deformer {
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.animation, &other.animation) && Arc::ptr_eq(&self.cage, &other.cage)
+    }
+
     /// The frame whose own cage a time needs, if the frames differ in their faces.
     pub fn remeshed_at(&self, time: f64) -> Option<usize> {
         self.animation.meshes().map(|_| self.animation.blend_at(time).poses[0])
@@ -66,6 +70,8 @@ pub(super) struct Actor {
     pub frame: Option<usize>,
     /// The most that one of its instances takes.
     pub most_batches: u32,
+    /// The kinds of cage among its levels.
+    pub has_shell: bool,
     pub is_solid: bool,
     pub kept: Kept,
 }
@@ -95,9 +101,9 @@ impl Actor {
         }
         let levels = batched(levels, &rig);
         let most_batches = boxes.iter().chain(&levels).map(|level| level.batches).max().unwrap_or(0);
-        let is_solid = levels.iter().any(|level| level.kind == CAGE_SOLID);
+        let [has_shell, is_solid] = [CAGE_SHELL, CAGE_SOLID].map(|kind| levels.iter().any(|level| level.kind == kind));
         let params = abi::Model {
-            matter: role.matter(),
+            volume: role.volume_params(),
             rig,
             clips: store.with(clips)?,
             levels: store.with(levels)?,
@@ -105,23 +111,25 @@ impl Actor {
             edge: layout.voxel_edge() as f32,
             voxels_a_unit: voxels_per_unit(layout) as f32,
         };
-        Ok(Self { role, params, motion, extent, frame, most_batches, is_solid, kept: store.kept })
+        Ok(Self { role, params, motion, extent, frame, most_batches, has_shell, is_solid, kept: store.kept })
     }
 }
 
 impl Role {
-    fn matter(&self) -> Matter {
+    fn volume_params(&self) -> VolumeParams {
         let layout = self.volume.layout();
-        Matter {
+        VolumeParams {
             footprints: [1.0, (1 << layout.coarsest_level()) as f32],
             tree: self.tree,
             density: 1.0,
-            step_shift: 0,
+            step_scale: 1.0,
             nearest: u32::from(Filter::usual(layout) == Filter::Nearest),
             emits: u32::from(self.volume.look().emits()),
             handedness: layout.world_from_index().matrix3.determinant().signum() as f32,
             size: narrow(layout.size().as_dvec3()),
             has_medium: u32::from(self.has_medium),
+            is_scalar: u32::from(self.volume.look().scalar_channel().is_some()),
+            padding: [0; 3],
         }
     }
 }

@@ -43,6 +43,8 @@ pub(super) fn levels(store: &mut Store, cage: &Cage, layout: &Layout, motion: &M
             levels.push(abi::Level {
                 shell: abi::Shell { offsets: store.with(offsets(cage, level))?, ..shell },
                 rest: store.with(level.rest.iter().map(in_voxels))?,
+                ranges: store
+                    .with(level.ranges.iter().map(|range| abi::ValueRange { min: range.min, max: range.max }))?,
                 vertex_count: level.rest.len() as u32,
                 bit: 1 << bit,
                 ..shared

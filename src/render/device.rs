@@ -13,8 +13,9 @@ use crate::Result;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Sharing {
     Item,
+    Group,
     Team,
-    /// An item is a tile of the window.
+    /// An item is a tile of the frame's `pixels`.
     Pixel,
 }
 
@@ -26,7 +27,8 @@ macro_rules! for_all_kernels {
             Control svx_control Item,
             Pose svx_pose Item,
             Extrude svx_extrude Item,
-            Follow svx_follow Item,
+            PlaceJoint svx_place_joint Group,
+            Follow svx_follow Group,
             Resample svx_resample Item,
             Claim svx_claim Team,
             Setup svx_setup Item,
@@ -36,19 +38,23 @@ macro_rules! for_all_kernels {
             Raster svx_raster Team,
             Install svx_install Team,
             RasterBox svx_raster_box Pixel,
-            MarchSurface svx_march_surface Pixel,
-            MarchMedium svx_march_medium Pixel,
-            MarchMediumLit svx_march_medium_lit Pixel,
-            MarchSurfaceCubes svx_march_surface_cubes Pixel,
-            MarchMediumCubes svx_march_medium_cubes Pixel,
-            MarchSurfaceCrowd svx_march_surface_crowd Pixel,
-            MarchMediumCrowd svx_march_medium_crowd Pixel,
-            MarchMediumShadow svx_march_medium_shadow Pixel,
-            Paint svx_paint Pixel,
+            Surface svx_surface Pixel,
+            SurfaceGeneral svx_surface_general Pixel,
+            SurfaceShadow svx_surface_shadow Pixel,
+            SurfaceShadowGeneral svx_surface_shadow_general Pixel,
+            Colors svx_colors Pixel,
+            ColorsLit svx_colors_lit Pixel,
+            ColorsShadow svx_colors_shadow Pixel,
+            Scalars svx_scalars Pixel,
+            ScalarsLit svx_scalars_lit Pixel,
+            ScalarsShadow svx_scalars_shadow Pixel,
+            MediumGeneral svx_medium_general Pixel,
+            MediumLitGeneral svx_medium_lit_general Pixel,
+            MediumShadowGeneral svx_medium_shadow_general Pixel,
             Ground svx_ground Pixel,
             Develop svx_develop Item,
             Inspect svx_inspect Pixel,
-            Explain svx_explain Pixel,
+            DebugView svx_debug_view Pixel,
             Present svx_present Item,
         }
     };
@@ -77,7 +83,7 @@ pub(super) fn tiles_in(window: Rect) -> u32 {
     window.width.div_ceil(TILE_SIDE) * window.height.div_ceil(TILE_SIDE)
 }
 
-/// The most bricks in one upload. Each costs the thread that draws about 2 µs, so this bounds a frame's time.
+/// The most slots that one upload fills. Each costs the thread that draws about 2 µs, so this bounds a frame's time.
 pub(super) const UPLOAD_BATCH: usize = 2048;
 
 /// The device that renders.
@@ -107,6 +113,9 @@ pub(super) trait Device: Send {
     /// A brick pool of at most `slots` slots, and nearly that many.
     fn allocate_texels(&self, slots: u32) -> Result<Texels>;
 
+    /// A 3D texture of bytes, which may hold anything.
+    fn allocate_texture(&self, size: [u32; 3]) -> Result<Texture>;
+
     /// Starts to copy at most [`UPLOAD_BATCH`] bricks to the device, beside the work that is running.
     /// They stay there until the call after the next, and a read must come between two calls.
     fn send(&mut self, uploads: &[&Upload]) -> Result<Ptr<Upload>>;
@@ -132,10 +141,17 @@ pub(super) trait Memory: Send {
 /// The texels of a brick pool, with the fields of [`super::abi::Pool`] that describe them.
 pub(super) struct Texels {
     pub slots: u32,
-    pub texels: u64,
-    pub surface: u64,
     pub side_bits: u32,
-    /// Frees them when dropped.
+    /// The texture that decodes sRGB.
+    pub srgb: u64,
+    pub bytes: Texture,
+}
+
+/// On CUDA, the objects that filter and write a 3D array. On the CPU, `texture` is the address of its memory.
+pub(super) struct Texture {
+    pub texture: u64,
+    pub surface: u64,
+    /// Frees it when dropped.
     pub _owner: Box<dyn Send>,
 }
 

@@ -1,4 +1,4 @@
-//! The samples of a picture, its exposure and its tone. `kernels/present.cuh` combines them.
+//! The samples of a picture, its exposure and its tone. `kernels/shade/present.cuh` combines them.
 
 use super::abi::{self, Frame, TONE_FILMIC, TONE_NONE, TONE_SOFT, Vec4};
 use super::device::{Buffer, Device, Kernel};

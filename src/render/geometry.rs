@@ -19,8 +19,9 @@ pub(super) struct Geometry {
     frames: Buffer<VertexFrame>,
     tets: Buffer<Tet>,
     capacity: u32,
-    /// Whether some model has joints or morph targets, and whether some has a solid cage.
+    /// Whether some model has joints or morph targets, whether some has a shell, and whether some has a solid cage.
     pub is_rigged: bool,
+    pub has_shell: bool,
     pub is_solid: bool,
 }
 
@@ -39,6 +40,7 @@ impl Geometry {
             tets: Buffer::zeroed(device, 0)?,
             capacity: 0,
             is_rigged: rigs.any(|rig| rig.joint_count + rig.morph_count > 0),
+            has_shell: subject.actors.iter().any(|actor| actor.has_shell),
             is_solid: subject.actors.iter().any(|actor| actor.is_solid),
         };
         geometry.reserve(device, subject.actors.iter().map(|actor| actor.most_batches).max().unwrap_or(0))?;

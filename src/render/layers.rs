@@ -11,6 +11,8 @@ use super::view::{ViewSpace, voxel_from_world, widen};
 use crate::Result;
 
 /// What the ray through a pixel's centre meets: a surface, or the place where a medium has taken a quarter of the light.
+///
+/// A thinner medium with no surface behind it gives its mean, weighted by opacity.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sighting {
@@ -45,7 +47,7 @@ impl Layers {
 
     pub fn attach(&mut self, device: &dyn Device, frame: &mut Frame, view: ViewSpace) -> Result<()> {
         self.sightings.reserve(device, area(view.lens.window))?;
-        (frame.diagram.sightings, self.view) = (self.sightings.at(0), Some(view));
+        (frame.debug.sightings, self.view) = (self.sightings.at(0), Some(view));
         Ok(())
     }
 
@@ -56,7 +58,7 @@ impl Layers {
         let layouts = subject.actors.iter().map(|actor| actor.role.volume.layout());
         let rest_from_voxel: Vec<DAffine3> = layouts.map(|layout| voxel_from_world(layout).inverse()).collect();
         let sighting = |own: &abi::Sighting| Sighting {
-            depth: view.world_distance(own.depth) as f32,
+            depth: view.world_depth(own.depth) as f32,
             normal: world_from_view.transform_vector3(widen(own.normal)).normalize_or_zero().as_vec3(),
             rest: rest_from_voxel[models[own.instance as usize] as usize].transform_point3(widen(own.voxel)).as_vec3(),
             instance: own.instance,

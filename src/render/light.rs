@@ -2,9 +2,8 @@
 
 use glam::{DVec3, Vec3};
 
+use super::abi::MAX_LIGHTS;
 use crate::{Bounds, Error, Result};
-
-const MOST_LIGHTS: usize = 8;
 
 /// Where light comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,8 +41,8 @@ impl Light {
             LightKind::Point(position) => position.is_finite(),
             LightKind::Sky => true,
         };
-        if lights.len() > MOST_LIGHTS {
-            Err(Error::input(format!("there are {} lights", lights.len()), format!("keep at most {MOST_LIGHTS}")))
+        if lights.len() > MAX_LIGHTS as usize {
+            Err(Error::input(format!("there are {} lights", lights.len()), format!("keep at most {MAX_LIGHTS}")))
         } else if !lights.iter().all(is_placed) {
             Err(Error::input("a light has no direction or no place", "give it three finite numbers, not all 0"))
         } else if !lights.iter().all(|light| light.color.is_finite() && light.color.min_element() >= 0.0) {

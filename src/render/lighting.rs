@@ -1,10 +1,11 @@
 //! A scene's lights on the device, with their shadow maps.
 
 use bytemuck::Zeroable;
-use glam::{DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 
-use super::abi::{self, Frame, HAZE_KNOTS, Haze, Lamp, Ptr, ShadowMap, Vec4};
-use super::device::{Buffer, Device};
+use super::abi::{self, Frame, Lamp, Ptr, ShadowMap, TransmittanceMap, Vec4};
+use super::device::{Buffer, Device, Texture};
+use super::shadow::LightView;
 use super::targets::area;
 use super::view::{ViewSpace, Viewpoint, narrow, rows};
 use super::{Cast, Light, LightKind, Settings, Shading, Shot};
@@ -22,9 +23,32 @@ fn usual_lights(viewpoint: &Viewpoint) -> Vec<Light> {
 
 /// The memory of one shadow map.
 struct Canvas {
-    surface: Buffer<f32>,
-    haze: Buffer<Haze>,
-    knots: Buffer<f32>,
+    depths: Buffer<f32>,
+    columns: Option<Columns>,
+}
+
+/// The memory of one transmittance map.
+struct Columns {
+    size: [u32; 3],
+    texture: Texture,
+    first_dark: Buffer<u32>,
+}
+
+impl Columns {
+    /// These, or larger ones if they have no room. A map's size follows the pose, so they grow in steps.
+    fn with_room<'a>(columns: &'a mut Option<Self>, device: &dyn Device, wanted: [u32; 3]) -> Result<&'a Self> {
+        let fits = |old: &Self| (0..3).all(|axis| wanted[axis] <= old.size[axis]);
+        if let Some(old) = columns.take().filter(fits) {
+            return Ok(columns.insert(old));
+        }
+        let size = wanted.map(|side| (side + side / 8).next_multiple_of(32));
+        let first_dark = Buffer::zeroed(device, size[0] as usize * size[1] as usize)?;
+        Ok(columns.insert(Self { size, texture: device.allocate_texture(size)?, first_dark }))
+    }
+
+    fn bytes(&self) -> u64 {
+        self.size.map(u64::from).iter().product::<u64>() + self.first_dark.bytes()
+    }
 }
 
 struct Drawn {
@@ -42,7 +66,6 @@ pub(super) struct Lighting {
     drawn: Vec<Drawn>,
     /// The shot that they are for, if they waited for every brick.
     kept: Option<(Viewpoint, f64, Settings)>,
-    lamps: Buffer<Lamp>,
     maps: Buffer<ShadowMap>,
 }
 
@@ -53,20 +76,18 @@ fn key(shot: &Shot) -> (Viewpoint, f64, Settings) {
 
 impl Lighting {
     pub fn new(device: &dyn Device, cast: &Cast) -> Result<Self> {
-        let (lamps, maps) = (Buffer::zeroed(device, 0)?, Buffer::zeroed(device, 0)?);
-        Ok(Self {
-            own: cast.lights.to_vec(),
-            up: cast.up,
-            canvases: Vec::new(),
-            drawn: Vec::new(),
-            kept: None,
-            lamps,
-            maps,
-        })
+        let (own, maps) = (cast.lights.to_vec(), Buffer::zeroed(device, 0)?);
+        Ok(Self { own, up: cast.up, canvases: Vec::new(), drawn: Vec::new(), kept: None, maps })
+    }
+
+    /// Takes those of another scene.
+    pub fn set_lights(&mut self, cast: &Cast) {
+        (self.own, self.up) = (cast.lights.to_vec(), cast.up);
+        self.forget_maps();
     }
 
     pub fn bytes(&self) -> u64 {
-        self.canvases.iter().map(|own| own.surface.bytes() + own.haze.bytes() + own.knots.bytes()).sum()
+        self.canvases.iter().map(|own| own.depths.bytes() + own.columns.as_ref().map_or(0, Columns::bytes)).sum()
     }
 
     fn lights(&self, viewpoint: &Viewpoint) -> Vec<Light> {
@@ -102,25 +123,40 @@ impl Lighting {
         device: &dyn Device,
         frame: &mut Frame,
         light: usize,
-        view: ViewSpace,
+        (view, light_view): (ViewSpace, &LightView),
         [has_surface, has_medium]: [bool; 2],
     ) -> Result<()> {
         if self.canvases.len() == self.drawn.len() {
-            let (surface, knots) = (Buffer::zeroed(device, 0)?, Buffer::zeroed(device, 0)?);
-            self.canvases.push(Canvas { surface, haze: Buffer::zeroed(device, 0)?, knots });
+            self.canvases.push(Canvas { depths: Buffer::zeroed(device, 0)?, columns: None });
         }
         // A map's size follows the pose, and growing for each frame would be slow.
         let (canvas, texels) = (&mut self.canvases[self.drawn.len()], area(view.lens.window).next_power_of_two());
-        canvas.surface.reserve(device, texels)?;
-        canvas.haze.reserve(device, texels * usize::from(has_medium))?;
-        canvas.knots.reserve(device, texels * usize::from(has_medium) * HAZE_KNOTS as usize)?;
-        (frame.march.depth, frame.lighting.haze, frame.lighting.knots) =
-            (canvas.surface.at(0), canvas.haze.at(0), canvas.knots.at(0));
+        canvas.depths.reserve(device, if frame.march.behind_surface != 0 { texels } else { 0 })?;
+        frame.march.depth = canvas.depths.at(0);
+        if has_medium {
+            let LightView { size, medium_stride: stride, depths, slices, .. } = *light_view;
+            let wanted = [size[0].div_ceil(stride), size[1].div_ceil(stride), slices];
+            let columns = Columns::with_room(&mut canvas.columns, device, wanted)?;
+            let [first_z, last_z] = depths.map(|depth| view.z_at(depth));
+            frame.march.transmittance = TransmittanceMap {
+                texture: columns.texture.texture,
+                first_z,
+                slices_a_unit: (slices - 1) as f32 / (last_z - first_z),
+                slices,
+                inverse_stride: (stride as f32).recip(),
+                surface: columns.texture.surface,
+                first_dark: columns.first_dark.at(0),
+                width: columns.size[0],
+                depth: columns.size[2],
+                stride,
+                padding: 0,
+            };
+        }
         let params = ShadowMap {
-            lens: view.lens,
-            surface: if has_surface { canvas.surface.at(0) } else { Ptr::zeroed() },
-            haze: if has_medium { canvas.haze.at(0) } else { Ptr::zeroed() },
-            knots: canvas.knots.at(0),
+            centre: light_view.size.map(|side| 0.5 * (side - 1) as f32),
+            depths: if has_surface { canvas.depths.at(0) } else { Ptr::zeroed() },
+            width: view.lens.width,
+            transmittance: frame.march.transmittance,
             ..Zeroable::zeroed()
         };
         self.drawn.push(Drawn { light, view, params });
@@ -140,9 +176,14 @@ impl Lighting {
         }
         let (to_view, drawn) = (view.view_from_world, if with_maps { &self.drawn[..] } else { &[] });
         let direction = |vector: DVec3| to_view.transform_vector3(vector).normalize();
-        let placed = |own: &Drawn| ShadowMap {
-            light_from_view: rows(own.view.view_from_world * to_view.inverse()),
-            ..own.params
+        let placed = |map: &Drawn| {
+            let (light_from_view, lens) = (map.view.view_from_world * to_view.inverse(), map.view.lens);
+            let growth = f64::from(lens.pixel_growth);
+            let at_origin = f64::from(lens.pixel_size) + growth * light_from_view.translation.z;
+            let texel_width = Vec4 { xyz: narrow(light_from_view.matrix3.row(2) * growth), w: at_origin as f32 };
+            let texels = if growth == 0.0 { at_origin.recip() } else { 1.0 };
+            let light_from_view = rows(DAffine3::from_scale(DVec3::new(texels, texels, 1.0)) * light_from_view);
+            ShadowMap { light_from_view, texel_width, ..map.params }
         };
         self.maps.set(device, &drawn.iter().map(placed).collect::<Vec<_>>())?;
         let (mut lamps, mut sky) = (Vec::new(), Vec3::ZERO);
@@ -165,7 +206,7 @@ impl Lighting {
                 maps: self.maps.at(drawn.partition_point(|own| own.light < index)),
             });
         }
-        self.lamps.set(device, &lamps)?;
+        let has_key_map = lamps.first().is_some_and(|lamp| lamp.map_count > 0);
         let ground = shot.settings.ground.map(|ground| {
             let (up, foot) = (direction(ground.up), to_view.transform_point3(ground.up.normalize() * ground.height));
             Vec4 { xyz: narrow(up), w: up.dot(foot) as f32 }
@@ -176,7 +217,8 @@ impl Lighting {
             sky: bytemuck::cast(sky),
             up: narrow(if self.own.is_empty() { DVec3::NEG_Y } else { direction(self.up) }),
             occludes: u32::from(shot.settings.occlusion),
-            lamps: self.lamps.at(0),
+            lamps: std::array::from_fn(|index| lamps.get(index).copied().unwrap_or(Zeroable::zeroed())),
+            key_map: if has_key_map { placed(&drawn[0]) } else { Zeroable::zeroed() },
             lamp_count: lamps.len() as u32,
             ..Zeroable::zeroed()
         })

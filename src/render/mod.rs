@@ -9,9 +9,9 @@ mod cache;
 mod cage;
 mod cpu;
 mod cuda;
+mod debug_view;
 mod declare;
 mod device;
-mod diagram;
 mod film;
 mod frame;
 mod geometry;
@@ -33,8 +33,8 @@ mod targets;
 mod view;
 
 pub(crate) use actor::Deformer;
+pub use debug_view::View;
 pub use device::DeviceInfo;
-pub use diagram::View;
 pub(crate) use frame::{Engine, Purpose};
 pub use instance::Instance;
 pub use layers::Sighting;
@@ -56,6 +56,8 @@ pub(crate) struct Shot<'a> {
     pub settings: &'a Settings,
     /// Detail is chosen for a picture this many times as wide: 1, except in a prefetch.
     pub stride: u32,
+    /// Only every so many pixels each way cast a ray through the media: 1, except from a light.
+    pub medium_stride: u32,
     /// Which of each pixel's samples this is. The first passes through its centre.
     pub sample: u32,
 }

@@ -52,7 +52,7 @@ impl Clip {
         Ok(Self { params, keys })
     }
 
-    /// What its clock reads for an instance. `kernels/place.cuh` does the same.
+    /// What its clock reads for an instance. `kernels/geometry/place.cuh` does the same.
     pub fn clock(&self, instance: &abi::Instance, time: f64) -> f64 {
         let (abi::Clip { start, period, .. }, time) = (self.params, instance.offset + instance.speed * time);
         if instance.loops != 0 && period > 0.0 { start + (time - start).rem_euclid(period) } else { time }

@@ -1,4 +1,4 @@
-//! Resamples a posed volume on a device. `kernels/resample.cuh` says how.
+//! Resamples a posed volume on a device. `kernels/geometry/resample.cuh` says how.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;

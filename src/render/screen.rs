@@ -1,4 +1,4 @@
-//! The picture as bytes for a screen. `kernels/present.cuh` makes them on the device.
+//! The picture as bytes for a screen. `kernels/shade/present.cuh` makes them on the device.
 
 use super::abi::{self, Frame, SRGB_STEPS};
 use super::device::{Buffer, Device, Kernel};

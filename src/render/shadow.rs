@@ -2,6 +2,7 @@
 //!
 //! A texel is a little wider than a pixel at the scene's middle, so shadows cost what the picture does. Its width comes
 //! in steps, and a sun's texels are fixed in the world, so the shadow of a still part does not crawl.
+//! Media cast soft shadows, and get a ray for every second texel each way.
 
 use std::f64::consts::SQRT_2;
 
@@ -21,20 +22,52 @@ const LEAST_TEXELS: f64 = 512.0 * 512.0;
 const MARGIN: f64 = 6.0;
 /// A cage may stand out of its ball by this factor.
 const BALL_SLACK: f64 = 1.1;
+const MEDIUM_STRIDE: u32 = 2;
+/// A slice of a transmittance map is this many of its texels thick, as long as that makes a number in this range.
+const SLICE_TEXELS: f64 = 1.5;
+const SLICES: [f64; 2] = [32.0, 256.0];
 
-/// Each viewpoint with its picture's size. Between them they hold every shadow that the shot can see.
-pub(super) fn views(light: LightKind, shot: &Shot, extent: Extent) -> Vec<(Viewpoint, [u32; 2])> {
+/// One picture from a light.
+pub(super) struct LightView {
+    pub viewpoint: Viewpoint,
+    pub size: [u32; 2],
+    pub medium_stride: u32,
+    /// The depths between which the scene lies, and how many slices span them.
+    pub depths: [f64; 2],
+    pub slices: u32,
+}
+
+/// Between them, these hold every shadow that the shot can see, in a scene with a surface, a medium or both.
+pub(super) fn views(
+    light: LightKind,
+    shot: &Shot,
+    extent: Extent,
+    [has_surface, has_medium]: [bool; 2],
+) -> Vec<LightView> {
     let (ball, eye) = (Extent { radius: BALL_SLACK * extent.radius, ..extent }, &shot.viewpoint);
     let pixel = eye.pixel_size + ball.depth(eye).max(0.25 * ball.radius) * eye.pixel_growth;
     let texel = (0.5 * (2.0 * (TEXEL_PIXELS * pixel).log2()).ceil()).exp2();
     let most =
         shot.settings.size.map(f64::from).iter().product::<f64>().max(LEAST_TEXELS / f64::from(shot.stride).powi(2));
-    match light {
+    // With no surface, the picture itself is as coarse as the media need.
+    let widening = if has_surface { 1.0 } else { f64::from(MEDIUM_STRIDE) };
+    let (texel, most) = (texel * widening, most / widening.powi(2));
+    let pictures = match light {
         _ if !(ball.radius > 0.0 && texel.is_normal()) => Vec::new(),
         LightKind::Sun(toward) => from_sun(axes_along(-toward), shot, ball, texel, most).into_iter().collect(),
         LightKind::Point(position) => from_point(position, ball, texel, most),
         LightKind::Sky => Vec::new(),
-    }
+    };
+    let medium_stride = if has_surface && has_medium { MEDIUM_STRIDE } else { 1 };
+    let view = |(viewpoint, size): (Viewpoint, [u32; 2])| {
+        let middle = ball.depth(&viewpoint);
+        let width =
+            f64::from(medium_stride) * (viewpoint.pixel_size + middle.max(0.5 * ball.radius) * viewpoint.pixel_growth);
+        let depths = [(middle - ball.radius).max(0.0), (middle + ball.radius).max(width)];
+        let slices = ((depths[1] - depths[0]) / (SLICE_TEXELS * width)).clamp(SLICES[0], SLICES[1]) as u32;
+        LightView { viewpoint, size, medium_stride, depths, slices }
+    };
+    pictures.into_iter().map(view).collect()
 }
 
 fn axes_along(forward: DVec3) -> DMat3 {

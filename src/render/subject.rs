@@ -1,9 +1,14 @@
 //! The instances that a renderer draws, and their part of each frame. The host does no work for any one of a crowd.
 
+use std::sync::Arc;
+
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3};
 
-use super::abi::{self, CLIP_BOX, CLIP_REST, Frame, NONE, PIPELINE_DIRECT, PIPELINE_FULL, PIPELINE_WALK, Tet};
+use super::abi::{
+    self, CLIP_BOX, CLIP_REST, ExitPlane, FADE_START_PERCENT, Frame, NONE, PIPELINE_DIRECT, PIPELINE_FULL,
+    PIPELINE_WALK, Tet, TetTraits,
+};
 use super::actor::{Actor, Deformer, Role};
 use super::device::{Buffer, Device};
 use super::motion;
@@ -15,7 +20,7 @@ use crate::{Bounds, Filter, Result, Volume};
 pub(crate) struct Cast<'a> {
     pub models: Vec<(&'a Volume, Option<&'a Deformer>)>,
     /// At least one. Each names one of the models, and one of its clips.
-    pub instances: &'a [Instance],
+    pub instances: &'a Arc<[Instance]>,
     /// Around them all, at all times.
     pub bounds: Bounds,
     /// With none, it has the usual ones.
@@ -33,6 +38,8 @@ pub(super) struct Subject {
     pub actors: Vec<Actor>,
     models: Buffer<abi::Model>,
     instances: Buffer<abi::Instance>,
+    /// What those were made from, with the scene's bounds.
+    placed: (Arc<[Instance]>, Bounds),
     /// Its transform, if there is just one.
     lone: Option<DAffine3>,
     grain: Grain,
@@ -62,12 +69,24 @@ impl Subject {
         Ok(Self {
             models: Buffer::with(device, &actors.iter().map(|actor| actor.params).collect::<Vec<_>>())?,
             instances: Buffer::with(device, &instances)?,
+            placed: (cast.instances.clone(), cast.bounds),
             lone: (instances.len() == 1 && actors.len() == 1).then(|| cast.instances[0].transform),
             grain: Grain::new(cast.instances.iter().map(|own| (cast.models[own.model].0.layout(), own.scale()))),
             extent: Extent { centre: bounds.centre(), radius: 0.5 * bounds.diagonal(), scale: 1.0 },
             undeformed: Buffer::zeroed(device, 1)?,
             actors,
         })
+    }
+
+    /// Whether it also serves a scene whose volumes have the same bricks.
+    pub fn serves(&self, cast: &Cast) -> bool {
+        let is_same =
+            |(actor, &(_, deformer)): (&Actor, &(&Volume, Option<&Deformer>))| match (&actor.role.deformer, deformer) {
+                (Some(old), Some(new)) => old.is_same(new),
+                (old, new) => old.is_none() && new.is_none(),
+            };
+        (&self.placed.0, self.placed.1) == (cast.instances, cast.bounds)
+            && self.actors.iter().zip(&cast.models).all(is_same)
     }
 
     pub fn bytes(&self) -> u64 {
@@ -108,17 +127,23 @@ impl Subject {
         let (layout, nearest) =
             (self.actors[0].role.volume.layout(), settings.filter.map(|own| own == Filter::Nearest));
         let march = &mut frame.march;
-        march.lone = self.actors[0].params.matter;
+        march.lone = self.actors[0].params.volume;
         march.lone.footprints = extent.footprints(shot, layout);
         march.lone.nearest = nearest.map_or(march.lone.nearest, u32::from);
         march.crowded = u32::from(self.lone.is_none());
         march.pipeline = if settings.pipeline == Pipeline::Full { PIPELINE_FULL } else { PIPELINE_WALK };
+        let [least, most] = march.lone.footprints;
+        let is_level = self.lone.is_some() && 100.0 * most < FADE_START_PERCENT as f32 * least;
+        march.medium_level = if is_level { least.log2() as u32 } else { NONE };
+        // Media are cast together, so they are cubes only if all of them are.
+        let mut media = self.actors.iter().map(|actor| actor.params.volume).filter(|volume| volume.has_medium != 0);
+        march.has_cubic_media = u32::from(nearest.unwrap_or_else(|| media.all(|volume| volume.nearest != 0)));
         let view = ViewSpace::new(shot, &self.grain, extent, self.lone.map(|_| march.lone.footprints[1]));
         if let Some(transform) = self.lone.filter(|_| last_clip == CLIP_BOX) {
             let voxel_from_view = voxel_from_world(layout) * (view.view_from_world * transform).inverse();
-            let compression = voxel_from_view.matrix3.determinant().abs() as f32;
-            self.undeformed
-                .write(0, &[Tet { voxel_from_view: rows(voxel_from_view), compression, ..Tet::zeroed() }])?;
+            // The coarsest voxels reach beyond the volume by less than its size.
+            let behind = view.z_at(extent.depth(&shot.viewpoint).max(0.0) + 4.0 * extent.radius) + 8.0;
+            self.undeformed.write(0, &[half_space(&view.lens, voxel_from_view, behind)])?;
             (frame.geometry.tets, march.pipeline) = (self.undeformed.at(0), PIPELINE_DIRECT);
         }
         frame.lens = view.lens;
@@ -128,7 +153,7 @@ impl Subject {
             models: self.models.at(0),
             instances: self.instances.at(0),
             unit: self.grain.unit as f32,
-            footprint_scale: (FAR_SIDE_SLACK / f64::from(shot.stride)) as f32,
+            footprint_scale: (FAR_SIDE_SLACK * f64::from(shot.medium_stride) / f64::from(shot.stride)) as f32,
             last_clip,
             only_footprint: settings.level.map_or(0.0, |level| (level.min(32) as f32).exp2()),
             nearest: nearest.map_or(NONE, u32::from),
@@ -156,5 +181,17 @@ impl Subject {
             CLIP_REST => Ok(motion::extent(&own.clips[0].key_at(0.0))),
             _ => own.prepare(&instance, time).map(|key| motion::extent(&key)),
         })
+    }
+}
+
+/// A tetrahedron's record that has a map, and ends only at a depth.
+fn half_space(lens: &abi::Lens, voxel_from_view: DAffine3, z: f32) -> Tet {
+    let key = (lens.key_slope * z - lens.key_offset) / (lens.pixel_size + z * lens.pixel_growth);
+    let exit = |centre: f32| ExitPlane { across: 0.0, down: 0.0, centre, beyond: NONE };
+    let (keys, map) = ([key, f32::MAX, f32::MAX], rows(voxel_from_view));
+    Tet {
+        rows: [0, 1, 2].map(|row| abi::TetRow { exit: exit(keys[row]), voxel_from_view: map[row] }),
+        traits: TetTraits { compression: voxel_from_view.matrix3.determinant().abs() as f32, ..Zeroable::zeroed() },
+        corners: Zeroable::zeroed(),
     }
 }

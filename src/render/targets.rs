@@ -1,12 +1,13 @@
 //! The buffers that a frame fills: the A-buffer, the depths and the picture.
 
-use super::abi::{ABuffer, Counters, Ends, Fragment, Frame, Hit, PIPELINE_DIRECT, Ptr, RasterJob, Rect, Vec4};
+use super::Picture;
+use super::abi::{
+    ABuffer, Counters, FRAGMENT_BATCH, Fragment, Frame, PIPELINE_DIRECT, Ptr, RasterJob, Rect, SHARDS, Shard, Vec4,
+};
 use super::device::{Buffer, Device};
-use super::view::widen;
-use super::{Picture, Segment};
 use crate::{Error, Result};
 
-/// A pass that needs more fragments or jobs than this is split, which bounds the A-buffer to about 3 GB.
+/// A pass that needs more fragments or jobs than this is split, which bounds the A-buffer to about 2.5 GB.
 const MOST_FRAGMENTS: u64 = 1 << 26;
 const MOST_JOBS: u64 = 1 << 24;
 /// A depth beyond this is the kernels' `FAR`.
@@ -25,10 +26,8 @@ pub(super) enum Room {
 pub(super) struct Targets {
     heads: Buffer<u32>,
     fragments: Buffer<Fragment>,
-    ends: Buffer<Ends>,
     jobs: Buffer<RasterJob>,
     depth: Buffer<f32>,
-    hits: Buffer<Hit>,
     counters: Buffer<Counters>,
     color: Buffer<Vec4>,
     /// The size of the picture in `color`.
@@ -46,10 +45,8 @@ impl Targets {
         Ok(Self {
             heads: Buffer::zeroed(device, 0)?,
             fragments: Buffer::zeroed(device, 0)?,
-            ends: Buffer::zeroed(device, 0)?,
             jobs: Buffer::zeroed(device, 0)?,
             depth: Buffer::zeroed(device, 0)?,
-            hits: Buffer::zeroed(device, 0)?,
             counters: Buffer::zeroed(device, 1)?,
             color: Buffer::zeroed(device, 0)?,
             size: [0, 0],
@@ -58,8 +55,8 @@ impl Targets {
     }
 
     pub fn bytes(&self) -> u64 {
-        let lists = self.heads.bytes() + self.fragments.bytes() + self.ends.bytes() + self.jobs.bytes();
-        lists + self.hits.bytes() + self.depth.bytes() + self.color.bytes() + self.scratch.bytes()
+        let lists = self.heads.bytes() + self.fragments.bytes() + self.jobs.bytes();
+        lists + self.depth.bytes() + self.color.bytes() + self.scratch.bytes()
     }
 
     /// Gives a frame somewhere to put its depths and its colours: the picture if it is `shown`.
@@ -77,29 +74,29 @@ impl Targets {
         Ok(())
     }
 
-    /// The same for a frame that only wants [`Targets::first_depth`].
-    pub fn attach_probe(&mut self, device: &dyn Device, frame: &mut Frame) -> Result<()> {
-        self.depth.reserve(device, 1).map(|()| frame.march.depth = self.depth.at(0))
+    /// As [`Targets::attach_picture`], for a frame that only wants the sightings of its window, which is the picture or one pixel.
+    pub fn attach_depths(&mut self, device: &dyn Device, frame: &mut Frame) -> Result<()> {
+        let Rect { x, y, .. } = frame.lens.window;
+        self.depth.reserve(device, area(frame.lens.window))?;
+        (frame.march.depth, frame.march.first_pixel) = (self.depth.at(0), y * frame.lens.width + x);
+        Ok(())
     }
 
     /// Gives a frame an empty A-buffer for its window.
-    pub fn attach_abuffer(&mut self, device: &dyn Device, frame: &mut Frame, with_ends: bool) -> Result<()> {
+    pub fn attach_abuffer(&mut self, device: &dyn Device, frame: &mut Frame) -> Result<()> {
         let pixels = area(frame.lens.window);
         self.heads.reserve(device, pixels)?;
-        self.hits.reserve(device, if frame.march.behind_surface != 0 { pixels } else { 0 })?;
         // A fragment a pixel is all that `direct` needs, and a fair start for the others.
         self.fragments.reserve(device, pixels + 1024)?;
         self.jobs.reserve(device, pixels / 64 + 1024)?;
-        self.ends.reserve(device, if with_ends { self.fragments.len() } else { 0 })?;
         frame.abuffer = ABuffer {
             heads: self.heads.at(0),
             fragments: self.fragments.at(0),
-            ends: self.ends.at(0),
             jobs: self.jobs.at(0),
             fragment_capacity: self.fragments.len() as u32,
             job_capacity: self.jobs.len() as u32,
         };
-        (frame.march.hits, frame.counters) = (self.hits.at(0), self.counters.at(0));
+        frame.counters = self.counters.at(0);
         self.counters.fill(1, 0)?;
         self.heads.fill(if frame.march.pipeline == PIPELINE_DIRECT { 0 } else { pixels }, 0xff)
     }
@@ -111,16 +108,16 @@ impl Targets {
 
     /// Grows the lists that a pass overran, with a quarter to spare for the next frames.
     pub fn grow_for(&mut self, device: &dyn Device, counters: &Counters) -> Room {
-        let fragments = counters.fragments + 1 + u64::from(counters.inspected);
-        let (need_jobs, need_fragments) =
-            (counters.jobs > self.jobs.len() as u64, fragments > self.fragments.len() as u64);
+        let most = |count: fn(&Shard) -> u64| counters.shards.iter().map(count).fold(0, u64::max) * u64::from(SHARDS);
+        let (jobs, fragments) = (most(|own| own.jobs), most(|own| own.fragment_batches) * u64::from(FRAGMENT_BATCH));
+        let (need_jobs, need_fragments) = (jobs > self.jobs.len() as u64, fragments > self.fragments.len() as u64);
         if !need_jobs && !need_fragments {
             return Room::Enough;
         }
         let roomy = |needed: bool, count: u64| if needed { (count + count / 4) as usize } else { 0 };
-        let grown = counters.jobs <= MOST_JOBS
+        let grown = jobs <= MOST_JOBS
             && fragments <= MOST_FRAGMENTS
-            && self.jobs.reserve(device, roomy(need_jobs, counters.jobs)).is_ok()
+            && self.jobs.reserve(device, roomy(need_jobs, jobs)).is_ok()
             && self.fragments.reserve(device, roomy(need_fragments, fragments)).is_ok();
         if grown { Room::Grown } else { Room::Exhausted }
     }
@@ -136,26 +133,5 @@ impl Targets {
     pub fn picture(&self) -> Result<Picture> {
         let size = self.colors()?.1;
         Ok(Picture { size, pixels: self.color.read_as(0, size[0] as usize * size[1] as usize)?, layers: Vec::new() })
-    }
-
-    /// The distance to what the window's first pixel shows, if anything.
-    pub fn first_depth(&self) -> Result<Option<f32>> {
-        Ok(Some(self.depth.read(0, 1)?[0]).filter(|&depth| depth < NOTHING))
-    }
-
-    /// The segments that the `inspect` kernel listed, in order. `distance` takes its distances to the world's.
-    pub fn inspected(&self, count: usize, distance: impl Fn(f32) -> f64) -> Result<Vec<Segment>> {
-        let first = self.fragments.len() - count;
-        let mut segments: Vec<Segment> = (self.fragments.read(first, count)?.iter().zip(self.ends.read(first, count)?))
-            .map(|(fragment, ends)| Segment {
-                instance: fragment.next,
-                tetrahedron: fragment.tet,
-                distances: [fragment.entry, fragment.exit].map(&distance),
-                texture_coordinates: [ends.entry, ends.exit].map(widen),
-            })
-            .collect();
-        let number = |segment: &Segment| (segment.instance, segment.tetrahedron);
-        segments.sort_by(|a, b| a.distances[0].total_cmp(&b.distances[0]).then(number(a).cmp(&number(b))));
-        Ok(segments)
     }
 }

@@ -3,10 +3,10 @@
 //! The frame's origin lies on the camera's axis just before the model, so floats stay precise however far
 //! both are from the world's origin, or from each other.
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3, UVec2};
 
 use super::Shot;
-use super::abi::{Double4, Lens, Rect, Vec3, Vec4};
+use super::abi::{Double4, FADE_END_PERCENT, FADE_START_PERCENT, Lens, Rect, Vec3, Vec4};
 use crate::Layout;
 
 /// Footprints shrink by this, so that a view of exactly 2ⁿ voxels a pixel does not sit on a threshold.
@@ -48,10 +48,15 @@ impl Extent {
         (self.centre - viewpoint.eye).dot(viewpoint.axes.z_axis)
     }
 
-    /// The least and the greatest footprint that a frame filters for, in voxels. `kernels/place.cuh` does the same.
-    pub fn footprints(&self, Shot { viewpoint, settings, stride, .. }: &Shot, layout: &Layout) -> [f32; 2] {
+    /// The least and the greatest footprint that a frame filters for, in voxels. `kernels/geometry/place.cuh` does the same.
+    pub fn footprints(
+        &self,
+        Shot { viewpoint, settings, stride, medium_stride, .. }: &Shot,
+        layout: &Layout,
+    ) -> [f32; 2] {
         let pixel = viewpoint.pixel_size + (self.depth(viewpoint) + self.radius).max(0.0) * viewpoint.pixel_growth;
-        let fitting = FAR_SIDE_SLACK * pixel * voxels_per_unit(layout) / self.scale / f64::from(*stride);
+        let pixel = pixel * f64::from(*medium_stride) / f64::from(*stride);
+        let fitting = FAR_SIDE_SLACK * pixel * voxels_per_unit(layout) / self.scale;
         let footprints = settings.level.map_or([1.0, fitting.max(1.0)], |level| [f64::from(level).exp2(); 2]);
         footprints.map(|footprint| footprint.min(f64::from(1 << layout.coarsest_level())) as f32)
     }
@@ -95,7 +100,7 @@ pub(super) struct ViewSpace {
 impl ViewSpace {
     /// `footprint` is the greatest that is drawn, if the host knows it.
     pub fn new(
-        Shot { viewpoint, settings, sample, .. }: &Shot,
+        Shot { viewpoint, settings, stride, sample, .. }: &Shot,
         grain: &Grain,
         extent: Extent,
         footprint: Option<f32>,
@@ -107,6 +112,8 @@ impl ViewSpace {
         let shift = ((depth - extent.radius) / edge / longest_step).floor().max(0.0) * longest_step;
         let origin = viewpoint.eye + viewpoint.axes.z_axis * (shift * edge);
         let [width, height] = settings.size;
+        // From near, 1 / the pixel's width keeps its precision at every depth. From afar it hardly changes.
+        let is_far = viewpoint.pixel_growth == 0.0 || shift * edge > 2.0 * extent.radius;
         Self {
             view_from_world: DAffine3::from_mat3(viewpoint.axes.transpose() / edge)
                 * DAffine3::from_translation(-origin),
@@ -119,15 +126,40 @@ impl ViewSpace {
                 eye_distance: shift as f32,
                 near_z: (near - shift) as f32,
                 jitter: super::film::jitter(*sample),
+                key_slope: f32::from(is_far),
+                key_offset: f32::from(!is_far),
+                step: settings.step,
+                inverse_step: settings.step.recip(),
+                // Steps of the golden ratio spread any number of samples evenly.
+                dither: sample.wrapping_mul(0x9e37_79b9),
+                // A prefetch has too few rays to ask for both levels, and the finer brings its parent.
+                fade_width: if *stride > 1 { 0.0 } else { 0.01 * (FADE_END_PERCENT - FADE_START_PERCENT) as f32 },
             },
             eye_distance: shift * edge,
             unit: edge,
         }
     }
 
-    /// From the eye, in world units.
-    pub fn world_distance(&self, along: f32) -> f64 {
-        self.eye_distance + f64::from(along) * self.unit
+    /// A distance along a ray, from the eye and in world units.
+    pub fn world_distance(&self, steps: f32) -> f64 {
+        self.eye_distance + f64::from(steps) * f64::from(self.lens.step) * self.unit
+    }
+
+    /// The same for a z.
+    pub fn world_depth(&self, z: f32) -> f64 {
+        self.eye_distance + f64::from(z) * self.unit
+    }
+
+    /// The z of a depth from the eye in world units.
+    pub fn z_at(&self, depth: f64) -> f32 {
+        ((depth - self.eye_distance) / self.unit) as f32
+    }
+
+    /// The distance along a pixel's ray for each unit of depth.
+    pub fn secant(&self, pixel: [u32; 2]) -> f64 {
+        let offset =
+            UVec2::from(pixel).as_dvec2() + 0.5 - 0.5 * UVec2::new(self.lens.width, self.lens.height).as_dvec2();
+        (offset * f64::from(self.lens.pixel_growth)).extend(1.0).length()
     }
 }
 

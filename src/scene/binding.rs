@@ -65,7 +65,7 @@ impl Model {
         if let Some(reason) = reason {
             log::info!("using a {}: {reason}", if cage.lattice.is_some() { "solid cage" } else { "shell" });
         }
-        warn_of_faults(&cage);
+        warn_of_faults(&cage, &volume);
         let bounds = animation.bounds().padded(DVec3::splat(cage.fit.typical_reach));
         let deformer =
             Deformer { animation: Arc::new(animation), cage: Arc::new(cage), kind: binding.cage, tiling: None };
@@ -104,8 +104,8 @@ fn tell_of_alignment(transform: &DAffine3) {
     );
 }
 
-fn warn_of_faults(cage: &Cage) {
-    if cage.levels.iter().all(|level| !level.occupied.contains(&true)) {
+fn warn_of_faults(cage: &Cage, volume: &Volume) {
+    if cage.levels.iter().all(|level| !level.shown(volume).any(|is_shown| is_shown)) {
         log::warn!("no visible voxel lies near the mesh, so the pictures are transparent");
     }
     if cage.fit.astray > POOR_FIT {

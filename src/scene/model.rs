@@ -41,14 +41,17 @@ impl Model {
         Ok(Self { volume, deformer: None, bounds, mesh_from_volume: DAffine3::IDENTITY })
     }
 
-    /// The model with [`Volume::with_appearance`]. Its cage is fitted to what now shows, and its bounds stay.
+    /// The model with [`Volume::with_appearance`]. Its bounds stay, and so does a scalar's solid cage. Any other cage
+    /// is fitted to what now shows.
     ///
     /// # Errors
     /// As for that function.
     pub fn with_appearance(&self, appearance: &Appearance) -> Result<Self> {
         let volume = self.volume.with_appearance(appearance)?;
         let mut deformer = self.deformer.clone();
-        if let Some(deformer) = deformer.as_mut().filter(|deformer| deformer.tiling.is_none()) {
+        if let Some(deformer) =
+            deformer.as_mut().filter(|deformer| deformer.tiling.is_none() && !deformer.cage.serves(&volume))
+        {
             deformer.cage = Arc::new(Cage::new(&volume, &deformer.animation, deformer.kind)?.0);
         }
         Ok(Self { volume, deformer, ..*self })
@@ -139,7 +142,7 @@ impl Model {
     pub fn cage_at(&self, time: f64, level: u32) -> Result<Option<PosedCage>> {
         let pose = |whole: &Deformer| {
             let Deformer { animation, cage, .. } = whole.of_frame(whole.remeshed_at(time).unwrap_or_default())?;
-            Ok(cage.posed(animation.mesh_at(time)?.positions(), level))
+            Ok(cage.posed(&self.volume, animation.mesh_at(time)?.positions(), level))
         };
         self.deformer.as_ref().map(pose).transpose()
     }

@@ -34,6 +34,8 @@ impl Renderer {
 
     /// Draws another scene from now on, or the same with another look. This is faster than a new renderer.
     ///
+    /// If only the style, the window or the density of scalars has changed, every brick stays in the cache.
+    ///
     /// # Errors
     /// The device has too little memory, or the volume could not be read.
     pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
@@ -146,8 +148,8 @@ impl Renderer {
         self.engine.read_rgba8(background, &mut rgba).map(|size| Bitmap { size, rgba })
     }
 
-    /// The distance from the eye to what a pixel (column, row) shows: a surface, or the place where a medium has
-    /// taken a quarter of the light. Like [`Renderer::draw`], it does not wait for bricks. The picture stays.
+    /// The distance from the eye to what a pixel (column, row) shows: that of its [`Sighting`](crate::Sighting).
+    /// Like [`Renderer::draw`], it does not wait for bricks. The picture stays.
     pub fn distance(
         &mut self,
         camera: &Camera,
@@ -182,7 +184,7 @@ fn shot<'a>(camera: &Camera, time: f64, settings: &'a Settings) -> Result<Shot<'
     if !time.is_finite() {
         return Err(Error::input(format!("the time is {time}"), "give a number of seconds"));
     }
-    Ok(Shot { viewpoint: camera.viewpoint(settings.size)?, time, settings, stride: 1, sample: 0 })
+    Ok(Shot { viewpoint: camera.viewpoint(settings.size)?, time, settings, stride: 1, medium_stride: 1, sample: 0 })
 }
 
 impl fmt::Debug for Renderer {

@@ -14,6 +14,15 @@ use crate::Result;
 /// Corners along one side of a brick's cells.
 pub(crate) const CORNER_SIDE: usize = BRICK_SIDE as usize + 1;
 pub(crate) const CORNERS: usize = CORNER_SIDE.pow(3);
+/// The same with one more voxel all round, as gradients need.
+pub(crate) const AROUND_SIDE: usize = CORNER_SIDE + 2;
+pub(crate) const AROUND: usize = AROUND_SIDE.pow(3);
+
+/// Where each row of corners begins among the voxels around them.
+pub(crate) fn corner_rows() -> impl Iterator<Item = usize> {
+    (0..CORNER_SIDE * CORNER_SIDE)
+        .map(|row| 1 + AROUND_SIDE * (1 + row % CORNER_SIDE + AROUND_SIDE * (1 + row / CORNER_SIDE)))
+}
 
 /// The cells of one brick of a volume.
 #[derive(Clone, Copy)]
@@ -46,21 +55,35 @@ impl<'a> Cells<'a> {
         whole.map_or(Ok(false), |region| self.volume.with_ranges(region, uniform))
     }
 
+    /// Bounds a channel over the corners and one more voxel all round, at this level and every finer one.
+    pub fn range_around(&self, channel: usize) -> Result<ValueRange> {
+        self.volume.range_in(channel, self.key.level, self.first_voxel() - 1, UVec3::splat(AROUND_SIDE as u32))
+    }
+
     pub fn read(&self) -> Result<Corners<'a>> {
+        self.read_cube(self.first_voxel(), CORNER_SIDE)
+    }
+
+    pub fn read_around(&self) -> Result<Cube<'a, AROUND>> {
+        self.read_cube(self.first_voxel() - 1, AROUND_SIDE)
+    }
+
+    fn read_cube<const N: usize>(&self, first: IVec3, side: usize) -> Result<Cube<'a, N>> {
         let (look, channels) = (self.volume.look(), self.volume.layout().channels().len());
-        let region = self.region();
+        let region = self.volume.layout().whole(self.key.level).clipped(first, UVec3::splat(side as u32));
         let read = region.map(|region| self.volume.read(region)).transpose()?.unwrap_or_default();
-        if read.len() == CORNERS * channels {
-            return Ok(Corners { look, channels, values: read, outside: Vec::new() });
+        if read.len() == N * channels {
+            return Ok(Cube { look, channels, values: read, is_outside: Vec::new() });
         }
-        let (mut values, mut inside) = (vec![0.0; CORNERS * channels], [false; CORNERS]);
-        for (index, voxel) in region.iter().flat_map(Region::voxels).zip(read.chunks_exact(channels)) {
-            let at = (index.as_ivec3() - self.first_voxel()).as_usizevec3();
-            let at = at.x + CORNER_SIDE * (at.y + CORNER_SIDE * at.z);
-            values[at * channels..][..channels].copy_from_slice(voxel);
-            inside[at] = true;
+        let (mut values, mut is_outside) = (vec![0.0; N * channels], vec![true; N]);
+        let length = region.map_or(1, |region| region.size.x as usize);
+        for (index, row) in region.iter().flat_map(Region::rows).zip(read.chunks_exact(length * channels)) {
+            let at = (index.as_ivec3() - first).as_usizevec3();
+            let at = at.x + side * (at.y + side * at.z);
+            values[at * channels..][..row.len()].copy_from_slice(row);
+            is_outside[at..at + length].fill(false);
         }
-        Ok(Corners { look, channels, values, outside: (0..CORNERS).filter(|&at| !inside[at]).collect() })
+        Ok(Cube { look, channels, values, is_outside })
     }
 }
 
@@ -84,26 +107,56 @@ impl Volume {
     }
 }
 
-/// The voxels at the corners of a brick's cells, x changing fastest.
-pub(crate) struct Corners<'a> {
+/// A cube of N voxels, x changing fastest.
+pub(crate) struct Cube<'a, const N: usize> {
     look: &'a Look,
     channels: usize,
     values: Vec<f32>,
-    /// Those beyond the edge of the volume. They hold nothing, even where a value of 0 would show.
-    outside: Vec<usize>,
+    /// For each, whether it lies beyond the edge of the volume; empty if none does.
+    is_outside: Vec<bool>,
 }
 
-impl Corners<'_> {
+/// The voxels at the corners of a brick's cells.
+pub(crate) type Corners<'a> = Cube<'a, CORNERS>;
+
+impl<const N: usize> Cube<'_, N> {
     pub fn voxels(&self) -> ChunksExact<'_, f32> {
         self.values.chunks_exact(self.channels)
     }
 
-    /// Each corner's coverage or opacity.
-    pub fn amounts(&self, layer: Layer) -> [f32; CORNERS] {
-        let mut amounts = [0.0; CORNERS];
+    /// The voxels beyond the edge of the volume. They hold nothing, even where a value of 0 would show.
+    pub fn outside(&self) -> impl Iterator<Item = usize> {
+        (0..self.is_outside.len()).filter(|&at| self.is_outside[at])
+    }
+
+    /// Each voxel's coverage or opacity.
+    pub fn amounts(&self, layer: Layer) -> [f32; N] {
+        let mut amounts = [0.0; N];
         self.look.amounts(layer, self.voxels(), &mut amounts);
-        self.outside.iter().for_each(|&at| amounts[at] = 0.0);
+        self.outside().for_each(|at| amounts[at] = 0.0);
         amounts
+    }
+
+    /// Each voxel's scalar, or NaN if it is outside or padding.
+    pub fn values(&self, channel: usize) -> [f32; N] {
+        let mut values = [0.0; N];
+        for (value, voxel) in values.iter_mut().zip(self.voxels()) {
+            *value = if self.look.is_padding(voxel[channel]) { f32::NAN } else { voxel[channel] };
+        }
+        self.outside().for_each(|at| values[at] = f32::NAN);
+        values
+    }
+}
+
+impl<'a> Cube<'a, AROUND> {
+    /// Without the outermost voxels.
+    pub fn corners(&self) -> Corners<'a> {
+        let (mut values, mut is_outside) = (Vec::with_capacity(CORNERS * self.channels), Vec::new());
+        for first in corner_rows() {
+            values.extend_from_slice(&self.values[first * self.channels..][..CORNER_SIDE * self.channels]);
+            is_outside.extend_from_slice(self.is_outside.get(first..first + CORNER_SIDE).unwrap_or_default());
+        }
+        Cube { look: self.look, channels: self.channels, values, is_outside }
     }
 }
 

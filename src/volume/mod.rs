@@ -25,7 +25,7 @@ use glam::{IVec3, UVec3};
 use rayon::prelude::*;
 
 pub(crate) use brick::{Brick, BrickView};
-pub(crate) use cells::{CORNER_SIDE, CORNERS, CellSet, Cells};
+pub(crate) use cells::{AROUND, AROUND_SIDE, CORNER_SIDE, CORNERS, CellSet, Cells, Corners, corner_rows};
 pub use census::Census;
 pub(crate) use census::Tally;
 pub use channel::{Channel, Role, ValueRange, ValueType};
@@ -149,6 +149,18 @@ impl Volume {
 
     pub(crate) fn look(&self) -> &Look {
         &self.look
+    }
+
+    /// Whether the renderer's bricks of one serve the other. A scalar's do not depend on its look.
+    pub(crate) fn has_same_bricks(&self, other: &Self) -> bool {
+        let are_scalars = self.look.scalar_channel().is_some() && other.look.scalar_channel().is_some();
+        Arc::ptr_eq(&self.source, &other.source) && (are_scalars || self.appearance == other.appearance)
+    }
+
+    /// Bounds a channel over the voxels of a box that lie inside the volume, at its level and every finer one.
+    pub(crate) fn range_in(&self, channel: usize, level: u32, min: IVec3, size: UVec3) -> Result<ValueRange> {
+        let region = self.layout().whole(level).clipped(min, size);
+        region.map_or(Ok(ValueRange::NONE), |region| self.with_ranges(region, |ranges| ranges[channel]))
     }
 
     /// See [`BrickSource::has_complete_mips`]. The mean of a scalar may round to one that looks clear.

@@ -12,6 +12,7 @@ on_both_backends!(
     exposure_and_tone_follow_their_curves,
     a_bent_cylinder_has_its_closed_form_normals_depth_and_rest_positions,
     a_medium_has_its_depth_where_it_has_taken_a_quarter,
+    thin_smoke_has_a_depth,
     a_small_koi_looks_like_a_large_one_scaled_down_and_does_not_shimmer,
 );
 
@@ -124,6 +125,16 @@ fn a_medium_has_its_depth_where_it_has_taken_a_quarter(backend: Backend) {
     let picture = renderer(backend, &Model::still(fog).unwrap()).render(&from_above(4.0), 0.0, &settings).unwrap();
     let (found, within) = (picture.layers()[5].unwrap(), 0.75_f32.log(1.0 - 5.0 / 255.0));
     assert!((found.depth - 80.0 - within).abs() < 1.0 && (found.rest.z - 20.0 + within).abs() < 1.0, "{found:?}");
+}
+
+fn thin_smoke_has_a_depth(backend: Backend) {
+    let smoke = colored_volume(UVec3::new(20, 20, 44), DMat3::IDENTITY, |p| f64::from((p.z - 8.0).abs() < 5.0) / 255.0);
+    let mut settings = unlit([4, 4], Pipeline::Walk, Some(0));
+    settings.layers = true;
+    let picture = renderer(backend, &Model::still(smoke).unwrap()).render(&from_above(4.0), 0.0, &settings).unwrap();
+    let found = picture.layers()[5].unwrap();
+    assert!(picture.pixels()[5][3] < 0.05, "{:?}", picture.pixels()[5]);
+    assert!((found.depth - 92.0).abs() < 0.5 && (found.rest.z - 8.0).abs() < 0.5, "{found:?}");
 }
 
 fn a_small_koi_looks_like_a_large_one_scaled_down_and_does_not_shimmer(backend: Backend) {

@@ -32,6 +32,7 @@ mod output;
 mod peers;
 mod posed;
 mod rules;
+mod scalars;
 mod scene_file;
 mod sequence;
 mod smooth;

@@ -1,4 +1,4 @@
-//! The eight rules of a correct picture, in the order of docs/correctness.md.
+//! Rules 1 to 8 of a correct picture, in the order of docs/correctness.md. `scalars.rs` has rule 9.
 
 use shellvox::glam::{DAffine3, DMat3, DQuat, DVec3, UVec3};
 use shellvox::{
@@ -11,8 +11,8 @@ use crate::support::oracle;
 use crate::support::pictures::{CAGED, assert_match, covered, on_both_backends, renderer, unlit};
 
 const SIZE: [u32; 2] = [161, 120];
-const MATTERS: [Matter; 4] = [Matter::Solid, Matter::Rind, Matter::Both, Matter::Jelly];
-const MEDIA: [Matter; 2] = [Matter::Rind, Matter::Jelly];
+const MATTERS: [Matter; 5] = [Matter::Solid, Matter::Rind, Matter::Both, Matter::Jelly, Matter::Scan];
+const MEDIA: [Matter; 3] = [Matter::Rind, Matter::Jelly, Matter::Scan];
 const CAGES: [CageKind; 2] = [CageKind::Shell, CageKind::Solid];
 const WIDE: Lens = Lens::Perspective { fov_degrees: 100.0 };
 
@@ -83,9 +83,13 @@ fn at_rest_the_cage_is_invisible_at_every_distance(backend: Backend) {
 
 fn moving_the_mesh_rigidly_matches_moving_the_camera(backend: Backend) {
     let turn = DQuat::from_axis_angle(DVec3::new(1.0, -2.0, 0.7).normalize(), 2.3);
-    for (matter, lengths) in
-        [(Matter::Both, 1.0), (Matter::Both, 10_000.0), (Matter::Rind, 10_000.0), (Matter::Jelly, 10_000.0)]
-    {
+    for (matter, lengths) in [
+        (Matter::Both, 1.0),
+        (Matter::Both, 10_000.0),
+        (Matter::Rind, 10_000.0),
+        (Matter::Jelly, 10_000.0),
+        (Matter::Scan, 10_000.0),
+    ] {
         let motion = DAffine3::from_rotation_translation(turn, DVec3::new(0.6, -0.48, 0.64) * 4.0 * lengths);
         let camera = outside();
         let carried = Camera::look_at(motion.transform_point3(camera.eye), motion.transform_point3(camera.target));
@@ -132,7 +136,7 @@ fn a_tube_bent_through_itself_is_a_union(backend: Backend) {
 
 fn a_folded_solid_in_a_haze_matches_the_oracle(backend: Backend) {
     // The bend's centre lies within the pear, so its inner side turns inside out.
-    for model in [Matter::Both, Matter::Jelly].map(|matter| pear(matter, bend(1.0))) {
+    for model in [Matter::Both, Matter::Jelly, Matter::Scan].map(|matter| pear(matter, bend(1.0))) {
         assert_matches_oracle(&mut renderer(backend, &model), &model, &outside(), "folded");
     }
 }
@@ -269,18 +273,20 @@ fn opacity_does_not_depend_on_the_step(backend: Backend) {
         });
         assert!(covered(&long) > 0.2 && long != short);
         let worst = long.pixels().iter().zip(short.pixels()).map(|(a, b)| (a[3] - b[3]).abs()).fold(0.0, f32::max);
-        assert!(worst <= 0.02, "an opacity differs by {worst} at scale {scale}");
+        assert!(worst <= 0.02, "{matter:?} at scale {scale}, bent by {turn}: an opacity differs by {worst}");
     }
 }
 
 fn a_saved_frame_depends_on_its_inputs_alone(backend: Backend) {
-    for scene in [Matter::Both, Matter::Jelly].map(|matter| Scene::single(pear(matter, bend(1.0)))) {
+    // The smallest caches hold little more than one ray's bricks.
+    for (matter, least_bytes) in [(Matter::Both, 300 << 10), (Matter::Jelly, 300 << 10), (Matter::Scan, 500 << 10)] {
+        let scene = Scene::single(pear(matter, bend(1.0)));
         let mut settings = unlit(SIZE, Pipeline::Walk, None);
         settings.shading = Shading::Lit;
         let expected = Renderer::new(backend, &scene).unwrap().render(&outside(), 0.0, &settings).unwrap();
         assert!(covered(&expected) > 0.2);
 
-        for (threads, cache_bytes) in [(1, 64 << 20), (5, 1 << 20), (3, 300 << 10)] {
+        for (threads, cache_bytes) in [(1, 64 << 20), (5, 1 << 20), (3, least_bytes)] {
             let mut options = DeviceOptions::from(backend);
             options.cache_bytes = Some(cache_bytes);
             rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {

@@ -1,4 +1,4 @@
-//! A frame at each skin vertex, which turns and grows with its fan. `kernels/lattice.cuh` does the same for each frame.
+//! A frame at each skin vertex, which turns and grows with its fan. `kernels/geometry/lattice.cuh` does the same for each frame.
 
 use glam::{DMat3, DVec2, DVec3};
 

@@ -22,10 +22,19 @@ fn may_show(volume: &Volume, ranges: &[ValueRange]) -> bool {
     Layer::BOTH.iter().any(|&layer| volume.look().may_hold(layer, ranges))
 }
 
+/// Whether a lattice holds a scalar's zeros too: if they show, or if they are water in a CT, which other looks show.
+pub fn holds_zeros(volume: &Volume) -> bool {
+    let is_signed_scan =
+        volume.layout().meaning().space.is_some() && volume.value_range().is_some_and(|range| range.min < 0.0);
+    volume.look().scalar_channel().is_some() && (is_signed_scan || volume.look().shows_any(ValueRange::default()))
+}
+
 /// The children of some nodes that hold a value other than 0, or in which something may show.
 fn filled_children(volume: &Volume, keys: &[BrickKey]) -> Result<Vec<BrickKey>> {
-    let is_filled =
-        |ranges: &[ValueRange]| may_show(volume, ranges) || ranges.iter().any(|&r| r != ValueRange::default());
+    let holds_all = holds_zeros(volume);
+    let is_filled = |ranges: &[ValueRange]| {
+        holds_all || may_show(volume, ranges) || ranges.iter().any(|&range| range != ValueRange::default())
+    };
     children_where(keys, |key| key.region_in(volume.layout()).map_or(Ok(false), |at| volume.with_ranges(at, is_filled)))
 }
 
@@ -69,7 +78,11 @@ impl Block {
     }
 }
 
-pub struct Matter(Vec<Block>);
+pub struct Matter {
+    blocks: Vec<Block>,
+    /// A scalar's cage must serve other looks too, so every block counts as one that may show.
+    is_scalar: bool,
+}
 
 impl Matter {
     /// The blocks are at most half as wide as a cell of 2ⁿ voxels, or a brick's own.
@@ -87,16 +100,21 @@ impl Matter {
                 false => Ok(Vec::from_iter(finest.map(|region| Block::new(region, shows)))),
             }
         };
-        Ok(Self(keys.into_par_iter().map(blocks).collect::<Result<Vec<_>>>()?.concat()))
+        let blocks = keys.into_par_iter().map(blocks).collect::<Result<Vec<_>>>()?.concat();
+        Ok(Self { blocks, is_scalar: volume.look().scalar_channel().is_some() })
+    }
+
+    fn counts(&self, block: &Block) -> bool {
+        block.may_show || self.is_scalar
     }
 
     pub fn voxels(&self) -> f64 {
-        self.0.iter().map(|block| (block.end - block.min).as_dvec3().element_product()).sum()
+        self.blocks.iter().map(|block| (block.end - block.min).as_dvec3().element_product()).sum()
     }
 
     /// The world box around what may show.
     pub fn bounds(&self, layout: &Layout) -> Bounds {
-        let corners = self.0.iter().filter(|block| block.may_show).flat_map(|block| [block.min, block.end]);
+        let corners = self.blocks.iter().filter(|block| block.may_show).flat_map(|block| [block.min, block.end]);
         Bounds::around(corners.map(|corner| corner.as_dvec3() - 0.5)).transformed(&layout.world_from_index())
     }
 
@@ -104,11 +122,11 @@ impl Matter {
     pub fn cells(&self, bits: u32, levels: RangeInclusive<u32>) -> Vec<Cell> {
         let mut cells: FxHashMap<IVec3, Cell> = FxHashMap::default();
         for level in levels {
-            let wanted = self.0.iter().filter(|block| block.may_show || level == 0);
+            let wanted = self.blocks.iter().filter(|block| self.counts(block) || level == 0);
             for block in wanted.map(|block| block.at_level(level)).collect::<FxHashSet<_>>() {
                 for at in block.cells(bits, level) {
                     let cell = cells.entry(at).or_insert(Cell { at, levels: 0, is_filled: false });
-                    cell.levels |= u32::from(block.may_show) << level;
+                    cell.levels |= u32::from(self.counts(&block)) << level;
                     cell.is_filled |= level == 0;
                 }
             }
@@ -120,7 +138,8 @@ impl Matter {
 
     /// Cells of at most 2ⁿ voxels a side that just span what a mip level shows, their first corner, and their size.
     pub fn fitted_cells(&self, bits: u32, level: u32) -> (Vec<Cell>, DVec3, DVec3) {
-        let shown: FxHashSet<_> = self.0.iter().filter(|own| own.may_show).map(|own| own.at_level(level)).collect();
+        let shown: FxHashSet<_> =
+            self.blocks.iter().filter(|block| self.counts(block)).map(|block| block.at_level(level)).collect();
         let spill = 0.5 * f64::from(1 << level);
         let ends = |block: &Block| [block.min.as_dvec3() - spill, block.end.as_dvec3() + spill];
         let whole = Bounds::around(shown.iter().flat_map(ends));
@@ -139,7 +158,8 @@ impl Matter {
 /// The box around the voxels that are not empty, in each cube of `side` voxels of a brick.
 fn tight_blocks(volume: &Volume, brick: Region, side: u32, may_show: bool) -> Result<Vec<Block>> {
     let (values, count) = (volume.read(brick)?, volume.layout().channels().len());
-    let shows_zero = Layer::BOTH.iter().any(|&layer| volume.look().amount(layer, &vec![0.0; count]) > 0.0);
+    let shows_zero =
+        holds_zeros(volume) || Layer::BOTH.iter().any(|&layer| volume.look().amount(layer, &vec![0.0; count]) > 0.0);
     let mut blocks: FxHashMap<UVec3, Block> = FxHashMap::default();
     for (at, voxel) in brick.voxels().zip(values.chunks_exact(count)) {
         if shows_zero || voxel.iter().any(|&value| value != 0.0) {

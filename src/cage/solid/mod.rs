@@ -15,20 +15,20 @@ mod surface;
 
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DVec3, IVec3, UVec3};
 use rayon::prelude::*;
 
 pub(crate) use self::binding::Bindings;
 use self::cut::Cutter;
 pub(crate) use self::distant::Distant;
-use self::grid::Grid;
+use self::grid::{Cell, Grid};
 use self::harmonic::Harmonic;
 use self::joints::Joints;
 use self::matter::Matter;
 use self::surface::{Anchor, Surface};
 use super::skin::Skin;
 use super::{Cage, Fit, Level, Tier};
-use crate::{Animation, Result, Volume};
+use crate::{Animation, Result, ValueRange, Volume};
 
 /// Cells are halved while cuts between limbs leave more than this share of the matter with the wrong one,
 const MOST_STRAY: f64 = 0.002;
@@ -40,6 +40,8 @@ pub(crate) struct Lattice {
     pub joints: Joints,
     /// For each tetrahedron of the finest tier, whether it holds a value, be it visible or not.
     pub filled: Vec<bool>,
+    /// Whether it also holds the parts of a scalar that are all 0.
+    pub holds_zeros: bool,
     /// How far it reaches beyond the ball around the skin.
     pub reach: f64,
 }
@@ -72,7 +74,8 @@ pub(super) fn build(skin: Skin, volume: &Volume, animation: &Animation) -> Resul
         let rest: Arc<[DVec3]> = grid.points.as_slice().into();
         for level in if tier == 0 { 0 } else { grid.bits }..=grid.bits {
             let occupied = grid.tets_where(|cell| cell.levels >> level & 1 == 1);
-            levels.push(Level { tier, thickness: Vec::new(), rest: rest.clone(), occupied });
+            let ranges = scalar_ranges(volume, &grid, level)?;
+            levels.push(Level { tier, thickness: Vec::new(), rest: rest.clone(), occupied, ranges });
         }
         let weights = grid.points.par_iter().zip(anchors).map(|(&point, anchor)| harmonic.weights(point, anchor));
         let bindings = Bindings::new(&joints.posed(&skin, &skin.rest), &grid.points, weights.collect());
@@ -81,9 +84,19 @@ pub(super) fn build(skin: Skin, volume: &Volume, animation: &Animation) -> Resul
     let (mesh, held) = (skin.bounds(), matter.bounds(layout));
     let beyond = if held.is_empty() { 0.0 } else { (mesh.min - held.min).max(held.max - mesh.max).max_element() };
     let fit = Fit { typical_reach: beyond.max(0.0), ..Fit::default() };
-    let lattice = Lattice { joints, filled, reach: reach(&skin, &levels[0].rest) };
+    let lattice =
+        Lattice { joints, filled, holds_zeros: matter::holds_zeros(volume), reach: reach(&skin, &levels[0].rest) };
     drop((cutter, harmonic));
     Ok(Cage { skin, tiers, levels, first_level: 0, fit, lattice: Some(lattice) })
+}
+
+/// For each cell, the values that a ray within it may filter at a level, or have left a voxel behind.
+fn scalar_ranges(volume: &Volume, grid: &Grid, level: u32) -> Result<Vec<ValueRange>> {
+    let Some(channel) = volume.look().scalar_channel() else { return Ok(Vec::new()) };
+    let (side, level) = (1 << (grid.bits - level), level.min(volume.layout().coarsest_level()));
+    let range =
+        |cell: &Cell| volume.range_in(channel, level, cell.at * side - IVec3::splat(2), UVec3::splat(side as u32 + 4));
+    grid.cells.par_iter().map(range).collect()
 }
 
 fn reach(skin: &Skin, points: &[DVec3]) -> f64 {

@@ -5,9 +5,12 @@ use crate::render::declare::shared;
 shared! {
     /// No tetrahedron, or the end of a list.
     const NONE: u32 = 0xffff_ffff;
-    /// Pixels are shared out in square tiles. A CUDA block has a thread for each pixel of one.
+    /// The CPU shares out pixels in square tiles.
     const TILE_SIDE: u32 = 8;
-    const BLOCK_THREADS: u32 = TILE_SIDE * TILE_SIDE;
+    /// A CUDA block has a thread for each pixel of some rows that are this long.
+    const BLOCK_COLUMNS: u32 = 16;
+    /// On CUDA, the threads that share one item of a kernel that sums over a list.
+    const GROUP_THREADS: u32 = 8;
 
     ---
 
@@ -34,6 +37,11 @@ shared! {
         w: f64,
     }
 
+    struct ValueRange {
+        min: f32,
+        max: f32,
+    }
+
     /// A rectangle of pixels.
     struct Rect {
         x: u32,
@@ -56,5 +64,15 @@ shared! {
         near_z: f32,
         /// Rays pass this far from the centres of their pixels.
         jitter: [f32; 2],
+        /// The walk orders faces by the *key* (`key_slope` × z − `key_offset`) / the pixel's width.
+        key_slope: f32,
+        key_offset: f32,
+        /// The step through a medium at rest, at level 0. Distances along a ray are counted in it.
+        step: f32,
+        inverse_step: f32,
+        /// Shifts the pattern by which rays choose a medium's level, from sample to sample.
+        dither: u32,
+        /// The range of footprints over which they do, in voxels. At 0, each takes the finest level that any would.
+        fade_width: f32,
     }
 }

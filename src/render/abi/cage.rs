@@ -1,6 +1,6 @@
 //! Cages, at rest and posed.
 
-use super::{Points, Ptr, Vec3, Vec4};
+use super::{Points, Ptr, ValueRange, Vec3, Vec4};
 use crate::render::declare::shared;
 
 shared! {
@@ -12,6 +12,16 @@ shared! {
     const BORDER_NEXT: u32 = 1;
     /// So does the edge from its previous vertex.
     const BORDER_PREVIOUS: u32 = 2;
+    /// A lattice has this many tetrahedra in a cell, one after another.
+    const CELL_TETS: u32 = 6;
+    /// The parts of a tetrahedron's tag: the one face that is not among its exits,
+    const TAG_SPARE_FACE: u32 = 3;
+    /// whether its posed volume is negative,
+    const TAG_NEGATIVE: u32 = 4;
+    /// whether its corners have a `VertexFrame` each,
+    const TAG_SMOOTH: u32 = 8;
+    /// and from this bit on, its instance.
+    const TAG_INSTANCE_SHIFT: u32 = 4;
 
     ---
 
@@ -49,23 +59,43 @@ shared! {
         neighbours: [u32; 4],
     }
 
-    struct TetCorner aligned 16 {
-        position: Vec3,
-        /// The tetrahedron in which a ray goes on behind the opposite face, or `NONE`.
+    /// A face as the walk needs it. Its key is `across` and `down` times the ray's, plus `centre`.
+    struct ExitPlane aligned 16 {
+        across: f32,
+        down: f32,
+        /// `FAR` if no ray leaves by it.
+        centre: f32,
+        /// The tetrahedron in which a ray goes on behind it, or `NONE`.
         beyond: u32,
+    }
+
+    struct TetTraits aligned 16 {
+        /// Keys that differ by no more than this may be in either order.
+        tolerance: f32,
+        /// The size of its map's determinant; 0 in a flat tetrahedron, which has no map.
+        compression: f32,
+        tag: u32,
+        /// What lies beyond the spare face.
+        spare_beyond: u32,
+    }
+
+    struct TetCorners aligned 16 {
+        /// Among those of all the bodies.
+        vertices: [u32; 4],
+    }
+
+    /// A face and a row of the map share 32 bytes, which a GPU loads as one. So the walk brings the map in with it.
+    struct TetRow aligned 16 {
+        exit: ExitPlane,
+        voxel_from_view: Vec4,
     }
 
     /// A posed tetrahedron: one 128-byte cache line.
     struct Tet aligned 16 {
-        corners: [TetCorner; 4],
-        /// Rows of the map to voxel space, from positions relative to corner 0.
-        voxel_from_view: [Vec4; 3],
-        /// The size of that map's determinant; 0 in a flat tetrahedron, which has no map.
-        compression: f32,
-        /// 1 or -1 by the sign of the posed volume.
-        orientation: i32,
-        instance: u32,
-        padding: u32,
+        /// The exits are its faces in order, but for one that looks towards the eye.
+        rows: [TetRow; 3],
+        traits: TetTraits,
+        corners: TetCorners,
     }
 
     /// The deformation around a cage vertex, up to scale. Normals blend these, so no tetrahedron's border shows.
@@ -112,6 +142,8 @@ shared! {
         links: Ptr<TetLinks>,
         /// For each tetrahedron, a word in which `bit` is set if it holds matter.
         masks: Ptr<u32>,
+        /// Unless it is null, the scalar's values in each cell. Only those in which the look shows any are drawn.
+        ranges: Ptr<ValueRange>,
         /// The vertices at rest, in voxel space.
         rest: Ptr<Vec3>,
         /// Unless it is null, four for each tetrahedron that take their place.

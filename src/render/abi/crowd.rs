@@ -12,7 +12,7 @@ shared! {
     ---
 
     /// What a ray must know of the voxels in one instance.
-    struct Matter aligned 16 {
+    struct VolumeParams aligned 16 {
         /// The least and the greatest pixel footprint to filter for, in voxels.
         footprints: [f32; 2],
         /// The number of its surface's octree. Its medium's is the next.
@@ -20,7 +20,7 @@ shared! {
         /// How many of its voxel edges make a unit of view space.
         density: f32,
         /// The power of two by which its step is longer than the frame's.
-        step_shift: i32,
+        step_scale: f32,
         /// Whether voxels are cubes.
         nearest: u32,
         /// Whether solid texels hold emission.
@@ -30,11 +30,14 @@ shared! {
         /// The size of the volume in voxels.
         size: Vec3,
         has_medium: u32,
+        /// Whether its medium's texels are values, to be read through its look.
+        is_scalar: u32,
+        padding: [u32; 3],
     }
 
     struct Model aligned 16 {
         /// For an instance whose voxel edge is the unit, at all the footprints that its mips allow.
-        matter: Matter,
+        volume: VolumeParams,
         rig: Rig,
         clips: Ptr<Clip>,
         /// One for each mip level, of its cage and of its volume's box.
@@ -61,7 +64,7 @@ shared! {
 
     /// An instance that is in view, in one frame.
     struct Body aligned 16 {
-        matter: Matter,
+        volume: VolumeParams,
         /// Rows of the map from positions about its key's centre.
         view_from_pose: [Vec4; 3],
         key: PoseKey,

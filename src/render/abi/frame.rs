@@ -1,6 +1,9 @@
 //! The A-buffer, the picture, and the one argument of every kernel.
 
-use super::{Crowd, Geometry, Lens, Lighting, Matter, Pool, Ptr, Rect, Resample, Transfer, Vec3, Vec4};
+use super::{
+    Crowd, Geometry, Lens, Lighting, LookTable, Pool, Ptr, Rect, Resample, Transfer, TransmittanceMap, Vec3, Vec4,
+    VolumeParams,
+};
 use crate::render::declare::shared;
 
 shared! {
@@ -14,66 +17,72 @@ shared! {
     const VIEW_DEPTH: u32 = 4;
     const VIEW_DETAIL: u32 = 5;
     const VIEW_FLIPPED: u32 = 6;
-    /// Finds only the distance to what a pixel shows, and writes no colour.
-    const VIEW_PROBE: u32 = 7;
-    /// The same, with its normal and its place at rest.
-    const VIEW_LAYERS: u32 = 8;
     /// The most colours in a view's legend.
-    const DIAGRAM_CLASSES: u32 = 8;
+    const LEGEND_CLASSES: u32 = 8;
     /// Linear light is rounded to this many steps to look up its sRGB byte.
     const SRGB_STEPS: u32 = 1 << 14;
     /// A pass gathers the stored colour, the colour under the lights, or a light's shadow map.
     const GOAL_UNLIT: u32 = 0;
     const GOAL_LIT: u32 = 1;
     const GOAL_SHADOW: u32 = 2;
+    /// A medium goes on to the next level while a pixel grows from this share of a voxel's width to that. It has no
+    /// outline to fatten, so it goes early, which about halves the bricks that a view needs.
+    const FADE_START_PERCENT: u32 = 110;
+    const FADE_END_PERCENT: u32 = 130;
     const TONE_NONE: u32 = 0;
     const TONE_SOFT: u32 = 1;
     const TONE_FILMIC: u32 = 2;
+    /// It is prime, so that a stride through a list passes all of them.
+    const SHARDS: u32 = 17;
+    /// A team takes this many fragments at a time.
+    const FRAGMENT_BATCH: u32 = 128;
 
     ---
 
-    /// Some rows of one tetrahedron's screen rectangle.
-    struct RasterJob {
-        tet: u32,
-        /// Bit i is set if entering by face i makes a fragment.
-        faces: u32,
-        /// Unless it is 0, only the pixels within the hull of these corners need a test.
-        hull: u32,
+    /// Some rows of the rectangle around a face, or around a whole tetrahedron.
+    struct RasterJob aligned 16 {
         rect: Rect,
+        /// Of a face.
+        corners: [Vec3; 3],
+        tet: u32,
+        /// The side of the face on which the tetrahedron lies, or 0 for a whole one.
+        side: i32,
+        /// Of a whole one, a bit for each face by which a ray that enters makes a fragment.
+        open_faces: u32,
     }
 
-    /// Where a pixel's ray crosses a tetrahedron, as distances along the ray.
-    struct Fragment {
+    /// Where a pixel's ray enters a chain of tetrahedra. The march keeps the chain's progress here too.
+    struct Fragment aligned 16 {
+        /// A distance along the ray.
         entry: f32,
-        exit: f32,
         tet: u32,
-        /// The tetrahedron that the walk visits next, or `NONE`.
-        beyond: u32,
         /// The pixel's next fragment, or `NONE`.
         next: u32,
-    }
-
-    /// The texture coordinates at a fragment's two ends.
-    struct Ends {
-        entry: Vec3,
-        exit: Vec3,
+        /// The place of a scalar's last sample in its look's table.
+        place: f32,
     }
 
     /// The A-buffer: a linked list of fragments for each pixel of the window.
     struct ABuffer {
         heads: Ptr<u32>,
         fragments: Ptr<Fragment>,
-        /// Beside each fragment in the `full` pipeline, and beside each inspected one.
-        ends: Ptr<Ends>,
         jobs: Ptr<RasterJob>,
         fragment_capacity: u32,
         job_capacity: u32,
     }
 
+    /// One counter would make a GPU's threads queue, so each of several has a cache line, and every `SHARDS`th
+    /// place of the two lists.
+    struct Shard {
+        /// Of `FRAGMENT_BATCH` fragments each.
+        fragment_batches: u64,
+        jobs: u64,
+        padding: [u64; 14],
+    }
+
     /// These count past the capacity of their lists, so that the host can grow them and run again.
     struct Counters {
-        fragments: u64,
-        jobs: u64,
+        shards: [Shard; SHARDS as usize],
         batches: u64,
         bodies: u32,
         padding: u32,
@@ -84,34 +93,22 @@ shared! {
         victims: u32,
     }
 
-    /// Where a ray meets a surface.
-    struct Hit aligned 16 {
-        /// In voxel space. Of a cube, its centre.
-        position: Vec3,
-        footprint: f32,
-        tet: u32,
-        level: i32,
-        /// The face of a cube: 2 × its axis, and 1 more if the ray runs against that.
-        face: u32,
-        /// Whether the ray met a node that is missing.
-        missed: u32,
-    }
-
     struct March aligned 16 {
         /// Of the one instance, unless the scene is `crowded`.
-        lone: Matter,
-        /// Premultiplied linear colour for each pixel of the picture.
+        lone: VolumeParams,
+        lone_look: LookTable,
+        /// What a pass from a light fills.
+        transmittance: TransmittanceMap,
+        /// Premultiplied linear colour for each pixel of the picture, unless it is null.
         color: Ptr<Vec4>,
-        /// The distance to the surface for each pixel of the picture.
+        /// The z of the surface for each pixel of the picture.
         depth: Ptr<f32>,
-        /// For each pixel of the window that shows a surface.
-        hits: Ptr<Hit>,
+        /// The pixel with which those two and the sightings begin.
+        first_pixel: u32,
         /// Multiplies the width of a pixel to give its footprint.
         footprint_scale: f32,
-        /// The step through a medium at rest, at level 0.
-        step: f32,
-        /// 1 / `step`.
-        rate: f32,
+        /// Multiplies that for a medium.
+        medium_coarsening: f32,
         /// A ray stops when it lets less light through than this.
         min_transmittance: f32,
         pipeline: u32,
@@ -119,7 +116,9 @@ shared! {
         /// Whether the surface pass has filled `color` and `depth`.
         behind_surface: u32,
         crowded: u32,
-        padding: u64,
+        has_cubic_media: u32,
+        /// The level of every medium in the frame, or `NONE` if they may differ.
+        medium_level: u32,
     }
 
     /// What a pixel shows. Its depth along the camera's axis is `FAR` if there is nothing.
@@ -130,13 +129,23 @@ shared! {
         instance: u32,
     }
 
-    /// What kernel `explain` draws.
-    struct Diagram {
+    /// As the public `Segment`, with distances along the ray.
+    struct SegmentRecord {
+        instance: u32,
+        tet: u32,
+        distances: [f32; 2],
+        voxels: [Vec3; 2],
+    }
+
+    /// What a pass finds out besides the picture, or in its place.
+    struct DebugView {
         /// The linear colours of the view's legend.
         classes: Ptr<Vec3>,
+        /// Unless it is null, the pass fills this, and no colours.
         sightings: Ptr<Sighting>,
+        segments: Ptr<SegmentRecord>,
+        segment_capacity: u32,
         view: u32,
-        padding: u32,
     }
 
     /// What kernel `develop` works on.
@@ -172,7 +181,9 @@ shared! {
         pool: Pool,
         transfer: Transfer,
         counters: Ptr<Counters>,
-        diagram: Diagram,
+        debug: DebugView,
+        /// What a kernel with a thread for each pixel covers.
+        pixels: Rect,
         resample: Resample,
     }
 }

@@ -1,34 +1,47 @@
 //! Lights and their shadow maps.
 
-use super::{Lens, Ptr, Vec3, Vec4};
+use super::{Ptr, Vec3, Vec4};
 use crate::render::declare::shared;
 
 shared! {
-    /// A shadow map notes where the light falls to each of this many fixed levels.
-    const HAZE_KNOTS: u32 = 8;
+    const MAX_LIGHTS: u32 = 8;
 
     ---
 
-    /// The medium along one ray of a shadow map.
-    struct Haze aligned 16 {
-        /// The distances at which it begins and ends.
-        first: f32,
-        last: f32,
-        /// The share of light that gets through it all.
-        clear: f32,
-        /// How many of its knots are set.
-        knots: u32,
+    /// A byte of transmittance for each slice of depth, in a column for each texel of a light's picture.
+    struct TransmittanceMap {
+        /// On CUDA a texture object, and on the CPU the address of the columns. It is 0 if there is no medium.
+        texture: u64,
+        /// Slice 0 lies at this depth.
+        first_z: f32,
+        slices_a_unit: f32,
+        slices: u32,
+        inverse_stride: f32,
+        /// The surface object over the same bytes, on CUDA.
+        surface: u64,
+        /// For each column, a slice before which all are known to be clear.
+        first_dark: Ptr<u32>,
+        /// The columns in a row and the slices in a column that there is room for.
+        width: u32,
+        depth: u32,
+        /// Only every so many texels each way have a column.
+        stride: u32,
+        padding: u32,
     }
 
-    /// A picture from a light. Either part is null if the scene has no such matter.
+    /// A picture from a light.
     struct ShadowMap aligned 16 {
-        /// To that picture's view space, from the camera's.
+        /// To that picture's view space, from the camera's. A sun's gives x and y in texels.
         light_from_view: [Vec4; 3],
-        lens: Lens,
-        surface: Ptr<f32>,
-        haze: Ptr<Haze>,
-        knots: Ptr<f32>,
-        padding: u64,
+        /// Gives the width of a texel at a point of the camera's view space.
+        texel_width: Vec4,
+        /// The picture's middle, in texels from the centre of the first.
+        centre: [f32; 2],
+        /// Of its surfaces; null if the scene has none.
+        depths: Ptr<f32>,
+        width: u32,
+        padding: u32,
+        transmittance: TransmittanceMap,
     }
 
     /// A sun or a point light, in view space.
@@ -50,11 +63,10 @@ shared! {
         up: Vec3,
         /// Whether nearby surfaces dim the sky.
         occludes: u32,
-        lamps: Ptr<Lamp>,
-        /// Where a shadow pass puts its medium, with `HAZE_KNOTS` knots for each pixel.
-        haze: Ptr<Haze>,
-        knots: Ptr<f32>,
+        lamps: [Lamp; MAX_LIGHTS as usize],
+        /// A copy of the first lamp's first map, which a GPU reads faster from here. It is empty if there is none.
+        key_map: ShadowMap,
         has_ground: u32,
-        padding: u32,
+        padding: [u32; 3],
     }
 }

@@ -1,6 +1,6 @@
 //! The brick cache.
 
-use super::Ptr;
+use super::{Ptr, ValueRange, Vec4};
 use crate::render::declare::shared;
 
 shared! {
@@ -23,18 +23,54 @@ shared! {
     const AGE_CLASSES: u32 = 128;
     /// In a volume that emits, a solid texel's alpha is short of 255 by its emission, in this many steps.
     const EMISSION_STEPS: u32 = 7;
+    /// A scalar's texel has its value in two bytes, as this many steps through its brick's range, and then its coverage.
+    const SCALAR_STEPS: u32 = 0xff00;
+    /// The byte of a gradient's part that is 0.
+    const GRADIENT_ZERO: u32 = 128;
 
     ---
 
+    /// A scalar's look; see `kernels/octree/look.cuh`.
+    struct LookTable {
+        /// Null if the model has no scalar. There are two more than bins.
+        integrals: Ptr<Vec4>,
+        first_value: f32,
+        places_a_value: f32,
+        half_bins: f32,
+        /// A gradient counts as steep by its ratio to the way from `clear_place`, or to `relief` if that is less.
+        clear_place: f32,
+        relief: f32,
+        padding: u32,
+    }
+
+    /// What a medium's samples need of their brick besides its texels.
+    struct BrickInfo aligned 16 {
+        /// Of a scalar: its values, and those of a voxel all round.
+        range: ValueRange,
+        /// Multiplies a scalar's filtered gradient to give values a voxel.
+        gradient_scale: f32,
+        /// The slot of its gradients, or `NONE`.
+        gradients: u32,
+    }
+
     /// The node pool and the brick pool. Slot s holds a brick, its cell mask and its eight children.
+    /// Or it is a *companion*, and holds the gradients or the colours of another slot's brick.
     struct Pool {
         /// `nodes[8 * s + octant]`.
         nodes: Ptr<u32>,
         /// `masks[8 * s + octant]`: a bit for each cell of that octant in which a ray can meet matter.
         masks: Ptr<u64>,
+        /// `ranges[8 * s + octant]`: bounds a scalar's values in that child and below it.
+        ranges: Ptr<ValueRange>,
+        bricks: Ptr<BrickInfo>,
+        /// For each slot, that of a scalar's own colours, or `NONE`.
+        color_slots: Ptr<u32>,
+        /// One for each model.
+        looks: Ptr<LookTable>,
         /// Premultiplied sRGB texels. On CUDA this is a texture object; on the CPU, the address of the bricks.
         texels: u64,
-        /// The surface object over the same texels, on CUDA.
+        /// On CUDA, a texture object that does not decode them, and the surface object over them.
+        bytes: u64,
         surface: u64,
         /// Linear light for each sRGB byte, on the CPU.
         linear: Ptr<f32>,
@@ -60,16 +96,29 @@ shared! {
         now: u32,
         /// Slots below this are never evicted.
         pinned: u32,
-        padding: u32,
+        /// Rays stamp no slot below this.
+        first_stamped: u32,
     }
 
     /// A brick on its way into the pool.
     struct Upload {
         masks: [u64; 8],
         children: [u32; 8],
+        child_ranges: [ValueRange; 8],
         texels: [u32; POOL_TEXELS as usize],
         /// The texels are scaled by 2⁻ᵉ.
         exponent: u32,
+        range: ValueRange,
+        gradient_scale: f32,
+        padding: u32,
+    }
+
+    /// Where an upload goes. Each slot may be `NONE`.
+    struct Placement {
+        slot: u32,
+        gradients: u32,
+        colors: u32,
+        is_companion: u32,
     }
 
     /// A new word for one node.
@@ -81,8 +130,8 @@ shared! {
     /// What stage `cache` works on.
     struct Transfer {
         uploads: Ptr<Upload>,
-        /// For each upload, its slot, or `NONE` to leave it out.
-        slots: Ptr<u32>,
+        /// One for each upload.
+        placements: Ptr<Placement>,
         patches: Ptr<Patch>,
         /// How many evictable slots there are in each class of age.
         ages: Ptr<u32>,

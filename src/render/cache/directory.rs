@@ -5,9 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::encode::NodeKey;
+use super::encode::{Brick, NodeKey};
 use super::loader::Request;
-use crate::render::abi::{NODE_EMPTY, NODE_MISSING, NODE_SELF, NODE_SLOT_BITS, Patch, Upload};
+use crate::render::abi::{NODE_EMPTY, NODE_MISSING, NODE_SELF, NODE_SLOT_BITS, NONE, Patch, Placement};
 use crate::volume::Layer;
 
 /// A position in the node pool: 8 × the parent's slot + the octant.
@@ -26,15 +26,17 @@ impl NodeIndex {
 
 #[derive(Clone, Copy)]
 struct Entry {
-    /// `None` in a slot that is free, shared or reserved.
+    /// `None` in a slot that is free, shared, reserved or a companion.
     owner: Option<Request>,
+    /// The slots of its gradients and its colours, or `NONE`.
+    companions: [u32; 2],
     /// A bit for each child that is neither resident nor on its way.
     missing: u8,
     /// The children that are on their way or have a slot. While there are any, this slot stays.
     dependants: u8,
 }
 
-const UNOWNED: Entry = Entry { owner: None, missing: 0, dependants: 0 };
+const UNOWNED: Entry = Entry { owner: None, companions: [NONE; 2], missing: 0, dependants: 0 };
 
 pub(super) struct Directory {
     capacity: u32,
@@ -42,7 +44,7 @@ pub(super) struct Directory {
     entries: Vec<Entry>,
     free: Vec<u32>,
     /// Uniform regions of one value share a brick, in one of `shared_slots`.
-    shared: FxHashMap<(u32, u32, Layer), u32>,
+    shared: FxHashMap<([u32; 3], Layer), u32>,
     shared_slots: std::ops::Range<u32>,
     /// Changes that the device has yet to see, at most one a node.
     pub patches: Vec<Patch>,
@@ -93,25 +95,28 @@ impl Directory {
         parent.dependants -= 1;
     }
 
-    /// Links a loaded node, and returns the slot that its brick must go to, if any. Without room it stays missing.
-    pub fn place(&mut self, request: Request, brick: Option<&Upload>) -> Option<u32> {
+    /// Links a loaded node, and returns where its brick must go, if anywhere. Without room it stays missing.
+    pub fn place(&mut self, request: Request, brick: Option<&Brick>) -> Option<Placement> {
         let Some(brick) = brick else {
             self.link_without_slot(request.node, NODE_EMPTY);
             return None;
         };
-        let word = |slot: u32| slot | brick.exponent << NODE_SLOT_BITS;
+        let word = |slot: u32| slot | brick.main.exponent << NODE_SLOT_BITS;
+        let placement = |slot, [gradients, colors]: [u32; 2]| Placement { slot, gradients, colors, is_companion: 0 };
         if let Some((slot, is_new)) = self.shared_slot(request.key, brick) {
             self.link_without_slot(request.node, word(slot));
-            return is_new.then_some(slot);
+            return is_new.then_some(placement(slot, [NONE; 2]));
         }
-        let Some(slot) = self.take_slot() else {
+        if self.room() < brick.uploads().count() {
             self.abandon(request.node);
             return None;
-        };
-        let missing = (0..8).map(|octant| u8::from(brick.children[octant] == NODE_MISSING) << octant).sum();
-        self.entries[slot as usize] = Entry { owner: Some(request), missing, dependants: 0 };
+        }
+        let slot = self.take_slot();
+        let companions = brick.companions.each_ref().map(|upload| upload.as_ref().map_or(NONE, |_| self.take_slot()));
+        let missing = (0..8).map(|octant| u8::from(brick.main.children[octant] == NODE_MISSING) << octant).sum();
+        self.entries[slot as usize] = Entry { owner: Some(request), companions, missing, dependants: 0 };
         self.patches.push(Patch { node: request.node.0, word: word(slot) });
-        Some(slot)
+        Some(placement(slot, companions))
     }
 
     fn link_without_slot(&mut self, node: NodeIndex, word: u32) {
@@ -120,30 +125,40 @@ impl Directory {
     }
 
     /// The slot of a uniform brick's value, and whether it is new.
-    fn shared_slot(&mut self, key: NodeKey, brick: &Upload) -> Option<(u32, bool)> {
-        if brick.children[0] != NODE_SELF {
+    fn shared_slot(&mut self, key: NodeKey, brick: &Brick) -> Option<(u32, bool)> {
+        let main = &brick.main;
+        if main.children[0] != NODE_SELF || brick.uploads().count() > 1 {
             return None;
         }
-        let (value, next) =
-            ((brick.texels[0], brick.exponent, key.layer), self.shared_slots.start + self.shared.len() as u32);
+        let value = ([main.texels[0], main.exponent, main.range.min.to_bits()], key.layer);
+        let next = self.shared_slots.start + self.shared.len() as u32;
         match self.shared.get(&value) {
             Some(&slot) => Some((slot, false)),
             None => (next < self.shared_slots.end).then(|| (*self.shared.entry(value).or_insert(next), true)),
         }
     }
 
-    fn take_slot(&mut self) -> Option<u32> {
-        self.free.pop().or_else(|| {
-            let slot = self.high_water();
-            (slot < self.capacity).then(|| self.entries.push(UNOWNED)).map(|()| slot)
+    /// There must be room.
+    fn take_slot(&mut self) -> u32 {
+        self.free.pop().unwrap_or_else(|| {
+            self.entries.push(UNOWNED);
+            self.high_water() - 1
         })
+    }
+
+    /// Evicts every brick of a medium from slot `first` on. None may be on its way.
+    pub fn evict_media(&mut self, first: u32) {
+        let owned = (first..self.high_water()).filter_map(|slot| Some((self.entries[slot as usize].owner?.key, slot)));
+        let mut media: Vec<(NodeKey, u32)> = owned.filter(|(key, _)| key.layer == Layer::Medium).collect();
+        media.sort_unstable_by_key(|(key, _)| key.brick.level);
+        media.into_iter().for_each(|(_, slot)| self.evict(slot));
     }
 
     /// Unlinks a brick and frees its slot, unless a child depends on it.
     pub fn evict(&mut self, slot: u32) {
-        if let Entry { owner: Some(owner), dependants: 0, .. } = self.entries[slot as usize] {
+        if let Entry { owner: Some(owner), companions, dependants: 0, .. } = self.entries[slot as usize] {
             self.entries[slot as usize] = UNOWNED;
-            self.free.push(slot);
+            self.free.extend([slot].into_iter().chain(companions).filter(|&slot| slot != NONE));
             self.abandon(owner.node);
             self.patches.push(Patch { node: owner.node.0, word: NODE_MISSING });
         }

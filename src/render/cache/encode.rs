@@ -2,12 +2,29 @@
 
 use bytemuck::Zeroable;
 
+use super::{gradient, scalar};
 use crate::render::abi::{BLANK_EXPONENT, EMISSION_STEPS, NODE_EMPTY, NODE_MISSING, NODE_SELF, Upload};
 use crate::volume::{BrickKey, CORNERS, CellSet, Cells, Layer, corner};
 use crate::{Result, Volume};
 
 /// Opacities below 2⁻⁴⁰ are nothing.
 const MAX_EXPONENT: u32 = BLANK_EXPONENT - 1;
+
+/// A brick's own slot, and those of its gradients and its colours.
+pub(super) const MAX_BRICK_SLOTS: usize = 3;
+
+/// A brick as the pool takes it.
+pub(super) struct Brick {
+    pub main: Box<Upload>,
+    /// A medium's gradients, and a scalar's own colours. Only their texels count.
+    pub companions: [Option<Box<Upload>>; 2],
+}
+
+impl Brick {
+    pub fn uploads(&self) -> impl Iterator<Item = &Upload> {
+        [&*self.main].into_iter().chain(self.companions.iter().flatten().map(|upload| &**upload))
+    }
+}
 
 /// A node of one of a model's two octrees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,10 +40,37 @@ impl NodeKey {
     }
 }
 
+/// The scalar that a layer's texels hold, if they are not colours.
+fn scalar_of(volume: &Volume, layer: Layer) -> Option<usize> {
+    volume.look().scalar_channel().filter(|_| layer == Layer::Medium)
+}
+
+/// The most slots that one brick takes.
+pub(super) fn slots_for(volume: &Volume, layer: Layer, with_gradients: bool) -> usize {
+    let has_colors = scalar_of(volume, layer).is_some() && volume.look().has_color_channels();
+    1 + usize::from(with_gradients && layer == Layer::Medium) + usize::from(has_colors)
+}
+
+/// Whether a ray that comes to a node may ask for it, under the volume's look.
+pub(super) fn may_show(volume: &Volume, layer: Layer, key: BrickKey) -> Result<bool> {
+    let cells = Cells { volume, key };
+    match scalar_of(volume, layer) {
+        Some(channel) => Ok(volume.look().shows_any(cells.range_around(channel)?)),
+        None => cells.may_hold(&[layer]),
+    }
+}
+
 /// A node's brick, and which of its children there are; `None` if it has no matter at any level.
-pub(super) fn encode(volume: &Volume, key: NodeKey) -> Result<Option<Box<Upload>>> {
+pub(super) fn encode(volume: &Volume, key: NodeKey, with_gradients: bool) -> Result<Option<Brick>> {
     let cells = Cells { volume, key: key.brick };
-    let corners = cells.read()?;
+    if let Some(channel) = scalar_of(volume, key.layer) {
+        return scalar::encode(cells, channel, with_gradients).map(Some);
+    }
+    if key.layer == Layer::Surface && volume.look().is_transfer() {
+        return Ok(None);
+    }
+    let around = (with_gradients && key.layer == Layer::Medium).then(|| cells.read_around()).transpose()?;
+    let corners = around.as_ref().map_or_else(|| cells.read(), |around| Ok(around.corners()))?;
     let amounts = corners.amounts(key.layer);
     // The bits of floats that are not negative keep their order, and whole numbers compare in bulk.
     let greatest = f32::from_bits(amounts.iter().fold(0, |most, amount| amount.to_bits().max(most)));
@@ -49,7 +93,9 @@ pub(super) fn encode(volume: &Volume, key: NodeKey) -> Result<Option<Box<Upload>
     }
     let least = if key.layer == Layer::Surface { 128 } else { 1 };
     upload.masks = masks(CellSet::touching(|at| alphas[at] >= least));
-    Ok(Some(upload))
+    let around = around.filter(|_| greatest > 0.0 && children[0] != NODE_SELF);
+    let gradients = around.map(|around| gradient::of_opacities(&around.amounts(Layer::Medium)));
+    Ok(Some(Brick { main: upload, companions: [gradients, None] }))
 }
 
 fn children(cells: Cells, layer: Layer, amounts: &[f32; CORNERS]) -> Result<[u32; 8]> {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::directory::NodeIndex;
-use super::encode::{NodeKey, encode};
+use super::encode::{Brick, MAX_BRICK_SLOTS, NodeKey, encode};
 use crate::render::abi::Upload;
 use crate::{Error, Result, Volume};
 
@@ -22,7 +22,13 @@ pub(super) struct Request {
 
 pub(super) struct Loaded {
     pub request: Request,
-    pub brick: Result<Option<Box<Upload>>>,
+    pub brick: Result<Option<Brick>>,
+}
+
+impl Loaded {
+    pub fn uploads(&self) -> impl Iterator<Item = &Upload> {
+        self.brick.iter().flatten().flat_map(Brick::uploads)
+    }
 }
 
 pub(super) struct Loader {
@@ -33,10 +39,12 @@ pub(super) struct Loader {
     receiver: Receiver<Vec<Loaded>>,
     /// Requests that have been started and not yet taken.
     in_flight: usize,
+    /// Whether the bricks of media come with their gradients.
+    pub with_gradients: bool,
 }
 
-fn load(volumes: &[Volume], request: Request) -> Loaded {
-    Loaded { request, brick: encode(&volumes[usize::from(request.key.model)], request.key) }
+fn load(volumes: &[Volume], request: Request, with_gradients: bool) -> Loaded {
+    Loaded { request, brick: encode(&volumes[usize::from(request.key.model)], request.key, with_gradients) }
 }
 
 /// Lowers this thread's priority, so that drawing goes first. Only on Linux does that leave other threads alone.
@@ -48,7 +56,7 @@ fn give_way() {
 impl Loader {
     pub fn new(volumes: Arc<[Volume]>) -> Self {
         let (sender, receiver) = channel();
-        Self { volumes, workers: None, sender, receiver, in_flight: 0 }
+        Self { volumes, workers: None, sender, receiver, in_flight: 0, with_gradients: true }
     }
 
     pub fn in_flight(&self) -> usize {
@@ -57,18 +65,19 @@ impl Loader {
 
     /// Loads on all cores, and waits.
     pub fn load_now(&self, requests: &[Request]) -> Vec<Loaded> {
-        let volumes = &self.volumes;
-        requests.par_iter().with_min_len(RUN / 8).map(|&request| load(volumes, request)).collect()
+        let (volumes, with_gradients) = (&self.volumes, self.with_gradients);
+        requests.par_iter().with_min_len(RUN / 8).map(|&request| load(volumes, request, with_gradients)).collect()
     }
 
     /// Loads in the background, in about this order.
     pub fn start(&mut self, requests: &[Request]) -> Result<()> {
         for run in requests.chunks(RUN) {
             let (run, volumes, sender) = (run.to_vec(), self.volumes.clone(), self.sender.clone());
+            let with_gradients = self.with_gradients;
             self.in_flight += run.len();
             self.workers()?.spawn_fifo(move || {
                 // The renderer may be gone by now, and then nobody wants the bricks.
-                sender.send(run.into_iter().map(|request| load(&volumes, request)).collect()).ok();
+                sender.send(run.into_iter().map(|request| load(&volumes, request, with_gradients)).collect()).ok();
             });
         }
         Ok(())
@@ -85,13 +94,14 @@ impl Loader {
         })
     }
 
-    /// Up to `most` finished loads. With `wait`, it only gives fewer when no more are in flight.
+    /// Finished loads for up to `most` slots. With `wait`, it only gives fewer when no more are in flight.
     pub fn take(&mut self, most: usize, wait: bool) -> Vec<Loaded> {
-        let mut taken = Vec::new();
-        while self.in_flight > 0 && taken.len() + RUN <= most {
+        let (mut taken, mut slots) = (Vec::new(), 0);
+        while self.in_flight > 0 && slots + MAX_BRICK_SLOTS * RUN <= most {
             let run = if wait { self.receiver.recv().ok() } else { self.receiver.try_recv().ok() };
             let Some(run) = run else { break };
             self.in_flight -= run.len();
+            slots += run.iter().map(|loaded| loaded.uploads().count().max(1)).sum::<usize>();
             taken.extend(run);
         }
         taken

@@ -2,26 +2,32 @@
 //!
 //! Rays stamp the bricks that they use and list the nodes that they miss. The cache either loads those at
 //! once, for a frame that is saved, or starts to and lets the frame go on. When the pool is full, the
-//! least recently used leaves go. The coarsest levels are pinned, and so is all of a small volume.
+//! least recently used leaves go. The coarsest levels are pinned, and so is all that shows of a small volume.
 
 mod directory;
 mod encode;
+mod gradient;
 mod loader;
+mod looks;
 mod pool;
+mod scalar;
+mod size;
+
+use rayon::prelude::*;
 
 use self::directory::{Directory, NodeIndex};
-use self::encode::NodeKey;
+use self::encode::{Brick, MAX_BRICK_SLOTS, NodeKey, may_show, slots_for};
 use self::loader::{Loaded, Loader, Request};
+use self::looks::Looks;
 pub(super) use self::pool::SLOT_BYTES;
 use self::pool::{DevicePool, MAX_SLOTS};
-use super::abi::{self, NODE_EMPTY, NONE, Ptr, Upload};
+use self::size::Size;
+use super::abi::{self, NODE_EMPTY, NONE, Placement, Ptr, Upload};
 use super::device::{Device, UPLOAD_BATCH};
-use crate::volume::{BrickKey, Cells, Layer, children_where};
+use crate::volume::{BrickKey, Layer};
 use crate::{ByteSize, Error, Result, Volume};
 
-/// A volume with at most this many bricks is loaded whole, if it fits.
-const SMALL_VOLUME: usize = 8192;
-/// Of a larger one, this many of the coarsest bricks are pinned, or a sixteenth of the pool if that is less.
+/// Of a volume that is not loaded whole, this many of the coarsest bricks are pinned, or a sixteenth of the pool if that is less.
 const MOST_PINNED: usize = 1024;
 const MOST_SHARED: u32 = 64;
 /// A longer queue would fill with bricks that a moving camera no longer wants.
@@ -39,6 +45,8 @@ struct Staged {
 }
 
 pub(super) struct Cache {
+    volumes: Vec<Volume>,
+    looks: Looks,
     pool: DevicePool,
     directory: Directory,
     loader: Loader,
@@ -63,34 +71,51 @@ impl Cache {
             Layer::BOTH.map(|layer| NodeKey { model, layer, brick: BrickKey::root(volume.layout()) })
         });
         let roots: Vec<Request> = (0..).zip(roots).map(|(node, key)| Request { node: NodeIndex(node), key }).collect();
-        let count: Option<usize> = volumes.iter().map(count_if_small).sum::<Result<_>>()?;
+        let sizes: Vec<Size> = volumes.iter().map(Size::of).collect::<Result<_>>()?;
         // The device may round the number of slots down a little.
-        let whole = count.map(|count| ((count + roots.len()) as u32 + shared) * 33 / 32).filter(|&all| all <= slots);
+        let fitting = |count: u64| {
+            Some((count + roots.len() as u64 + u64::from(shared)) * 33 / 32).filter(|&all| all <= slots.into())
+        };
+        let whole = sizes.iter().map(|size| size.shown).sum::<Option<u64>>().and_then(fitting);
+        let under_any_look = sizes.iter().map(|size| size.under_any_look).sum::<Option<u64>>().and_then(fitting);
         let levels: Vec<u32> = roots.iter().map(|root| root.key.brick.level).collect();
-        let pool = DevicePool::new(device, whole.unwrap_or(slots), &levels)?;
-        let pinned = if whole.is_some() { usize::MAX } else { (MOST_PINNED * volumes.len()).min(slots as usize / 16) };
-        let directory = Directory::new(pool.slots(), roots.len() as u32, shared);
-        let opaque = volumes.iter().map(Volume::is_plainly_opaque).collect::<Result<_>>()?;
+        let mut pool = DevicePool::new(device, under_any_look.map_or(slots, |all| all as u32), &levels)?;
+        let looks = Looks::new(device, &volumes)?;
+        pool.params.looks = looks.address();
         let mut cache = Self {
+            directory: Directory::new(pool.slots(), roots.len() as u32, shared),
+            opaque: volumes.iter().map(Volume::is_plainly_opaque).collect::<Result<_>>()?,
+            loader: Loader::new(volumes.as_slice().into()),
+            volumes,
+            looks,
             pool,
-            directory,
-            opaque,
-            loader: Loader::new(volumes.into()),
             staged: None,
             last_frame: 0,
             installed: 0,
         };
+        // Another look may need the room of a scalar's bricks, unless there is enough for all.
+        let is_roomy = whole.is_some_and(|whole| under_any_look.is_some() || whole <= u64::from(slots) / 4);
+        let pinned = if is_roomy { usize::MAX } else { (MOST_PINNED * levels.len() / 2).min(slots as usize / 16) };
         cache.pin_coarsest(device, roots, pinned)?;
+        cache.loader.with_gradients = false;
         Ok(cache)
     }
 
-    /// Loads whole levels from the roots down, as long as they come to at most `most` bricks.
+    /// Loads what shows of whole levels from the roots down, as long as they come to at most `most` bricks.
     fn pin_coarsest(&mut self, device: &mut dyn Device, roots: Vec<Request>, most: usize) -> Result<()> {
         let (mut count, mut level) = (roots.len(), roots);
         loop {
             let first = self.directory.high_water();
             self.load_now(device, &level)?;
-            level = self.directory.all_wanted(first..self.directory.high_water());
+            let volumes = &self.volumes;
+            let shown = |request: Request| {
+                let volume = &volumes[usize::from(request.key.model)];
+                let shows =
+                    volume.look().scalar_channel().is_none() || may_show(volume, request.key.layer, request.key.brick)?;
+                Ok(shows.then_some(request))
+            };
+            let wanted = self.directory.all_wanted(first..self.directory.high_water()).into_par_iter();
+            level = wanted.filter_map(|request| shown(request).transpose()).collect::<Result<_>>()?;
             count += level.len();
             if level.is_empty() || count > most {
                 break;
@@ -99,6 +124,34 @@ impl Cache {
         }
         self.pool.params.pinned = self.directory.high_water();
         self.pool.read_roots()
+    }
+
+    /// Whether these volumes have the bricks of its own.
+    pub fn serves(&self, volumes: &[Volume]) -> bool {
+        volumes.len() == self.volumes.len() && volumes.iter().zip(&self.volumes).all(|(a, b)| a.has_same_bricks(b))
+    }
+
+    /// Takes the looks of volumes that it serves. Every brick stays.
+    pub fn set_looks(&mut self, device: &dyn Device, volumes: Vec<Volume>) -> Result<()> {
+        self.looks = Looks::new(device, &volumes)?;
+        self.volumes = volumes;
+        self.pool.set_looks(self.looks.address())
+    }
+
+    pub fn first_look(&self) -> abi::LookTable {
+        self.looks.first
+    }
+
+    /// From now on, every brick of a medium has its gradients. Until then only the pinned ones do, so that unlit frames
+    /// have twice the room. This waits for the bricks that are on their way without them.
+    pub fn want_gradients(&mut self, device: &mut dyn Device) -> Result<()> {
+        if !self.loader.with_gradients && self.holds(Layer::Medium) {
+            self.settle(device)?;
+            self.directory.evict_media(self.pool.params.pinned);
+            self.pool.patch(device, &mut self.directory.patches)?;
+            self.loader.with_gradients = true;
+        }
+        Ok(())
     }
 
     pub fn holds(&self, layer: Layer) -> bool {
@@ -117,7 +170,7 @@ impl Cache {
 
     /// All the device memory that the cache holds.
     pub fn device_bytes(&self) -> u64 {
-        self.bytes()[0] + self.pool.table_bytes()
+        self.bytes()[0] + self.pool.table_bytes() + self.looks.bytes()
     }
 
     /// The number that the next pass will have.
@@ -133,16 +186,26 @@ impl Cache {
         self.pool.params.now += 1;
         let last_frame = std::mem::replace(&mut self.last_frame, self.pool.params.now);
         if let Some(staged) = self.staged.take() {
-            self.make_room(device, staged.loaded.len(), last_frame.min(self.pool.params.now.saturating_sub(2)))?;
+            self.make_room(
+                device,
+                staged.loaded.iter().flat_map(Loaded::uploads).count(),
+                last_frame.min(self.pool.params.now.saturating_sub(2)),
+            )?;
             self.install(device, staged)?;
         }
-        Ok(self.pool.params)
+        Ok(self.params())
     }
 
     /// The pool for a pass that only asks. Installing is left to the frames, so that each pays for one batch.
     pub fn begin_prefetch(&mut self) -> abi::Pool {
         self.pool.params.now += 1;
-        self.pool.params
+        self.params()
+    }
+
+    /// Stamps only matter to eviction, so rays leave them out while half the pool is free.
+    fn params(&self) -> abi::Pool {
+        let is_roomy = 2 * self.directory.room() > self.directory.capacity() as usize;
+        abi::Pool { first_stamped: if is_roomy { NONE } else { self.pool.params.pinned }, ..self.pool.params }
     }
 
     /// Sends the bricks that have finished loading to the device, while a pass is running there.
@@ -178,8 +241,20 @@ impl Cache {
     /// Loads what a pass has asked for, and waits. False if the passes from `spare_from` on have filled the pool.
     pub fn supply(&mut self, device: &mut dyn Device, count: u32, spare_from: u32) -> Result<bool> {
         let requests = self.accept(count, usize::MAX)?;
-        self.make_room(device, requests.len(), spare_from)?;
-        let (now, later) = requests.split_at(requests.len().min(self.directory.room()));
+        let slots = |request: &Request| {
+            slots_for(&self.volumes[usize::from(request.key.model)], request.key.layer, self.loader.with_gradients)
+        };
+        let mut total = 0;
+        let totals: Vec<usize> = requests
+            .iter()
+            .map(slots)
+            .map(|slots| {
+                total += slots;
+                total
+            })
+            .collect();
+        self.make_room(device, total, spare_from)?;
+        let (now, later) = requests.split_at(totals.partition_point(|&total| total <= self.directory.room()));
         later.iter().for_each(|request| self.directory.abandon(request.node));
         self.load_now(device, now)?;
         Ok(!now.is_empty())
@@ -204,13 +279,11 @@ impl Cache {
 
     /// Loads expected nodes. After a failure the rest are abandoned, so a later frame can ask again.
     fn load_now(&mut self, device: &mut dyn Device, requests: &[Request]) -> Result<()> {
-        for (index, batch) in requests.chunks(UPLOAD_BATCH).enumerate() {
+        const BATCH: usize = UPLOAD_BATCH / MAX_BRICK_SLOTS;
+        for (index, batch) in requests.chunks(BATCH).enumerate() {
             let staged = stage(device, self.loader.load_now(batch))?;
             if let Err(error) = self.install(device, staged).and_then(|()| self.pool.read_roots()) {
-                requests
-                    .iter()
-                    .skip((index + 1) * UPLOAD_BATCH)
-                    .for_each(|request| self.directory.abandon(request.node));
+                requests.iter().skip((index + 1) * BATCH).for_each(|request| self.directory.abandon(request.node));
                 return Err(error);
             }
         }
@@ -236,13 +309,13 @@ impl Cache {
 
     /// Gives staged bricks their slots and links them. Reports the first that could not be loaded.
     fn install(&mut self, device: &dyn Device, staged: Staged) -> Result<()> {
-        let (mut slots, mut failure) = (Vec::new(), None);
+        let (mut placements, mut failure) = (Vec::new(), None);
         for Loaded { request, brick } in staged.loaded {
             match brick {
                 Ok(brick) => {
-                    let slot = self.directory.place(request, brick.as_deref());
-                    slots.extend(brick.map(|_| slot.unwrap_or(NONE)));
-                    self.installed += u64::from(slot.is_some());
+                    let placed = self.directory.place(request, brick.as_ref());
+                    placements.extend(brick.iter().flat_map(|brick| placements_of(brick, placed)));
+                    self.installed += u64::from(placed.is_some());
                 }
                 Err(error) => {
                     self.directory.abandon(request.node);
@@ -250,30 +323,21 @@ impl Cache {
                 }
             }
         }
-        self.pool.install(device, staged.uploads, &slots)?;
+        self.pool.install(device, staged.uploads, &placements)?;
         self.pool.patch(device, &mut self.directory.patches)?;
         failure.map_or(Ok(()), Err)
     }
 }
 
 fn stage(device: &mut dyn Device, loaded: Vec<Loaded>) -> Result<Staged> {
-    let bricks: Vec<&Upload> = loaded.iter().filter_map(|loaded| loaded.brick.as_ref().ok()?.as_deref()).collect();
+    let bricks: Vec<&Upload> = loaded.iter().flat_map(Loaded::uploads).collect();
     Ok(Staged { uploads: device.send(&bricks)?, loaded })
 }
 
-/// A bound on the number of bricks in both octrees, if that is at most [`SMALL_VOLUME`].
-fn count_if_small(volume: &Volume) -> Result<Option<usize>> {
-    let mut count = 0;
-    for layer in Layer::BOTH {
-        let mut keys = vec![BrickKey::root(volume.layout())];
-        count += 1;
-        for _ in 0..volume.layout().coarsest_level() {
-            keys = children_where(&keys, |key| Cells { volume, key }.may_hold(&[layer]))?;
-            count += keys.len();
-            if count > SMALL_VOLUME {
-                return Ok(None);
-            }
-        }
-    }
-    Ok(Some(count))
+/// One for each of a brick's uploads.
+fn placements_of(brick: &Brick, main: Option<Placement>) -> impl Iterator<Item = Placement> {
+    let alone = |slot: u32| Placement { slot, gradients: NONE, colors: NONE, is_companion: 1 };
+    let main = main.unwrap_or(alone(NONE));
+    let companions = brick.companions.iter().zip([main.gradients, main.colors]);
+    [main].into_iter().chain(companions.filter(|(upload, _)| upload.is_some()).map(move |(_, slot)| alone(slot)))
 }

@@ -7,24 +7,28 @@ use bytemuck::Zeroable;
 use crate::Result;
 use crate::color::SrgbTables;
 use crate::render::abi::{
-    self, AGE_CLASSES, Counters, Frame, MAX_REQUESTS, NODE_SLOT_BITS, POOL_TEXELS, Patch, Ptr, Upload,
+    self, AGE_CLASSES, BrickInfo, Counters, Frame, LookTable, MAX_REQUESTS, NODE_SLOT_BITS, POOL_TEXELS, Patch,
+    Placement, Ptr, Upload, ValueRange,
 };
 use crate::render::device::{Buffer, Device, Kernel, Texels, UPLOAD_BATCH};
 
-/// Texels, masks, children, the passes that asked for them, a stamp and the place of a shortcut.
-pub(in crate::render) const SLOT_BYTES: u64 = 4 * POOL_TEXELS as u64 + 8 * (8 + 4 + 4) + 4 + 4;
+/// Texels; each child's mask, range, word and last request; a `BrickInfo`, a companion, a stamp and a shortcut's place.
+pub(in crate::render) const SLOT_BYTES: u64 = 4 * POOL_TEXELS as u64 + 8 * (8 + 8 + 4 + 4) + 16 + 4 + 4 + 4;
 pub(super) const MAX_SLOTS: u64 = 1 << NODE_SLOT_BITS;
 
 pub(super) struct DevicePool {
     texels: Texels,
     nodes: Buffer<u32>,
     masks: Buffer<u64>,
+    ranges: Buffer<ValueRange>,
+    bricks: Buffer<BrickInfo>,
+    color_slots: Buffer<u32>,
     stamps: Buffer<u32>,
     asked: Buffer<u32>,
     requests: Buffer<u32>,
     shortcuts: Buffer<u64>,
     shortcut_indices: Buffer<u32>,
-    slots: Buffer<u32>,
+    placements: Buffer<Placement>,
     patches: Buffer<Patch>,
     /// One count for each class of age, and one of the victims taken from the youngest.
     ages: Buffer<u32>,
@@ -45,13 +49,16 @@ impl DevicePool {
         let mut pool = Self {
             nodes: Buffer::zeroed(device, 8 * slots)?,
             masks: Buffer::zeroed(device, 8 * slots)?,
+            ranges: Buffer::zeroed(device, 8 * slots)?,
+            bricks: Buffer::zeroed(device, slots)?,
+            color_slots: Buffer::zeroed(device, slots)?,
             stamps: Buffer::zeroed(device, slots)?,
             asked: Buffer::zeroed(device, 8 * slots)?,
             requests: Buffer::zeroed(device, MAX_REQUESTS as usize)?,
             // Rays look up the empty bricks around the matter as well.
             shortcuts: Buffer::zeroed(device, (32 * slots).next_power_of_two().clamp(trees << 14, 1 << 22))?,
             shortcut_indices: Buffer::zeroed(device, slots)?,
-            slots: Buffer::zeroed(device, UPLOAD_BATCH)?,
+            placements: Buffer::zeroed(device, UPLOAD_BATCH)?,
             patches: Buffer::zeroed(device, UPLOAD_BATCH)?,
             ages: Buffer::zeroed(device, AGE_CLASSES as usize + 1)?,
             victims: Buffer::zeroed(device, 0)?,
@@ -65,8 +72,13 @@ impl DevicePool {
         pool.params = abi::Pool {
             nodes: pool.nodes.at(0),
             masks: pool.masks.at(0),
-            texels: pool.texels.texels,
-            surface: pool.texels.surface,
+            ranges: pool.ranges.at(0),
+            bricks: pool.bricks.at(0),
+            color_slots: pool.color_slots.at(0),
+            looks: Ptr::zeroed(),
+            texels: pool.texels.srgb,
+            bytes: pool.texels.bytes.texture,
+            surface: pool.texels.bytes.surface,
             linear: Ptr(SrgbTables::get().linear.as_ptr().expose_provenance() as u64, PhantomData),
             root_levels: pool.root_levels.at(0),
             tree_stride: (pool.shortcuts.len() / trees) as u32,
@@ -77,9 +89,9 @@ impl DevicePool {
             shortcuts: pool.shortcuts.at(0),
             shortcut_indices: pool.shortcut_indices.at(0),
             shortcut_mask: pool.shortcuts.len() as u32 - 1,
-            padding: 0,
             now: 1,
             pinned: 0,
+            first_stamped: 0,
         };
         Ok(pool)
     }
@@ -98,11 +110,17 @@ impl DevicePool {
     }
 
     /// Copies each upload to its slot, unless that is `NONE`.
-    pub fn install(&mut self, device: &dyn Device, uploads: Ptr<Upload>, slots: &[u32]) -> Result<()> {
-        self.slots.write(0, slots)?;
+    pub fn install(&mut self, device: &dyn Device, uploads: Ptr<Upload>, placements: &[Placement]) -> Result<()> {
+        self.placements.write(0, placements)?;
         let mut frame = self.frame();
-        (frame.transfer.uploads, frame.transfer.slots) = (uploads, self.slots.at(0));
-        device.launch(Kernel::Install, &frame, slots.len() as u32)
+        (frame.transfer.uploads, frame.transfer.placements) = (uploads, self.placements.at(0));
+        device.launch(Kernel::Install, &frame, placements.len() as u32)
+    }
+
+    /// Takes other looks, and forgets what rays have found under the old ones.
+    pub fn set_looks(&mut self, looks: Ptr<LookTable>) -> Result<()> {
+        self.params.looks = looks;
+        self.shortcuts.fill(self.shortcuts.len(), 0)
     }
 
     /// Applies the patches and clears their list.

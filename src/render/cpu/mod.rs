@@ -9,7 +9,7 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use super::abi::{Frame, POOL_TEXELS, Ptr, Upload};
-use super::device::{Device, DeviceInfo, Kernel, Memory, Sharing, Texels, for_all_kernels};
+use super::device::{Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture, for_all_kernels};
 use crate::{ByteSize, Error, Result};
 
 type Entry = unsafe extern "C" fn(frame: *const Frame, first: u32, last: u32, items: u32);
@@ -58,8 +58,13 @@ impl Device for Cpu {
     }
 
     fn allocate_texels(&self, slots: u32) -> Result<Texels> {
-        let memory = Allocation::new(slots as usize * POOL_TEXELS as usize * size_of::<u32>())?;
-        Ok(Texels { slots, texels: memory.address(), surface: 0, side_bits: 0, _owner: Box::new(memory) })
+        let bytes = self.allocate_texture([slots, POOL_TEXELS, size_of::<u32>() as u32])?;
+        Ok(Texels { slots, side_bits: 0, srgb: bytes.texture, bytes })
+    }
+
+    fn allocate_texture(&self, size: [u32; 3]) -> Result<Texture> {
+        let memory = Allocation::new(size.iter().map(|&side| side as usize).product())?;
+        Ok(Texture { texture: memory.address(), surface: 0, _owner: Box::new(memory) })
     }
 
     fn send(&mut self, uploads: &[&Upload]) -> Result<Ptr<Upload>> {
@@ -71,7 +76,7 @@ impl Device for Cpu {
 
     fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
         let run = match kernel.sharing() {
-            Sharing::Item => 1024,
+            Sharing::Item | Sharing::Group => 1024,
             Sharing::Team => 1,
             Sharing::Pixel => 8,
         };

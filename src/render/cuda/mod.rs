@@ -14,8 +14,8 @@ use cudarc::driver::{
 use cudarc::nvrtc::Ptx;
 
 use self::memory::{DeviceMemory, Staging};
-use super::abi::{BLOCK_THREADS, Frame, Ptr, Upload};
-use super::device::{Device, DeviceInfo, Kernel, Memory, Sharing, Texels};
+use super::abi::{BLOCK_COLUMNS, Frame, GROUP_THREADS, Ptr, Upload};
+use super::device::{Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture};
 use crate::{ByteSize, Error, Result};
 
 const PTX: &str = include_str!("../../../kernels/shellvox.ptx");
@@ -29,7 +29,8 @@ unsafe impl DeviceRepr for Frame {}
 pub(super) struct Cuda {
     info: DeviceInfo,
     stream: Arc<CudaStream>,
-    functions: Vec<CudaFunction>,
+    /// Each with the threads of its blocks.
+    kernels: Vec<(CudaFunction, u32)>,
     multiprocessors: u32,
     marks: Vec<CudaEvent>,
     staging: Option<Staging>,
@@ -78,10 +79,15 @@ impl Cuda {
         // SAFETY: one stream orders all the work, and `Staging` joins its own stream to that one.
         unsafe { context.disable_event_tracking() };
         let module = context.load_module(Ptx::from_src(PTX))?;
+        let load = |symbol: &&str| {
+            let function = module.load_function(symbol)?;
+            let threads = function.max_threads_per_block()? as u32;
+            Ok((function, threads))
+        };
         Ok(Self {
             info: DeviceInfo { backend: "cuda", name, driver },
             stream: context.new_stream()?,
-            functions: Kernel::SYMBOLS.iter().map(|symbol| module.load_function(symbol)).collect::<Result<_, _>>()?,
+            kernels: Kernel::SYMBOLS.iter().map(load).collect::<Result<_>>()?,
             multiprocessors: context.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32,
             marks: Vec::new(),
             staging: None,
@@ -118,7 +124,7 @@ impl Device for Cuda {
     }
 
     fn teams(&self) -> u32 {
-        self.multiprocessors * 64
+        self.multiprocessors * 128
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
@@ -126,7 +132,11 @@ impl Device for Cuda {
     }
 
     fn allocate_texels(&self, slots: u32) -> Result<Texels> {
-        texture::allocate(&self.stream, slots)
+        texture::allocate_pool(&self.stream, slots)
+    }
+
+    fn allocate_texture(&self, size: [u32; 3]) -> Result<Texture> {
+        texture::allocate_bytes(&self.stream, size)
     }
 
     fn send(&mut self, uploads: &[&Upload]) -> Result<Ptr<Upload>> {
@@ -138,15 +148,18 @@ impl Device for Cuda {
     }
 
     fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
-        let blocks = match kernel.sharing() {
-            Sharing::Item => items.div_ceil(BLOCK_THREADS),
-            Sharing::Team => items.div_ceil(BLOCK_THREADS / WARP),
-            Sharing::Pixel => items,
+        let (function, threads) = &self.kernels[kernel as usize];
+        let grid_dim = match kernel.sharing() {
+            Sharing::Item => (items.div_ceil(*threads), 1, 1),
+            Sharing::Group => (items.div_ceil(threads / GROUP_THREADS), 1, 1),
+            Sharing::Team => (items.div_ceil(threads / WARP), 1, 1),
+            Sharing::Pixel => {
+                (frame.pixels.width.div_ceil(BLOCK_COLUMNS), frame.pixels.height.div_ceil(threads / BLOCK_COLUMNS), 1)
+            }
         };
-        if blocks > 0 {
-            let config =
-                LaunchConfig { grid_dim: (blocks, 1, 1), block_dim: (BLOCK_THREADS, 1, 1), shared_mem_bytes: 0 };
-            let mut launch = self.stream.launch_builder(&self.functions[kernel as usize]);
+        if items > 0 {
+            let config = LaunchConfig { grid_dim, block_dim: (*threads, 1, 1), shared_mem_bytes: 0 };
+            let mut launch = self.stream.launch_builder(function);
             // SAFETY: every kernel takes these two arguments, and the caller keeps the frame's buffers alive.
             unsafe { launch.arg(frame).arg(&items).launch(config) }?;
         }

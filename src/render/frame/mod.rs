@@ -5,10 +5,10 @@ mod stages;
 
 use bytemuck::Zeroable;
 
-use super::abi::{Counters, Frame, GOAL_LIT, GOAL_SHADOW, GOAL_UNLIT, PIPELINE_DIRECT, PIPELINE_FULL, Rect};
+use super::abi::{Counters, Frame, GOAL_LIT, GOAL_SHADOW, GOAL_UNLIT, PIPELINE_DIRECT, Rect};
 use super::cache::{Cache, least_bytes};
+use super::debug_view::Legends;
 use super::device::Device;
-use super::diagram::Diagrams;
 use super::film::Film;
 use super::geometry::Geometry;
 use super::layers::Layers;
@@ -40,7 +40,7 @@ pub(crate) struct Engine {
     subject: Subject,
     geometry: Geometry,
     targets: Targets,
-    diagrams: Diagrams,
+    legends: Legends,
     lighting: Lighting,
     film: Film,
     layers: Layers,
@@ -50,23 +50,23 @@ pub(crate) struct Engine {
     device: Box<dyn Device>,
 }
 
-fn load(device: &mut dyn Device, cast: &Cast, cache_bytes: u64) -> Result<(Cache, Subject, Geometry)> {
-    let cache = Cache::new(device, cast.volumes(), cache_bytes)?;
+fn load_models(device: &dyn Device, cast: &Cast, cache: &Cache) -> Result<(Subject, Geometry)> {
     let subject = Subject::new(device, cast, |model| cache.holds_in(model, Layer::Medium))?;
-    Geometry::new(device, &subject).map(|geometry| (cache, subject, geometry))
+    Geometry::new(device, &subject).map(|geometry| (subject, geometry))
 }
 
 impl Engine {
     pub fn new(options: &DeviceOptions, cast: &Cast) -> Result<Self> {
         let mut device = open_device(options)?;
         let cache_bytes = options.cache_bytes.unwrap_or_else(|| device.default_cache());
-        let (cache, subject, geometry) = load(&mut *device, cast, cache_bytes)?;
+        let cache = Cache::new(&mut *device, cast.volumes(), cache_bytes)?;
+        let (subject, geometry) = load_models(&*device, cast, &cache)?;
         Ok(Self {
             cache,
             subject,
             geometry,
             targets: Targets::new(&*device)?,
-            diagrams: Diagrams::new(&*device)?,
+            legends: Legends::new(&*device)?,
             lighting: Lighting::new(&*device, cast)?,
             film: Film::new(&*device)?,
             layers: Layers::new(&*device)?,
@@ -76,11 +76,20 @@ impl Engine {
         })
     }
 
-    /// Takes another scene. The smallest cache stands in meanwhile, so that two whole ones need not fit.
+    /// Takes another scene, and keeps the bricks and the cages that serve it too.
     pub fn replace(&mut self, cast: &Cast) -> Result<()> {
-        (self.cache, self.subject, self.geometry) = load(&mut *self.device, cast, least_bytes(cast.models.len()))?;
         self.layers.forget();
-        self.lighting = Lighting::new(&*self.device, cast)?;
+        self.lighting.set_lights(cast);
+        if self.cache.serves(&cast.volumes()) {
+            if !self.subject.serves(cast) {
+                (self.subject, self.geometry) = load_models(&*self.device, cast, &self.cache)?;
+            }
+            return self.cache.set_looks(&*self.device, cast.volumes());
+        }
+        // The smallest cache stands in meanwhile, so that two whole ones need not fit.
+        let least = Cache::new(&mut *self.device, cast.volumes(), least_bytes(cast.models.len()))?;
+        (self.subject, self.geometry) = load_models(&*self.device, cast, &least)?;
+        self.cache = least;
         self.cache = Cache::new(&mut *self.device, cast.volumes(), self.cache_bytes)?;
         Ok(())
     }
@@ -107,6 +116,9 @@ impl Engine {
             (FrameStats::default(), self.cache.installed, purpose != Purpose::Prefetch);
         if purpose == Purpose::Saved {
             self.cache.settle(&mut *self.device)?;
+        }
+        if shot.settings.shading == Shading::Lit {
+            self.cache.want_gradients(&mut *self.device)?;
         }
         if is_shown {
             self.layers.forget();
@@ -142,12 +154,14 @@ impl Engine {
         let extent = self.subject.extent(&*self.device, shot)?;
         let layers = Layer::BOTH.map(|layer| self.cache.holds(layer));
         for (lamp, light) in self.lighting.casters(shot) {
-            for (viewpoint, size) in shadow::views(light, shot, extent) {
+            for light_view in shadow::views(light, shot, extent, layers) {
+                let shadow::LightView { viewpoint, size, medium_stride, .. } = light_view;
                 let settings =
                     &Settings { size, view: View::Model, ground: None, level: None, ..shot.settings.clone() };
-                let (mut frame, view) = self.describe(&Shot { viewpoint, settings, sample: 0, ..*shot })?;
+                let (mut frame, view) =
+                    self.describe(&Shot { viewpoint, settings, medium_stride, sample: 0, ..*shot })?;
                 frame.march.goal = GOAL_SHADOW;
-                self.lighting.attach_map(&*self.device, &mut frame, lamp, view, layers)?;
+                self.lighting.attach_map(&*self.device, &mut frame, lamp, (view, &light_view), layers)?;
                 self.draw_whole(&mut frame, if is_saved { purpose } else { Purpose::Prefetch }, &mut stats)?;
             }
         }
@@ -194,7 +208,7 @@ impl Engine {
         let installs = purpose != Purpose::Prefetch;
         frame.pool = if installs { self.cache.begin_pass(&*self.device)? } else { self.cache.begin_prefetch() };
         self.device.mark(1)?;
-        self.fill_abuffer(frame, frame.march.pipeline == PIPELINE_FULL)?;
+        self.fill_abuffer(frame)?;
         self.march(frame)?;
         self.device.mark(PASS_STAGES)?;
         if installs {
@@ -220,10 +234,11 @@ impl Engine {
     fn describe(&mut self, shot: &Shot) -> Result<(Frame, ViewSpace)> {
         let mut frame = Frame::zeroed();
         let view = self.subject.place(&*self.device, shot, &mut frame)?;
-        frame.diagram = self.diagrams.params(shot.settings.view);
+        frame.debug = self.legends.params(shot.settings.view);
         let march = &mut frame.march;
         march.footprint_scale = FOOTPRINT_SLACK / shot.stride as f32;
-        (march.step, march.rate) = (shot.settings.step, shot.settings.step.recip());
+        march.medium_coarsening = shot.medium_stride as f32;
+        march.lone_look = self.cache.first_look();
         march.min_transmittance = 1.0 - shot.settings.opaque_at;
         march.goal = if shot.settings.shading == Shading::Lit { GOAL_LIT } else { GOAL_UNLIT };
         // In an empty volume, the surface pass clears the picture.

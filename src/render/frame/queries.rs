@@ -2,47 +2,70 @@
 
 use super::{Engine, Purpose};
 use crate::Result;
-use crate::render::abi::{GOAL_UNLIT, Rect, VIEW_LAYERS, VIEW_PROBE};
-use crate::render::device::Kernel;
-use crate::render::targets::Room;
-use crate::render::{FrameStats, Segment, Shot};
+use crate::render::abi::{self, Frame, GOAL_UNLIT, Rect, SegmentRecord};
+use crate::render::device::{Buffer, Kernel};
+use crate::render::targets::{NOTHING, Room};
+use crate::render::view::{ViewSpace, widen};
+use crate::render::{FrameStats, Segment, Shot, View};
+
+/// Few rays have more segments.
+const USUAL_SEGMENTS: usize = 1024;
 
 impl Engine {
     /// Adds depth, normals and rest positions to the picture.
     pub fn draw_layers(&mut self, shot: &Shot) -> Result<FrameStats> {
-        let ((mut frame, view), mut stats) = (self.describe(shot)?, FrameStats::default());
-        (frame.diagram.view, frame.march.goal) = (VIEW_LAYERS, GOAL_UNLIT);
+        self.cache.want_gradients(&mut *self.device)?;
+        let ((mut frame, view), mut stats) = (self.describe_query(shot, None)?, FrameStats::default());
         self.layers.attach(&*self.device, &mut frame, view)?;
         self.draw_whole(&mut frame, Purpose::Saved, &mut stats).map(|()| stats)
     }
 
     /// Every segment of one pixel, in order.
-    pub fn inspect(&mut self, shot: &Shot, [x, y]: [u32; 2]) -> Result<Vec<Segment>> {
-        let (mut frame, view) = self.describe(shot)?;
-        frame.lens.window = Rect { x, y, width: 1, height: 1 };
-        loop {
-            self.fill_abuffer(&mut frame, true)?;
-            self.device.launch(Kernel::Inspect, &frame, 1)?;
+    pub fn inspect(&mut self, shot: &Shot, pixel: [u32; 2]) -> Result<Vec<Segment>> {
+        let (mut frame, view) = self.describe_query(shot, Some(pixel))?;
+        let mut records: Buffer<SegmentRecord> = Buffer::zeroed(&*self.device, USUAL_SEGMENTS)?;
+        frame.pool = self.cache.begin_prefetch();
+        let count = loop {
+            (frame.debug.segments, frame.debug.segment_capacity) = (records.at(0), records.len() as u32);
+            self.fill_abuffer(&mut frame)?;
+            self.launch_pixels(Kernel::Inspect, &frame, frame.lens.window)?;
             let counters = self.targets.counters()?;
             match self.grow_for(&counters) {
-                Room::Enough => {
-                    return self.targets.inspected(counters.inspected as usize, |along| view.world_distance(along));
-                }
+                Room::Enough if counters.inspected as usize <= records.len() => break counters.inspected as usize,
+                Room::Enough => records.reserve(&*self.device, counters.inspected as usize)?,
                 Room::Grown => {}
                 Room::Exhausted => return Err(self.one_pixel_is_too_much()),
             }
-        }
+        };
+        let segment = |record: SegmentRecord| Segment {
+            instance: record.instance,
+            tetrahedron: record.tet,
+            distances: record.distances.map(|steps| view.world_distance(steps)),
+            texture_coordinates: record.voxels.map(widen),
+        };
+        let mut segments: Vec<Segment> = records.read(0, count)?.into_iter().map(segment).collect();
+        let number = |segment: &Segment| (segment.instance, segment.tetrahedron);
+        segments.sort_by(|a, b| a.distances[0].total_cmp(&b.distances[0]).then(number(a).cmp(&number(b))));
+        Ok(segments)
     }
 
     /// The distance from the eye to what one pixel shows, by the bricks that are in the cache.
-    pub fn probe(&mut self, shot: &Shot, [x, y]: [u32; 2]) -> Result<Option<f64>> {
-        let (mut frame, view) = self.describe(shot)?;
-        (frame.lens.window, frame.diagram.view) = (Rect { x, y, width: 1, height: 1 }, VIEW_PROBE);
-        frame.march.goal = GOAL_UNLIT;
-        self.targets.attach_probe(&*self.device, &mut frame)?;
+    pub fn probe(&mut self, shot: &Shot, pixel: [u32; 2]) -> Result<Option<f64>> {
+        let (mut frame, view) = self.describe_query(shot, Some(pixel))?;
+        let sighting: Buffer<abi::Sighting> = Buffer::zeroed(&*self.device, 1)?;
+        frame.debug.sightings = sighting.at(0);
         if !self.draw_window(&mut frame, Purpose::Prefetch, &mut FrameStats::default())? {
             return Err(self.one_pixel_is_too_much());
         }
-        Ok(self.targets.first_depth()?.map(|along| view.world_distance(along)))
+        let depth = sighting.read(0, 1)?[0].depth;
+        Ok((depth < NOTHING).then(|| view.world_depth(depth) * view.secant(pixel)))
+    }
+
+    /// A frame of the model itself, whole or at one pixel, with no colours.
+    fn describe_query(&mut self, shot: &Shot, pixel: Option<[u32; 2]>) -> Result<(Frame, ViewSpace)> {
+        let (mut frame, view) = self.describe(shot)?;
+        (frame.debug, frame.march.goal) = (self.legends.params(View::Model), GOAL_UNLIT);
+        frame.lens.window = pixel.map_or(frame.lens.window, |[x, y]| Rect { x, y, width: 1, height: 1 });
+        self.targets.attach_depths(&*self.device, &mut frame).map(|()| (frame, view))
     }
 }

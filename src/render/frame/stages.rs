@@ -3,16 +3,18 @@
 use super::Engine;
 use crate::Result;
 use crate::render::abi::{
-    BATCH_CONTROLS, BATCH_TETS, BATCH_VERTICES, Frame, GOAL_LIT, GOAL_SHADOW, NONE, PIPELINE_DIRECT, VIEW_MODEL,
+    BATCH_CONTROLS, BATCH_TETS, BATCH_VERTICES, Frame, GOAL_LIT, GOAL_SHADOW, Lighting, PIPELINE_DIRECT, Rect,
+    VIEW_MODEL,
 };
 use crate::render::device::{Kernel, tiles_in};
 use crate::volume::Layer;
 
 impl Engine {
     /// The stages from `pose` to `raster`. Without a cage they have no items.
-    pub(super) fn fill_abuffer(&mut self, frame: &mut Frame, with_ends: bool) -> Result<()> {
+    pub(super) fn fill_abuffer(&mut self, frame: &mut Frame) -> Result<()> {
         let (device, has_cage) = (&mut *self.device, frame.march.pipeline != PIPELINE_DIRECT);
-        self.targets.attach_abuffer(device, frame, with_ends)?;
+        self.targets.attach_abuffer(device, frame)?;
+        frame.pixels = frame.lens.window;
         if has_cage {
             frame.geometry = self.geometry.params();
         }
@@ -24,7 +26,8 @@ impl Engine {
                 (Kernel::Pose, BATCH_VERTICES * batches(true)),
             ],
             &[
-                (Kernel::Extrude, BATCH_VERTICES * batches(true)),
+                (Kernel::Extrude, BATCH_VERTICES * batches(self.geometry.has_shell)),
+                (Kernel::PlaceJoint, BATCH_VERTICES * batches(self.geometry.is_solid)),
                 (Kernel::Follow, BATCH_VERTICES * batches(self.geometry.is_solid)),
             ],
             &[(Kernel::Setup, BATCH_TETS * batches(true))],
@@ -43,41 +46,65 @@ impl Engine {
 
     /// Finds each ray's surface and paints it, composites the medium in front of it, and puts the ground behind.
     pub(super) fn march(&self, frame: &Frame) -> Result<()> {
-        let (march, is_model) = (&frame.march, frame.diagram.view == VIEW_MODEL);
-        let has_surface = is_model && march.behind_surface != 0;
-        let has_ground = march.goal == GOAL_LIT && frame.lighting.has_ground != 0;
-        let kernels = [
-            (!is_model).then_some(Kernel::Explain),
-            has_surface.then(|| surface_kernel(frame)),
-            (has_surface && march.goal != GOAL_SHADOW).then_some(Kernel::Paint),
-            (is_model && self.cache.holds(Layer::Medium)).then(|| self.medium_kernel(frame)),
-            has_ground.then_some(Kernel::Ground),
-        ];
-        kernels
-            .into_iter()
-            .flatten()
-            .try_for_each(|kernel| self.device.launch(kernel, frame, tiles_in(frame.lens.window)))
+        let (march, window) = (&frame.march, frame.lens.window);
+        let is_debug = frame.debug.view != VIEW_MODEL || frame.debug.sightings.0 != 0;
+        if march.behind_surface != 0 {
+            self.launch_pixels(surface_kernel(frame, is_debug), frame, window)?;
+        }
+        if is_debug {
+            self.launch_pixels(Kernel::DebugView, frame, window)?;
+        } else if self.cache.holds(Layer::Medium) {
+            self.launch_pixels(self.medium_kernel(frame), frame, thinned(window, march.transmittance.stride.max(1)))?;
+        }
+        if march.goal == GOAL_LIT && frame.lighting.has_ground != 0 {
+            self.launch_pixels(Kernel::Ground, frame, window)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn launch_pixels(&self, kernel: Kernel, frame: &Frame, pixels: Rect) -> Result<()> {
+        self.device.launch(kernel, &Frame { pixels, ..*frame }, tiles_in(pixels))
     }
 
     fn medium_kernel(&self, frame: &Frame) -> Kernel {
-        // Media are cast together, so they are cubes only if all of them are.
-        let mut media = self.subject.actors.iter().map(|actor| actor.params.matter).filter(|own| own.has_medium != 0);
-        let cubes =
-            if frame.crowd.nearest == NONE { media.all(|own| own.nearest != 0) } else { frame.crowd.nearest != 0 };
-        match frame.march.goal {
-            _ if cubes => Kernel::MarchMediumCubes,
-            _ if frame.march.crowded != 0 => Kernel::MarchMediumCrowd,
-            GOAL_LIT => Kernel::MarchMediumLit,
-            GOAL_SHADOW => Kernel::MarchMediumShadow,
-            _ => Kernel::MarchMedium,
+        let (march, look) = (&frame.march, self.subject.actors[0].role.volume.look());
+        let is_scalar = march.lone.is_scalar != 0;
+        let [unlit, lit, shadow] =
+            if is_general(frame) || march.has_cubic_media != 0 || (is_scalar && look.has_color_channels()) {
+                [Kernel::MediumGeneral, Kernel::MediumLitGeneral, Kernel::MediumShadowGeneral]
+            } else if is_scalar {
+                [Kernel::Scalars, Kernel::ScalarsLit, Kernel::ScalarsShadow]
+            } else {
+                [Kernel::Colors, Kernel::ColorsLit, Kernel::ColorsShadow]
+            };
+        match march.goal {
+            GOAL_LIT => lit,
+            GOAL_SHADOW => shadow,
+            _ => unlit,
         }
     }
 }
 
-fn surface_kernel(frame: &Frame) -> Kernel {
-    match (frame.march.crowded, frame.march.lone.nearest) {
-        (0, 0) => Kernel::MarchSurface,
-        (0, _) => Kernel::MarchSurfaceCubes,
-        _ => Kernel::MarchSurfaceCrowd,
+/// The kernels for one instance are also made for the usual lights: two suns, of which only the first casts shadows.
+fn is_general(frame: &Frame) -> bool {
+    let Lighting { lamps, lamp_count, .. } = frame.lighting;
+    frame.march.crowded != 0 || lamp_count > 2 || lamps[0].is_point + lamps[1].is_point + lamps[1].map_count > 0
+}
+
+fn surface_kernel(frame: &Frame, is_debug: bool) -> Kernel {
+    let march = &frame.march;
+    let is_general = is_debug || is_general(frame) || march.lone.nearest != 0 || march.lone.emits != 0;
+    match (march.goal, is_general) {
+        (GOAL_SHADOW, false) => Kernel::SurfaceShadow,
+        (GOAL_SHADOW, true) => Kernel::SurfaceShadowGeneral,
+        (_, false) => Kernel::Surface,
+        (_, true) => Kernel::SurfaceGeneral,
     }
+}
+
+/// The pixels of a window whose column and row are multiples of `stride`, divided by it.
+fn thinned(window: Rect, stride: u32) -> Rect {
+    let [x, y, right, bottom] =
+        [window.x, window.y, window.x + window.width, window.y + window.height].map(|edge| edge.div_ceil(stride));
+    Rect { x, y, width: right - x, height: bottom - y }
 }

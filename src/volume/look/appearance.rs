@@ -6,6 +6,9 @@ use super::{Look, Opacity, Style, Window};
 use crate::volume::VolumeBuilder;
 use crate::{Error, Result, Role, ValueRange, Volume};
 
+/// Air is −1,024 at the least, with its noise. A scanner pads a CT with a value far below.
+const LEAST_HOUNSFIELD: f32 = -1500.0;
+
 /// Choices for [`Volume::with_appearance`]. Start from the default, which leaves all to the volume.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -59,9 +62,14 @@ impl Volume {
         let (mut look, mut appearance) = (Look::plain(layout), wanted.clone());
         if let Some(index) = look.styled_channel() {
             let style = appearance.style.get_or_insert_with(|| Style::usual(layout, index, self.ranges[index]));
-            match style.transfer(self.source(), index, self.ranges[index])? {
-                Some(mut transfer) => {
-                    transfer.window = *appearance.window.get_or_insert(transfer.window);
+            match style.transfer(self.source(), index, self.ranges[index], wanted.window)? {
+                Some(transfer) => {
+                    appearance.window = Some(transfer.window);
+                    // A table of the user's own may be meant for labels. A preset says that they are none.
+                    look.blends = layout.channels()[index].role == Role::Scalar || !matches!(style, Style::Custom(_));
+                    if Style::usual(layout, index, self.ranges[index]) == Style::Ct {
+                        look.least_measured = LEAST_HOUNSFIELD;
+                    }
                     look.opacity = Opacity::Transfer { index, transfer: Some(Arc::new(transfer)) };
                 }
                 None if wanted.window.is_some() => {

@@ -8,6 +8,8 @@ mod transfer;
 use std::slice::ChunksExact;
 use std::sync::Arc;
 
+use glam::{Vec3, Vec4};
+
 pub use appearance::Appearance;
 pub(crate) use labels::label_color;
 pub use style::Style;
@@ -73,6 +75,10 @@ pub(crate) struct Look {
     opacity: Opacity,
     /// Multiplies a medium's optical depth.
     density: f32,
+    /// Whether a transfer function's values are filtered before it is applied. Labels are not.
+    blends: bool,
+    /// Values below this are a scanner's padding.
+    least_measured: f32,
     meaning: Arc<Meaning>,
     srgb: &'static SrgbTables,
 }
@@ -80,6 +86,8 @@ pub(crate) struct Look {
 impl Look {
     /// The linear grey of a volume with no colour.
     const PLAIN: f32 = 0.8;
+    /// The optical depth of one voxel edge of a scalar is at most this.
+    const MAX_EXTINCTION: f32 = 32.0;
 
     /// What the layout alone says. Mips and files follow this, whatever the user chooses to see.
     pub fn plain(layout: &Layout) -> Self {
@@ -93,7 +101,15 @@ impl Look {
             (None, coverage, density) => Opacity::Layers { coverage, density },
         };
         let color = find(Role::Red).zip(find(Role::Green)).zip(find(Role::Blue)).map(|((r, g), b)| [r, g, b]);
-        Self { color, opacity, density: 1.0, meaning: layout.meaning().clone(), srgb: SrgbTables::get() }
+        Self {
+            color,
+            opacity,
+            density: 1.0,
+            blends: false,
+            least_measured: f32::MIN,
+            meaning: layout.meaning().clone(),
+            srgb: SrgbTables::get(),
+        }
     }
 
     /// A voxel's coverage or opacity, from 0 to 1.
@@ -110,7 +126,11 @@ impl Look {
             | (Opacity::Layers { density: share, .. }, Layer::Medium) => {
                 share.map_or(0.0, |share| share.of(voxel[share.index]))
             }
-            (Opacity::Transfer { index, transfer: Some(transfer) }, Layer::Medium) => transfer.opacity(voxel[*index]),
+            (Opacity::Transfer { index, transfer: Some(transfer) }, Layer::Medium)
+                if !self.is_padding(voxel[*index]) =>
+            {
+                transfer.opacity(voxel[*index])
+            }
             (Opacity::Transfer { .. }, _) => 0.0,
         };
         let is_changed = layer == Layer::Medium && self.density != 1.0 && amount > 0.0;
@@ -252,6 +272,38 @@ impl Look {
             Opacity::Transfer { index, .. } | Opacity::Labels { index } => Some(index),
             _ => None,
         }
+    }
+
+    /// The position of the scalar that is filtered first and classified after, if there is one.
+    pub fn scalar_channel(&self) -> Option<usize> {
+        self.styled_channel().filter(|_| self.blends)
+    }
+
+    fn transfer(&self) -> Option<&Transfer> {
+        if let Opacity::Transfer { transfer, .. } = &self.opacity { transfer.as_deref() } else { None }
+    }
+
+    #[inline]
+    pub fn is_padding(&self, value: f32) -> bool {
+        value < self.least_measured
+    }
+
+    /// Whether the transfer function shows any value in a range.
+    pub fn shows_any(&self, range: ValueRange) -> bool {
+        range.min <= range.max && self.transfer().is_some_and(|transfer| transfer.shows_any(range))
+    }
+
+    /// The optical depth of one voxel edge of a value in w, and its linear colour times that.
+    pub fn extinction(&self, value: f32) -> Vec4 {
+        self.transfer().map_or(Vec4::ZERO, |transfer| {
+            let depth = -(-transfer.opacity(value).min(1.0 - f32::EPSILON)).ln_1p() * self.density;
+            Vec3::from(transfer.color(value)).extend(1.0) * depth.min(Self::MAX_EXTINCTION)
+        })
+    }
+
+    /// See [`Transfer::relief`].
+    pub fn relief(&self) -> f64 {
+        self.transfer().map_or(0.0, Transfer::relief)
     }
 
     /// Whether the opacity comes from a transfer function.

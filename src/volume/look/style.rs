@@ -93,19 +93,20 @@ impl Style {
         }
     }
 
-    /// The style over its usual window; `None` for labels.
+    /// The style over a window, or else its usual one; `None` for labels.
     pub(super) fn transfer(
         &self,
         source: &dyn BrickSource,
         index: usize,
         range: ValueRange,
+        wanted: Option<Window>,
     ) -> Result<Option<Transfer>> {
         let side = source.layout().size().max_element() as f32;
         let (min, max) = (f64::from(range.min), f64::from(range.max));
         let (points, window, response) = match self {
             Self::Labels => return Ok(None),
             Self::Custom(function) => {
-                let window = function.window();
+                let window = wanted.unwrap_or(function.window());
                 return Ok(Some(Transfer { function: function.clone(), window, response: Response::Opacity }));
             }
             // The greatest value has an optical depth of 40 across the volume.
@@ -114,6 +115,7 @@ impl Style {
             Self::Fog => {
                 (FOG, Some(Window::between(0.0, max.max(0.0))), Response::Depth((64.0 / side).clamp(0.04, 0.3)))
             }
+            Self::Mri if wanted.is_some() => (MRI, None, Response::Opacity),
             Self::Mri => (MRI, Some(without_outliers(source, index)?.unwrap_or(whole(min, max))), Response::Opacity),
             Self::Ct => (CT, None, Response::Opacity),
             Self::CtBone => (CT_BONE, None, Response::Opacity),
@@ -125,7 +127,7 @@ impl Style {
             (value, [r, g, b, opacity])
         };
         let function = TransferFunction::new(self.name(), &points.iter().map(point).collect::<Vec<_>>())?;
-        Ok(Some(Transfer { window: window.unwrap_or(function.window()), function, response }))
+        Ok(Some(Transfer { window: wanted.or(window).unwrap_or(function.window()), function, response }))
     }
 }
 

@@ -19,10 +19,14 @@ impl Window {
         Self { level: 0.5 * (low + high), width: high - low }
     }
 
+    pub(crate) fn low(self) -> f64 {
+        self.level - 0.5 * self.width
+    }
+
     /// From 0 at its low end to 1 at its high end, and beyond. A window of no width is a step.
     #[inline]
     fn place(self, value: f32) -> f64 {
-        let above = f64::from(value) - (self.level - 0.5 * self.width);
+        let above = f64::from(value) - self.low();
         if above == 0.0 { 0.0 } else { above / self.width }
     }
 }
@@ -123,6 +127,11 @@ impl Transfer {
             Response::Depth(peak) if amount > 0.0 => -(-peak * amount).exp_m1(),
             _ => amount,
         }
+    }
+
+    /// The change of value that makes an edge between two materials. A density has no such edges, so it is the window.
+    pub fn relief(&self) -> f64 {
+        if matches!(self.response, Response::Opacity) { self.window.width / 8.0 } else { self.window.width }
     }
 
     /// Whether any value in a range has some opacity. This is what lets rays skip space.

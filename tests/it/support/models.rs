@@ -3,8 +3,12 @@
 use std::collections::BTreeMap;
 use std::f64::consts::{PI, TAU};
 
+use super::oracle::LookPoint;
 use shellvox::glam::{DAffine3, DMat3, DQuat, DVec3, UVec3};
-use shellvox::{Alignment, Animation, Binding, CageKind, Channel, Layout, Mesh, Model, Role, ValueType, Volume};
+use shellvox::{
+    Alignment, Animation, Appearance, Binding, CageKind, Channel, Layout, Mesh, Model, Role, Style, TransferFunction,
+    ValueType, Volume,
+};
 
 /// A grid of quads over a surface. Vertices that coincide are left for the renderer to weld.
 pub fn grid_mesh([across, along]: [u32; 2], surface: impl Fn(f64, f64) -> DVec3) -> Mesh {
@@ -84,6 +88,18 @@ pub enum Matter {
     Both,
     /// Translucent all through.
     Jelly,
+    /// A scalar that rises inwards, in [`SCAN_LOOK`].
+    Scan,
+}
+
+/// A rind around a faint core.
+pub const SCAN_LOOK: &[LookPoint] =
+    &[(100.0, [1.0, 0.4, 0.2, 0.0]), (200.0, [1.0, 0.9, 0.6, 0.15]), (300.0, [0.3, 0.5, 1.0, 0.01])];
+
+pub fn with_look(volume: &Volume, points: &[LookPoint]) -> Volume {
+    let mut appearance = Appearance::default();
+    appearance.style = Some(Style::Custom(TransferFunction::new("look", points).unwrap()));
+    volume.with_appearance(&appearance).unwrap()
 }
 
 /// The pear's radius in a direction. It is about 4 units long, in voxels of 0.05.
@@ -101,13 +117,22 @@ pub fn pear_mesh() -> Mesh {
 pub fn pear_volume(matter: Matter) -> Volume {
     let axes = DMat3::from_quat(DQuat::from_rotation_x(0.5) * DQuat::from_rotation_z(0.15))
         * DMat3::from_diagonal(DVec3::new(0.05, 0.05, -0.06));
-    colored_volume(UVec3::new(100, 70, 60), axes, |p| {
-        let height =
-            p.length() - pear_radius(p.normalize_or(DVec3::X)) + 0.05 * (9.0 * p.x).sin() * (7.0 * p.y + 1.0).sin();
+    let size = UVec3::new(100, 70, 60);
+    let height_at = |p: DVec3| {
+        p.length() - pear_radius(p.normalize_or(DVec3::X)) + 0.05 * (9.0 * p.x).sin() * (7.0 * p.y + 1.0).sin()
+    };
+    if matter == Matter::Scan {
+        let place = DAffine3::from_mat3(axes) * DAffine3::from_translation(-0.5 * (size.as_dvec3() - 1.0));
+        let layout = Layout::new(size, place, vec![Channel::new("value", Role::Scalar, ValueType::F32)]).unwrap();
+        let value = |at: UVec3| (200.0 - 700.0 * height_at(place.transform_point3(at.as_dvec3()))).clamp(0.0, 400.0);
+        return with_look(&Volume::from_fn(layout, |at, voxel| voxel[0] = value(at) as f32).unwrap(), SCAN_LOOK);
+    }
+    colored_volume(size, axes, |p| {
+        let height = height_at(p);
         let haze = |middle: f64| 0.2 * (1.0 - ((height - middle) / 0.15).powi(2)).max(0.0).powi(2);
         match matter {
             Matter::Solid | Matter::Both if height < 0.0 => 1.0,
-            Matter::Solid => 0.0,
+            Matter::Solid | Matter::Scan => 0.0,
             Matter::Rind => haze(0.0),
             Matter::Both => haze(0.1),
             Matter::Jelly => (0.03 + 0.01 * p.x) * (-height / 0.25).clamp(0.0, 1.0),
@@ -115,9 +140,9 @@ pub fn pear_volume(matter: Matter) -> Volume {
     })
 }
 
-/// The jelly has a solid cage, and the others a shell.
+/// The jelly and the scan have a solid cage, and the others a shell.
 pub fn pear(matter: Matter, deform: impl Fn(DVec3) -> DVec3) -> Model {
-    let cage = if matter == Matter::Jelly { CageKind::Solid } else { CageKind::Shell };
+    let cage = if matches!(matter, Matter::Jelly | Matter::Scan) { CageKind::Solid } else { CageKind::Shell };
     Model::bound(pear_volume(matter), posed(&pear_mesh(), deform), &in_place(cage)).unwrap()
 }
 
@@ -141,18 +166,18 @@ pub fn knotted_tube(cage: CageKind) -> Model {
 
 /// A CT in Hounsfield units: a ball of bone, 8 voxels in radius, off the middle of a ball of flesh in air.
 pub fn phantom() -> Volume {
-    let channels = vec![Channel::new("value", Role::Scalar, ValueType::I16)];
-    let layout = Layout::new(UVec3::splat(64), DAffine3::IDENTITY, channels).unwrap();
-    let volume = Volume::from_fn(layout, |at, voxel| {
-        let is_within = |centre: DVec3, radius| at.as_dvec3().distance(centre) < radius;
-        let flesh = if is_within(DVec3::splat(31.5), 26.0) { 40.0 } else { -1000.0 };
-        voxel[0] = if is_within(DVec3::new(40.0, 30.0, 28.0), 8.0) { 900.0 } else { flesh };
-    });
-    // Only a file can say that it is a scan.
-    let (folder, values) = (super::files::Folder::new(), super::voxels::values(&volume.unwrap()));
+    scan_of(|at| {
+        let flesh = if at.distance(DVec3::splat(31.5)) < 26.0 { 40.0 } else { -1000.0 };
+        if at.distance(DVec3::new(40.0, 30.0, 28.0)) < 8.0 { 900.0 } else { flesh }
+    })
+}
+
+/// A CT of 64³ voxels, with a value for each index. Only a file can say that it is a scan.
+pub fn scan_of(value: impl Fn(DVec3) -> f64) -> Volume {
     let header = "NRRD0004\ntype: short\ndimension: 3\nsizes: 64 64 64\nspace: LPS\nendian: little\nencoding: raw\n\n";
-    let bytes = header.bytes().chain(values.iter().flat_map(|&value| (value as i16).to_le_bytes()));
-    Volume::open(folder.write("phantom.nrrd", bytes.collect::<Vec<u8>>())).unwrap()
+    let values = (0..64 * 64 * 64).map(|n| value(UVec3::new(n % 64, n / 64 % 64, n / (64 * 64)).as_dvec3()) as i16);
+    let bytes = header.bytes().chain(values.flat_map(i16::to_le_bytes));
+    Volume::open(super::files::Folder::new().write("scan.nrrd", bytes.collect::<Vec<u8>>())).unwrap()
 }
 
 /// Asserts that each edge is used once in each direction, and that each vertex has one fan. Returns the mesh's volume.

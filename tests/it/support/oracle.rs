@@ -1,14 +1,49 @@
 //! A slow renderer in f64 that shares no code with the kernels. It clips each ray against the planes of
-//! every tetrahedron, and filters the finest level of an RGBA volume by brute force.
+//! every tetrahedron, and filters the finest level of an RGBA volume or a scalar by brute force.
 
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use shellvox::glam::{DAffine3, DMat3, DVec3, DVec4, IVec3, UVec3};
-use shellvox::{Camera, Lens, Model, Region, Scene, Settings};
+use shellvox::{Camera, Lens, Model, Region, Role, Scene, Settings, Volume};
 
-/// Premultiplied linear colours of the surface and of the medium.
+use super::models::SCAN_LOOK;
+
+/// A value, with its sRGB colour and its opacity.
+pub type LookPoint = (f64, [f32; 4]);
+
+fn linear(srgb: f64) -> f64 {
+    if srgb <= 0.04045 { srgb / 12.92 } else { ((srgb + 0.055) / 1.055).powf(2.4) }
+}
+
+/// The premultiplied linear colour of a value.
+fn classify(look: &[LookPoint], value: f64) -> DVec4 {
+    let rgba = |[r, g, b, a]: [f32; 4]| DVec3::from([r, g, b].map(|part| linear(part.into()))).extend(a.into());
+    let after = look.iter().position(|point| point.0 > value).unwrap_or(look.len()).clamp(1, look.len() - 1);
+    let (from, to) = (look[after - 1], look[after]);
+    let color = rgba(from.1).lerp(rgba(to.1), ((value - from.0) / (to.0 - from.0)).clamp(0.0, 1.0));
+    color.truncate().extend(1.0) * color.w
+}
+
+/// What a ray down the z axis sees of a scalar with unit voxels, in steps of 1/256. It is filtered, and then classified.
+pub fn cast_down(volume: &Volume, look: &[LookPoint], through: DVec3) -> DVec4 {
+    const STEPS: u32 = 256;
+    let at = volume.layout().world_from_index().inverse().transform_point3(through).with_z(0.0);
+    let (low, slices) = (at.floor(), volume.layout().size().z);
+    let values = volume.read(Region::new(0, low.as_uvec3(), UVec3::new(2, 2, slices))).unwrap();
+    let filtered = |square: &[f32]| trilinear(&std::array::from_fn(|n| DVec4::splat(square[n % 4].into())), at - low).x;
+    let column: Vec<f64> = values.chunks(4).map(filtered).collect();
+    let samples = column.windows(2).flat_map(|pair| {
+        (0..STEPS).map(|n| classify(look, pair[0] + (pair[1] - pair[0]) * (f64::from(n) + 0.5) / f64::from(STEPS)))
+    });
+    samples.filter(|color| color.w > 0.0).fold(DVec4::ZERO, |behind, color| {
+        behind.lerp(color / color.w, 1.0 - (1.0 - color.w).powf(f64::from(STEPS).recip()))
+    })
+}
+
+/// Premultiplied linear colours of the surface and of the medium. A scalar's medium is its values, and has [`SCAN_LOOK`].
 struct Voxels {
+    is_scalar: bool,
     size: IVec3,
     layers: [Vec<[f32; 4]>; 2],
 }
@@ -17,10 +52,7 @@ impl Voxels {
     fn of(model: &Model) -> Self {
         let size = model.volume().layout().size();
         let values = model.volume().read(Region::new(0, UVec3::ZERO, size)).unwrap();
-        let linear = |byte: f32| match f64::from(byte) / 255.0 {
-            dark if dark <= 0.04045 => dark / 12.92,
-            light => ((light + 0.055) / 1.055).powf(2.4),
-        };
+        let linear = |byte: f32| linear(f64::from(byte) / 255.0);
         let layer = |opaque: bool| {
             let premultiplied = |v: &[f32]| match v[3] > 0.0 && (v[3] == 255.0) == opaque {
                 true => (DVec4::new(linear(v[0]), linear(v[1]), linear(v[2]), 1.0) * f64::from(v[3]) / 255.0)
@@ -30,7 +62,12 @@ impl Voxels {
             };
             values.chunks(4).map(premultiplied).collect()
         };
-        Self { size: size.as_ivec3(), layers: [layer(true), layer(false)] }
+        let is_scalar = model.volume().layout().channels()[0].role == Role::Scalar;
+        let layers = match is_scalar {
+            true => [vec![[0.0; 4]; values.len()], values.iter().map(|&value| [value; 4]).collect()],
+            false => [layer(true), layer(false)],
+        };
+        Self { is_scalar, size: size.as_ivec3(), layers }
     }
 
     fn corners(&self, layer: usize, cell: IVec3) -> [DVec4; 8] {
@@ -148,6 +185,7 @@ fn shade(bodies: &[(&Body, Vec<Piece>)], step: f64) -> DVec4 {
             for n in (piece.from / step).ceil() as i64..(piece.to.min(depth) / step).ceil() as i64 {
                 let at = piece.start + n as f64 * step * piece.velocity;
                 let value = trilinear(&body.voxels.corners(1, at.floor().as_ivec3()), at - at.floor());
+                let value = if body.voxels.is_scalar { classify(SCAN_LOOK, value.x) } else { value };
                 if value.w > samples.get(&n).map_or(0.0, |best| best.w) {
                     samples.insert(n, value);
                 }

@@ -1,0 +1,200 @@
+// What differs between CUDA and the CPU: rounding, atomics and a few functions of the C library.
+#pragma once
+
+using u32 = unsigned int;
+using i32 = int;
+using u64 = unsigned long long;
+using f32 = float;
+using f64 = double;
+
+#ifdef __CUDACC__
+
+#define FN __device__ __forceinline__
+// For the rare case. Here it is inlined all the same, as a call makes the loop around it spill its registers.
+#define COLD FN
+#define UNROLLED _Pragma("unroll")
+#define NOT_UNROLLED _Pragma("unroll 1")
+// NVRTC has no offsetof. The CPU build checks the offsets, and both check the sizes.
+#define ASSERT_OFFSET(type, field, offset)
+
+// These round once and are never fused with a neighbour, so they give the same bits in every kernel.
+FN f32 fixed_mul(f32 a, f32 b) { return __fmul_rn(a, b); }
+FN f32 fixed_add(f32 a, f32 b) { return __fadd_rn(a, b); }
+FN f32 fixed_div(f32 a, f32 b) { return __fdiv_rn(a, b); }
+FN f32 fixed_mul_add(f32 a, f32 b, f32 c) { return __fmaf_rn(a, b, c); }
+
+// a·d − b·c with the exact sign, by Kahan's method.
+FN f32 exact_determinant(f32 a, f32 b, f32 c, f32 d) {
+    const f32 product = __fmul_rn(b, c);
+    return __fadd_rn(__fmaf_rn(a, d, -product), __fmaf_rn(-b, c, product));
+}
+
+FN f32 square_root(f32 x) { return sqrtf(x); }
+FN f32 inverse_square_root(f32 x) { return rsqrtf(x); }
+FN f32 floor_of(f32 x) { return floorf(x); }
+FN f32 ceil_of(f32 x) { return ceilf(x); }
+FN f32 saturated(f32 x) { return __saturatef(x); }
+FN f32 binary_log(f32 x) { return __log2f(x); }
+FN f32 binary_exp(f32 x) { return exp2f(x); }
+FN f32 natural_log(f32 x) { return __logf(x); }
+FN f32 natural_exp(f32 x) { return __expf(x); }
+FN f32 angle(f32 y, f32 x) { return atan2f(y, x); }
+FN f32 sine(f32 x) { return __sinf(x); }
+FN f32 cosine(f32 x) { return __cosf(x); }
+FN f64 square_root(f64 x) { return sqrt(x); }
+FN f64 sine(f64 x) { return sin(x); }
+FN f64 arc_cosine(f64 x) { return acos(x); }
+FN f64 rounded_down(f64 x) { return floor(x); }
+FN i32 floor_to_int(f32 x) { return __float2int_rd(x); }
+FN i32 ceil_to_int(f32 x) { return __float2int_ru(x); }
+FN i32 lowest_bit(u32 bits) { return __ffs(bits) - 1; }
+FN u32 bits_of(f32 x) { return __float_as_uint(x); }
+FN f32 float_of(u32 bits) { return __uint_as_float(bits); }
+
+FN u32 atomic_add(u32 *counter, u32 amount) { return atomicAdd(counter, amount); }
+FN u64 atomic_add(u64 *counter, u64 amount) { return atomicAdd(counter, amount); }
+// Adds 1. The threads of a warp that get here together queue at the counter only once.
+FN u64 atomic_increment(u64 *counter) {
+    const u32 present = __activemask(), rank = __popc(present & ((1u << threadIdx.x % 32) - 1));
+    return __shfl_sync(present, rank == 0 ? atomicAdd(counter, u64(__popc(present))) : 0, lowest_bit(present)) + rank;
+}
+FN u32 atomic_exchange(u32 *word, u32 value) { return atomicExch(word, value); }
+FN void atomic_max(u64 *word, u64 value) { atomicMax(word, value); }
+// A word that threads race for. A reader may see an older value, but never a mix of two.
+template <class T> FN T load_relaxed(const T *word) { return *word; }
+template <class T> FN void mark(T *word, T value) { *word = value; }
+// A load of memory that no thread of this kernel writes.
+template <class T> FN T load_constant(const T *address) { return __ldg(address); }
+// The same for an aligned struct, 16 bytes at a time. The compiler would load each field alone.
+template <class T> FN T load_aligned(const T *address) {
+    uint4 words[sizeof(T) / 16];
+    for (u32 i = 0; i < sizeof(T) / 16; ++i) words[i] = __ldg(reinterpret_cast<const uint4 *>(address) + i);
+    T value;
+    memcpy(&value, words, sizeof(T));
+    return value;
+}
+template <class T> FN void store_aligned(T *address, const T &value) {
+    uint4 words[sizeof(T) / 16];
+    memcpy(words, &value, sizeof(T));
+    for (u32 i = 0; i < sizeof(T) / 16; ++i) reinterpret_cast<uint4 *>(address)[i] = words[i];
+}
+
+// A copy that has been through memory, so the compiler gives it registers, and spills it, apart from the original.
+template <class T> FN T detached(const T &value) {
+    u32 words[(sizeof(T) + 3) / 4];
+    volatile u32 stored[(sizeof(T) + 3) / 4];
+    memcpy(words, &value, sizeof(T));
+    UNROLLED for (u32 i = 0; i < sizeof(words) / 4; ++i) stored[i] = words[i];
+    UNROLLED for (u32 i = 0; i < sizeof(words) / 4; ++i) words[i] = stored[i];
+    T copy = value;
+    memcpy(&copy, words, sizeof(T));
+    return copy;
+}
+
+// A team is a warp. All of it must call these together.
+// How many threads of the team pass true, and how many of those come before `lane`.
+FN u32 team_count(bool flag, u32 lane, u32 &rank) {
+    const u32 flags = __ballot_sync(~0u, flag);
+    rank = __popc(flags & ((1u << lane) - 1));
+    return __popc(flags);
+}
+FN u64 from_first_lane(u64 value) { return __shfl_sync(~0u, value, 0); }
+
+// A group is an aligned run of fewer threads. All of it must call this together, and each gets the same bits.
+FN f32 group_sum(f32 value, u32 lanes) {
+    const u32 members = ((1u << lanes) - 1) << (threadIdx.x % 32 & -lanes);
+    UNROLLED for (u32 step = lanes / 2; step > 0; step /= 2) value += __shfl_xor_sync(members, value, step);
+    return value;
+}
+
+// A thread saves nothing by leaving out work that others of its warp do.
+constexpr bool SKIPPING_PAYS = false;
+
+#else
+
+#define FN inline __attribute__((always_inline))
+#define COLD static __attribute__((noinline))
+#define UNROLLED _Pragma("GCC unroll 8")
+#define NOT_UNROLLED
+#define ASSERT_OFFSET(type, field, offset) static_assert(__builtin_offsetof(type, field) == offset)
+
+// The build turns contraction off.
+FN f32 fixed_mul(f32 a, f32 b) { return a * b; }
+FN f32 fixed_add(f32 a, f32 b) { return a + b; }
+FN f32 fixed_div(f32 a, f32 b) { return a / b; }
+FN f32 fixed_mul_add(f32 a, f32 b, f32 c) { return a * b + c; }
+
+// Products of floats are exact as doubles.
+FN f32 exact_determinant(f32 a, f32 b, f32 c, f32 d) { return f32(double(a) * double(d) - double(b) * double(c)); }
+
+FN f32 square_root(f32 x) { return __builtin_sqrtf(x); }
+FN f32 inverse_square_root(f32 x) { return 1.0f / __builtin_sqrtf(x); }
+FN f32 abs(f32 x) { return __builtin_fabsf(x); }
+// As on CUDA, a NaN in `a` gives `b`.
+FN f32 min(f32 a, f32 b) { return a < b ? a : b; }
+FN f32 max(f32 a, f32 b) { return a > b ? a : b; }
+FN i32 min(i32 a, i32 b) { return a < b ? a : b; }
+FN i32 max(i32 a, i32 b) { return a > b ? a : b; }
+FN f32 floor_of(f32 x) { return __builtin_floorf(x); }
+FN f32 ceil_of(f32 x) { return __builtin_ceilf(x); }
+FN f32 saturated(f32 x) { return min(max(x, 0.0f), 1.0f); }
+FN f32 binary_log(f32 x) { return __builtin_log2f(x); }
+FN f32 binary_exp(f32 x) { return __builtin_exp2f(x); }
+FN f32 natural_log(f32 x) { return __builtin_logf(x); }
+FN f32 natural_exp(f32 x) { return __builtin_expf(x); }
+FN f32 angle(f32 y, f32 x) { return __builtin_atan2f(y, x); }
+FN f32 sine(f32 x) { return __builtin_sinf(x); }
+FN f32 cosine(f32 x) { return __builtin_cosf(x); }
+FN f64 square_root(f64 x) { return __builtin_sqrt(x); }
+FN f64 sine(f64 x) { return __builtin_sin(x); }
+FN f64 arc_cosine(f64 x) { return __builtin_acos(x); }
+FN f64 rounded_down(f64 x) { return __builtin_floor(x); }
+// These saturate, as on CUDA. Converting a float that is out of range is undefined in C++.
+FN i32 floor_to_int(f32 x) { return i32(__builtin_floorf(min(max(x, -2.0e9f), 2.0e9f))); }
+FN i32 ceil_to_int(f32 x) { return -floor_to_int(-x); }
+FN i32 lowest_bit(u32 bits) { return __builtin_ctz(bits); }
+FN u32 bits_of(f32 x) {
+    u32 bits;
+    __builtin_memcpy(&bits, &x, 4);
+    return bits;
+}
+FN f32 float_of(u32 bits) {
+    f32 x;
+    __builtin_memcpy(&x, &bits, 4);
+    return x;
+}
+
+template <class T> FN T atomic_add(T *counter, T amount) {
+    return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
+}
+FN u64 atomic_increment(u64 *counter) { return atomic_add(counter, u64(1)); }
+FN u32 atomic_exchange(u32 *word, u32 value) { return __atomic_exchange_n(word, value, __ATOMIC_RELAXED); }
+template <class T> FN T load_relaxed(const T *word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
+FN void atomic_max(u64 *word, u64 value) {
+    u64 seen = load_relaxed(word);
+    while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+}
+// Looking first keeps the cache line shared between cores.
+template <class T> FN void mark(T *word, T value) {
+    if (load_relaxed(word) != value) __atomic_store_n(word, value, __ATOMIC_RELAXED);
+}
+template <class T> FN T load_constant(const T *address) { return *address; }
+template <class T> FN const T &load_aligned(const T *address) { return *address; }
+template <class T> FN void store_aligned(T *address, const T &value) { *address = value; }
+
+template <class T> FN T detached(const T &value) { return value; }
+
+// A team, or a group, is one thread.
+FN u32 team_count(bool flag, u32, u32 &rank) {
+    rank = 0;
+    return flag;
+}
+FN u64 from_first_lane(u64 value) { return value; }
+FN f32 group_sum(f32 value, u32) { return value; }
+
+constexpr bool SKIPPING_PAYS = true;
+
+#endif
+
+#include "abi.cuh"

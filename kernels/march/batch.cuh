@@ -1,0 +1,85 @@
+// Composites a few samples, front to back. What becomes of such a *batch* is up to an *accumulator*: a struct with
+// `add(frame, ray, batch)` and three constants. `BATCH` is the most samples that it takes as one, `IS_SHADED` says that
+// it lights them as one, and `IS_BRANCHLESS` that it also takes clear batches.
+#pragma once
+
+#include "march/samples.cuh"
+
+// More samples a batch would cost registers, and leave more lanes idle.
+constexpr i32 MAX_BATCH = 4;
+
+// Where a batch lies among the voxels.
+struct Site {
+    u32 tet, instance;
+    // The brick, and the place in it, from 0 to 1.
+    BrickInfo brick;
+    Vec3 within;
+    i32 level;
+};
+
+struct SampleBatch {
+    // Its share of the pixel in w, and its unlit colour times that.
+    Vec4 color;
+    // The transmittance in front of it.
+    f32 before;
+    // The distances between which it lies, and of its middle, weighted by opacity.
+    f32 from, to, middle;
+    // Its middle in the brick, and a scalar's mean place in the look's table.
+    Site site;
+    f32 place;
+    // The distance between its samples.
+    f32 step;
+};
+
+FN bool is_opaque(const Frame &frame, f32 transmittance) { return transmittance <= frame.march.min_transmittance; }
+
+// The sums over the first `count` of some samples, each weighted by its share of the pixel.
+struct Sums {
+    Vec4 color = {};
+    f32 number = 0.0f, place = 0.0f, count = 1.0f;
+};
+
+// It takes samples until the transmittance has fallen to `least`, without a branch.
+template <i32 N> FN Sums composite(const Samples<N> &samples, f32 least, f32 &transmittance) {
+    Sums sums;
+    UNROLLED for (i32 i = 0; i < N; ++i) {
+        const bool is_taken = i == 0 || transmittance > least;
+        const f32 gain = is_taken ? transmittance * samples.gains[i] : 0.0f;
+        const f32 share = samples.colors[i].w * gain;
+        sums.color = {sums.color.xyz + samples.colors[i].xyz * gain, sums.color.w + share};
+        if (i > 0) sums.number += f32(i) * share;
+        sums.place += samples.places[i] * share;
+        sums.count = is_taken ? f32(i + 1) : sums.count;
+        transmittance -= share;
+    }
+    return sums;
+}
+
+// Where a step is wider than this many pixels, the borders of shaded batches would show as terraces. So there a batch
+// ends once it has this share of its pixel.
+constexpr f32 NEAR_STEP_PIXELS = 2.0f, NEAR_BATCH_SHARE = 0.02f;
+
+// Composites the samples of a visit, or the first few, and hands them to an accumulator. Returns their number.
+template <i32 N, class Accumulator>
+FN f32 accumulate(const Frame &frame, const Ray &ray, const Samples<N> &samples, const Span &span, const Visit &visit,
+                  u32 tet, bool is_scalar, f32 &transmittance, Accumulator &accumulator) {
+    const f32 before = transmittance, from = start_of_next(span, is_scalar);
+    constexpr bool may_end_early = Accumulator::IS_SHADED && N > 1;
+    const bool is_near = may_end_early && span.step * frame.lens.step >
+                                              NEAR_STEP_PIXELS * pixel_width(frame.lens, from * frame.lens.step);
+    const f32 least = frame.march.min_transmittance;
+    const Sums sums = composite(samples, is_near ? max(before - NEAR_BATCH_SHARE, least) : least, transmittance);
+    const f32 count = may_end_early ? min(sums.count, visit.count) : visit.count;
+    if (Accumulator::IS_BRANCHLESS || sums.color.w > 0.0f) {
+        // A scalar's sample stands for the step before it, whose middle may lie in another brick.
+        const f32 inverse = 1.0f / sums.color.w, middle = sums.number * inverse + (0.5f - lag_of(is_scalar));
+        const Vec3 at = place_in(visit, span, middle);
+        const Site site = {
+            tet, span.instance, visit.brick, {saturated(at.x), saturated(at.y), saturated(at.z)}, span.level};
+        const SampleBatch batch = {
+            sums.color,           before,   from, from + count * span.step, (span.next + middle) * span.step, site,
+            sums.place * inverse, span.step};
+        accumulator.add(frame, ray, batch);
+    }
+    return count;
+}

@@ -1,0 +1,150 @@
+// The march through a medium. This is where a frame spends its time.
+//
+// It is one flat loop, as nested ones leave half a warp waiting: each turn may cross into a tetrahedron, and then
+// visits one node and takes a batch of samples there. A ray follows one chain at a time. It runs ahead through empty
+// space, where order does not matter, and gives way if it finds matter beyond the start of another chain.
+#pragma once
+
+#include "march/cubes.cuh"
+#include "march/overlap.cuh"
+
+// The chain that a ray is following.
+struct Chain {
+    u32 fragment = NONE;
+    Walk walk;
+    Span span;
+    // Of its last sample in the look's table, or 0 for colours. Empty space makes it forget.
+    f32 place = NO_VALUE;
+};
+
+// Gives the chain its next span: in the same tetrahedron, the one behind, or the next chain. False if there is none.
+template <Variant variant> FN bool next_span(const Frame &frame, const Ray &ray, MediumRay &at, Chain &chain) {
+    f32 t = chain.span.end;
+    u32 tet = t < chain.walk.exit ? chain.walk.tet : chain.walk.beyond;
+    if (tet == NONE) {
+        if (!(at.limit < at.stop)) return false;
+        chain.fragment = at.waiting;
+        const Fragment fragment = resume(frame, at);
+        // In the `full` pipeline, a chain goes on where the last one ended.
+        chain.place = fragment.entry == t ? chain.place : fragment.place;
+        tet = fragment.tet & ~IN_MATTER;
+        t = fragment.entry;
+    }
+    const Walk walk = walk_into(frame, ray, tet, t);
+    const Segment segment = segment_in<variant>(frame, ray, tet);
+    chain.walk = {tet, walk.exit < at.stop ? walk.beyond : NONE, min(walk.exit, at.stop)};
+    // A span lies wholly before the next chain, or wholly beyond its start.
+    const f32 end = t < at.limit ? min(at.limit, chain.walk.exit) : chain.walk.exit;
+    const Detail detail = medium_detail<variant>(frame, ray, at, segment, t, end);
+    chain.span = span_of(segment, detail, step_for(segment, detail), t);
+    enter(at.cursor, segment.volume, MEDIUM);
+    return true;
+}
+
+template <Variant variant, class Accumulator>
+FN void sample_node(const Frame &frame, const Ray &ray, MediumRay &at, Chain &chain, Visit visit,
+                    Accumulator &accumulator) {
+    constexpr i32 N = Accumulator::BATCH;
+    const VolumeParams volume = volume_of<variant>(frame, chain.span.instance);
+    f32 left = visit.count;
+    do {
+        visit.count = min(left, f32(N));
+        const Samples<N> samples = take_samples<variant, N>(frame, volume, chain.span, visit, at.covered, chain.place);
+        visit.count = accumulate(frame, ray, samples, chain.span, visit, chain.walk.tet, volume.is_scalar,
+                                 at.transmittance, accumulator);
+        chain.place = last_place(samples, visit.count);
+        chain.span.next += visit.count;
+        at.covered = start_of_next(chain.span, volume.is_scalar);
+        visit.within = place_in(visit, chain.span, visit.count);
+        left -= visit.count;
+    } while (SKIPPING_PAYS && left > 0.0f && !is_opaque(frame, at.transmittance));
+}
+
+// Follows chains one at a time, to the ray's end. When one finds matter beyond the start of another, `goes_on_after()`
+// deals with that.
+template <Variant variant, class Accumulator, class Conflict>
+FN void march_alone(const Frame &frame, const Ray &ray, MediumRay &at, Chain &chain, Accumulator &accumulator,
+                    Conflict goes_on_after) {
+    Span &span = chain.span;
+    bool goes_on = true;
+    do {
+        if (span.next >= span.last) goes_on = next_span<variant>(frame, ray, at, chain);
+        if (span.next < span.last) {
+            const Visit visit = visit_next(frame, at.cursor, span);
+            if (!is_blank(visit.node) & (span.next * span.step < at.limit)) {
+                sample_node<variant>(frame, ray, at, chain, visit, accumulator);
+                goes_on = !is_opaque(frame, at.transmittance);
+            } else if (is_blank(visit.node) & !is_missing(visit.node)) {
+                span.next += visit.count;
+                chain.place = NO_VALUE;
+            } else if (is_missing(visit.node)) {
+                fall_back(span, visit, false);
+            } else {
+                goes_on = goes_on_after();
+            }
+        }
+    } while (goes_on);
+}
+
+// Makes such a chain wait. Returns 0, or its step if another has matter at the same distance: of all those, the first
+// in the list's order sets the step.
+FN f32 give_way(const Frame &frame, MediumRay &at, Chain &chain) {
+    Span &span = chain.span;
+    const Fragment progress = {span.next * span.step, chain.walk.tet | IN_MATTER, NONE, chain.place};
+    const bool overlaps = precedes(frame, progress, frame.abuffer.fragments[at.waiting]);
+    suspend(frame, at, chain.fragment, progress);
+    span.last = span.next;
+    span.end = FAR;
+    chain.walk.beyond = NONE;
+    return overlaps ? span.step : 0.0f;
+}
+
+// Follows any chains to the ray's end. Unless `shared_step` is 0, it begins with an overlap.
+template <Variant variant, class Accumulator>
+FN void march_chains(const Frame &frame, const Ray &ray, MediumRay &at, f32 shared_step, Accumulator &accumulator) {
+    do {
+        if (shared_step > 0.0f) march_overlap<variant>(frame, ray, at, shared_step, accumulator);
+        shared_step = 0.0f;
+        if (is_opaque(frame, at.transmittance)) return;
+        Chain chain = {};
+        march_alone<variant>(frame, ray, at, chain, accumulator, [&] {
+            shared_step = give_way(frame, at, chain);
+            return shared_step == 0.0f;
+        });
+    } while (shared_step > 0.0f);
+}
+
+// The same. Most rays never give way, so they get a copy of the loop that need not share its registers.
+template <Variant variant, class Accumulator>
+FN void march_lean(const Frame &frame, const Ray &ray, MediumRay &at, Accumulator &accumulator) {
+    Chain chain = {};
+    bool is_stopped = false;
+    march_alone<variant>(frame, ray, at, chain, accumulator, [&] {
+        is_stopped = true;
+        return false;
+    });
+    if (!is_stopped) return;
+    const f32 shared_step = give_way(frame, at, chain);
+    MediumRay rest = detached(at);
+    Accumulator gathered = detached(accumulator);
+    march_chains<variant>(frame, detached(ray), rest, shared_step, gathered);
+    at = detached(rest);
+    accumulator = detached(gathered);
+}
+
+// Hands an accumulator the medium along a ray up to distance `stop`, and returns the transmittance there.
+// `first` is the head of the pixel's sorted list, which is used up.
+template <Variant variant, class Accumulator>
+FN f32 march_medium(const Frame &frame, const Ray &ray, u32 first, f32 stop, f32 bias, Accumulator &accumulator) {
+    MediumRay at = {NONE, FAR, min(stop, end_of(frame, ray)), bias, {MEDIUM, variant == LONE_SCALARS}};
+    set_waiting(frame, at, first);
+    if (variant == GENERAL && frame.march.has_cubic_media) {
+        march_cubes(frame, ray, at, accumulator);
+    } else if (variant != GENERAL && !SKIPPING_PAYS) {
+        march_lean<variant>(frame, ray, at, accumulator);
+    } else {
+        march_chains<variant>(frame, ray, at, 0.0f, accumulator);
+    }
+    count_ancestor_ray(frame, at.cursor);
+    return max(at.transmittance, 0.0f);
+}

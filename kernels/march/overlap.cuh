@@ -1,0 +1,78 @@
+// The rare case of the march: several chains have matter at the same distance, and are sampled side by side.
+#pragma once
+
+#include "march/chains.cuh"
+
+template <Variant variant>
+FN Detail medium_detail(const Frame &frame, const Ray &ray, const MediumRay &at, const Segment &segment, f32 t,
+                        f32 end) {
+    if (frame.march.medium_level != NONE) return {i32(frame.march.medium_level), end};
+    const f32 scale = footprint_scale(frame, segment) * frame.march.medium_coarsening;
+    return detail_at(frame.lens, ray, segment.volume, scale, at.bias, t, end);
+}
+
+// Starts at the chains that wait first, with a step of which their distance is a multiple. It goes on at the finest of
+// their steps, until fewer than two are in bricks with matter.
+template <Variant variant, class Accumulator>
+FN void march_overlap(const Frame &frame, const Ray &ray, MediumRay &at, f32 step, Accumulator &accumulator) {
+    // A scalar must know its last sample before the others have had their say, so it takes one at a time.
+    // So does a lit ray, for which more would take registers from the usual loop.
+    constexpr i32 N = variant == LONE_COLORS && !Accumulator::IS_SHADED ? MAX_BATCH : 1;
+    u32 active = NONE, in_matter = 2;
+    f32 now = at.limit;
+    for (f32 t = now; (in_matter > 1) & (t < at.stop) & !is_opaque(frame, at.transmittance);) {
+        activate<variant>(frame, at, active, t);
+        f32 count = min(f32(N), ceil_of((min(at.limit, at.stop) - t) * inverse_power(step))), finest = FAR;
+        Mixture<N> mixture;
+        // The most opaque chain stands for all, where the light asks for a gradient.
+        struct {
+            Span span = {};
+            Visit visit = {};
+            u32 tet = 0;
+            f32 opacity = 0.0f, place = 0.0f;
+            bool is_scalar = false;
+        } densest;
+        in_matter = 0;
+        for_each_active(frame, ray, active, t, [&](const Walk &walk, Fragment &fragment) {
+            const Segment segment = segment_in<variant>(frame, ray, walk.tet);
+            const Detail detail = medium_detail<variant>(frame, ray, at, segment, t, min(walk.exit, at.stop));
+            Span span = span_of(segment, detail, step, t);
+            Visit visit = {NODE_EMPTY, {}, 1.0f};
+            enter(at.cursor, segment.volume, MEDIUM);
+            for (bool is_due = span.next < span.last; is_due;) {
+                visit = visit_next(frame, at.cursor, span);
+                is_due = is_missing(visit.node);
+                if (is_due) fall_back(span, visit, true);
+            }
+            visit.count = count = min(max(visit.count, 1.0f), count);
+            if (is_blank(visit.node)) {
+                fragment.place = NO_VALUE;
+                return;
+            }
+
+            const Samples<N> samples =
+                take_samples<variant, N>(frame, segment.volume, span, visit, at.covered, fragment.place);
+            fragment.place = last_place(samples, count);
+            mixture.add(samples, walk.tet, segment.instance, 1.0f);
+            finest = min(step_for(segment, detail), finest);
+            ++in_matter;
+            f32 opacity = 0.0f;
+            UNROLLED for (i32 i = 0; i < N; ++i) opacity = max(samples.colors[i].w * samples.gains[i], opacity);
+            if (opacity > densest.opacity)
+                densest = {span, visit, walk.tet, opacity, fragment.place, segment.volume.is_scalar != 0};
+        });
+        if (densest.opacity > 0.0f) {
+            Samples<N> samples = mixture.samples(count, 1.0f);
+            samples.places[0] = densest.place;
+            densest.visit.count = count;
+            accumulate(frame, ray, samples, densest.span, densest.visit, densest.tet, densest.is_scalar,
+                       at.transmittance, accumulator);
+        }
+        at.covered = t + (count - lag_of(at.cursor.is_scalar)) * step;
+        now = t + (count - 1.0f) * step + min(finest, step);
+        step = in_matter > 0 ? finest : step;
+        t = ceil_of(now * inverse_power(step)) * step;
+    }
+    activate<variant>(frame, at, active, now);
+    deactivate(frame, at, active, now);
+}

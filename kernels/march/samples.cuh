@@ -1,0 +1,127 @@
+// Takes a few samples of a medium in one brick, with all their fetches under way at once.
+#pragma once
+
+#include "march/span.cuh"
+
+// Multiplies an opacity over one voxel edge to give that over `length` of them. For a faint one, rounding would lose
+// more than taking it as linear does.
+FN f32 gain_over(f32 alpha, f32 length) {
+    const f32 opacity = 1.0f - binary_exp(length * binary_log(max(1.0f - alpha, 1.0e-9f)));
+    return alpha * length > 1.0e-3f ? quotient(opacity, alpha) : length;
+}
+
+// An opacity as an optical depth, over that opacity.
+FN f32 depth_per_opacity(f32 alpha) {
+    const f32 depth = -natural_log(max(1.0f - alpha, 1.0e-9f));
+    return alpha > 1.0e-3f ? quotient(depth, alpha) : 1.0f + 0.5f * alpha;
+}
+
+// (1 − exp(−depth)) / depth, by a fit that is exact at 0 and gives every opacity to within 0.001.
+FN f32 opacity_per_depth(f32 depth) {
+    const f32 rise = 1.0f + depth * (0.5f + depth * (0.210748f + depth * (-0.025821f + depth * 0.034248f)));
+    return quotient(rise, 1.0f + depth * rise);
+}
+
+// Sample i is `colors[i]` times `gains[i]`: its opacity over the length that it stands for, and its colour times that.
+template <i32 N> struct Samples {
+    Vec4 colors[N];
+    f32 gains[N];
+    // Each one's place in the look's table, or 0 for colours.
+    f32 places[N];
+};
+
+// That of the last of the first `count`. Selecting keeps the array in registers.
+template <i32 N> FN f32 last_place(const Samples<N> &samples, f32 count) {
+    f32 place = samples.places[0];
+    UNROLLED for (i32 i = 1; i < N; ++i) place = f32(i) < count ? samples.places[i] : place;
+    return place;
+}
+
+// The share of its step that lies before a sample. A scalar's is integrated from the sample before.
+FN f32 lag_of(bool is_scalar) { return is_scalar ? 1.0f : 0.5f; }
+
+// The distance at which the step of a span's next sample begins.
+FN f32 start_of_next(const Span &span, bool is_scalar) { return (span.next - lag_of(is_scalar)) * span.step; }
+
+// The length that the next sample stands for. Where the step has changed, it begins where the last one ended: at
+// `covered`. A chain that has met no empty space since may also have crossed spans that were too short for a sample.
+FN f32 first_length(const Span &span, f32 covered, bool is_unbroken, bool is_scalar) {
+    const f32 length = start_of_next(span, is_scalar) + span.step - covered;
+    return is_unbroken | (length <= 1.5f * span.step) ? max(length, 0.0f) : span.step;
+}
+
+FN Vec3 place_in(const Visit &visit, const Span &span, f32 sample) { return visit.within + span.stride * sample; }
+
+// `lengths` are those of the first sample and of the others, in voxel edges.
+template <i32 N>
+FN Samples<N> sample_colors(const Pool &pool, const Span &span, const Visit &visit, const f32 *lengths) {
+    Samples<N> samples = {};
+    const f32 scale = scale_of(visit.node);
+    const Anchor first = anchor_at(pool, visit.node, visit.within);
+    UNROLLED for (i32 i = 0; i < N; ++i) {
+        const Anchor at = moved(first, span.stride, f32(i));
+        if ((i == 0 || f32(i) < visit.count) && may_hold_matter(pool, at)) samples.colors[i] = filter_color(pool, at);
+        samples.gains[i] = scale;
+    }
+    if ((lengths[0] != 1.0f) | (lengths[1] != 1.0f)) {
+        UNROLLED for (i32 i = 0; i < N; ++i) {
+            if (SKIPPING_PAYS && samples.colors[i].w == 0.0f) continue;
+            samples.gains[i] *= gain_over(samples.colors[i].w * scale, lengths[i > 0]);
+        }
+    }
+    return samples;
+}
+
+// The value is filtered first. The look is then integrated from the sample before, whose place `previous` has.
+template <i32 N>
+FN Samples<N> sample_scalars(const Pool &pool, const LookTable &look, const Span &span, const Visit &visit,
+                             const f32 *lengths, f32 previous) {
+    Samples<N> samples = {};
+    const ValueRange range = visit.brick.range;
+    const f32 lowest = place_of(look, range.min), extent = (range.max - range.min) * look.places_a_value;
+    ScalarTexel texels[N] = {};
+    const Anchor first = anchor_at(pool, visit.node, visit.within);
+    UNROLLED for (i32 i = 0; i < N; ++i) {
+        if (i == 0 || f32(i) < visit.count) texels[i] = filter_scalar(pool, moved(first, span.stride, f32(i)));
+    }
+    UNROLLED for (i32 i = 0; i < N; ++i) samples.places[i] = saturated(lowest + texels[i].share * extent);
+    // A brick's range takes in a voxel all round, so after one that was skipped the first sample is clear.
+    TableEntry from = entry_near(look, previous < 0.0f ? samples.places[0] : previous, true);
+    UNROLLED for (i32 i = 0; i < N; ++i) {
+        if (SKIPPING_PAYS && f32(i) >= visit.count) break;
+        const TableEntry to = entry_near(look, samples.places[i], i & 1);
+        const f32 gain = quotient(texels[i].coverage * lengths[i > 0], bins_between(from, to, i & 1));
+        samples.colors[i] = to.integral - from.integral;
+        samples.gains[i] = gain * opacity_per_depth(samples.colors[i].w * gain);
+        from = to;
+    }
+    return samples;
+}
+
+// A scalar that has colours of its own takes only its opacity from the look.
+template <i32 N> FN void recolor(const Pool &pool, const Span &span, const Visit &visit, Samples<N> &samples) {
+    const u32 slot = pool.color_slots[slot_of(visit.node)];
+    UNROLLED for (i32 i = 0; i < N; ++i) {
+        if (slot == NONE || f32(i) >= visit.count) break;
+        const Vec4 color = filter_color(pool, moved(anchor_at(pool, slot, visit.within), span.stride, f32(i)));
+        samples.colors[i].xyz = color.xyz * (samples.colors[i].w / max(color.w, 1.0e-6f));
+    }
+}
+
+template <Variant variant> FN LookTable look_of(const Frame &frame, const VolumeParams &volume) {
+    return variant == GENERAL ? frame.pool.looks[volume.tree / 2] : frame.march.lone_look;
+}
+
+// The samples of a visit, which has at most N. `place` is that of the chain's sample before.
+template <Variant variant, i32 N>
+FN Samples<N> take_samples(const Frame &frame, const VolumeParams &volume, const Span &span, Visit &visit, f32 covered,
+                           f32 place) {
+    visit.brick = load_aligned(&frame.pool.bricks[slot_of(visit.node)]);
+    const f32 edges = frame.lens.step * volume.density;
+    const f32 lengths[2] = {first_length(span, covered, place != NO_VALUE, volume.is_scalar) * edges,
+                            span.step * edges};
+    if (!volume.is_scalar) return sample_colors<N>(frame.pool, span, visit, lengths);
+    Samples<N> samples = sample_scalars<N>(frame.pool, look_of<variant>(frame, volume), span, visit, lengths, place);
+    if (variant == GENERAL) recolor(frame.pool, span, visit, samples);
+    return samples;
+}

@@ -1,0 +1,51 @@
+// A ray's straight course through the voxels within one tetrahedron, and its level of detail.
+#pragma once
+
+#include "march/walk.cuh"
+#include "octree/octree.cuh"
+
+struct Segment : VoxelRay {
+    // The length in view space of one voxel along it.
+    f32 voxel_length;
+    // The voxels in a unit of view space; 0 in a flat tetrahedron, which holds nothing.
+    f32 compression;
+    u32 instance;
+    VolumeParams volume;
+};
+
+template <Variant variant> FN Segment segment_in(const Frame &frame, const Ray &ray, u32 index) {
+    const Tet *tet = frame.geometry.tets + index;
+    const TetTraits traits = load_aligned(&tet->traits);
+    const VoxelRay course = to_voxels(frame.lens, ray, tet);
+    const f32 voxel_length = frame.lens.step * inverse_square_root(dot(course.velocity, course.velocity) + 1.0e-30f);
+    const u32 instance = variant == GENERAL ? instance_of(traits) : 0;
+    return {course, voxel_length, traits.compression, instance, volume_of<variant>(frame, instance)};
+}
+
+// Multiplies a pixel's width to give its *footprint*, in voxels. The map scales volumes by `compression` and the ray by
+// 1 / `voxel_length`, so the pixel's area by their ratio.
+FN f32 footprint_scale(const Frame &frame, const Segment &segment) {
+    return frame.march.footprint_scale * square_root(segment.compression * segment.voxel_length);
+}
+
+// A level of detail, and the distance at which it ends.
+struct Detail {
+    i32 level;
+    f32 until;
+};
+
+// A surface has the coarsest level whose voxels fit a pixel.
+constexpr f32 SURFACE_BIAS = 0.5f;
+
+// The first level whose voxels are wider than `bias` times the footprint, from distance t up to `end` at most.
+// The footprint is `scale` times the pixel's width.
+FN Detail detail_at(const Lens &lens, const Ray &ray, const VolumeParams &volume, f32 scale, f32 bias, f32 t, f32 end) {
+    const f32 least = volume.footprints[0] * bias, most = volume.footprints[1] * bias;
+    const auto biased_at = [&](f32 at) { return clamp(scale * bias * pixel_width(lens, z_at(ray, at)), least, most); };
+    if (biased_at(end) < 1.0f) return {0, end};
+    const i32 level = floor_log2(biased_at(t)) + 1;
+    const f32 change = two_to(level), z = quotient(quotient(change, scale * bias) - lens.pixel_size, lens.pixel_growth);
+    const bool changes = (change <= most) & (lens.pixel_growth > 0.0f);
+    // Rounding may put the change behind t.
+    return {level, changes ? min(max(distance_at_z(ray, z), just_after(t + 0.25f)), end) : end};
+}

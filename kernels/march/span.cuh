@@ -1,0 +1,96 @@
+// Where a medium's samples lie.
+//
+// They lie at whole multiples of a step along the ray, so cutting a ray into segments moves none. Steps are powers of
+// two, so overlapping segments share their samples.
+#pragma once
+
+#include "march/segment.cuh"
+
+// A step may be this much longer than asked for, so that the rest pose does not sit on a threshold.
+constexpr f32 STEP_SLACK = 1.3f;
+// A squeeze or a stretch changes the step by at most this factor.
+constexpr f32 MAX_STEP_FACTOR = 8.0f;
+// Each ray changes level at a footprint of its own, so a fade costs nothing, and the mean of many rays is the blend.
+// The dither is the R2 sequence (Roberts 2018).
+FN f32 medium_bias(const Lens &lens, u32 column, u32 row) {
+    const f32 share = f32((column * 0xc13fa9a9u + row * 0x91e10da5u + lens.dither) >> 8) * two_to(-24);
+    return 1.0f / (0.01f * f32(FADE_END_PERCENT) - share * lens.fade_width);
+}
+
+// The samples of a segment from some distance on, as long as they have one level of detail.
+struct Span {
+    // Sample n lies at distance n·step, and at `origin + n·stride` in bricks of its level. `pace` is 1 / `stride`.
+    Vec3 origin, stride, pace;
+    f32 step;
+    // The number of the next sample, and of the first beyond the span, which ends at distance `end`.
+    f32 next = 0.0f, last = 0.0f, end = -FAR;
+    i32 level;
+    u32 instance;
+};
+
+// The step that suits a segment at a level.
+FN f32 step_for(const Segment &segment, Detail detail) {
+    const f32 usual = segment.volume.step_scale;
+    const f32 fitting =
+        clamp(STEP_SLACK * segment.voxel_length, usual * (1.0f / MAX_STEP_FACTOR), usual * MAX_STEP_FACTOR);
+    // A step that floats cannot tell from the distance would never get anywhere.
+    return power_below(max(fitting * two_to(detail.level), abs(detail.until) * two_to(-21)));
+}
+
+FN Span span_of(const Segment &segment, Detail detail, f32 step, f32 t) {
+    const f32 bricks = two_to(-3 - detail.level), rate = inverse_power(step);
+    // Along no axis does it stand quite still.
+    const Vec3 stride = segment.velocity * (bricks * step) + splat(1.0e-24f),
+               pace = {1.0f / stride.x, 1.0f / stride.y, 1.0f / stride.z};
+    const f32 next = ceil_of(t * rate), last = ceil_of(detail.until * rate);
+    return {segment.origin * bricks + splat(0.5f / 8),
+            stride,
+            pace,
+            step,
+            next,
+            last,
+            detail.until,
+            detail.level,
+            segment.instance};
+}
+
+// The samples of a span that lie in one node, from its next one on.
+struct Visit {
+    u32 node;
+    // The first one's place from the node's corner, in bricks.
+    Vec3 within;
+    f32 count;
+    // Once its samples are taken.
+    BrickInfo brick = {};
+};
+
+FN Visit visit_next(const Frame &frame, Cursor &cursor, const Span &span) {
+    const Vec3 point = span.origin + span.stride * span.next, pace = span.pace;
+    const Int3 brick = floor_to_int(point);
+    const u32 node = look_up_brick(frame, cursor, brick, span.level);
+    const i32 bits = is_resident(node) ? 0 : size_bits(node) - 3;
+    const Vec3 within = point - to_float(brick & -(1 << bits));
+    const auto exit = [side = two_to(bits)](f32 at, f32 steps) { return side * max(steps, 0.0f) - at * steps; };
+    const f32 steps = least_part({exit(within.x, pace.x), exit(within.y, pace.y), exit(within.z, pace.z)});
+    // The last sample stays clear of the far side, so that no rounding takes it into the next slot.
+    return {node, within, clamp(ceil_of(steps * 0.9999f), 1.0f, span.last - span.next)};
+}
+
+// Ends a span where it leaves a missing node, and gives it the level of that node's parent until then.
+// With `keeps_step`, its samples stay where they are.
+FN void fall_back(Span &span, const Visit &missing, bool keeps_step) {
+    const i32 level = parent_level(missing.node, span.level);
+    const f32 shrink = two_to(span.level - level), grow = two_to(level - span.level);
+    span.last = span.next + missing.count;
+    span.end = min(span.last * span.step, span.end);
+    span.origin = (span.origin - splat(0.5f / 8)) * shrink + splat(0.5f / 8);
+    span.level = level;
+    if (keeps_step) {
+        span.stride = span.stride * shrink;
+        span.pace = span.pace * grow;
+    } else {
+        span.step *= grow;
+        span.next = ceil_of(span.next * shrink);
+        span.last = ceil_of(span.last * shrink);
+    }
+}

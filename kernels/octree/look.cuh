@@ -1,0 +1,35 @@
+// A scalar's look, as a table of running integrals (Engel, Kraus and Ertl 2001; Roettger et al. 2003).
+//
+// Entry i is the integral of colour times extinction, and of extinction, over the first i bins of value. Between two
+// samples the value runs straight, so the difference of two entries gives the mean, however narrow the look.
+#pragma once
+
+#include "base/math.cuh"
+
+// A value's *place* in the table runs from 0 to 1.
+FN f32 place_of(const LookTable &look, f32 value) { return (value - look.first_value) * look.places_a_value; }
+
+FN bool shows_any(const LookTable &look, ValueRange range) {
+    const auto bin = [&](f32 value) { return floor_to_int(saturated(place_of(look, value)) * 2.0f * look.half_bins); };
+    return range.min <= range.max && look.integrals[bin(range.max) + 1].w > look.integrals[bin(range.min)].w;
+}
+
+struct TableEntry {
+    Vec4 integral;
+    // Half its number, rounded down, plus a constant.
+    f32 pair;
+};
+
+// The nearest entry with an even number, or with an odd one. Samples take them in turn, so no two that follow each
+// other share an entry, and a value that stays the same gets the two ends of its bin.
+FN TableEntry entry_near(const LookTable &look, f32 place, bool is_odd) {
+    // A sum with this has no fraction, and holds a whole number in its lowest bits.
+    constexpr f32 WHOLE = 12582912.0f;
+    const f32 pair = fixed_add(fixed_mul_add(place, look.half_bins, is_odd ? -0.5f : 0.0f), WHOLE);
+    return {load_aligned(look.integrals + is_odd + 2 * i32(bits_of(pair) - bits_of(WHOLE))), pair};
+}
+
+// The bins from an entry to one of the other kind. It is never 0.
+FN f32 bins_between(const TableEntry &from, const TableEntry &to, bool is_to_odd) {
+    return 2.0f * (to.pair - from.pair) + (is_to_odd ? 1.0f : -1.0f);
+}

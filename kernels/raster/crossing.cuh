@@ -1,0 +1,94 @@
+// The exact test of where a pixel's ray crosses a face or a tetrahedron. The rasterizer asks it for every pixel, and
+// the walk whenever its planes leave a doubt.
+//
+// Each corner is sheared so that the ray becomes the z axis. That rounds, but a vertex gets the same
+// bits in every tetrahedron, and the side on which the ray passes an edge is then decided exactly,
+// with a tie rule. So every ray sees one consistent cage: it leaves a tetrahedron exactly where it
+// enters the next, even at a vertex, behind the camera or through a flat tetrahedron.
+#pragma once
+
+#include "raster/ray.cuh"
+
+// A face's corners, in rising order.
+struct Triangle {
+    Vec3 a, b, c;
+};
+
+// Face i lies opposite corner i.
+FN Triangle face_of(const Frame &frame, const Tet *tet, u32 face) {
+    const auto corner = [&](u32 i) { return frame.geometry.vertices[tet->corners.vertices[i]]; };
+    return {corner(face == 0), corner(1 + (face <= 1)), corner(3 - (face == 3))};
+}
+
+// Which side of a face the tetrahedron lies on.
+FN i32 side_of_face(i32 orientation, u32 face) { return face & 1 ? orientation : -orientation; }
+
+FN Vec3 sheared(const Lens &lens, const Ray &ray, Vec3 corner) {
+    const f32 width = pixel_width(lens, corner.z);
+    return {fixed_mul_add(-ray.across, width, corner.x), fixed_mul_add(-ray.down, width, corner.y), corner.z};
+}
+
+// Twice the signed area between the ray and an edge. Rounding keeps the order of two products, so their difference
+// has the exact sign unless it is 0.
+FN f32 rounded_area(Vec3 a, Vec3 b) { return fixed_add(fixed_mul(a.x, b.y), -fixed_mul(a.y, b.x)); }
+
+// An area of 0 becomes a tiny one of the exact sign. On a tie the ray counts as moved by (ε, ε²).
+FN f32 untied(f32 area, Vec3 a, Vec3 b) {
+    const f32 exact = exact_determinant(a.x, a.y, b.x, b.y);
+    return area != 0.0f ? area
+           : (exact != 0.0f ? exact > 0.0f
+              : a.y != b.y  ? a.y > b.y
+                            : b.x > a.x)
+               ? 1.0e-25f
+               : -1.0e-25f;
+}
+
+// A face as one ray sees it.
+struct FaceCrossing {
+    // The depths of its corners, and the areas of its edges, none of which is 0.
+    f32 za, zb, zc, ab, ac, bc;
+};
+
+FN FaceCrossing cross_face(const Lens &lens, const Ray &ray, const Triangle &face) {
+    const Vec3 a = sheared(lens, ray, face.a), b = sheared(lens, ray, face.b), c = sheared(lens, ray, face.c);
+    FaceCrossing seen = {a.z, b.z, c.z, rounded_area(a, b), rounded_area(a, c), rounded_area(b, c)};
+    if (min(min(abs(seen.ab), abs(seen.ac)), abs(seen.bc)) == 0.0f) {
+        seen.ab = untied(seen.ab, a, b);
+        seen.ac = untied(seen.ac, a, c);
+        seen.bc = untied(seen.bc, b, c);
+    }
+    return seen;
+}
+
+// A ray goes through a face if it passes all three edges on the same side. Which side tells in from out.
+FN bool goes_towards(const FaceCrossing &face, i32 side) {
+    return ((face.ab > 0.0f) == (side > 0)) & ((face.bc > 0.0f) == (side > 0)) & ((face.ac > 0.0f) != (side > 0));
+}
+
+// The distance at which the ray meets a face that it goes through. Both neighbours get the same bits.
+FN f32 face_distance(const Ray &ray, const FaceCrossing &f) {
+    const f32 rise = fixed_mul_add(f.ab, fixed_add(f.zc, -f.za), fixed_mul(-f.ac, fixed_add(f.zb, -f.za)));
+    return distance_at_z(ray, fixed_mul_add(rise, 1.0f / fixed_add(fixed_add(f.ab, f.bc), -f.ac), f.za));
+}
+
+// Where a ray goes through one face of a tetrahedron.
+struct Passage {
+    // NONE if it misses the tetrahedron.
+    u32 face;
+    f32 distance;
+    u32 beyond;
+};
+
+// `way` is 1 for the entry, and -1 for the exit. It takes a face at a time, which leaves the march its registers.
+FN Passage passage(const Frame &frame, const Ray &ray, const Tet *tet, i32 way) {
+    const u32 tag = tet->traits.tag, spare = tag & TAG_SPARE_FACE;
+    Passage found = {NONE, -FAR, NONE};
+    NOT_UNROLLED for (u32 face = 0; (face < 4) & (found.face == NONE); ++face) {
+        const FaceCrossing seen = cross_face(frame.lens, ray, face_of(frame, tet, face));
+        if (goes_towards(seen, side_of_face(tag & TAG_NEGATIVE ? -way : way, face))) {
+            const u32 beyond = face == spare ? tet->traits.spare_beyond : tet->rows[face - (face > spare)].exit.beyond;
+            found = {face, face_distance(ray, seen), beyond};
+        }
+    }
+    return found;
+}

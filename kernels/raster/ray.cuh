@@ -1,0 +1,96 @@
+// A pixel's ray. *Distances* along it are counted in the frame's steps, from a whole number of them past the eye.
+#pragma once
+
+#include "base/math.cuh"
+
+struct Ray {
+    // In pixels from the picture's centre. At depth z the ray is that many pixel widths off the axis.
+    f32 across, down;
+    // The depth at distance 0.
+    f32 origin_z;
+    f32 z_per_step, steps_per_z;
+};
+
+// Every kernel gets the same bits for a depth.
+FN f32 pixel_width(const Lens &lens, f32 z) { return fixed_mul_add(z, lens.pixel_growth, lens.pixel_size); }
+
+// And for a pixel.
+FN Ray pixel_ray(const Lens &lens, u32 column, u32 row) {
+    Ray ray;
+    ray.across = fixed_mul_add(f32(2 * i32(column) + 1 - i32(lens.width)), 0.5f, lens.jitter[0]);
+    ray.down = fixed_mul_add(f32(2 * i32(row) + 1 - i32(lens.height)), 0.5f, lens.jitter[1]);
+    const f32 slope_x = fixed_mul(ray.across, lens.pixel_growth), slope_y = fixed_mul(ray.down, lens.pixel_growth);
+    const f32 spread = fixed_mul_add(slope_x, slope_x, fixed_mul(slope_y, slope_y));
+    const f32 secant = square_root(fixed_add(1.0f, spread));
+    // eye_distance·(cosine − 1), without the cancellation.
+    ray.origin_z = fixed_mul(fixed_mul(-lens.eye_distance, spread), 1.0f / fixed_mul_add(secant, secant, secant));
+    ray.z_per_step = fixed_mul(lens.step, 1.0f / secant);
+    ray.steps_per_z = fixed_mul(secant, lens.inverse_step);
+    return ray;
+}
+
+FN f32 z_at(const Ray &ray, f32 distance) { return ray.origin_z + distance * ray.z_per_step; }
+FN f32 distance_at_z(const Ray &ray, f32 z) { return fixed_mul(fixed_add(z, -ray.origin_z), ray.steps_per_z); }
+
+FN Vec3 point_at(const Lens &lens, const Ray &ray, f32 distance) {
+    const f32 z = z_at(ray, distance), width = pixel_width(lens, z);
+    return {ray.across * width, ray.down * width, z};
+}
+
+// The unit vector along it.
+FN Vec3 sight_of(const Lens &lens, const Ray &ray) {
+    const f32 cosine = ray.z_per_step * lens.inverse_step, growth = lens.pixel_growth * cosine;
+    return {ray.across * growth, ray.down * growth, cosine};
+}
+
+// A ray in voxel space, where it is at `origin + distance·velocity`.
+struct VoxelRay {
+    Vec3 origin, velocity;
+};
+
+// A tetrahedron's map from view space to voxel space.
+struct VoxelMap {
+    Vec4 rows[3];
+};
+
+FN VoxelMap map_of(const Tet *tet) {
+    const auto row = [tet](u32 i) { return load_aligned(&tet->rows[i].voxel_from_view); };
+    return {{row(0), row(1), row(2)}};
+}
+
+FN VoxelRay to_voxels(const Lens &lens, const Ray &ray, const Tet *tet) {
+    const VoxelMap map = map_of(tet);
+    const Vec4 x = map.rows[0], y = map.rows[1], z = map.rows[2];
+    const Vec3 sideways = Vec3{x.xyz.x, y.xyz.x, z.xyz.x} * ray.across + Vec3{x.xyz.y, y.xyz.y, z.xyz.y} * ray.down;
+    const Vec3 forward = {x.xyz.z, y.xyz.z, z.xyz.z};
+    return {sideways * pixel_width(lens, ray.origin_z) + (forward * ray.origin_z + Vec3{x.w, y.w, z.w}),
+            (sideways * lens.pixel_growth + forward) * ray.z_per_step};
+}
+
+FN Vec3 position_at(const VoxelRay &ray, f32 distance) { return ray.origin + ray.velocity * distance; }
+
+// The distances between which a ray is in something.
+struct Interval {
+    f32 entry, exit;
+};
+
+// The `direct` pipeline has no cage. Tetrahedron 0 holds the volume's map, and a ray spans its box.
+FN Interval cross_box(const Frame &frame, const Ray &ray) {
+    const VoxelRay course = to_voxels(frame.lens, ray, frame.geometry.tets);
+    // The coarsest voxel that is drawn, and its filter, reach this far beyond the box.
+    const f32 spill = 3.0f * frame.march.lone.footprints[1];
+    Interval inside = {distance_at_z(ray, frame.lens.near_z), FAR};
+    const auto clip = [&](f32 from, f32 speed, f32 size) {
+        const f32 pace = pace_of(speed), low = (-spill - from) * pace, high = (size + spill - from) * pace;
+        inside = {max(min(low, high), inside.entry), min(max(low, high), inside.exit)};
+    };
+    clip(course.origin.x, course.velocity.x, frame.march.lone.size.x);
+    clip(course.origin.y, course.velocity.y, frame.march.lone.size.y);
+    clip(course.origin.z, course.velocity.z, frame.march.lone.size.z);
+    return inside;
+}
+
+// The distance beyond which a ray meets nothing.
+FN f32 end_of(const Frame &frame, const Ray &ray) {
+    return frame.march.pipeline == PIPELINE_DIRECT ? cross_box(frame, ray).exit : FAR;
+}

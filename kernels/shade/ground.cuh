@@ -1,0 +1,30 @@
+// A ground that shows nothing but shadows: black, as opaque as the share of its light that they take.
+#pragma once
+
+#include "raster/abuffer.cuh"
+#include "raster/ray.cuh"
+#include "shade/shade.cuh"
+
+FN f32 luminance(Vec3 color) { return dot(color, {0.2126f, 0.7152f, 0.0722f}); }
+
+FN void ground(const Frame &frame, u32 column, u32 row) {
+    const Lighting &lighting = frame.lighting;
+    const Ray ray = pixel_ray(frame.lens, column, row);
+    const Vec3 up = lighting.ground.xyz;
+    const Vec3 origin = point_at(frame.lens, ray, 0.0f), sight = sight_of(frame.lens, ray);
+    const f32 descent = -dot(up, sight);
+    const Vec3 point = origin + sight * ((dot(up, origin) - lighting.ground.w) / descent);
+    if (!(descent > 1.0e-6f && point.z > frame.lens.near_z)) return;
+    f32 all = luminance(sky_light(lighting, up)), taken = 0.0f;
+    for (u32 index = 0; index < lighting.lamp_count; ++index) {
+        const Lamp lamp = lighting.lamps[index];
+        const Beam beam = beam_at(lamp, point);
+        const f32 light = luminance(beam.color) * max(dot(up, beam.toward), 0.0f);
+        all += light;
+        taken += light * (1.0f - visibility(lamp, point, {}));
+    }
+    // The filter's weights sum to 1 only within rounding.
+    if (!(taken > 1.0e-5f * all)) return;
+    f32 &alpha = frame.march.color[picture_index(frame.lens, column, row)].w;
+    alpha += (1.0f - alpha) * taken / all;
+}

@@ -1,0 +1,67 @@
+// The colour of the surface that a ray has met.
+#pragma once
+
+#include "debug/tint.cuh"
+#include "shade/normal.cuh"
+#include "shade/shade.cuh"
+
+// The shape comes from one level, whose voxels are at most a pixel wide. The colour blends with the next.
+FN Vec3 surface_color(const Frame &frame, Cursor &cursor, const SurfacePoint &hit) {
+    const auto color_at = [&](i32 level) {
+        return sample_color(frame, cursor, ticks_from_grid(grid_from_voxel(hit.position, level)), level);
+    };
+    const f32 share = min(hit.footprint * two_to(-hit.level) - 1.0f, 1.0f);
+    Vec4 color = color_at(hit.level);
+    if (share > 0.0f) color = mix(color, color_at(hit.level + 1), share);
+    return color.xyz * (1.0f / max(color.w, 1.0e-6f));
+}
+
+// The emission of the solid voxels around a hit, weighted as their colours are.
+FN f32 emission_at(const Frame &frame, Cursor &cursor, const SurfacePoint &hit) {
+    const Int3 ticks = ticks_from_grid(grid_from_voxel(hit.position, hit.level));
+    const Vec3 share = to_float(ticks & (TICKS - 1)) * (1.0f / TICKS);
+    f32 solid = 1.0e-6f, lack = 0.0f;
+    for (i32 i = 0; i < 8; ++i) {
+        const Int3 low = ticks & -TICKS, side = {i & 1, (i >> 1) & 1, i >> 2};
+        const Int3 corner = {low.x + TICKS * side.x, low.y + TICKS * side.y, low.z + TICKS * side.z};
+        const Vec3 weights = splat(1.0f) - share + to_float(side) * (share * 2.0f - splat(1.0f));
+        const f32 alpha = sample_coverage(frame, cursor, corner, hit.level);
+        const f32 weight = alpha >= 0.5f ? weights.x * weights.y * weights.z : 0.0f;
+        solid += weight;
+        lack += weight * (1.0f - alpha);
+    }
+    return lack / solid * (255.0f / EMISSION_STEPS);
+}
+
+// The colour of a hit. For a picture's layers, it also notes what the pixel shows.
+template <Variant variant>
+FN Vec3 paint(const Frame &frame, const Ray &ray, Cursor &cursor, const Hit &hit, u32 pixel) {
+    const Segment segment = segment_in<variant>(frame, ray, hit.tet);
+    const VolumeParams &volume = segment.volume;
+    const Vec3 voxel = position_at(segment, hit.distance), point = point_at(frame.lens, ray, hit.distance);
+    const f32 width = footprint_scale(frame, segment) * pixel_width(frame.lens, point.z);
+    const SurfacePoint place = {volume.nearest ? (to_float(hit.cube) + splat(0.5f)) * two_to(hit.level) : voxel,
+                                clamp(width, volume.footprints[0], volume.footprints[1]), hit.level};
+    enter(cursor, volume, SURFACE);
+
+    // The colour is divided by an alpha that lacks the emission.
+    const f32 emission = variant == GENERAL && volume.emits ? emission_at(frame, cursor, place) : 0.0f;
+    Vec3 albedo = surface_color(frame, cursor, place) * (1.0f - emission * (EMISSION_STEPS / 255.0f));
+    if (variant == GENERAL) albedo = tinted(frame, albedo, hit.tet, place.position, hit.level);
+    const bool is_sighted = variant == GENERAL && frame.debug.sightings;
+    if (frame.march.goal != GOAL_LIT && !is_sighted) return albedo;
+
+    const Vec3 gradient = volume.nearest ? axis_direction(hit.face) : surface_gradient(frame, cursor, place);
+    const Outward outward = outward_at(frame, ray, hit, gradient);
+    if (is_sighted) {
+        frame.debug.sightings[pixel] = {voxel, point.z, outward.in_view, segment.instance};
+        return albedo;
+    }
+    const f32 openness =
+        frame.lighting.occludes ? openness_at(frame, cursor, volume, voxel, outward.in_voxels, place) : 1.0f;
+    // The faces of cubes are flat, and a smooth surface has steps of up to a voxel.
+    const f32 voxel_width = natural_exp(natural_log(segment.compression) * (-1.0f / 3.0f));
+    const f32 grain = volume.nearest ? 0.0f : 0.5f * two_to(hit.level) * voxel_width;
+    const Spot spot = {hit.distance, outward.in_view, 1.0f, openness, grain, true};
+    return mix(shade<variant>(frame, ray, {albedo, 1.0f}, spot), albedo * GLOW, emission);
+}

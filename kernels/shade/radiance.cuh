@@ -1,0 +1,60 @@
+// The light that a medium sends to the eye. A batch is shaded once, at its middle, from one gradient.
+#pragma once
+
+#include "march/batch.cuh"
+#include "shade/shade.cuh"
+
+// A steep medium is lit as a two-sided sheet, up to this share, and an even one as a cloud.
+constexpr f32 MAX_SOLIDITY = 0.75f;
+// Below this cosine to the line of sight, a sheet gives way to a cloud, so no line shows where it turns its other side.
+constexpr f32 EDGE_ON = 0.15f;
+
+// The bytes of the gradient at a site. Cubes have none, and nor has a uniform brick.
+FN Vec4 gradient_texel(const Pool &pool, const Site &site) {
+    constexpr f32 ZERO = GRADIENT_ZERO / 255.0f;
+    const u32 slot = site.brick.gradients;
+    return slot == NONE ? Vec4{{ZERO, ZERO, ZERO}, 0.0f} : filter_bytes(pool, anchor_at(pool, slot, site.within));
+}
+
+// A batch's normal on the side of the camera, and its solidity in w, from the bytes of its gradient.
+template <Variant variant> FN Vec4 relief_of(const Frame &frame, Vec3 sight, const SampleBatch &batch, Vec4 texel) {
+    const VoxelMap map = map_of(frame.geometry.tets + batch.site.tet);
+    const Vec3 gradient = pull_gradient(map.rows, texel.xyz - splat(GRADIENT_ZERO / 255.0f));
+    // Less than a byte's last step is no direction.
+    const f32 square = dot(gradient, gradient), inverse = inverse_square_root(square + 1.0e-7f);
+    f32 steepness = texel.w;
+    const VolumeParams volume = volume_of<variant>(frame, batch.site.instance);
+    if (volume.is_scalar) {
+        const LookTable look = look_of<variant>(frame, volume);
+        const f32 slope =
+            quotient(square * inverse * batch.site.brick.gradient_scale * look.places_a_value, volume.density);
+        steepness = quotient(slope, slope + 0.25f * clamp(batch.place - look.clear_place, 1.0e-6f, look.relief));
+    }
+    const f32 facing = dot(gradient, sight) * inverse;
+    return {gradient * (facing > 0.0f ? -inverse : inverse),
+            MAX_SOLIDITY * steepness * saturated(abs(facing) * (1.0f / EDGE_ON))};
+}
+
+template <Variant variant> FN Vec3 shade_batch(const Frame &frame, const Ray &ray, const SampleBatch &batch) {
+    const bool is_scalar = volume_of<variant>(frame, batch.site.instance).is_scalar;
+    Spot spot = {batch.middle, {}, 0.0f, 1.0f, 0.5f * batch.step * frame.lens.step, is_scalar};
+    const Vec4 texel = gradient_texel(frame.pool, batch.site);
+    // The shadow of colours does not depend on their normal, so the two fetches need not wait for each other.
+    const f32 key_share = variant == LONE_COLORS ? key_visibility(frame, ray, spot) : 0.0f;
+    const Vec4 relief = relief_of<variant>(frame, sight_of(frame.lens, ray), batch, texel);
+    spot.normal = relief.xyz;
+    spot.solidity = relief.w;
+    return variant == LONE_COLORS ? shade_as_usual(frame, ray, batch.color, spot, key_share)
+                                  : shade<variant>(frame, ray, batch.color, spot);
+}
+
+// The accumulator of a picture.
+template <Variant variant, bool is_lit> struct Radiance {
+    static constexpr i32 BATCH = MAX_BATCH;
+    static constexpr bool IS_SHADED = is_lit, IS_BRANCHLESS = !is_lit;
+    Vec3 color = {};
+
+    FN void add(const Frame &frame, const Ray &ray, const SampleBatch &batch) {
+        color = color + (is_lit ? shade_batch<variant>(frame, ray, batch) : batch.color.xyz);
+    }
+};

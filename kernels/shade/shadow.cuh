@@ -1,0 +1,74 @@
+// Shadows. The usual stages draw a picture from the light, which keeps the depth of its surfaces and the transmittance
+// of its media.
+#pragma once
+
+#include "shade/transmittance.cuh"
+
+// The filters reach this many texels.
+constexpr f32 MAP_BORDER = 2.1f;
+
+// A quadratic B-spline over 3 × 3 texels hides the steps of a surface's outline.
+// `at` is in texels from the centre of the first, with a depth.
+FN f32 past_surfaces(const f32 *depths, u32 width, Vec3 at) {
+    const i32 x = floor_to_int(at.x - 0.5f), y = floor_to_int(at.y - 0.5f);
+    const auto weights = [](f32 s) {
+        return Vec3{0.5f * (1.0f - s) * (1.0f - s), 0.5f + s * (1.0f - s), 0.5f * s * s};
+    };
+    const Vec3 across = weights(at.x - 0.5f - f32(x));
+    const auto row = [&](u32 n) {
+        const f32 *first = depths + ((u32(y) + n) * width + u32(x));
+        const auto is_open = [&](u32 i) { return f32(at.z < load_constant(first + i)); };
+        return dot(across, {is_open(0), is_open(1), is_open(2)});
+    };
+    return dot(weights(at.y - 0.5f - f32(y)), {row(0), row(1), row(2)});
+}
+
+// A whole slice nearer to the light, no slice that the matter at this place has darkened has a share.
+FN f32 through_media(const TransmittanceMap &map, Vec3 at) {
+    const f32 slice = clamp(slice_at(map, at.z) - 1.0f, 0.0f, f32(map.slices - 1));
+    return filter_transmittance(map, {at.x * map.inverse_stride, at.y * map.inverse_stride, slice});
+}
+
+// A *shadow point* is in texels from the middle of a map, with a depth.
+FN bool is_on(const ShadowMap &map, Vec3 point) {
+    return (abs(point.x) < map.centre[0] - MAP_BORDER) & (abs(point.y) < map.centre[1] - MAP_BORDER);
+}
+
+// The share of the light that reaches one. An empty map has none on it.
+FN f32 visibility_at(const ShadowMap &map, Vec3 point) {
+    const Vec3 at = {point.x + map.centre[0], point.y + map.centre[1], point.z};
+    const f32 open = map.depths && is_on(map, point) ? past_surfaces(map.depths, map.width, at) : 1.0f;
+    if (!map.transmittance.texture || (SKIPPING_PAYS && !(open > 0.0f && is_on(map, point)))) return open;
+    const f32 clear = through_media(map.transmittance, at);
+    return is_on(map, point) ? open * clear : 1.0f;
+}
+
+// So that matter does not shade itself, its shadow is looked up a little way off: along `way` by the width of a texel,
+// and by `grain`, the size of its voxels.
+struct Lift {
+    Vec3 way;
+    f32 grain;
+};
+
+// Along a ray, a sun's shadow point moves evenly, so most of this is the same for all of the ray's batches.
+FN f32 sun_visibility(const Lens &lens, const ShadowMap &map, const Ray &ray, f32 distance, Lift lift) {
+    const Vec3 origin = map_point(map.light_from_view, point_at(lens, ray, 0.0f));
+    const Vec3 velocity = map_vector(map.light_from_view, sight_of(lens, ray) * lens.step);
+    const Vec3 offset = map_vector(map.light_from_view, lift.way);
+    return visibility_at(map, origin + velocity * distance + offset * (map.texel_width.w + lift.grain));
+}
+
+FN f32 visibility(const Lamp &lamp, Vec3 position, Lift lift) {
+    f32 share = 1.0f;
+    bool is_found = false;
+    NOT_UNROLLED for (u32 index = 0; (index < lamp.map_count) & !is_found; ++index) {
+        const ShadowMap map = load_aligned(lamp.maps + index);
+        const auto texel_at = [&](Vec3 point) { return dot(map.texel_width.xyz, point) + map.texel_width.w; };
+        const Vec3 lifted = position + lift.way * (abs(texel_at(position)) + lift.grain);
+        const f32 texels = lamp.is_point ? 1.0f / texel_at(lifted) : 1.0f;
+        const Vec3 point = map_point(map.light_from_view, lifted) * Vec3{texels, texels, 1.0f};
+        is_found = (texels > 0.0f) & is_on(map, point);
+        if (is_found) share = visibility_at(map, point);
+    }
+    return share;
+}

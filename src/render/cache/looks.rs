@@ -1,0 +1,85 @@
+//! The looks of scalars on the device, as the tables that `kernels/octree/look.cuh` reads.
+
+use bytemuck::Zeroable;
+use glam::DVec4;
+
+use crate::render::abi::{LookTable, Ptr, Vec4};
+use crate::render::device::Device;
+use crate::render::store::{Kept, Store};
+use crate::{Result, ValueRange, Volume, Window};
+
+/// A table has this many bins across the look's window, and runs on through all the volume's values,
+const WINDOW_BINS: f64 = 4096.0;
+/// unless that takes more bins than this, which then grow wider,
+const MAX_BINS: f64 = (1 << 18) as f64;
+/// or leads further than this many windows to either side. Values beyond count as the last.
+const MAX_WINDOWS: f64 = 128.0;
+
+pub(super) struct Looks {
+    /// That of the first model.
+    pub first: LookTable,
+    all: Ptr<LookTable>,
+    kept: Kept,
+}
+
+impl Looks {
+    pub fn new(device: &dyn Device, volumes: &[Volume]) -> Result<Self> {
+        let mut store = Store::new(device);
+        let tables = volumes.iter().map(|volume| upload(&mut store, volume)).collect::<Result<Vec<_>>>()?;
+        Ok(Self { first: tables[0], all: store.with(tables)?, kept: store.kept })
+    }
+
+    pub fn address(&self) -> Ptr<LookTable> {
+        self.all
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.kept.bytes
+    }
+}
+
+/// Bins of equal width. The window's low end is the middle of one, as a background often has just that value.
+struct Bins {
+    first: f64,
+    width: f64,
+    /// It is even.
+    count: usize,
+}
+
+impl Bins {
+    fn new(window: Window, range: ValueRange) -> Self {
+        let reach = if window.width > 0.0 { MAX_WINDOWS * window.width } else { f64::INFINITY };
+        let [min, max] =
+            [range.min, range.max].map(|end| f64::from(end).clamp(window.level - reach, window.level + reach));
+        // Bins that floats cannot tell apart would be no use.
+        let finest = (1e-6 * min.abs().max(max.abs())).max(1e-30);
+        let width = (window.width / WINDOW_BINS).max((max - min) / MAX_BINS).max(finest);
+        let first = window.low() + (((min - window.low()) / width).floor() - 0.5) * width;
+        Self { first, width, count: (((max - first) / width) as usize + 1).next_multiple_of(2) }
+    }
+}
+
+fn upload(store: &mut Store, volume: &Volume) -> Result<LookTable> {
+    let look = volume.look();
+    let (Some(_), Some(window), Some(range)) =
+        (look.scalar_channel(), volume.appearance().window, volume.value_range())
+    else {
+        return Ok(Zeroable::zeroed());
+    };
+    let bins = Bins::new(window, range);
+    let integrals = (0..bins.count + 2).scan(DVec4::ZERO, |sum, bin| {
+        let middle = window.low() + ((bins.first - window.low()) / bins.width + bin as f64 + 0.5).round() * bins.width;
+        let before = std::mem::replace(sum, *sum + look.extinction(middle as f32).as_dvec4());
+        Some(bytemuck::cast::<_, Vec4>(before.as_vec4().to_array()))
+    });
+    let span = bins.width * bins.count as f64;
+    Ok(LookTable {
+        integrals: store.with(integrals)?,
+        first_value: bins.first as f32,
+        places_a_value: span.recip() as f32,
+        half_bins: (bins.count / 2) as f32,
+        clear_place: ((window.low() - bins.first) / span) as f32,
+        relief: (look.relief() / span).max(1e-6) as f32,
+        padding: 0,
+    })
+}

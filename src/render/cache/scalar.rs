@@ -1,0 +1,81 @@
+//! Derives a pool brick from a scalar. It holds values, so it serves every look.
+//!
+//! A voxel that has no value, as it is padding or lies beyond the volume, has no coverage. It takes the value of its
+//! nearest neighbours, so that filtering towards it passes through no other.
+
+use bytemuck::Zeroable;
+use glam::IVec3;
+
+use super::encode::Brick;
+use super::gradient;
+use crate::render::abi::{self, NODE_EMPTY, NODE_MISSING, NODE_SELF, SCALAR_STEPS, Upload};
+use crate::volume::{AROUND, AROUND_SIDE, CORNER_SIDE, CORNERS, Cells, Corners, Look, corner_rows};
+use crate::{Result, ValueRange};
+
+const COVERED: u32 = 0xff << 16;
+
+fn to_abi(range: ValueRange) -> abi::ValueRange {
+    abi::ValueRange { min: range.min, max: range.max }
+}
+
+pub(super) fn encode(cells: Cells, channel: usize, with_gradients: bool) -> Result<Brick> {
+    let (around, look) = (cells.read_around()?, cells.volume.look());
+    let values = around.values(channel);
+    let range = values.iter().fold(ValueRange::NONE, |range, &value| range.union(ValueRange::only(value)));
+    let is_whole = !values.iter().fold(false, |any, value| any | value.is_nan());
+
+    // No cell can be left out, as the look is not known.
+    let mut main = Box::new(Upload { masks: [u64::MAX; 8], range: to_abi(range), ..Upload::zeroed() });
+    let scale = if range.max > range.min { SCALAR_STEPS as f32 / (range.max - range.min) } else { 0.0 };
+    let steps = |value: f32| u32::from(((value - range.min) * scale + 0.5) as u16);
+    for (texels, first) in main.texels.chunks_exact_mut(CORNER_SIDE).zip(corner_rows()) {
+        for (texel, at) in texels.iter_mut().zip(first..) {
+            *texel = if values[at].is_nan() { steps(nearest_value(&values, at)) } else { steps(values[at]) | COVERED };
+        }
+    }
+
+    let is_uniform = is_whole && range.is_single() && cells.range_around(channel)?.is_single();
+    if is_uniform && (!look.has_color_channels() || cells.is_uniform()?) {
+        (main.children, main.child_ranges) = ([NODE_SELF; 8], [main.range; 8]);
+    } else {
+        main.children = [NODE_EMPTY; 8];
+        for (octant, key) in (cells.key.level > 0).then(|| cells.key.children()).into_iter().flatten().enumerate() {
+            let child = Cells { key, ..cells }.range_around(channel)?;
+            main.child_ranges[octant] = to_abi(child);
+            main.children[octant] = if child.min <= child.max { NODE_MISSING } else { NODE_EMPTY };
+        }
+    }
+
+    // A cut through the volume is lit as if the least value lay beyond it.
+    let least = cells.volume.value_range().map_or(0.0, |range| range.min);
+    let gradients = (with_gradients && !is_uniform).then(|| {
+        let (gradients, scale) = gradient::of_values(&values.map(|value| if value.is_nan() { least } else { value }));
+        main.gradient_scale = scale;
+        gradients
+    });
+    let colors = look.has_color_channels().then(|| colors(look, &around.corners()));
+    Ok(Brick { main, companions: [gradients, colors] })
+}
+
+/// The mean of the nearest values around a corner; NaN if there is none.
+fn nearest_value(values: &[f32; AROUND], at: usize) -> f32 {
+    let mut sums = [(0.0, 0.0); 4];
+    for neighbour in 0..27 {
+        let offset = IVec3::new(neighbour % 3, neighbour / 3 % 3, neighbour / 9) - 1;
+        let stride = offset.x + AROUND_SIDE as i32 * (offset.y + AROUND_SIDE as i32 * offset.z);
+        let (value, sum) =
+            (values[at.wrapping_add_signed(stride as isize)], &mut sums[offset.length_squared() as usize]);
+        *sum = if value.is_nan() { *sum } else { (sum.0 + value, sum.1 + 1.0) };
+    }
+    sums.into_iter().find(|&(_, count)| count > 0.0).map_or(f32::NAN, |(sum, count)| sum / count)
+}
+
+/// The scalar's own colours, premultiplied by their weights, so that those of empty voxels do not bleed.
+fn colors(look: &Look, corners: &Corners) -> Box<Upload> {
+    let mut weights = [0.0; CORNERS];
+    weights.iter_mut().zip(corners.voxels()).for_each(|(weight, voxel)| *weight = look.color_weight(voxel, false));
+    corners.outside().for_each(|at| weights[at] = 0.0);
+    let (mut upload, scale) = (Box::new(Upload::zeroed()), 255.0 / weights.into_iter().fold(0.0, f32::max));
+    look.premultiply(corners.voxels(), &weights.map(|weight| (weight * scale).ceil() as u8), &mut upload.texels);
+    upload
+}
