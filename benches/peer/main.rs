@@ -8,7 +8,7 @@ use clap::Parser;
 use shellvox::glam::DAffine3;
 use shellvox::{
     Alignment, Backend, Binding, Builtin, CageKind, Camera, Model, Pipeline, Poser, PoserOptions, Renderer, Scene,
-    Settings,
+    Settings, Shading,
 };
 
 use self::nanovdb::NanoVdb;
@@ -18,15 +18,18 @@ type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 /// The alpha channels must agree to this many decibels.
 const AGREEMENT_DB: f64 = 40.0;
 
+const SCENES: [&str; 3] = ["ring", "ring-fur", "cloud"];
+
 #[derive(Parser)]
 struct Flags {
-    #[arg(default_values = ["ring", "ring-fur"], value_parser = ["ring", "ring-fur"])]
+    #[arg(default_values = SCENES, value_parser = SCENES)]
     scenes: Vec<String>,
     /// The folder that holds NanoVDB's headers, as nanovdb/.
     #[arg(long, default_value = "/usr/include")]
     include: PathBuf,
-    #[arg(long, default_value_t = 1024)]
-    resolution: u32,
+    /// Voxels along each model, instead of its usual number.
+    #[arg(long)]
+    resolution: Option<u32>,
     /// Of a 16:9 picture.
     #[arg(long, default_value_t = 1080)]
     height: u32,
@@ -71,10 +74,12 @@ fn resampled_ms(builtin: Builtin, model: &Model, settings: &Settings, count: u32
 }
 
 fn compare(flags: &Flags, name: &str, peer: &mut Option<NanoVdb>) -> Outcome<()> {
-    let builtin = Builtin::named(name)?.with_resolution(flags.resolution)?;
+    let builtin = Builtin::named(name)?;
+    let builtin = flags.resolution.map_or(Ok(builtin), |resolution| builtin.with_resolution(resolution))?;
     let (model, camera, mut settings) = (builtin.model()?, builtin.camera(), builtin.settings());
-    // NanoVDB has no mips.
-    (settings.size, settings.level) = ([flags.height * 16 / 9, flags.height], Some(0));
+    // NanoVDB has no mips, and its caster no light.
+    (settings.size, settings.level, settings.shading) =
+        ([flags.height * 16 / 9, flags.height], Some(0), Shading::Unlit);
     let mut renderer = Renderer::new(Backend::Auto, &Scene::single(model.clone()))?;
     let peer = match peer {
         Some(peer) => peer,

@@ -73,7 +73,7 @@ fn voxels_of_row(volume: &Volume, first: UVec3) -> shellvox::Result<Vec<[u32; 4]
     Ok(voxels.filter(|(_, opacity)| *opacity > 0.0).map(|(at, opacity)| at.extend(opacity.to_bits()).into()).collect())
 }
 
-/// As the peer's `Shot`. The volume's axes are the world's, and its voxels one unit wide.
+/// As the peer's `Shot`. The volume's axes are the world's, and its voxels are cubes.
 fn shot(volume: &Volume, camera: &Camera, settings: &Settings, frames: u32) -> Outcome<Vec<f32>> {
     let Lens::Perspective { fov_degrees } = camera.lens else { return Err("the peer needs a perspective lens".into()) };
     let ([width, height], forward) = (settings.size.map(f64::from), (camera.target - camera.eye).normalize());
