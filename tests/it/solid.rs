@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use shellvox::glam::{DMat3, DVec3, UVec3};
-use shellvox::{Animation, Backend, CageKind, Camera, Lens, Mesh, Model, Picture, Pipeline, View, Volume};
+use shellvox::{Animation, Backend, Builtin, CageKind, Camera, Lens, Mesh, Model, Picture, Pipeline, View, Volume};
 
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::Folder;
@@ -159,4 +159,10 @@ fn a_solid_cage_takes_any_mesh_and_an_empty_volume() {
     }
     let empty = solid(&colored_volume(UVec3::splat(9), DMat3::IDENTITY, |_| 0.0), Animation::still(pear_mesh()));
     assert!(from_above(Backend::Cpu, &empty, Pipeline::Walk).pixels().iter().all(|pixel| pixel[3] == 0.0));
+}
+
+#[test]
+fn the_middle_of_a_round_body_does_not_fold_in_a_gentle_wave() {
+    let model = Builtin::named("scan").unwrap().with_resolution(128).unwrap().model().unwrap();
+    assert_eq!(model.check().unwrap().flipped, 0.0);
 }
