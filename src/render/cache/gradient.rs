@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 
 use crate::render::abi::{GRADIENT_ZERO, Upload};
-use crate::volume::{AROUND, AROUND_SIDE, CORNER_SIDE, corner_rows};
+use crate::volume::{AROUND, AROUND_SIDE, CORNER_SIDE, CORNERS, corner_rows};
 
 const STRIDES: [usize; 3] = [1, AROUND_SIDE, AROUND_SIDE * AROUND_SIDE];
 /// The greatest distance of a byte from zero.
@@ -30,8 +30,8 @@ fn byte(number: f32) -> u32 {
 }
 
 #[inline(always)]
-fn pack([x, y, z]: [[f32; 2]; 3], scale: f32) -> u32 {
-    let part = |[before, after]: [f32; 2]| byte((after - before) * scale + GRADIENT_ZERO as f32);
+fn pack([x, y, z]: [f32; 3], scale: f32) -> u32 {
+    let part = |rise: f32| byte(rise * scale + GRADIENT_ZERO as f32);
     part(x) | part(y) << 8 | part(z) << 16
 }
 
@@ -42,19 +42,28 @@ pub(super) fn of_opacities(opacities: &[f32; AROUND]) -> Box<Upload> {
         let slopes = sides.map(|[before, after]| 0.5 * ((opacity - before).abs() + (after - opacity).abs()));
         let slope = (slopes[0] * slopes[0] + slopes[1] * slopes[1] + slopes[2] * slopes[2]).sqrt();
         let inverse = (slope + HALF_STEEP * opacity + 1e-18).recip();
-        upload.texels[at] = pack(sides, 0.5 * REACH * inverse) | byte(255.0 * slope * inverse) << 24;
+        upload.texels[at] = pack(sides.map(|[before, after]| after - before), 0.5 * REACH * inverse)
+            | byte(255.0 * slope * inverse) << 24;
     });
     upload
 }
 
 /// A scalar's gradients, whatever its look. The number multiplies them, as bytes over 255, to give values a voxel.
 pub(super) fn of_values(values: &[f32; AROUND]) -> (Box<Upload>, f32) {
+    // Each loop runs over whole arrays, so that it is vectorized.
+    let mut rises = [[0.0; CORNERS]; 3];
+    for (rises, stride) in rises.iter_mut().zip(STRIDES) {
+        for (row, first) in rises.as_chunks_mut::<CORNER_SIDE>().0.iter_mut().zip(corner_rows()) {
+            let (before, after) = (&values[first - stride..][..CORNER_SIDE], &values[first + stride..][..CORNER_SIDE]);
+            *row = std::array::from_fn(|x| after[x] - before[x]);
+        }
+    }
     // The bits of floats that are not negative keep their order, and whole numbers compare in bulk.
-    let mut greatest = f32::MIN_POSITIVE.sqrt().to_bits();
-    for_each_corner(values, |_, _, sides| {
-        greatest = sides.iter().fold(greatest, |most, [before, after]| (after - before).abs().to_bits().max(most));
-    });
-    let (mut upload, scale) = (Box::new(Upload::zeroed()), REACH / f32::from_bits(greatest));
-    for_each_corner(values, |at, _, sides| upload.texels[at] = pack(sides, scale));
+    let magnitudes = rises.as_flattened().iter().map(|rise| rise.abs().to_bits().cast_signed());
+    let greatest = magnitudes.fold(f32::MIN_POSITIVE.sqrt().to_bits().cast_signed(), i32::max);
+    let (mut upload, scale) = (Box::new(Upload::zeroed()), REACH / f32::from_bits(greatest.cast_unsigned()));
+    for (at, texel) in upload.texels[..CORNERS].iter_mut().enumerate() {
+        *texel = pack([rises[0][at], rises[1][at], rises[2][at]], scale);
+    }
     (upload, 0.5 * 255.0 / scale)
 }

@@ -4,7 +4,6 @@
 //! nearest neighbours, so that filtering towards it passes through no other.
 
 use bytemuck::Zeroable;
-use glam::IVec3;
 
 use super::encode::Brick;
 use super::gradient;
@@ -59,15 +58,18 @@ pub(super) fn encode(cells: Cells, channel: usize, with_gradients: bool) -> Resu
 
 /// The mean of the nearest values around a corner; NaN if there is none.
 fn nearest_value(values: &[f32; AROUND], at: usize) -> f32 {
-    let mut sums = [(0.0, 0.0); 4];
-    for neighbour in 0..27 {
-        let offset = IVec3::new(neighbour % 3, neighbour / 3 % 3, neighbour / 9) - 1;
-        let stride = offset.x + AROUND_SIDE as i32 * (offset.y + AROUND_SIDE as i32 * offset.z);
-        let (value, sum) =
-            (values[at.wrapping_add_signed(stride as isize)], &mut sums[offset.length_squared() as usize]);
-        *sum = if value.is_nan() { *sum } else { (sum.0 + value, sum.1 + 1.0) };
-    }
-    sums.into_iter().find(|&(_, count)| count > 0.0).map_or(f32::NAN, |(sum, count)| sum / count)
+    const Y: usize = AROUND_SIDE;
+    const Z: usize = AROUND_SIDE * AROUND_SIDE;
+    // Half of the neighbours by a face, by an edge and by a corner. The others lie opposite.
+    const STRIDES: [&[usize]; 3] =
+        [&[1, Y, Z], &[Y - 1, Y + 1, Z - 1, Z + 1, Z - Y, Z + Y], &[Z - Y - 1, Z - Y + 1, Z + Y - 1, Z + Y + 1]];
+    let mean = |strides: &[usize]| {
+        let neighbours = strides.iter().flat_map(|stride| [values[at - stride], values[at + stride]]);
+        let known = neighbours.filter(|value| !value.is_nan());
+        let (sum, count) = known.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+        (count > 0.0).then(|| sum / count)
+    };
+    STRIDES.into_iter().find_map(mean).unwrap_or(f32::NAN)
 }
 
 /// The scalar's own colours, premultiplied by their weights, so that those of empty voxels do not bleed.
