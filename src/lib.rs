@@ -38,14 +38,16 @@ pub use bounds::Bounds;
 pub use bytes::ByteSize;
 pub use cage::{CageKind, Check, PosedCage, UvMapping};
 pub use error::{Error, ErrorKind, Result};
-pub use formats::{FramePattern, OpenOptions};
+pub use formats::{FramePattern, InputGuard, OpenOptions};
 pub use glam;
 pub use mesh::{Animation, Clip, Mesh, Skinning, Wave, WaveWeights};
 pub use render::{
     Backend, Bitmap, DeviceInfo, DeviceOptions, Filter, FrameStats, Ground, Instance, Light, LightKind, Picture,
     Pipeline, Segment, Settings, Shading, Sighting, Tone, View,
 };
-pub use scene::{Alignment, Binding, Builtin, Camera, Lens, Model, ModelFiles, Poser, PoserOptions, Renderer, Scene};
+pub use scene::{
+    Alignment, Binding, Builtin, Camera, Interpolation, Lens, Model, ModelFiles, Poser, PoserOptions, Renderer, Scene,
+};
 pub use volume::voxelize::Voxelization;
 pub use volume::{
     Appearance, BrickSource, Census, Channel, Layout, Region, Role, Style, TransferFunction, ValueRange, ValueType,

@@ -10,7 +10,7 @@ use super::nearest::NearestTriangle;
 use super::skin::Skin;
 use super::survey::{sample, survey};
 use crate::mesh::{area, closest_point, outer_square};
-use crate::{Animation, Bounds, Result, Volume};
+use crate::{Animation, Bounds, Error, Result, Volume};
 
 /// A fit is good if the outline and the skin lie, on average, within this share of the mesh's diagonal.
 const GOOD: f64 = 0.012;
@@ -25,6 +25,13 @@ const STEPS: usize = 10;
 const ROUGH: usize = 4;
 /// The outline is kept at about this many points for the skin's distance from it.
 const OUTLINE_POINTS: usize = 40_000;
+
+/// A box holds another that stands out by this share of the mesh's diagonal, and is like it up to this one.
+const SLACK: f64 = 0.02;
+const LOOSE: f64 = 0.1;
+/// Each is what some programs do to a mesh as they save it. The first is its own inverse.
+const RAS_FROM_LPS: DMat3 = DMat3::from_cols(DVec3::NEG_X, DVec3::NEG_Y, DVec3::Z);
+const Y_UP_FROM_Z_UP: DMat3 = DMat3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y);
 
 #[derive(Clone, Copy)]
 struct Candidate {
@@ -51,39 +58,77 @@ struct Pair {
     volume_box: Bounds,
 }
 
-/// The transform from the volume's space to the mesh's; `None` if the two agree, or no better fit is found.
+/// The transform from the volume's space to the mesh's; `None` if the volume is where it belongs.
 pub(crate) fn align(volume: &Volume, animation: &Animation) -> Result<Option<DAffine3>> {
     let Some(pair) = Pair::new(volume, animation)? else { return Ok(None) };
-    let (own, mesh) = (pair.volume_box, pair.skin.bounds());
-    let present = pair.measured(Candidate { turn: DMat3::IDENTITY, scale: 1.0, offset: DVec3::ZERO, gap: 0.0 }, 1);
+    let (own, mesh, edge) = (pair.volume_box, pair.skin.bounds(), volume.layout().voxel_edge());
+    let unscaled = |turn: DMat3| pair.measured(Candidate { turn, scale: 1.0, offset: DVec3::ZERO, gap: 0.0 }, 1);
     // The outline has steps of a voxel, so no fit can come closer than about half of one.
-    if present.gap < 0.5 * GOOD || present.gap * mesh.diagonal() < 0.7 * volume.layout().voxel_edge() {
+    let agrees = |fit: &Candidate| fit.gap < 0.5 * GOOD || fit.gap * mesh.diagonal() < 0.7 * edge;
+    let present = unscaled(DMat3::IDENTITY);
+    if agrees(&present) {
         return Ok(None);
     }
     let (best, rivals) = pair.best(1.0);
     let best = pair.slid(best, 1);
-    let is_good = best.gap < GOOD + 0.5 * best.scale * volume.layout().voxel_edge() / mesh.diagonal();
+    let is_good = best.gap < GOOD + 0.5 * best.scale * edge / mesh.diagonal();
+    let holds = |outer: Bounds, inner: Bounds, slack: f64| {
+        let outer = outer.padded(DVec3::splat(slack * mesh.diagonal()));
+        outer.union(inner) == outer
+    };
+
+    // A change of convention alone is exact, and may also explain a mesh that is loose.
+    let is_scan = volume.layout().meaning().space.is_some();
+    let is_inside = holds(mesh, own, SLACK);
+    let explains = |fit: &Candidate| {
+        let turned = own.transformed(&fit.transform());
+        let has_same_box = holds(mesh, turned, LOOSE) && holds(turned, mesh, LOOSE);
+        let is_beaten = is_good && best.gap < CLEARLY * fit.gap && !agrees(fit);
+        let is_organ = is_scan && fit.turn == RAS_FROM_LPS && !is_inside && holds(mesh, turned, SLACK) && !is_beaten;
+        is_organ || (has_same_box && fit.gap < CLEARLY * present.gap && !is_beaten)
+    };
+    let conventions = [RAS_FROM_LPS, Y_UP_FROM_Z_UP, Y_UP_FROM_Z_UP.transpose()].map(unscaled);
+    if let Some(fit) = conventions.into_iter().filter(explains).min_by(|a, b| a.gap.total_cmp(&b.gap)) {
+        return Ok(Some(fit.transform()));
+    }
+
     let ratio = own.diagonal().max(mesh.diagonal()) / own.diagonal().min(mesh.diagonal());
-    let slack = DVec3::splat(0.02 * mesh.diagonal());
-    let holds = |outer: Bounds, inner: Bounds| outer.padded(slack).union(inner) == outer.padded(slack);
     // A loose cage around its model, or a mesh within its fur, is there on purpose, unless it is turned.
-    let is_nested = ratio < 2.0 && (holds(own, mesh) || holds(mesh, own));
+    let is_nested = ratio < 2.0 && (is_inside || holds(own, mesh, SLACK));
     let is_turned = best.gap < CLEARLY * pair.slid(pair.boxed(DMat3::IDENTITY), ROUGH).gap;
+    // So is an organ in a body, or a puff in its domain. Any ball fits any other, which shows nothing.
+    let is_other_unit = best.scale > 5.0 && (best.scale.log10() - best.scale.log10().round()).abs() < 0.02;
+    let is_part = is_inside && !is_nested && !(is_good && (is_other_unit || (rivals == 0 && !is_scan)));
     let is_elsewhere = ratio > 4.0 || own.min.max(mesh.min).cmpgt(own.max.min(mesh.max)).any();
     let improves = is_good && best.gap < CLEARLY * present.gap && (is_turned || !is_nested);
-    if pair.best(-1.0).0.gap < CLEARLY * best.gap.min(present.gap) {
-        log::warn!(
-            "the volume would fit the mesh better if it were mirrored; if it should be, give --align that matrix"
-        );
+    if is_part {
+        return Ok(None);
+    }
+    let mirrored = Some(pair.best(-1.0).0).filter(|fit| fit.gap < CLEARLY * best.gap.min(present.gap));
+    let mirrored = mirrored.map(|fit| align_flag(&pair.slid(fit, 1).transform()));
+    if is_elsewhere && !is_good {
+        let mirrored = mirrored.map_or(String::new(), |flag| format!(", {flag} for a better one that is mirrored"));
+        let fitted = align_flag(&best.transform());
+        return Err(Error::input(
+            "the volume does not lie where its mesh does, and fits it poorly however it is turned",
+            format!("give {fitted} for the best fit{mirrored}, or --align none to leave it"),
+        ));
+    }
+    if let Some(flag) = mirrored {
+        log::warn!("the volume would fit the mesh better if it were mirrored; if it should be, give {flag}");
     }
     if !improves && !is_elsewhere {
         return Ok(None);
-    } else if !is_good {
-        log::warn!("the volume fits the mesh poorly however it is turned; check the picture, or give --align a matrix");
     } else if rivals > 0 {
         log::warn!("{rivals} other turns fit the mesh about as well; if this one is wrong, give --align a matrix");
     }
     Ok(Some(best.transform()))
+}
+
+/// The flag that pins a transform.
+pub(crate) fn align_flag(transform: &DAffine3) -> String {
+    let rows = (0..3).flat_map(|row| transform.matrix3.row(row).extend(transform.translation[row]).to_array());
+    format!("--align {}", rows.map(|number| number.to_string()).collect::<Vec<_>>().join(","))
 }
 
 /// The 24 turns, or their mirror images. The commonest come first: none, from +Z up to +Y up, and about z.

@@ -27,7 +27,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 pub(crate) use adjacency::Face;
-pub(crate) use align::align;
+pub(crate) use align::{align, align_flag};
 pub use check::Check;
 pub(crate) use check::coverage_volume;
 pub use choose::CageKind;

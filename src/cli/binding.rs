@@ -67,8 +67,12 @@ impl BindingFlags {
         Ok(())
     }
 
+    pub fn is_mapped(&self) -> bool {
+        self.mapping == Some(MappingName::Uv)
+    }
+
     fn uv_mapping(&self) -> Result<Option<UvMapping>> {
-        let is_mapped = self.mapping == Some(MappingName::Uv);
+        let is_mapped = self.is_mapped();
         if is_mapped
             && (self.cage == Some(CageName::Solid)
                 || matches!(self.align, Some(Alignment::Fixed(to)) if to != DAffine3::IDENTITY))

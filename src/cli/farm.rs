@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use clap::Args;
-use shellvox::{Error, Result};
+use shellvox::{Error, InputGuard, Result};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
@@ -33,8 +33,9 @@ impl FarmFlags {
         self.chunk.is_some_and(|[_, count]| count > 1)
     }
 
-    /// The jobs that are left to this process, of which each writes one file.
-    pub fn own<T>(&self, mut jobs: Vec<T>, path: impl Fn(&T) -> &Path) -> Vec<T> {
+    /// The jobs that are left to this process, of which each writes one file. None may be an input.
+    pub fn own<T>(&self, mut jobs: Vec<T>, path: impl Fn(&T) -> &Path) -> Result<Vec<T>> {
+        jobs.iter().try_for_each(|job| InputGuard::check(path(job)))?;
         let [index, count] = self.chunk.unwrap_or([1, 1]).map(|number| number as usize);
         let mut own: Vec<T> = jobs.drain(jobs.len() * (index - 1) / count..jobs.len() * index / count).collect();
         let shared = own.len();
@@ -44,7 +45,7 @@ impl FarmFlags {
         } else if shared == 0 {
             log::info!("there are fewer files than shares, and this share has none");
         }
-        own
+        Ok(own)
     }
 }
 

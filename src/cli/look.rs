@@ -19,6 +19,11 @@ pub struct LookFlags {
 }
 
 impl LookFlags {
+    /// Whether the flags change no more than what the values stand for.
+    pub fn is_only_a_meaning(&self) -> bool {
+        self.look.as_deref().is_none_or(|name| name == "labels") && self.window.is_none() && self.density.is_none()
+    }
+
     /// `None` if no flag was given.
     pub fn appearance(&self) -> Result<Option<Appearance>> {
         let mut appearance = Appearance::default();

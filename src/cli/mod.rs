@@ -22,7 +22,7 @@ mod view_flags;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use shellvox::ErrorKind;
+use shellvox::{ErrorKind, InputGuard};
 
 /// Animates huge voxel models with a coarse mesh, on an NVIDIA GPU or on the CPU.
 #[derive(Parser)]
@@ -61,6 +61,7 @@ enum Command {
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
     console::install(cli.verbose);
+    InputGuard::enable();
     let outcome = match cli.command {
         Command::Demo(command) => command.run(),
         #[cfg(feature = "viewer")]

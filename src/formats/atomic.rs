@@ -8,10 +8,11 @@ use std::path::Path;
 
 use tempfile::TempPath;
 
-use crate::{Error, Result};
+use crate::{Error, InputGuard, Result};
 
 /// Creates the folders of `path`, lets `write` fill a temporary file beside it, and renames that to `path`.
 pub(crate) fn write_atomically(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
+    InputGuard::check(path)?;
     let failed = |error: io::Error| Error::writing(path, &error);
     let folder = super::folder_of(path);
     fs::create_dir_all(folder).map_err(failed)?;

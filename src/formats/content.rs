@@ -5,6 +5,7 @@
 use std::path::Path;
 
 use glam::{DAffine3, UVec3};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::volume::{Kind, Meaning};
@@ -12,6 +13,15 @@ use crate::{Channel, Layout, Result, Role, ValueType};
 
 /// The key under which a format keeps the note.
 pub(super) const NOTE_KEY: &str = "shellvox";
+/// Among a meaning's extras: the datatype, the slope and the intercept with which a NIfTI file stored its values.
+pub(super) const SCALE_KEY: &str = "nii.scale";
+/// Among them: a VDB grid's type has whole numbers only.
+pub(super) const WHOLE_KEY: &str = "vdb.whole";
+/// Among them, a key that ends so holds the rest of a file's header. No note repeats it: headers name
+/// patients, and tools that remove such names do not look in a note.
+const HEADER_SUFFIX: &str = ".header";
+/// The most of it that is kept, so that a `.svx` header can hold it.
+const MAX_HEADER_BYTES: usize = 8 << 20;
 /// A level set's coverage falls from 1 to 0 over twice this many voxels, which takes in every corner of a cell.
 const HALF_RAMP: f64 = 1.5;
 
@@ -75,13 +85,39 @@ impl Content {
 
     pub fn note(&self) -> Note {
         let role = ROLES.iter().find(|(role, _)| *role == self.value.role).map_or("", |(_, name)| name);
+        let mut meaning = self.meaning.clone();
+        meaning.extras.retain(|key, _| !key.ends_with(HEADER_SUFFIX));
         Note {
             name: self.value.name.clone(),
             role: role.to_owned(),
             value_type: self.value.value_type.name().to_owned(),
-            meaning: self.meaning.clone(),
+            meaning,
             transform: None,
         }
+    }
+
+    /// Keeps the rest of the header of the file at `path`, for the writer of that format.
+    pub fn keep_header(&mut self, format: &str, header: &impl Serialize, path: &Path) {
+        let text = serde_json::to_string(header).expect("every key of a header is text or a number");
+        if text.len() > MAX_HEADER_BYTES {
+            log::warn!(
+                "{}: its metadata is over {} MiB, and no export keeps it",
+                path.display(),
+                MAX_HEADER_BYTES >> 20
+            );
+        } else {
+            self.meaning.extras.insert(format!("{format}{HEADER_SUFFIX}"), text);
+        }
+    }
+
+    pub fn kept_header<T: DeserializeOwned>(&self, format: &str) -> Option<T> {
+        serde_json::from_str(self.meaning.extras.get(&format!("{format}{HEADER_SUFFIX}"))?).ok()
+    }
+
+    /// Makes room for any value: it is stored as a float, whatever its file had.
+    pub fn widen(&mut self) {
+        self.value.value_type = ValueType::F32;
+        self.meaning.extras.retain(|key, _| key != SCALE_KEY && key != WHOLE_KEY);
     }
 
     /// Takes the name, the role and the meaning from a note, unless the file no longer has the colour that they need.

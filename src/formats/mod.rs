@@ -10,6 +10,7 @@ mod cubes;
 mod dense;
 mod detailed;
 mod export;
+mod guard;
 mod gzip;
 mod image;
 mod input;
@@ -40,6 +41,7 @@ pub(crate) use atomic::write_atomically;
 pub(crate) use content::Content;
 pub(crate) use detailed::vertex_colors;
 pub(crate) use export::Export;
+pub use guard::InputGuard;
 pub(crate) use obj::scan::read_text;
 pub use pattern::FramePattern;
 pub(crate) use rig::is_rig;
@@ -125,6 +127,7 @@ fn open_file(path: &Path) -> Result<(File, u64)> {
     if !metadata.is_file() {
         return Err(Error::input("this is a folder, a pipe or a device", "name an ordinary file").in_file(path));
     }
+    InputGuard::note(path, metadata.len());
     Ok((File::open(path).map_err(failed)?, metadata.len()))
 }
 

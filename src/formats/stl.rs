@@ -40,6 +40,7 @@ pub(super) fn read_painted(path: &Path) -> Result<PaintedMesh> {
     }
     soup.coats.resize(soup.triangles.len(), Coat::PLAIN);
     Ok(PaintedMesh {
+        z_up: false,
         mesh: Mesh::new(soup.positions, soup.triangles)?,
         paint: Paint { coats: soup.coats, maps: Vec::new() },
     })

@@ -9,6 +9,8 @@ use super::{Mesh, Texture};
 
 /// A mesh, and a coat for each of its triangles.
 pub(crate) struct PaintedMesh {
+    /// Its file says that +Z is up.
+    pub z_up: bool,
     pub mesh: Mesh,
     pub paint: Paint,
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 
 use super::Model;
-use crate::cage::{Cage, Tiling, align};
+use crate::cage::{Cage, Tiling, align, align_flag};
 use crate::formats::open_mapped;
 use crate::render::Deformer;
 use crate::{Animation, CageKind, Result, UvMapping, Volume};
@@ -20,8 +20,8 @@ const LEAKY: f64 = 0.001;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Alignment {
-    /// It stays if it agrees with the mesh, and is otherwise turned by right angles, scaled and moved until it does.
-    /// The log tells of a fit that is poor or ambiguous. It is never mirrored.
+    /// It stays if it agrees with the mesh or lies within it, and is otherwise turned by right angles, scaled and moved
+    /// until it does. It is an error if no fit is clearly right. It is never mirrored.
     #[default]
     Auto,
     /// By this transform.
@@ -54,13 +54,14 @@ impl Model {
     /// Brings the volume to the animation's rest mesh, and builds a cage around it. The log tells what was chosen.
     ///
     /// # Errors
-    /// As for [`Model::animated`], or a fixed transform cannot be inverted.
+    /// As for [`Model::animated`], a fixed transform cannot be inverted, or no alignment is clearly right.
     pub fn bound(volume: Volume, animation: Animation, binding: &Binding) -> Result<Self> {
         let mesh_from_volume = match binding.alignment {
             Alignment::Fixed(transform) => transform,
             Alignment::Auto => align(&volume, &animation)?.inspect(tell_of_alignment).unwrap_or_default(),
         };
-        let volume = if mesh_from_volume == DAffine3::IDENTITY { volume } else { volume.moved(mesh_from_volume)? };
+        let unmoved = (mesh_from_volume != DAffine3::IDENTITY).then(|| volume.clone());
+        let volume = if unmoved.is_some() { volume.moved(mesh_from_volume)? } else { volume };
         let (cage, reason) = Cage::new(&volume, &animation, binding.cage)?;
         if let Some(reason) = reason {
             log::info!("using a {}: {reason}", if cage.lattice.is_some() { "solid cage" } else { "shell" });
@@ -69,7 +70,7 @@ impl Model {
         let bounds = animation.bounds().padded(DVec3::splat(cage.fit.typical_reach));
         let deformer =
             Deformer { animation: Arc::new(animation), cage: Arc::new(cage), kind: binding.cage, tiling: None };
-        Ok(Self { volume, deformer: Some(deformer), bounds, mesh_from_volume })
+        Ok(Self { volume, deformer: Some(deformer), bounds, mesh_from_volume, unmoved })
     }
 
     /// Tiles a small volume over a mesh by its UVs, with the volume's up along the normals.
@@ -90,17 +91,15 @@ impl Model {
             kind: CageKind::Shell,
             tiling: Some(tiling),
         };
-        Ok(Self { volume, deformer: Some(deformer), bounds, mesh_from_volume: DAffine3::IDENTITY })
+        Ok(Self { volume, deformer: Some(deformer), bounds, mesh_from_volume: DAffine3::IDENTITY, unmoved: None })
     }
 }
 
 fn tell_of_alignment(transform: &DAffine3) {
-    let rows = (0..3).flat_map(|row| transform.matrix3.row(row).extend(transform.translation[row]).to_array());
-    let numbers: Vec<String> = rows.map(|number| number.to_string()).collect();
     let scale = transform.matrix3.x_axis.length();
     log::info!(
-        "the volume was scaled by {scale:.4} and brought to the mesh; to pin that, give --align {}",
-        numbers.join(",")
+        "the volume was scaled by {scale:.4} and brought to the mesh; to pin that, give {}",
+        align_flag(transform)
     );
 }
 

@@ -16,6 +16,8 @@ pub struct Model {
     pub(super) deformer: Option<Deformer>,
     pub(super) bounds: Bounds,
     pub(super) mesh_from_volume: DAffine3,
+    /// The voxels in their own space, if they were brought to the mesh.
+    pub(super) unmoved: Option<Volume>,
 }
 
 impl Model {
@@ -38,7 +40,7 @@ impl Model {
         if bounds.is_empty() {
             log::warn!("the volume has no visible voxel, so its pictures are transparent");
         }
-        Ok(Self { volume, deformer: None, bounds, mesh_from_volume: DAffine3::IDENTITY })
+        Ok(Self { volume, deformer: None, bounds, mesh_from_volume: DAffine3::IDENTITY, unmoved: None })
     }
 
     /// The model with [`Volume::with_appearance`]. Its bounds stay, and so does a scalar's solid cage. Any other cage
@@ -54,7 +56,7 @@ impl Model {
         {
             deformer.cage = Arc::new(Cage::new(&volume, &deformer.animation, deformer.kind)?.0);
         }
-        Ok(Self { volume, deformer, ..*self })
+        Ok(Self { volume, deformer, unmoved: self.unmoved.clone(), ..*self })
     }
 
     /// The model with its frames at another rate.

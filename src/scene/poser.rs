@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::formats::{Content, Export};
 use crate::render::{Deformer, Resampled, Resampler, Source, Values};
-use crate::volume::{Kind, Layer, VolumeBuilder};
-use crate::{DeviceInfo, DeviceOptions, Error, Model, Region, Result, Role, Style, Volume};
+use crate::volume::{Kind, VolumeBuilder};
+use crate::{DeviceInfo, DeviceOptions, Error, Model, Region, Result, Role, Volume};
 
 const SIDE: i32 = Resampler::BLOCK_SIDE as i32;
 
@@ -23,14 +23,28 @@ pub struct PoserOptions {
     pub device: DeviceOptions,
     /// Makes a medium denser where it is squeezed, and thinner where it is stretched.
     pub preserve_mass: bool,
+    /// The default is [`Interpolation::Nearest`] for what may be labels, and else [`Interpolation::Linear`].
+    pub interpolation: Option<Interpolation>,
 }
 
-/// Resamples a model with a solid cage, pose by pose, onto the grid of its voxels.
+/// How a scalar or a label is sampled between its voxels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Interpolation {
+    /// The nearest voxel's value, so no new one appears.
+    Nearest,
+    /// A blend of the eight voxels around.
+    Linear,
+}
+
+/// Resamples a model with a solid cage, pose by pose, onto the grid of its voxels, in their own space.
 ///
 /// Labels and palette indices are never blended. Where the pose overlaps itself, the greatest value wins.
 /// Only the channels that [`Volume::save`] would keep in a `.nrrd` are resampled.
 pub struct Poser {
-    model: Model,
+    /// In its own space.
+    volume: Volume,
+    index_from_mesh: DAffine3,
     deformer: Deformer,
     content: Content,
     /// The value of a voxel that the pose does not reach.
@@ -45,31 +59,32 @@ impl Poser {
     /// # Errors
     /// The model has no solid cage, its values have no mass to preserve, or it does not fit the device.
     pub fn new(model: &Model, options: &PoserOptions) -> Result<Self> {
-        let solid = model.deformer().and_then(|deformer| Some((deformer, deformer.cage.lattice.as_ref()?)));
-        let (deformer, lattice) = solid.ok_or_else(|| {
-            Error::input("only a solid cage can pose a volume", "give a mesh, and leave out --cage and --mapping")
-        })?;
-        let (volume, export) = (model.volume(), Export::new(model.volume(), Path::new("the posed volume"))?);
-        let values = match (export.content.meaning.kind, export.content.value.role) {
-            (Kind::LevelSet { .. }, _) => Values::Distance,
-            (_, Role::Label) => Values::Label,
-            (_, Role::Alpha) => Values::Alpha(export.content.value.value_type.full()),
-            _ => Values::Scalar,
-        };
-        if options.preserve_mass && matches!(values, Values::Distance | Values::Label) {
-            return Err(Error::input("labels and distances have no mass", "leave out --preserve-mass"));
+        if model.deformer().is_some_and(|deformer| deformer.tiling.is_some()) {
+            let cause = "a volume that is tiled by UVs has no grid in the world to be resampled onto";
+            return Err(Error::input(cause, "render it, or export the tile without its mesh"));
         }
-        let (width, empty) = (export.content.width(), export.background()[export.content.width() - 1]);
-        let outside = air(volume).filter(|_| values == Values::Scalar).unwrap_or(empty);
+        let solid = model.deformer().and_then(|deformer| Some((deformer, deformer.cage.lattice.as_ref()?)));
+        let (deformer, lattice) = solid
+            .ok_or_else(|| Error::input("only a solid cage can pose a volume", "give a mesh, and a solid cage"))?;
+        let in_own_space = model.unmoved.as_ref().map(|volume| volume.with_appearance(model.volume().appearance()));
+        let volume = &in_own_space.unwrap_or_else(|| Ok(model.volume().clone()))?;
+        let export = Export::new(volume, Path::new("the posed volume"))?;
+        let (values, mut content) = (values_of(&export, options)?, export.content.clone());
+        let (width, empty) = (content.width(), export.background()[content.width() - 1]);
+        let outside = if matches!(values, Values::Scalar | Values::Label) { volume.background()? } else { empty };
+        if options.preserve_mass && content.value.role == Role::Scalar {
+            content.widen();
+        }
         let (size, read) = (volume.layout().size(), |region| export.read(region));
         let source = Source { size, width, values, empty, outside, blocks: filled_blocks(volume)?, read: &read };
         let tets = deformer.cage.tiers[0].tets.iter().zip(&lattice.filled).filter(|(_, is_filled)| **is_filled);
         let resampler =
             Resampler::new(&options.device, &source, tets.map(|(&tet, _)| tet).collect(), options.preserve_mass)?;
         Ok(Self {
-            model: model.clone(),
+            volume: volume.clone(),
+            index_from_mesh: model.volume().layout().world_from_index().inverse(),
             deformer: deformer.clone(),
-            content: export.content,
+            content,
             outside,
             resampler,
             resample_ms: 0.0,
@@ -95,7 +110,7 @@ impl Poser {
     pub fn pose(&mut self, time: Option<f64>) -> Result<Volume> {
         let Deformer { animation, cage, .. } = &self.deformer;
         let mesh = time.map_or_else(|| Ok(animation.rest().clone()), |time| animation.mesh_at(time))?;
-        let (began, to_index) = (Instant::now(), self.model.volume().layout().world_from_index().inverse());
+        let (began, to_index) = (Instant::now(), self.index_from_mesh);
         let in_voxels =
             |points: &[DVec3]| points.iter().map(|&point| to_index.transform_point3(point)).collect::<Vec<_>>();
         let posed = in_voxels(&cage.vertices(mesh.positions(), &cage.levels[0]));
@@ -106,7 +121,7 @@ impl Poser {
     }
 
     fn assemble(&self, resampled: &Resampled) -> Result<Volume> {
-        let (width, old, outside) = (self.content.width(), self.model.volume().layout(), self.outside);
+        let (width, old, outside) = (self.content.width(), self.volume.layout(), self.outside);
         let block = Region::new(0, UVec3::ZERO, UVec3::splat(SIDE as u32));
         let numbers = resampled.pieces.iter().flat_map(|piece| piece.chunks_exact(block.count() * width));
         let all: Vec<(IVec3, &[f32])> = resampled.blocks.iter().copied().zip(numbers).collect();
@@ -148,7 +163,7 @@ impl Poser {
             content.finish(&layout, values);
             Ok(())
         })?;
-        builder.finish()?.with_appearance(self.model.volume().appearance())
+        Ok(builder.finish()?.with_appearance(self.volume.appearance())?.posed_from(&self.volume))
     }
 }
 
@@ -156,11 +171,31 @@ fn union([a, b]: [IVec3; 2], [c, d]: [IVec3; 2]) -> [IVec3; 2] {
     [a.min(c), b.max(d)]
 }
 
-/// The least value, in a volume in which 0 stands for something, as it does for water in a CT.
-fn air(volume: &Volume) -> Option<f32> {
-    let shows_zero = volume.look().amount(Layer::Medium, &vec![0.0; volume.layout().channels().len()]) > 0.0;
-    let is_ct = matches!(volume.appearance().style, Some(Style::Ct | Style::CtBone | Style::CtSkin | Style::CtLung));
-    volume.value_range().map(|range| range.min).filter(|&least| least < 0.0 && (shows_zero || is_ct))
+/// How the value of a volume's voxels is sampled.
+fn values_of(export: &Export, options: &PoserOptions) -> Result<Values> {
+    let (content, volume) = (&export.content, export.volume);
+    let values = match (content.meaning.kind, content.value.role) {
+        (Kind::LevelSet { .. }, _) => Values::Distance,
+        (_, Role::Label) => Values::Label,
+        (_, Role::Alpha) => Values::Alpha(content.value.value_type.full()),
+        _ => Values::Scalar,
+    };
+    if options.preserve_mass && matches!(values, Values::Distance | Values::Label) {
+        return Err(Error::input("labels and distances have no mass", "leave out --preserve-mass"));
+    }
+    let is_density = options.preserve_mass || content.meaning.kind == Kind::Fog;
+    match (options.interpolation, values, volume.look().styled_channel()) {
+        (Some(Interpolation::Nearest), Values::Distance | Values::Alpha(_), _) => {
+            Err(Error::input("distances and opacities are always filtered", "leave out --interpolation"))
+        }
+        (Some(Interpolation::Nearest), ..) => Ok(Values::Label),
+        (Some(Interpolation::Linear), Values::Label, _) => Ok(Values::Scalar),
+        (None, Values::Scalar, Some(channel)) if !is_density && volume.may_hold_labels(channel)? => {
+            log::info!("the values may be labels, so none is blended; if they are not, give --interpolation linear");
+            Ok(Values::Label)
+        }
+        _ => Ok(values),
+    }
 }
 
 /// The first voxel of each block that holds a value other than 0.

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3, UVec3};
 
-use super::{Kind, Meaning};
+use super::{Kind, Meaning, Space};
 use crate::{BrickSource, Error, Layout, Region, Result, Role, ValueRange, Volume};
 
 /// The most voxels in a volume that is tiled.
@@ -13,9 +13,10 @@ impl Volume {
     pub(crate) fn moved(&self, new_from_old: DAffine3) -> Result<Self> {
         let old = self.layout();
         let (scale, mut meaning) = (new_from_old.matrix3.determinant().abs().cbrt(), (**old.meaning()).clone());
-        let is_turned = !(new_from_old.matrix3 / scale).abs_diff_eq(glam::DMat3::IDENTITY, 1e-6);
+        let turn = new_from_old.matrix3 / scale;
+        let turned = |old: Space| Space::ALL.into_iter().find(|&new| old.to(new).matrix3.abs_diff_eq(turn, 1e-6));
         meaning.z_up = (new_from_old.matrix3 * old.up()).abs().max_position() == 2;
-        meaning.space = meaning.space.filter(|_| !is_turned);
+        meaning.space = meaning.space.and_then(turned);
         let mut distances = None;
         if let Kind::LevelSet { background } = &mut meaning.kind {
             *background *= scale as f32;

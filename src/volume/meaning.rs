@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
 /// The kind of thing that a volume holds. The names are part of the `.svx` format.
@@ -29,6 +30,20 @@ pub(crate) enum Space {
     Lps,
 }
 
+impl Space {
+    pub const ALL: [Self; 3] = [Self::Ras, Self::Las, Self::Lps];
+
+    /// Takes this space's coordinates to those of another.
+    pub fn to(self, other: Self) -> DAffine3 {
+        let to_ras = |space: Self| match space {
+            Self::Ras => DVec3::ONE,
+            Self::Las => DVec3::new(-1.0, 1.0, 1.0),
+            Self::Lps => DVec3::new(-1.0, -1.0, 1.0),
+        };
+        DAffine3::from_scale(to_ras(self) * to_ras(other))
+    }
+}
+
 /// What one label or palette index stands for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -51,6 +66,12 @@ pub(crate) struct Meaning {
     /// In order of label.
     pub palette: Vec<Swatch>,
     pub space: Option<Space>,
+    /// The space that a colour volume's file states. Programs label every volume so, and it does not make one a scan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stated_space: Option<Space>,
+    /// The unit of length, as the file spells it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
     /// +Z is up, not +Y. A `space` implies it.
     pub z_up: bool,
     /// The index that the file gave to voxel (0, 0, 0).
@@ -60,6 +81,11 @@ pub(crate) struct Meaning {
 }
 
 impl Meaning {
+    /// The space that a writer states.
+    pub fn file_space(&self) -> Option<Space> {
+        self.space.or(self.stated_space)
+    }
+
     #[inline]
     pub fn swatch(&self, label: i32) -> Option<&Swatch> {
         // Most palettes count from 1 with no gap.

@@ -8,6 +8,7 @@ mod cells;
 mod census;
 mod channel;
 mod derived;
+mod evidence;
 mod layout;
 mod look;
 mod meaning;
@@ -53,6 +54,8 @@ pub struct Volume {
     look: Look,
     /// The answer to [`Volume::census`], if the volume's file records it.
     census: Option<Census>,
+    /// The volume that this is a pose of. All its poses get one palette from it.
+    rest_pose: Option<Arc<Self>>,
 }
 
 impl Volume {
@@ -70,7 +73,7 @@ impl Volume {
         let mut ranges = vec![ValueRange::default(); layout.channels().len()];
         source.ranges(layout.whole(layout.coarsest_level()), &mut ranges)?;
         let (look, appearance) = (Look::plain(layout), Appearance::default());
-        Ok(Self { source: Arc::new(source), ranges: ranges.into(), appearance, look, census: None })
+        Ok(Self { source: Arc::new(source), ranges: ranges.into(), appearance, look, census: None, rest_pose: None })
     }
 
     /// A volume in memory. `fill` is called once for every voxel, with its index and its zeroed values.
@@ -141,6 +144,14 @@ impl Volume {
     /// The same volume, with the census that its file records.
     pub(crate) fn with_census(self, census: Option<Census>) -> Self {
         Self { census, ..self }
+    }
+
+    pub(crate) fn posed_from(self, rest: &Self) -> Self {
+        Self { rest_pose: Some(Arc::new(rest.clone())), ..self }
+    }
+
+    pub(crate) fn rest_pose(&self) -> &Self {
+        self.rest_pose.as_deref().unwrap_or(self)
     }
 
     pub(crate) fn source(&self) -> &dyn BrickSource {

@@ -5,7 +5,7 @@ use shellvox::glam::{DAffine3, DMat3, DMat4, DVec3, UVec3};
 use shellvox::{Animation, Binding, Layout, Mesh, Model, Volume};
 
 use crate::support::command::{expect_exit, shellvox};
-use crate::support::files::Folder;
+use crate::support::files::{Folder, assert_refused};
 use crate::support::models::{Matter, capsule, colored_volume, pear_mesh, pear_volume, posed};
 use crate::support::voxels::{axis_turns, turned, values};
 use crate::support::warnings::with_warnings;
@@ -53,10 +53,26 @@ fn every_turn_of_the_axes_is_found_with_its_scale_and_offset() {
 }
 
 #[test]
-fn a_scan_in_lps_finds_its_mesh_in_ras() {
-    let (volume, mesh) = tripod();
-    let ras_from_lps = DAffine3::from_scale(DVec3::new(-1.0, -1.0, 1.0));
-    assert!(gap(&volume, aligned(&volume, &moved(&mesh, ras_from_lps)).0, ras_from_lps) < 0.6);
+fn a_change_of_convention_is_found_exactly_even_for_a_loose_mesh() {
+    let (volume, tight) = tripod();
+    let y_up = DMat3::from_cols(DVec3::X, -DVec3::Z, DVec3::Y);
+    for mesh in [tight, volume.coarse_mesh(40).unwrap()] {
+        for turn in [DMat3::from_diagonal(DVec3::new(-1.0, -1.0, 1.0)), y_up, y_up.transpose()].map(DAffine3::from_mat3)
+        {
+            assert_eq!(aligned(&volume, &moved(&mesh, turn)).0, turn);
+        }
+    }
+}
+
+#[test]
+fn a_part_stays_within_its_mesh_but_other_units_are_found() {
+    let ball = colored_volume(UVec3::splat(24), DMat3::IDENTITY, |p| f64::from(p.length() < 10.0));
+    let large_ball = moved(&ball.coarse_mesh(400).unwrap(), DAffine3::from_scale(DVec3::splat(6.0)));
+    let ((volume, mesh), body) = (tripod(), capsule(DVec3::new(40.0, 20.0, 0.0), 300.0, 150.0, [8, 10]));
+    assert_eq!([aligned(&ball, &large_ball).0, aligned(&volume, &body).0], [DAffine3::IDENTITY; 2]);
+
+    let in_centimetres = DAffine3::from_scale(DVec3::splat(100.0));
+    assert!(gap(&volume, aligned(&volume, &moved(&mesh, in_centimetres)).0, in_centimetres) < 0.6);
 }
 
 #[test]
@@ -74,13 +90,14 @@ fn a_pair_that_agrees_is_left_alone() {
 }
 
 #[test]
-fn a_mirrored_an_ambiguous_and_a_poor_fit_are_warned_of() {
+fn a_poor_fit_is_refused_with_its_flags_and_an_ambiguous_one_is_warned_of() {
     let ((volume, mesh), far) = (tripod(), DAffine3::from_translation(DVec3::splat(500.0)));
-    let (found, warnings) = aligned(&volume, &moved(&mesh, far * DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0))));
-    assert!(found.matrix3.determinant() > 0.0 && warnings.contains("mirrored"), "{warnings}");
-
-    let (_, warnings) = aligned(&volume, &moved(&pear_mesh(), far));
-    assert!(warnings.contains("poorly"), "{warnings}");
+    let bound = |mesh: Mesh| Model::bound(volume.clone(), Animation::still(mesh), &Binding::default());
+    assert_refused(
+        bound(moved(&mesh, far * DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0)))),
+        &["mirrored", "--align -"],
+    );
+    assert_refused(bound(moved(&pear_mesh(), far)), &["poorly", "--align none"]);
 
     let rod = colored_volume(UVec3::new(64, 20, 20), DMat3::IDENTITY, |p| {
         f64::from(p.x.abs() < 30.0 && p.y.hypot(p.z) < 8.0)

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use shellvox::glam::{DAffine3, DVec3, UVec3};
+use shellvox::glam::{DAffine3, DQuat, DVec3, UVec3};
 use shellvox::{Backend, Camera, Channel, Layout, Model, Picture, Pipeline, Role, ValueType, Volume};
 
 use crate::support::command::{expect_exit, shellvox};
@@ -125,16 +125,20 @@ fn voxel_art_comes_back_whole_from_a_vox() {
     assert_eq!((copy.layout(), values(&copy)), (art.layout(), values(&art)));
 }
 
+/// A place in which the third index points up, as in a `.vox`.
+const STANDING: DAffine3 = DAffine3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y, DVec3::ZERO);
+
 #[test]
 fn a_long_volume_is_split_into_models_that_another_reader_puts_in_place() {
-    let layout =
-        Layout::new(UVec3::new(600, 3, 261), oblique(), vec![Channel::new("parts", Role::Label, ValueType::U8)]);
+    let place = DAffine3::from_scale_rotation_translation(DVec3::splat(0.3), DQuat::from_rotation_x(0.2), DVec3::ONE);
+    let place = place * STANDING;
+    let layout = Layout::new(UVec3::new(600, 3, 261), place, vec![Channel::new("parts", Role::Label, ValueType::U8)]);
     let volume =
         Volume::from_fn(layout.unwrap(), |at, voxel| voxel[0] = (at.dot(UVec3::new(1, 5, 7)) % 1021) as f32 % 256.0)
             .unwrap();
     let folder = Folder::new();
     volume.save(folder.path("a.vox")).unwrap();
-    assert!(occupied(&Volume::open(folder.path("a.vox")).unwrap(), oblique()) == occupied(&volume, oblique()));
+    assert!(occupied(&Volume::open(folder.path("a.vox")).unwrap(), place) == occupied(&volume, place));
 
     let file = dot_vox::load_bytes(&std::fs::read(folder.path("a.vox")).unwrap()).unwrap();
     let mut cells = BTreeMap::new();
@@ -150,7 +154,7 @@ fn a_long_volume_is_split_into_models_that_another_reader_puts_in_place() {
             cells.insert(cell, vec![f32::from(voxel.i) + 1.0]);
         }
     }
-    assert!(file.models.len() == 6 && cells == occupied(&volume, oblique()));
+    assert!(file.models.len() == 6 && cells == occupied(&volume, place));
 }
 
 #[test]
@@ -158,13 +162,18 @@ fn a_vox_keeps_up_to_255_colors_exactly_and_comes_near_more() {
     // 16 of 4,096 colours share an entry, so it spans four levels, 17 apart, along one axis.
     for (side, most_error) in [(6, 0), (16, 26)] {
         let color = |at: UVec3| (at * (255 / (side - 1))).to_array().map(|part| part as u8);
-        let layout =
-            Layout::new(UVec3::splat(side), DAffine3::IDENTITY, Channel::colored(ValueType::U8, &[Role::Alpha]));
+        let layout = Layout::new(UVec3::splat(side), STANDING, Channel::colored(ValueType::U8, &[Role::Alpha]));
         let volume = Volume::from_fn(layout.unwrap(), |at, voxel| {
             voxel.copy_from_slice(&[&color(at).map(f32::from)[..], &[255.0]].concat())
         });
         let volume = volume.unwrap();
-        let drawn = cube_colors(&saved(&volume, "a.vox"));
+        let folder = Folder::new();
+        volume.save(folder.path("a.vox")).unwrap();
+        // Without our note, the file shows as it does in MagicaVoxel.
+        let mut bytes = std::fs::read(folder.path("a.vox")).unwrap();
+        let note = bytes.windows(4).rposition(|tag| tag == b"SVXN").unwrap();
+        bytes[note] = b'Z';
+        let drawn = cube_colors(&Volume::open(folder.write("bare.vox", bytes)).unwrap());
         let pairs = crate::support::voxels::whole(&volume, 0).voxels().map(color).zip(&drawn);
         let error = pairs.flat_map(|(wanted, drawn)| [0, 1, 2].map(|part| wanted[part].abs_diff(drawn[part]))).max();
         assert!(error.unwrap() <= most_error, "{error:?}");
@@ -186,4 +195,31 @@ fn export_converts_and_only_a_vox_takes_a_look() {
     assert_eq!(bone.centroid, Some(DVec3::new(40.0, 30.0, 28.0)));
     assert!(export(&["-o", "bone.nii", "--look", "ct-bone"], 2).1.contains("--look"));
     assert!(export(&["-o", "scan.nvdb"], 2).1.contains(".vdb"));
+}
+
+#[test]
+fn a_long_vox_fits_magicavoxels_world_and_comes_back_in_place() {
+    let channels = vec![Channel::new("parts", Role::Label, ValueType::U8)];
+    let layout = Layout::new(UVec3::new(1500, 2, 2), DAffine3::IDENTITY, channels).unwrap();
+    let (volume, folder) = (Volume::from_fn(layout, |_, voxel| voxel[0] = 1.0).unwrap(), Folder::new());
+    assert!(occupied(&saved(&volume, "a.vox"), DAffine3::IDENTITY) == occupied(&volume, DAffine3::IDENTITY));
+
+    // MagicaVoxel passes over the note.
+    volume.save(folder.path("a.vox")).unwrap();
+    let mut bytes = std::fs::read(folder.path("a.vox")).unwrap();
+    let note = bytes.windows(4).position(|tag| tag == b"SVXN").unwrap();
+    bytes[note] = b'Z';
+    let cells = Volume::open(folder.write("b.vox", bytes)).unwrap();
+    assert_eq!((cells.layout().world_from_index().translation.x, cells.layout().size().x), (-749.5, 1500));
+}
+
+#[test]
+fn ras_and_lps_scans_meet_in_a_scene() {
+    let folder = Folder::new();
+    for name in ["lps.nrrd", "ras.nii"] {
+        phantom().save(folder.path(name)).unwrap();
+    }
+    let scene = |text: &str| shellvox::Scene::open(folder.write("s.toml", text)).unwrap().bounds();
+    let first = "[[model]]\nvolume = 'ras.nii'\n";
+    assert_eq!(scene(&format!("{first}[[model]]\nvolume = 'lps.nrrd'\n")), scene(first));
 }

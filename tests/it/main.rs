@@ -19,6 +19,8 @@ mod export;
 mod fbx_and_collada;
 mod film;
 mod gltf;
+#[cfg(unix)]
+mod inputs;
 mod light;
 mod looks;
 mod mapped;

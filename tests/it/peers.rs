@@ -9,7 +9,7 @@ use shellvox::glam::{DAffine3, DVec3};
 use shellvox::{OpenOptions, Role, ValueType, Volume};
 
 use crate::export::volumes;
-use crate::support::command::expect_exit;
+use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::Folder;
 use crate::support::voxels::occupied;
 
@@ -63,6 +63,14 @@ fn pynrrd_and_nibabel_find_the_same_voxels_in_the_same_place() {
             assert!(types.contains(&(channel.value_type.name(), &array.kind)), "{kind} as {name}: {}", array.kind);
         }
     }
+}
+
+#[test]
+#[ignore = "needs Python with pyopenvdb, pynrrd and nibabel: set SHELLVOX_PYTHON"]
+fn pynrrd_and_nibabel_find_their_units_spaces_and_metadata_again() {
+    let (folder, script) = (Folder::new(), std::path::absolute("tests/peers/metadata.py").unwrap());
+    let mut command = Command::new(std::env::var_os("SHELLVOX_PYTHON").unwrap_or("python3".into()));
+    expect_exit(command.current_dir(folder.path("")).arg(script).arg(shellvox().get_program()), 0);
 }
 
 #[test]

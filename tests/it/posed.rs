@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use shellvox::glam::{DAffine3, DMat3, DVec3, UVec3};
 use shellvox::{
-    Animation, Backend, Camera, Channel, Layout, Mesh, Model, Pipeline, Poser, PoserOptions, Role, ValueType, Volume,
+    Alignment, Animation, Appearance, Backend, CageKind, Camera, Channel, Interpolation, Layout, Mesh, Model, Pipeline,
+    Poser, PoserOptions, Role, Style, ValueType, Volume,
 };
 
 use crate::export::volumes;
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::{Folder, assert_refused};
-use crate::support::models::{Matter, bend, capsule, pear, phantom, posed, solid};
+use crate::support::models::{Matter, bend, capsule, colored_volume, in_place, pear, phantom, posed, scan_of, solid};
 use crate::support::pictures::{on_both_backends, renderer, unlit};
 use crate::support::voxels::{occupied, values};
 
@@ -56,7 +57,7 @@ fn at_rest_and_moved_by_whole_voxels_every_kind_keeps_its_voxels(backend: Backen
 
         let mut moved = occupied(&poser.pose(Some(0.0)).unwrap(), DAffine3::from_translation(shift) * place);
         let mut expected = occupied(&volume, place);
-        // Where 0 shows, the least value fills the room that the pose has left.
+        // Air fills the room that the pose has left.
         let air = values(&volume).into_iter().fold(0.0, f32::min);
         [&mut moved, &mut expected].into_iter().for_each(|voxels| voxels.retain(|_, voxel| voxel[..] != [air]));
         assert!(moved == expected, "{what}: {} voxels, not {}", moved.len(), expected.len());
@@ -129,4 +130,124 @@ fn the_command_writes_each_frame_in_any_format() {
     assert!(export("#.vdb", &["--cage", "shell"], 2).1.contains("solid cage"));
     let shell = Model::animated(volume.clone(), Animation::still(spine(&volume))).unwrap();
     assert_refused(Poser::new(&shell, &PoserOptions::default()), &["solid cage"]);
+}
+
+/// A volume turned a little about its middle.
+fn turned(volume: &Volume, options: &PoserOptions) -> Volume {
+    let middle = volume.layout().world_from_index().transform_point3(0.5 * volume.layout().size().as_dvec3());
+    let model = solid(volume, posed(&spine(volume), |p| middle + DMat3::from_rotation_z(0.3) * (p - middle)));
+    Poser::new(&model, options).unwrap().pose(Some(0.0)).unwrap()
+}
+
+fn distinct(volume: &Volume) -> BTreeSet<u32> {
+    values(volume).into_iter().map(f32::to_bits).collect()
+}
+
+/// From 0 to 999, with no pattern.
+fn noise(at: DVec3) -> f64 {
+    (at.dot(DVec3::new(12.9898, 78.233, 37.719)).sin() * 43_758.545).rem_euclid(1000.0).floor()
+}
+
+#[test]
+fn what_may_be_labels_is_never_blended_and_a_scan_is() {
+    let within = |at: DVec3, radius: f64| at.distance(DVec3::splat(31.5)) < radius;
+    let parts = |at: DVec3| 100.0 * f64::from(within(at, 12.0)) + 2.0 * f64::from(within(at, 25.0));
+    let label_maps = [
+        ("no zero", scan_of(|at| parts(at) + 1.0)),
+        ("an ignore label", scan_of(|at| if at.x < 3.0 { -1.0 } else { parts(at) })),
+        ("a slope", ball(Role::Scalar, |p| 0.37 * (0.2 * p.x).floor() + 5.0)),
+        ("small regions", scan_of(|at| 7.0 * noise((at / 2.0).floor()))),
+    ];
+    let mut options = PoserOptions::default();
+    options.device = Backend::Cpu.into();
+    for (what, volume) in &label_maps {
+        assert!(distinct(&turned(volume, &options)).is_subset(&distinct(volume)), "{what}");
+    }
+    // Most of it is flat: its padding, and air that is clipped.
+    let ct =
+        scan_of(|at| if within(at, 14.0) { 2.0 * noise(at) } else { -1024.0 - 2000.0 * f64::from(!within(at, 30.0)) });
+    assert!(!distinct(&turned(&ct, &options)).is_subset(&distinct(&ct)));
+
+    for (volume, interpolation, is_kept) in
+        [(&ct, Interpolation::Nearest, true), (&label_maps[0].1, Interpolation::Linear, false)]
+    {
+        options.interpolation = Some(interpolation);
+        assert_eq!(distinct(&turned(volume, &options)).is_subset(&distinct(volume)), is_kept);
+    }
+}
+
+#[test]
+fn new_voxels_get_the_background_and_not_the_least_value() {
+    let mut options = PoserOptions::default();
+    options.device = Backend::Cpu.into();
+    for background in [0.0, 1.0, -1000.0] {
+        let body = |at: DVec3| 2.0 * noise(at) - 1200.0;
+        let scan = scan_of(|at| if at.distance(DVec3::splat(31.5)) < 20.0 { body(at) } else { background });
+        // Only a CT has air.
+        let scan = if background < 0.0 { scan } else { with_style(&scan, Style::Grey) };
+        let posed = turned(&scan, &options);
+        assert!(posed.layout().size().cmpge(scan.layout().size()).all());
+        assert_eq!(values(&posed)[0], background as f32);
+    }
+}
+
+fn with_style(volume: &Volume, style: Style) -> Volume {
+    let mut appearance = Appearance::default();
+    appearance.style = Some(style);
+    volume.with_appearance(&appearance).unwrap()
+}
+
+#[test]
+fn preserved_mass_is_not_clipped_to_the_stored_type() {
+    let scan = scan_of(|at| (20_000.0 + noise(at)) * f64::from(at.distance(DVec3::splat(31.5)) < 20.0));
+    let squeezed = poser(Backend::Cpu, &solid(&scan, posed(&spine(&scan), |p| 0.7 * p)), true).pose(Some(0.0)).unwrap();
+    let mass = |volume: &Volume| values(volume).into_iter().map(f64::from).sum::<f64>();
+    assert!((mass(&squeezed) / mass(&scan) - 1.0).abs() < 0.02);
+}
+
+#[test]
+fn a_pose_lands_in_the_volumes_own_space() {
+    let (scan, mut binding) = (phantom(), in_place(CageKind::Solid));
+    let to_mesh = DAffine3::from_mat3(0.1 * DMat3::from_cols(DVec3::X, -DVec3::Z, DVec3::Y));
+    binding.alignment = Alignment::Fixed(to_mesh);
+    let mesh = posed(&spine(&scan), |p| to_mesh.transform_point3(p)).mesh_at(0.0).unwrap();
+    let model = Model::bound(scan.clone(), Animation::still(mesh), &binding).unwrap();
+    let exported = poser(Backend::Cpu, &model, false).pose(Some(0.0)).unwrap();
+    assert!(exported.layout() == scan.layout() && values(&exported) == values(&scan));
+}
+
+#[test]
+fn vox_frames_stand_up_and_share_a_palette() {
+    let post = colored_volume(UVec3::new(12, 40, 10), DMat3::IDENTITY, |p| 0.5 * f64::from(p.y < 0.0 || p.x > 2.0));
+    let model = solid(&post, posed(&spine(&post), |p| DMat3::from_rotation_z(0.1) * p));
+    let (mut poser, folder) = (poser(Backend::Cpu, &model, false), Folder::new());
+    let [rest, bent] = [None, Some(0.0)].map(|time| {
+        poser.pose(time).unwrap().save(folder.path("a.vox")).unwrap();
+        dot_vox::load_bytes(&std::fs::read(folder.path("a.vox")).unwrap()).unwrap()
+    });
+    assert!(rest.palette == bent.palette && rest.models != bent.models);
+    let model = &rest.models[0];
+    assert_eq!([model.size.x, model.size.y, model.size.z], [12, 10, 40]);
+    assert!(model.voxels.iter().all(|voxel| voxel.z < 20 || voxel.x > 7), "it is upside down, or mirrored");
+}
+
+#[test]
+fn a_scene_is_exported_as_it_stands_or_refused() {
+    let (volume, folder) = (ball(Role::Label, |_| 1.0), Folder::new());
+    volume.save(folder.path("ball.nrrd")).unwrap();
+    for frame in [4, 5, 6] {
+        let mesh = posed(&spine(&volume), |p| p + DVec3::X * 9.0 * f64::from(frame - 4));
+        mesh.mesh_at(0.0).unwrap().save(folder.path(&format!("slide/{frame}.obj"))).unwrap();
+    }
+    let export = |instance: &str, code| {
+        let model = "[[model]]\nvolume = 'ball.nrrd'\nmesh = 'slide'\ncage = 'solid'\n";
+        folder.write("s.toml", format!("{model}[[instance]]\n{instance}\n"));
+        let flags = ["export", "s.toml", "--frames", "1", "--backend", "cpu", "-o", "out.nrrd"];
+        expect_exit(shellvox().current_dir(folder.path("")).args(flags), code).1
+    };
+    export("speed = 2", 0);
+    let centroid = Volume::open(folder.path("out.nrrd")).unwrap().census().unwrap().centroid.unwrap();
+    assert!(centroid.abs_diff_eq(DVec3::X * 18.0, 1e-6), "{centroid}");
+    assert!(export("translate = [400, 0, 0]", 2).contains("one instance"));
+    assert!(export("speed = 5", 2).contains("looped"));
 }

@@ -180,6 +180,7 @@ impl Report {
             .map_err(|error| Error::resource(format!("cannot draw the plot: {error}"), "report a bug"))?;
         [(path.to_owned(), self.json() + "\n"), (path.with_extension("svg"), plot)].iter().try_for_each(
             |(path, text)| {
+                shellvox::InputGuard::check(path)?;
                 let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, text));
                 written.map_err(|error| {
                     Error::resource(format!("cannot write it: {error}"), "choose another place").in_file(path)

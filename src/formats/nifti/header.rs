@@ -38,6 +38,8 @@ pub struct Field([(usize, Kind); 2]);
 
 const SIZEOF_HDR: Field = Field([(0, I32), (0, I32)]);
 pub const DIM: Field = Field([(40, I16), (16, I64)]);
+pub const DIM_INFO: Field = Field([(39, U8), (524, U8)]);
+pub const INTENT_P: Field = Field([(56, F32), (80, F64)]);
 pub const INTENT_CODE: Field = Field([(68, I16), (504, I32)]);
 pub const DATATYPE: Field = Field([(70, I16), (12, I16)]);
 pub const BITPIX: Field = Field([(72, I16), (14, I16)]);
@@ -46,12 +48,18 @@ pub const VOX_OFFSET: Field = Field([(108, F32), (168, I64)]);
 pub const SCL_SLOPE: Field = Field([(112, F32), (176, F64)]);
 pub const SCL_INTER: Field = Field([(116, F32), (184, F64)]);
 pub const XYZT_UNITS: Field = Field([(123, U8), (500, I32)]);
+/// `cal_min` follows it.
+pub const CAL_MAX: Field = Field([(124, F32), (192, F64)]);
+pub const TOFFSET: Field = Field([(136, F32), (216, F64)]);
+pub const DESCRIP: Field = Field([(148, U8), (240, U8)]);
+pub const AUX_FILE: Field = Field([(228, U8), (320, U8)]);
 pub const QFORM_CODE: Field = Field([(252, I16), (344, I32)]);
 pub const SFORM_CODE: Field = Field([(254, I16), (348, I32)]);
 /// The quaternion's b, c and d, and then the offset.
 pub const QUATERN: Field = Field([(256, F32), (352, F64)]);
 /// Three rows of four.
 pub const SROW: Field = Field([(280, F32), (400, F64)]);
+pub const INTENT_NAME: Field = Field([(328, U8), (508, U8)]);
 
 pub struct Header {
     bytes: Vec<u8>,
@@ -128,16 +136,28 @@ impl Header {
         self.float(field, index) as i64
     }
 
-    pub fn set(&mut self, field: Field, values: impl IntoIterator<Item = f64>) {
+    /// The bytes of a field of some length, up to its first 0.
+    pub fn text(&self, field: Field, length: usize) -> &[u8] {
+        self.bytes[field.0[self.version].0..][..length].split(|&byte| byte == 0).next().unwrap_or_default()
+    }
+
+    pub fn set_at(&mut self, field: Field, index: usize, value: f64) {
         let (offset, kind) = field.0[self.version];
-        for (place, value) in self.bytes[offset..].chunks_exact_mut(kind.bytes()).zip(values) {
-            let bits = match kind {
-                F32 => u64::from((value as f32).to_bits()),
-                F64 => value.to_bits(),
-                _ => value as i64 as u64,
-            };
-            place.copy_from_slice(&bits.to_le_bytes()[..kind.bytes()]);
-        }
+        let bits = match kind {
+            F32 => u64::from((value as f32).to_bits()),
+            F64 => value.to_bits(),
+            _ => value as i64 as u64,
+        };
+        self.bytes[offset + index * kind.bytes()..][..kind.bytes()]
+            .copy_from_slice(&bits.to_le_bytes()[..kind.bytes()]);
+    }
+
+    pub fn set(&mut self, field: Field, values: impl IntoIterator<Item = f64>) {
+        values.into_iter().enumerate().for_each(|(index, value)| self.set_at(field, index, value));
+    }
+
+    pub fn set_text(&mut self, field: Field, text: &[u8]) {
+        self.set(field, text.iter().map(|&byte| byte.into()));
     }
 
     pub fn refuse(&self, field: Field, cause: String, remedy: &str) -> Error {

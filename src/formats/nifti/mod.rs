@@ -1,6 +1,8 @@
 //! NIfTI 1 and 2: a binary header and a dense array, in one file or as `.hdr` and `.img`, plain or gzipped.
 
+mod extension;
 mod header;
+mod kept;
 mod place;
 mod write;
 
@@ -11,7 +13,8 @@ use std::path::{Path, PathBuf};
 use glam::UVec3;
 
 use self::header::Header;
-use super::content::{Content, NOTE_KEY, Note};
+use self::kept::Kept;
+use super::content::{Content, Note, SCALE_KEY};
 use super::dense::{Array, MAX_BYTES, Sample, color_type, read_voxels, stream_error};
 use super::gzip::Gunzip;
 use super::volumes::{Request, VolumeFormat};
@@ -45,9 +48,10 @@ const INTENT_LABEL: i64 = 1002;
 const INTENT_NEURONAME: i64 = 1003;
 const INTENT_RGB: i64 = 2003;
 const INTENT_RGBA: i64 = 2004;
-/// Among a meaning's extras: the datatype, the slope and the intercept with which the file stored its values.
-const SCALE_KEY: &str = "nii.scale";
-/// The most bytes of extensions that are searched for a note.
+/// The units of length that `xyzt_units` has codes for, from 1 on, and its bits for them.
+const UNITS: [&str; 3] = ["m", "mm", "um"];
+const UNIT_BITS: i64 = 7;
+/// The most bytes of extensions that are read.
 const MOST_EXTENSIONS: u64 = 64 << 20;
 
 fn read(request: Request) -> Result<Volume> {
@@ -55,18 +59,26 @@ fn read(request: Request) -> Result<Volume> {
     let mut stream = open(path)?;
     let header = Header::read(&mut stream)?;
     let array = array(&header, path)?;
-    let world_from_index = place::read(&header, path);
+    let ras_from_index = place::read(&header, path);
     let offset = header.float(header::VOX_OFFSET, 0);
     if !(0.0..=MAX_BYTES as f64).contains(&offset) {
         return Err(header.refuse(header::VOX_OFFSET, format!("the voxels begin at byte {offset}"), "export it again"));
     }
     // Some writers leave the offset at 0, and mean the least that it can be.
     let offset = if header.is_single_file() { (offset as u64).max(header.len() + 4) } else { offset as u64 };
-    let before_voxels = if header.is_single_file() { offset - header.len() } else { 0 };
-    let note = find_note(&header, &mut stream.take(before_voxels.min(MOST_EXTENSIONS)), path);
+    let before_voxels = if header.is_single_file() { offset - header.len() } else { MOST_EXTENSIONS };
+    let mut bytes = Vec::new();
+    stream.take(before_voxels.min(MOST_EXTENSIONS)).read_to_end(&mut bytes).map_err(stream_error)?;
+    let mut extensions = extension::parse(&bytes, header.is_big_endian());
+    let note = extensions.iter().find_map(extension::note_in).and_then(|text| Note::parse(text, path));
+    extensions.retain(|other| extension::note_in(other).is_none());
 
     let scale = scale(&header).filter(|_| array.channels == 1);
-    let (content, is_certain) = content(&header, &array, scale, note);
+    let (mut content, is_certain) = content(&header, &array, scale, note);
+    let is_series = (4..=header.integer(header::DIM, 0)).any(|axis| header.integer(header::DIM, axis as usize) > 1);
+    content.keep_header("nii", &Kept::of(&header, &extensions, is_series), path);
+    // A colour volume that came from another space goes back to it, as its axes may be anything.
+    let world_from_index = Space::Ras.to(content.meaning.file_space().unwrap_or(Space::Ras)) * ras_from_index;
     let data = if header.is_single_file() { path.to_owned() } else { image_beside(path)? };
     // Every stream is opened first, so that a failure is not met in the middle of a read.
     let count = if array.channel_axis == 3 { array.channels } else { 1 };
@@ -152,26 +164,12 @@ fn content(header: &Header, array: &Array, scale: Option<[f64; 2]>, note: Option
     }
     note.into_iter().for_each(|note| content.adopt(note));
     content.meaning.space = content.meaning.space.and(Some(Space::Ras));
+    let unit = UNITS.get(((header.integer(header::XYZT_UNITS, 0) & UNIT_BITS) as usize).wrapping_sub(1));
+    content.meaning.unit = unit.map(|&unit| unit.to_owned()).or(content.meaning.unit.take());
     content.meaning.extras.remove(SCALE_KEY);
     if let Some([slope, intercept]) = scale {
         let code = header.integer(header::DATATYPE, 0);
         content.meaning.extras.insert(SCALE_KEY.to_owned(), format!("{code} {slope} {intercept}"));
     }
     (content, is_certain)
-}
-
-/// Extensions follow four bytes, of which the first says that there are some. Each begins with its length and a code.
-fn find_note(header: &Header, stream: &mut impl Read, path: &Path) -> Option<Note> {
-    let mut bytes = Vec::new();
-    stream.read_to_end(&mut bytes).ok()?;
-    let mut rest = bytes.get(4..).filter(|_| bytes[0] != 0)?;
-    loop {
-        let length = *rest.first_chunk()?;
-        let length = if header.is_big_endian() { u32::from_be_bytes(length) } else { u32::from_le_bytes(length) };
-        let (extension, later) = rest.split_at_checked(length as usize)?;
-        if let Some(text) = extension.get(8..)?.strip_prefix(NOTE_KEY.as_bytes()) {
-            return Note::parse(text.split(|&byte| byte == 0).next()?, path);
-        }
-        rest = later;
-    }
 }

@@ -8,16 +8,14 @@ use flate2::write::GzEncoder;
 use glam::{DAffine3, DVec3};
 
 use super::header::{self, Header};
-use super::{INTENT_LABEL, INTENT_RGBA, SCALE_KEY, TYPES, place};
-use crate::formats::content::NOTE_KEY;
+use super::kept::Kept;
+use super::{INTENT_LABEL, INTENT_RGBA, TYPES, UNITS, extension, place};
+use crate::formats::content::SCALE_KEY;
 use crate::formats::dense::{Array, Encoding, Sample};
 use crate::formats::export::Export;
 use crate::formats::{has_extension, write_atomically};
 use crate::volume::{Meaning, Space};
 use crate::{Error, Result, Role, Volume};
-
-const EXTENSION_COMMENT: u32 = 6;
-const UNITS_MM: f64 = 2.0;
 
 pub(super) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
     let export = Export::new(volume, path)?;
@@ -29,8 +27,10 @@ pub(super) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync
     encoding.is_planar = export.content.color.is_some() && encoding.array().sample != Sample::U8;
     encoding.array().check_limits().map_err(|error| error.in_file(path))?;
 
-    let extension = extension(&export);
-    let mut header = header(&export, encoding.array());
+    let kept: Option<Kept> = export.content.kept_header("nii");
+    let note = extension::of_note(&export.content.note());
+    let extension = extension::encode(kept.iter().flat_map(Kept::extensions).chain([note]));
+    let mut header = header(&export, encoding.array(), kept.as_ref());
     header.set(header::VOX_OFFSET, [(header.len() + extension.len() as u64) as f64]);
     header.set(header::SCL_SLOPE, scale);
     let failed = |error: io::Error| Error::writing(path, &error);
@@ -56,7 +56,7 @@ fn stored_scale(meaning: &Meaning) -> Option<(Sample, [f64; 2])> {
     Some((sample, [slope, intercept]))
 }
 
-fn header(export: &Export, array: Array) -> Header {
+fn header(export: &Export, array: Array, kept: Option<&Kept>) -> Header {
     let mut header = Header::new(array.size.max_element() > i16::MAX as u32);
     let (packed, planes) = if array.channel_axis == 3 { (1, array.channels) } else { (array.channels, 1) };
     let [x, y, z] = array.size.as_dvec3().to_array();
@@ -64,28 +64,32 @@ fn header(export: &Export, array: Array) -> Header {
     let code = TYPES.iter().find(|&&(_, sample, channels)| (sample, channels) == (array.sample, packed));
     header.set(header::DATATYPE, code.map(|&(code, ..)| code as f64));
     header.set(header::BITPIX, [(8 * array.sample.bytes() * packed) as f64]);
-    let is_labels = export.content.value.role == Role::Label;
-    let intent = [(planes > 1, INTENT_RGBA), (is_labels, INTENT_LABEL)].into_iter().find(|(holds, _)| *holds);
-    header.set(header::INTENT_CODE, intent.map(|(_, code)| code as f64));
+    header.set(header::INTENT_CODE, (export.content.value.role == Role::Label).then_some(INTENT_LABEL as f64));
 
-    let space = export.content.meaning.space;
-    header.set(header::XYZT_UNITS, space.map(|_| UNITS_MM));
+    let meaning = &export.content.meaning;
+    let (unit, factor) = unit_of(meaning);
     // NIfTI's x and y always grow to the patient's right and front.
-    let to_ras = match space {
-        Some(Space::Lps) => DVec3::new(-1.0, -1.0, 1.0),
-        Some(Space::Las) => DVec3::new(-1.0, 1.0, 1.0),
-        _ => DVec3::ONE,
-    };
-    place::write(&mut header, DAffine3::from_scale(to_ras) * export.layout().world_from_index());
+    let ras_from_world = meaning.file_space().unwrap_or(Space::Ras).to(Space::Ras);
+    let place = DAffine3::from_scale(DVec3::splat(factor)) * ras_from_world * export.layout().world_from_index();
+    header.set(header::XYZT_UNITS, [unit as f64]);
+    place::write(&mut header, place);
+    kept.into_iter().for_each(|kept| kept.restore(&mut header, place));
+    if planes > 1 {
+        header.set(header::INTENT_CODE, [INTENT_RGBA as f64]);
+    }
     header
 }
 
-/// The note as a comment, padded to a multiple of 16 bytes, after the four that announce it.
-fn extension(export: &Export) -> Vec<u8> {
-    let text = format!("{NOTE_KEY} {}", export.content.note().text());
-    let length = (8 + text.len()).next_multiple_of(16);
-    let mut bytes = [1, length as u32, EXTENSION_COMMENT].map(u32::to_le_bytes).concat();
-    bytes.extend(text.bytes());
-    bytes.resize(4 + length, 0);
-    bytes
+/// The code of the unit of length, or 0, and what lengths are multiplied by to be in it.
+fn unit_of(meaning: &Meaning) -> (usize, f64) {
+    let stated = meaning.unit.as_deref().or(meaning.space.map(|_| "mm")).unwrap_or_default().to_lowercase();
+    let (unit, factor) = match stated.trim_end_matches('s') {
+        "m" | "meter" | "metre" => ("m", 1.0),
+        "cm" | "centimeter" | "centimetre" => ("mm", 10.0),
+        "mm" | "millimeter" | "millimetre" => ("mm", 1.0),
+        "um" | "µm" | "μm" | "micron" | "micrometer" | "micrometre" => ("um", 1.0),
+        "nm" | "nanometer" | "nanometre" => ("um", 0.001),
+        _ => ("", 1.0),
+    };
+    (UNITS.iter().position(|&known| known == unit).map_or(0, |at| at + 1), factor)
 }

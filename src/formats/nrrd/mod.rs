@@ -3,6 +3,7 @@
 mod axes;
 mod data;
 mod header;
+mod kept;
 mod segments;
 mod text;
 mod write;
@@ -10,6 +11,7 @@ mod write;
 use axes::Axes;
 use data::Data;
 use header::Header;
+use kept::Kept;
 
 use super::content::{Content, NOTE_KEY, Note};
 use super::dense::{Sample, color_type, read_voxels};
@@ -58,15 +60,25 @@ fn read(request: Request) -> Result<Volume> {
         1 => Content::scalar("value", sample.value_type()),
         _ => Content::rgba(color_type(sample)),
     };
-    let palette = segments::palette(&header);
+    let palette: Vec<_> = segments::swatches(&header).map(|(_, swatch)| swatch).collect();
     if !palette.is_empty() && content.color.is_none() {
         (content.value.role, content.meaning.palette) = (Role::Label, palette);
     }
     let note = header.pairs.get(NOTE_KEY).and_then(|text| Note::parse(text.as_bytes(), path));
     let is_certain = note.is_some();
     note.into_iter().for_each(|note| content.adopt(note));
-    // Programs label every volume with their own space, so a colour volume's says nothing.
     let is_scan = content.color.is_none() || content.meaning.space.is_some();
-    content.meaning.space = header.get("space").and_then(|field| field.one_of(SPACES).ok()).filter(|_| is_scan);
+    let space = header.get("space").and_then(|field| field.one_of(SPACES).ok());
+    content.meaning.space = space.filter(|_| is_scan);
+    content.meaning.stated_space = space.filter(|_| !is_scan);
+    content.meaning.unit = unit(&header);
+    Kept::of(&header, axes.is_series).into_iter().for_each(|kept| content.keep_header("nrrd", &kept, path));
     read_voxels(request, (&data.array, axes.world_from_index), (&content, is_certain), || data.open(), |_| ())
+}
+
+/// The unit of length, if the axes agree on one. Each is in quotes.
+fn unit(header: &Header) -> Option<String> {
+    let field = header.get("space units").or(header.get("units"))?;
+    let units: Vec<&str> = field.value.split('"').skip(1).step_by(2).filter(|unit| !unit.is_empty()).collect();
+    (units.len() == 3 && units.iter().all(|unit| *unit == units[0])).then(|| units[0].to_owned())
 }

@@ -7,6 +7,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use glam::{DVec3, UVec3};
 
+use super::kept::Kept;
 use super::{SPACES, TYPES, segments};
 use crate::formats::content::{Content, NOTE_KEY};
 use crate::formats::dense::{Array, Encoding};
@@ -20,7 +21,7 @@ pub(super) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync
     encoding.array().check_limits().map_err(|error| error.in_file(path))?;
     let failed = |error: io::Error| Error::writing(path, &error);
     write_atomically(path, |file| {
-        writeln!(file, "{}{}", fields(&export, encoding.array()), pairs(&export.content)).map_err(failed)?;
+        writeln!(file, "{}{}", fields(&export, encoding.array()), metadata(&export.content)).map_err(failed)?;
         let mut encoder = GzEncoder::new(file, Compression::default());
         encoding.write(&mut encoder, path, progress)?;
         encoder.try_finish().map_err(failed)
@@ -31,7 +32,7 @@ fn fields(export: &Export, array: Array) -> String {
     let Array { size: UVec3 { x: width, y: height, z: depth }, sample, channels, .. } = array;
     let type_name = TYPES.iter().find(|(other, _)| *other == sample).map_or("", |(_, names)| names[0]);
     let (dimension, size, none, kind) = if channels == 1 { (3, "", "", "") } else { (4, "4 ", "none ", "RGBA-color ") };
-    let space = match SPACES.iter().find(|(space, _)| Some(*space) == export.content.meaning.space) {
+    let space = match SPACES.iter().find(|(space, _)| Some(*space) == export.content.meaning.file_space()) {
         Some((_, names)) => format!("space: {}", names[0]),
         None => "space dimension: 3".to_owned(),
     };
@@ -44,13 +45,24 @@ fn fields(export: &Export, array: Array) -> String {
     )
 }
 
-/// A plain scalar or colour volume needs none.
-fn pairs(content: &Content) -> String {
-    let value_type = content.value.value_type;
-    let is_plain = [Content::scalar("value", value_type), Content::rgba(value_type)].contains(content);
-    let mut pairs = Vec::from_iter((!is_plain).then(|| (NOTE_KEY.to_owned(), content.note().text())));
+/// The fields that a volume may lack, and the key/value pairs.
+fn metadata(content: &Content) -> String {
+    let Kept { content: description, pairs, segments: kept_segments } = content.kept_header("nrrd").unwrap_or_default();
+    let one_line = |text: &str| text.replace(['\n', '\r'], " ");
+    let unit = content.meaning.unit.as_deref().map(|unit| format!(" \"{}\"", one_line(unit).replace('"', "")));
+    let mut lines = Vec::from_iter(unit.map(|unit| format!("space units:{}\n", unit.repeat(3))));
+    lines.extend(description.map(|text| format!("content: {}\n", one_line(&text))));
+
+    // A plain scalar or colour volume needs no note.
+    let (mut note, value_type) = (content.note(), content.value.value_type);
+    (note.meaning.unit, note.meaning.stated_space) = (None, None);
+    let plain = [Content::scalar("value", value_type), Content::rgba(value_type)];
+    let is_plain = plain.iter().any(|plain| plain.color == content.color && plain.note().text() == note.text());
+    let mut pairs: Vec<_> = (!is_plain).then(|| (NOTE_KEY.to_owned(), note.text())).into_iter().chain(pairs).collect();
     if content.value.role == Role::Label {
-        pairs.extend(segments::pairs(&content.meaning));
+        pairs.extend(segments::pairs(&content.meaning, &kept_segments));
     }
-    pairs.iter().map(|(key, value)| format!("{key}:={}\n", value.replace('\\', "\\\\").replace('\n', "\\n"))).collect()
+    let escaped = |value: &str| value.replace('\\', "\\\\").replace('\n', "\\n");
+    lines.extend(pairs.iter().map(|(key, value)| format!("{}:={}\n", one_line(key), escaped(value))));
+    lines.concat()
 }

@@ -28,7 +28,7 @@ pub(in crate::formats) fn read_painted(path: &Path) -> Result<PaintedMesh> {
     if painter.unmapped > 0 {
         log::warn!("{}: {} triangles have a texture but no UVs; export the UVs", path.display(), painter.unmapped);
     }
-    Ok(PaintedMesh { mesh: Mesh::new(geometry.positions, painter.triangles)?, paint: painter.paint })
+    Ok(PaintedMesh { z_up: false, mesh: Mesh::new(geometry.positions, painter.triangles)?, paint: painter.paint })
 }
 
 /// A material whose texture has been read.

@@ -39,7 +39,7 @@ pub(super) fn read_painted(path: &Path) -> Result<PaintedMesh> {
     if !maps.is_empty() && !coats.iter().any(|coat| matches!(coat, Coat::Mapped { .. })) {
         log::warn!("{}: the mesh has a texture but no UVs; export the UVs", path.display());
     }
-    Ok(PaintedMesh { mesh: Mesh::new(content.positions, triangles)?, paint: Paint { coats, maps } })
+    Ok(PaintedMesh { z_up: false, mesh: Mesh::new(content.positions, triangles)?, paint: Paint { coats, maps } })
 }
 
 fn parse(path: &Path) -> Result<(Header, Content)> {

@@ -50,7 +50,11 @@ pub(super) fn read_animation(path: &Path, rest: Option<&Path>) -> Result<Animati
 /// In the bind pose.
 pub(super) fn read_painted(path: &Path) -> Result<PaintedMesh> {
     let Builder { rig, triangles, paint, .. } = build(path, true)?;
-    Ok(PaintedMesh { mesh: Mesh::new(rig.points.iter().map(|point| point.rest).collect(), triangles)?, paint })
+    Ok(PaintedMesh {
+        z_up: rig.up == Some(DVec3::Z),
+        mesh: Mesh::new(rig.points.iter().map(|point| point.rest).collect(), triangles)?,
+        paint,
+    })
 }
 
 /// In the bind pose.

@@ -7,13 +7,10 @@ use glam::{DAffine3, I64Vec3, IVec3};
 use rayon::prelude::*;
 
 use super::grid::{Class, Grid, LEVELS, Value};
-use crate::formats::content::{Content, Note};
+use crate::formats::content::{Content, Note, WHOLE_KEY};
 use crate::formats::input::damaged;
 use crate::volume::{BRICK_SIDE, BrickKey, Kind, Look, VolumeBuilder, corner};
 use crate::{Channel, Layout, Region, Result, Role, ValueType, Volume};
-
-/// Among a meaning's extras: the grid held whole numbers, though its channel has floats.
-pub const WHOLE_KEY: &str = "vdb.whole";
 
 pub(super) fn volume(main: Grid, mut color: Option<Grid>, path: &Path) -> Result<Volume> {
     // The volume begins at the first active voxel, or as far before it as puts each large tile on a node.

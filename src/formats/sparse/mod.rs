@@ -6,7 +6,6 @@ mod grid;
 
 use std::path::Path;
 
-pub(super) use self::build::WHOLE_KEY;
 pub(super) use self::codec::Codec;
 pub(super) use self::grid::{Class, Grid, LEAF_VOXELS, LEVELS, Leaf, NOTHING, Value, child_origin};
 use super::quoted;

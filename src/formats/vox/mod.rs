@@ -2,6 +2,7 @@
 //!
 //! The volume holds palette indices. Cell (x, y, z) fills the unit cube from that point, and +Z is up.
 
+mod cells;
 mod chunks;
 mod indexer;
 mod palette;

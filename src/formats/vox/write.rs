@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::chunks::Dictionary;
 use super::indexer::Indexer;
-use super::{CENTRED, MAGIC, NOTE_CHUNK, palette};
+use super::{CENTRED, MAGIC, NOTE_CHUNK, cells, palette};
 use crate::formats::content::Content;
 use crate::formats::input::put_counted;
 use crate::formats::write_atomically;
@@ -18,32 +18,40 @@ use crate::{Error, Result, Role, ValueType, Volume};
 
 const VERSION: u32 = 150;
 const MODEL_SIDE: u32 = 256;
+const BRICKS_AT_ONCE: usize = 4096;
 /// Each voxel takes four bytes, and a chunk's length has 31 bits.
 const MOST_VOXELS: u64 = 500_000_000;
 
 pub(super) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
-    let bricks = bricks_with_matter(volume).map_err(|error| error.in_file(path))?;
-    let indexer = Indexer::new(volume, &bricks, path)?;
-    let mut models: BTreeMap<[u32; 3], Vec<BrickKey>> = BTreeMap::new();
-    bricks.into_iter().for_each(|key| models.entry((key.region().min / MODEL_SIDE).into()).or_default().push(key));
+    let bricks_of = |volume: &Volume| bricks_with_matter(volume).map_err(|error| error.in_file(path));
+    let indexer = Indexer::new(volume.rest_pose(), &bricks_of(volume.rest_pose())?, path)?;
+    let (layout, cell_from_index) = (volume.layout(), cells::cell_from_index(volume.layout()));
+    let [first_cell, last_cell] = cells::cell_box(layout, cell_from_index);
+    let place = |at: UVec3| (cell_from_index.transform_point3(at.as_dvec3()).as_ivec3() - first_cell).as_uvec3();
+
+    let (bricks, mut models) = (bricks_of(volume)?, BTreeMap::<[u32; 3], Vec<[u8; 4]>>::new());
+    for (done, keys) in bricks.chunks(BRICKS_AT_ONCE).enumerate() {
+        let voxels = keys.par_iter().map(|&key| indexer.voxels(volume, key)).collect::<Result<Vec<_>>>()?;
+        for (at, index) in voxels.into_iter().flatten().map(|(at, index)| (place(at), index)) {
+            models.entry((at / MODEL_SIDE).into()).or_default().push([at.x as u8, at.y as u8, at.z as u8, index]);
+        }
+        progress((done * BRICKS_AT_ONCE) as f64 / bricks.len() as f64);
+    }
     if models.is_empty() {
         models.insert([0; 3], Vec::new());
     }
 
-    let (layout, mut chunks, mut places) = (volume.layout(), Vec::new(), Vec::new());
-    let first_cell = IVec3::from(layout.meaning().first_index);
-    for (done, (at, keys)) in models.iter().enumerate() {
-        let first = UVec3::from(*at) * MODEL_SIDE;
-        let size = (layout.size() - first).min(UVec3::splat(MODEL_SIDE)).as_ivec3();
-        let voxels = keys.par_iter().map(|&key| indexer.voxels(key)).collect::<Result<Vec<_>>>()?.concat();
+    let (mut chunks, mut places) = (Vec::new(), Vec::new());
+    for (at, voxels) in models {
+        let first = first_cell + (UVec3::from(at) * MODEL_SIDE).as_ivec3();
+        let size = (last_cell + 1 - first).min(IVec3::splat(MODEL_SIDE as i32));
         put_chunk(&mut chunks, b"SIZE", &words(&size.to_array()));
         put_chunk(&mut chunks, b"XYZI", &[&words(&[voxels.len() as i32]), voxels.as_flattened()].concat());
-        places.push(first_cell + first.as_ivec3() + size / 2);
-        progress(done as f64 / models.len() as f64);
+        places.push(first + size / 2);
     }
     put_scene(&mut chunks, &places);
     put_palette(&mut chunks, &indexer.palette);
-    let world_from_cell = layout.world_from_index() * DAffine3::from_translation(-first_cell.as_dvec3());
+    let world_from_cell = layout.world_from_index() * cell_from_index.inverse();
     put_chunk(&mut chunks, &NOTE_CHUNK, note(volume, &indexer.palette, world_from_cell).as_bytes());
 
     let head = [&MAGIC[..], &VERSION.to_le_bytes(), b"MAIN", &words(&[0, chunks.len() as i32])].concat();

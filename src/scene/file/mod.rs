@@ -12,7 +12,7 @@ use toml::Spanned;
 
 use super::flight::Flight;
 use crate::formats::read_text;
-use crate::{Error, Result, Scene};
+use crate::{Error, Instance, Model, Result, Scene};
 
 const VERSION: u32 = 1;
 
@@ -72,6 +72,27 @@ impl Scene {
     }
 }
 
+/// Brings every scan into the anatomical space of the first.
+fn join_spaces(models: &mut [Model], instances: &mut [Instance]) -> Result<()> {
+    let space_of = |model: &Model| model.volume().layout().meaning().space;
+    let Some(first) = models.iter().find_map(space_of) else { return Ok(()) };
+    for (index, model) in models.iter_mut().enumerate() {
+        let Some(change) = space_of(model).filter(|&space| space != first).map(|space| space.to(first)) else {
+            continue;
+        };
+        if model.animation().is_none() {
+            *model = Model::still(model.volume().moved(change)?)?;
+        } else if change.matrix3.determinant() > 0.0 {
+            let its_own = instances.iter_mut().filter(|instance| instance.model == index);
+            its_own.for_each(|instance| instance.transform *= change);
+        } else {
+            let cause = "the space of a scan with a mesh is the mirror image of the first scan's";
+            return Err(Error::input(cause, "put that scan first, or save both in one space"));
+        }
+    }
+    Ok(())
+}
+
 fn read(source: Source) -> Result<Scene> {
     let file = source.parse()?;
     if file.model.is_empty() {
@@ -80,8 +101,9 @@ fn read(source: Source) -> Result<Scene> {
     let (names, lights) = (models::names(source, &file.model)?, stagecraft::lights(source, &file.light)?);
     let placed = instances::place(source, &file.instance, &names)?;
     let models = file.model.iter().map(|own| source.at(own, models::open(source.path, own.get_ref())));
-    let models = models.collect::<Result<Vec<_>>>()?;
-    let instances = instances::expand(source, &placed, &models)?;
+    let mut models = models.collect::<Result<Vec<_>>>()?;
+    let mut instances = instances::expand(source, &placed, &models)?;
+    join_spaces(&mut models, &mut instances)?;
 
     let mut scene = Scene::new(models, instances)?.with_lights(lights)?;
     if let Some(up) = file.up {

@@ -14,8 +14,8 @@ use std::path::Path;
 
 use glam::DVec3;
 
-use super::Volume;
 use super::layout::MAX_SIDE;
+use super::{Meaning, Volume};
 use crate::mesh::PaintedMesh;
 use crate::{Error, Result};
 use facet::Facet;
@@ -49,7 +49,7 @@ impl Voxelization {
 
 /// `how` has been checked. `file` names the mesh in warnings.
 pub(crate) fn voxelize(
-    PaintedMesh { mesh, mut paint }: PaintedMesh,
+    PaintedMesh { z_up, mesh, mut paint }: PaintedMesh,
     how: &Voxelization,
     file: &Path,
 ) -> Result<Volume> {
@@ -61,7 +61,7 @@ pub(crate) fn voxelize(
         let facet = |(index, &triangle)| Facet::sheet(index, triangle, &positions);
         Tree::new(mesh.triangles().iter().enumerate().map(facet).collect())
     };
-    let mut source = MeshSource::new(grid.layout()?, tree, paint);
+    let mut source = MeshSource::new(grid.layout()?.with_meaning(Meaning { z_up, ..Meaning::default() }), tree, paint);
     if source.is_empty() {
         log::warn!(
             "{}: the mesh is too thin for this resolution, so every voxel that it touches is filled",

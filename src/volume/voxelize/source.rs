@@ -166,7 +166,7 @@ mod tests {
         let positions = [[0.5, -1.0, 2.0], [1.2, 5.0, 2.5], [6.0, 0.0, 1.5], [1.0, 0.7, -4.0]].map(DVec3::from);
         let mesh = Mesh::new(positions.to_vec(), vec![[0, 1, 2], [0, 3, 1], [1, 3, 2], [2, 3, 0]]).unwrap();
         let paint = Paint { coats: vec![Coat::Corners(Vec3::AXES); 4], maps: Vec::new() };
-        voxelize(PaintedMesh { mesh, paint }, &Voxelization { resolution, solid }, Path::new("")).unwrap()
+        voxelize(PaintedMesh { z_up: false, mesh, paint }, &Voxelization { resolution, solid }, Path::new("")).unwrap()
     }
 
     /// Checks a node and all below it against `bounds`, the ranges of their ancestors.

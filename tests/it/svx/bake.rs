@@ -51,10 +51,12 @@ fn a_builtin_is_baked_at_the_resolution_asked_for() {
 }
 
 #[test]
-fn a_file_can_be_baked_onto_itself() {
+fn only_the_library_bakes_a_file_onto_itself() {
     let folder = Folder::new();
     let (path, twin) = (folder.write("model.svx", VERSION_1), folder.write("twin.svx", VERSION_1));
-    expect_exit(&mut bake(&path, &path), 0);
+    assert!(expect_exit(&mut bake(&path, &path), 2).1.contains("overwrite the input"));
+    assert_eq!(std::fs::read(&path).unwrap(), VERSION_1);
+    Volume::convert(&path, &path, |_| ()).unwrap();
     assert_same(&Volume::open(path).unwrap(), &Volume::open(twin).unwrap().to_memory().unwrap());
 }
 
