@@ -8,7 +8,6 @@
 #include "geometry/lattice.cuh"
 #include "geometry/place.cuh"
 #include "geometry/pose.cuh"
-#include "geometry/resample.cuh"
 #include "geometry/rig.cuh"
 #include "geometry/setup.cuh"
 #include "octree/cache.cuh"
@@ -22,7 +21,6 @@ PER_ITEM(place, place)
 PER_ITEM(control, control)
 PER_ITEM(pose, pose)
 PER_ITEM(extrude, extrude)
-PER_ITEM(resample, resample)
 PER_ITEM(setup, setup)
 PER_ITEM(patch, patch)
 PER_ITEM(count_ages, count_ages)
@@ -37,7 +35,6 @@ PER_GROUP(follow, follow)
 // A team of threads for each item: f(frame, item, items, lane, lanes).
 PER_TEAM(raster, raster)
 PER_TEAM(install, install)
-PER_TEAM(claim, claim)
 
 // A thread for each of the frame's `pixels`: f(frame, column, row).
 // The number is the most registers that a CUDA thread may have. With fewer, more threads run at once.

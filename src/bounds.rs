@@ -26,6 +26,13 @@ impl Bounds {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    /// What both hold. If that is nothing, it is [`Bounds::EMPTY`].
+    pub(crate) fn intersection(self, other: Self) -> Self {
+        Some(Self { min: self.min.max(other.min), max: self.max.min(other.max) })
+            .filter(|both| !both.is_empty())
+            .unwrap_or(Self::EMPTY)
+    }
+
     /// Whether the box holds no point.
     pub fn is_empty(&self) -> bool {
         !self.min.cmple(self.max).all()

@@ -31,6 +31,7 @@ mod error;
 mod formats;
 mod mesh;
 mod render;
+mod resample;
 mod scene;
 mod volume;
 
@@ -38,16 +39,15 @@ pub use bounds::Bounds;
 pub use bytes::ByteSize;
 pub use cage::{CageKind, Check, PosedCage, UvMapping};
 pub use error::{Error, ErrorKind, Result};
-pub use formats::{FramePattern, InputGuard, OpenOptions};
+pub use formats::{FramePattern, Grids, InputGuard, OpenOptions};
 pub use glam;
 pub use mesh::{Animation, Clip, Mesh, Skinning, Wave, WaveWeights};
 pub use render::{
     Backend, Bitmap, DeviceInfo, DeviceOptions, Filter, FrameStats, Ground, Instance, Light, LightKind, Picture,
     Pipeline, Segment, Settings, Shading, Sighting, Tone, View,
 };
-pub use scene::{
-    Alignment, Binding, Builtin, Camera, Interpolation, Lens, Model, ModelFiles, Poser, PoserOptions, Renderer, Scene,
-};
+pub use resample::Interpolation;
+pub use scene::{Alignment, Binding, Builtin, Camera, Lens, Model, ModelFiles, Poser, PoserOptions, Renderer, Scene};
 pub use volume::voxelize::Voxelization;
 pub use volume::{
     Appearance, BrickSource, Census, Channel, Layout, Region, Role, Style, TransferFunction, ValueRange, ValueType,

@@ -61,13 +61,13 @@ fn alpha_db(ours: &[[f32; 4]], theirs: &[f32]) -> f64 {
     10.0 * (squares.len() as f64 / squares.iter().sum::<f64>()).log10()
 }
 
-/// The milliseconds to resample a pose, and to cast it. Building and uploading its octree are left out.
+/// The milliseconds to resample a pose into an octree on the host, and to cast it. Its upload is left out.
 fn resampled_ms(builtin: Builtin, model: &Model, settings: &Settings, count: u32) -> Outcome<[f64; 2]> {
     let mut binding = Binding::default();
     (binding.cage, binding.alignment) = (CageKind::Solid, Alignment::Fixed(DAffine3::IDENTITY));
     let solid = Model::bound(model.volume().clone(), builtin.animation()?, &binding)?;
     let mut poser = Poser::new(&solid, &PoserOptions::default())?;
-    // The first pose allocates the device's buffers.
+    // The first pose fills the cache of the source's voxels.
     poser.pose(Some(0.0))?;
     let mut renderer = Renderer::new(Backend::Auto, &Scene::single(Model::still(poser.pose(Some(0.0))?)?))?;
     Ok([poser.resample_ms(), frame_ms(&mut renderer, &builtin.camera(), settings, count)?])

@@ -8,7 +8,7 @@ use super::nearest::NearestTriangle;
 use super::skin::Skin;
 use super::survey::{Survey, sample, survey};
 use super::{Cage, shell, solid};
-use crate::{Animation, Layout, Result, Volume};
+use crate::{Animation, Bounds, Layout, Result, Volume};
 
 /// A shell will not do if more than this share of what can be seen lies far from the mesh,
 const MOST_FAR: f64 = 0.02;
@@ -50,9 +50,14 @@ impl Cage {
             },
             _ => (skin, None),
         };
-        let mut cage = solid::build(skin, volume, animation)?;
+        let mut cage = solid::build(skin, volume, animation, &[])?;
         cage.fit.astray = far.outside;
         Ok((cage, reason))
+    }
+
+    /// A solid cage that also holds some boxes of the volume's indices, which may lie beyond it.
+    pub fn solid_with(volume: &Volume, animation: &Animation, boxes: &[Bounds]) -> Result<Self> {
+        solid::build(Skin::new(animation)?, volume, animation, boxes)
     }
 }
 

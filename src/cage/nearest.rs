@@ -40,6 +40,10 @@ impl NearestTriangle {
         self.better_than((f64::INFINITY, 0), point, 0.0).1
     }
 
+    pub fn distance(&self, point: DVec3) -> f64 {
+        self.better_than((f64::INFINITY, 0), point, 0.0).0.sqrt()
+    }
+
     pub fn is_within(&self, point: DVec3, distance: f64) -> bool {
         self.better_than((distance * distance, u32::MAX), point, distance * distance).1 != u32::MAX
     }

@@ -12,8 +12,7 @@ use super::{open_file, quoted};
 use crate::volume::{Meaning, Swatch};
 use crate::{Error, Result, Volume};
 
-pub(super) const FORMATS: &[VolumeFormat] =
-    &[VolumeFormat { extension: "binvox", read, write: None, has_grids: false }];
+pub(super) const FORMATS: &[VolumeFormat] = &[VolumeFormat { extension: "binvox", read, write: None, grids: None }];
 
 const CLAY: [u8; 4] = [0xd8, 0xd2, 0xc6, 0xff];
 

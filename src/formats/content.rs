@@ -2,20 +2,21 @@
 //!
 //! Writers leave a *note* in a place that other programs pass over. It holds what their format has no field for.
 
+use std::ops::Range;
 use std::path::Path;
 
 use glam::{DAffine3, UVec3};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::volume::{Kind, Meaning};
+use crate::volume::{Kind, Meaning, Number, Sample, Stored};
 use crate::{Channel, Layout, Result, Role, ValueType};
 
 /// The key under which a format keeps the note.
 pub(super) const NOTE_KEY: &str = "shellvox";
 /// Among a meaning's extras: the datatype, the slope and the intercept with which a NIfTI file stored its values.
 pub(super) const SCALE_KEY: &str = "nii.scale";
-/// Among them: a VDB grid's type has whole numbers only.
+/// Among them, in files that have no `stored`: a VDB grid's type had whole numbers only.
 pub(super) const WHOLE_KEY: &str = "vdb.whole";
 /// Among them, a key that ends so holds the rest of a file's header. No note repeats it: headers name
 /// patients, and tools that remove such names do not look in a note.
@@ -31,6 +32,26 @@ pub(crate) struct Content {
     pub value: Channel,
     pub color: Option<ValueType>,
     pub meaning: Meaning,
+}
+
+/// A NIfTI file stores each value as a number that a slope and an intercept give it back from.
+#[derive(Clone, Copy)]
+pub(crate) struct Scale {
+    pub sample: Sample,
+    pub slope: f64,
+    pub intercept: f64,
+}
+
+impl Scale {
+    #[inline]
+    pub fn value(self, stored: f64) -> f64 {
+        stored * self.slope + self.intercept
+    }
+
+    #[inline]
+    pub fn stored(self, value: f64) -> Number {
+        self.sample.nearest((value - self.intercept) / self.slope)
+    }
 }
 
 /// Files keep these names.
@@ -83,9 +104,48 @@ impl Content {
         if self.color.is_some() { 4 } else { 1 }
     }
 
+    /// The type of the value, or of a colour and its alpha.
+    pub fn sample(&self) -> Sample {
+        self.meaning.stored.map_or(Sample::of(self.value.value_type), |stored| stored.sample)
+    }
+
+    /// The type of one of a voxel's numbers. The colour of a scalar is in floats.
+    pub fn sample_at(&self, part: usize) -> Sample {
+        if part < 3 && self.color.is_some() && self.value.role != Role::Alpha { Sample::F32 } else { self.sample() }
+    }
+
+    /// The numbers of a voxel that are of that type in a file. RGB and vectors have no alpha there.
+    pub fn stored_parts(&self) -> Range<usize> {
+        match self.value.role {
+            Role::Alpha if self.meaning.stored.is_some_and(|stored| stored.components == 3) => 0..3,
+            Role::Alpha => 0..4,
+            _ => self.width() - 1..self.width(),
+        }
+    }
+
+    /// Records the type and the count of the numbers in the file that is read.
+    pub fn set_stored(&mut self, sample: Sample, components: usize) {
+        let is_implied = sample == Sample::of(self.value.value_type) && components != 3;
+        self.meaning.stored = (!is_implied).then_some(Stored { sample, components });
+        self.meaning.vector.take_if(|_| components != 3);
+    }
+
+    /// The numbers of a voxel that holds nothing.
+    pub fn background(&self) -> Vec<Number> {
+        let mut voxel = vec![Number::ZERO; self.width()];
+        if let Kind::LevelSet { background } = self.meaning.kind {
+            voxel[self.width() - 1] = self.sample().nearest(background.into());
+        }
+        for (number, text) in voxel[self.stored_parts()].iter_mut().zip(&self.meaning.background) {
+            *number = self.sample().parse(text).unwrap_or(*number);
+        }
+        voxel
+    }
+
     pub fn note(&self) -> Note {
         let role = ROLES.iter().find(|(role, _)| *role == self.value.role).map_or("", |(_, name)| name);
         let mut meaning = self.meaning.clone();
+        meaning.stored = None;
         meaning.extras.retain(|key, _| !key.ends_with(HEADER_SUFFIX));
         Note {
             name: self.value.name.clone(),
@@ -116,8 +176,21 @@ impl Content {
 
     /// Makes room for any value: it is stored as a float, whatever its file had.
     pub fn widen(&mut self) {
+        let sample = if self.sample().is_wide() { Sample::F64 } else { Sample::F32 };
         self.value.value_type = ValueType::F32;
+        self.set_stored(sample, 1);
         self.meaning.extras.retain(|key, _| key != SCALE_KEY && key != WHOLE_KEY);
+    }
+
+    /// Gives up a NIfTI file's slope and intercept if they cannot store a value.
+    pub fn make_room_for(&mut self, value: f64) {
+        let fits = |scale: Scale| {
+            let stored = scale.value(scale.sample.value(scale.stored(value)));
+            self.sample().nearest(stored) == self.sample().nearest(value)
+        };
+        if super::nifti::stored_scale(&self.meaning).is_some_and(|scale| !fits(scale)) {
+            self.meaning.extras.remove(SCALE_KEY);
+        }
     }
 
     /// Takes the name, the role and the meaning from a note, unless the file no longer has the colour that they need.
@@ -158,7 +231,15 @@ impl Content {
             }
             _ if self.color.is_none() => {}
             _ if self.value.role == Role::Alpha => {
-                voxels.filter(|voxel| voxel[at].is_nan() || voxel[at] <= 0.0).for_each(|voxel| voxel.fill(0.0));
+                let (has_alpha, is_vector) = (self.stored_parts().len() == 4, self.meaning.vector.is_some());
+                let shows = |part: &f32| *part > 0.0 || (is_vector && *part < 0.0);
+                for voxel in voxels {
+                    match has_alpha {
+                        true if voxel[at] > 0.0 => {}
+                        false if voxel[..at].iter().any(shows) => voxel[at] = self.value.value_type.full(),
+                        _ => voxel.fill(0.0),
+                    }
+                }
             }
             _ => voxels.filter(|voxel| voxel[at].is_nan() || voxel[at] == 0.0).for_each(|voxel| voxel.fill(0.0)),
         }

@@ -39,6 +39,11 @@ impl InputGuard {
         Err(Error::input(cause, "give the output another name or folder").in_file(output))
     }
 
+    /// Protects a file that will only be read later.
+    pub fn protect(input: impl AsRef<Path>) {
+        input.as_ref().metadata().into_iter().for_each(|metadata| Self::note(input.as_ref(), metadata.len()));
+    }
+
     pub(super) fn note(input: &Path, length: u64) {
         if let Some(mut inputs) = inputs() {
             inputs.entry(length).or_default().insert(input.to_owned());

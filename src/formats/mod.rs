@@ -6,10 +6,12 @@
 mod atomic;
 mod binvox;
 mod content;
+mod conversion;
 mod cubes;
 mod dense;
 mod detailed;
 mod export;
+mod grids;
 mod guard;
 mod gzip;
 mod image;
@@ -39,13 +41,16 @@ use std::path::Path;
 
 pub(crate) use atomic::write_atomically;
 pub(crate) use content::Content;
+pub(crate) use conversion::Conversion;
 pub(crate) use detailed::vertex_colors;
 pub(crate) use export::Export;
+pub use grids::Grids;
 pub use guard::InputGuard;
 pub(crate) use obj::scan::read_text;
 pub use pattern::FramePattern;
 pub(crate) use rig::is_rig;
 pub(crate) use sequence::open_mapped;
+pub(crate) use sparse::is_color_name;
 pub use volumes::OpenOptions;
 
 use crate::{Error, Mesh, Result};
@@ -109,7 +114,7 @@ fn kind_of(path: &Path) -> String {
 }
 
 /// In any letter case. The extension may have several parts, as `nii.gz` has.
-fn has_extension(path: &Path, extension: &str) -> bool {
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
     let stem = name.len().saturating_sub(extension.len() + 1);
     stem > 0 && name[stem] == b'.' && name[stem + 1..].eq_ignore_ascii_case(extension.as_bytes())

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{binvox, choose, has_extension, nifti, nrrd, nvdb, svx, vdb, vox};
+use super::sparse::GridFile;
+use super::{Grids, binvox, choose, has_extension, nifti, nrrd, nvdb, svx, vdb, vox};
 use crate::{Error, Result, Volume};
 
 /// What a reader is asked for.
@@ -16,6 +17,7 @@ pub(super) struct Request<'a> {
 }
 
 pub(super) type VolumeReader = fn(Request) -> Result<Volume>;
+pub(super) type GridReader = fn(&Path) -> Result<GridFile>;
 pub(super) type VolumeWriter = fn(&Volume, &Path, &(dyn Fn(f64) + Sync)) -> Result<()>;
 
 /// One extension, and what handles it.
@@ -24,8 +26,8 @@ pub(super) struct VolumeFormat {
     pub extension: &'static str,
     pub read: VolumeReader,
     pub write: Option<VolumeWriter>,
-    /// Whether a file may hold several named grids.
-    pub has_grids: bool,
+    /// Lists a file's named grids, if it may hold several.
+    pub grids: Option<GridReader>,
 }
 
 fn formats() -> impl Iterator<Item = &'static VolumeFormat> {
@@ -46,8 +48,8 @@ impl Volume {
     /// Opens a voxel file, in the file's own space. `docs/volumes.md` lists the formats and their limits.
     ///
     /// A `.svx` file opens at once and is read as its voxels are needed, so damage may show only then.
-    /// The others are read into memory. Signed bytes are stored as `i16`, and doubles and 32- and 64-bit
-    /// integers are rounded to `f32`.
+    /// The others are read into memory. Signed bytes are shown as `i16`, doubles and 32- and 64-bit
+    /// integers as `f32`, and NaN as 0. [`Volume::save`] still writes the file's own numbers.
     ///
     /// # Errors
     /// The file is of another format, is broken, or cannot be read.
@@ -63,7 +65,7 @@ impl Volume {
         read(Request { path: path.as_ref(), output: None, grid: options.grid.as_deref() })
     }
 
-    /// Like [`Volume::open`] and then [`Volume::save_with_progress`].
+    /// Like [`Volume::open`] and then [`Volume::save_with_progress`]. A `.vdb` gets every grid of a VDB.
     ///
     /// A dense file is baked to `.svx` in memory that does not grow with the volume: its non-zero bricks wait
     /// in a temporary file on the output's disk.
@@ -86,6 +88,9 @@ impl Volume {
     ) -> Result<()> {
         let output = output.as_ref();
         let write = writer(output)?;
+        if Grids::are_all_kept(input.as_ref(), options, output) {
+            return Grids::open(input, options, output)?.save(output, progress);
+        }
         // A .vox file shows the volume's look, which needs its mips.
         let only_for = Some(output).filter(|output| !has_extension(output, "vox"));
         let volume = read(Request { path: input.as_ref(), output: only_for, grid: options.grid.as_deref() })?;
@@ -124,6 +129,14 @@ impl Volume {
     }
 }
 
+pub(super) fn grid_reader(path: &Path) -> Option<GridReader> {
+    formats().find(|format| has_extension(path, format.extension))?.grids
+}
+
+pub(super) fn is_dense(path: &Path) -> bool {
+    nrrd::FORMATS.iter().chain(nifti::FORMATS).any(|format| has_extension(path, format.extension))
+}
+
 fn writer(path: &Path) -> Result<VolumeWriter> {
     let writers: Vec<_> = formats().filter_map(|format| Some((format.extension, format.write?))).collect();
     choose(&writers, path, "write a volume to")
@@ -133,7 +146,7 @@ fn read(request: Request) -> Result<Volume> {
     let formats: Vec<_> = formats().map(|format| (format.extension, format)).collect();
     let format = choose(&formats, request.path, "read a volume from")?;
     let outcome = match request.grid {
-        Some(_) if !format.has_grids => {
+        Some(_) if format.grids.is_none() => {
             Err(Error::input(format!("a .{} file has no named grids", format.extension), "leave out --grid"))
         }
         _ => (format.read)(request),

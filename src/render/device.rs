@@ -29,8 +29,6 @@ macro_rules! for_all_kernels {
             Extrude svx_extrude Item,
             PlaceJoint svx_place_joint Group,
             Follow svx_follow Group,
-            Resample svx_resample Item,
-            Claim svx_claim Team,
             Setup svx_setup Item,
             Patch svx_patch Item,
             CountAges svx_count_ages Item,

@@ -70,7 +70,7 @@ impl Model {
         let bounds = animation.bounds().padded(DVec3::splat(cage.fit.typical_reach));
         let deformer =
             Deformer { animation: Arc::new(animation), cage: Arc::new(cage), kind: binding.cage, tiling: None };
-        Ok(Self { volume, deformer: Some(deformer), bounds, mesh_from_volume, unmoved })
+        Ok(Self { volume, deformer: Some(deformer), bounds, mesh_from_volume, unmoved, file: None })
     }
 
     /// Tiles a small volume over a mesh by its UVs, with the volume's up along the normals.
@@ -91,7 +91,14 @@ impl Model {
             kind: CageKind::Shell,
             tiling: Some(tiling),
         };
-        Ok(Self { volume, deformer: Some(deformer), bounds, mesh_from_volume: DAffine3::IDENTITY, unmoved: None })
+        Ok(Self {
+            volume,
+            deformer: Some(deformer),
+            bounds,
+            mesh_from_volume: DAffine3::IDENTITY,
+            unmoved: None,
+            file: None,
+        })
     }
 }
 

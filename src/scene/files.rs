@@ -139,6 +139,10 @@ impl Model {
     /// # Errors
     /// A file cannot be read, or the choices do not suit the files.
     pub fn load(files: &ModelFiles) -> Result<Self> {
+        Ok(Self { file: Some((files.volume.clone(), files.options.clone())), ..Self::of_files(files)? })
+    }
+
+    fn of_files(files: &ModelFiles) -> Result<Self> {
         if (files.smooth || files.triangles.is_some()) && files.mapping.is_some() {
             return Err(Error::input(
                 "a mesh that is mapped by UVs cannot be made finer",

@@ -22,7 +22,7 @@ pub use builtin::Builtin;
 pub use camera::{Camera, Lens};
 pub use files::ModelFiles;
 pub use model::Model;
-pub use poser::{Interpolation, Poser, PoserOptions};
+pub use poser::{Poser, PoserOptions};
 pub use renderer::Renderer;
 
 use self::flight::Flight;

@@ -1,13 +1,13 @@
 //! A volume, and the mesh that deforms it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
 use crate::cage::{Cage, coverage_volume, matter_bounds};
 use crate::render::Deformer;
-use crate::{Animation, Appearance, Bounds, Check, Error, PosedCage, Result, Volume};
+use crate::{Animation, Appearance, Bounds, Check, Error, Grids, OpenOptions, PosedCage, Result, Volume};
 
 /// Voxels that never change, and optionally an animated mesh that deforms them. Clones share both.
 #[derive(Clone, Debug)]
@@ -18,6 +18,8 @@ pub struct Model {
     pub(super) mesh_from_volume: DAffine3,
     /// The voxels in their own space, if they were brought to the mesh.
     pub(super) unmoved: Option<Volume>,
+    /// The voxel file that it was loaded from.
+    pub(super) file: Option<(PathBuf, OpenOptions)>,
 }
 
 impl Model {
@@ -40,7 +42,7 @@ impl Model {
         if bounds.is_empty() {
             log::warn!("the volume has no visible voxel, so its pictures are transparent");
         }
-        Ok(Self { volume, deformer: None, bounds, mesh_from_volume: DAffine3::IDENTITY, unmoved: None })
+        Ok(Self { volume, deformer: None, bounds, mesh_from_volume: DAffine3::IDENTITY, unmoved: None, file: None })
     }
 
     /// The model with [`Volume::with_appearance`]. Its bounds stay, and so does a scalar's solid cage. Any other cage
@@ -56,7 +58,7 @@ impl Model {
         {
             deformer.cage = Arc::new(Cage::new(&volume, &deformer.animation, deformer.kind)?.0);
         }
-        Ok(Self { volume, deformer, unmoved: self.unmoved.clone(), ..*self })
+        Ok(Self { volume, deformer, ..self.clone() })
     }
 
     /// The model with its frames at another rate.
@@ -125,6 +127,26 @@ impl Model {
     /// The voxels, in the mesh's space.
     pub fn volume(&self) -> &Volume {
         &self.volume
+    }
+
+    /// The voxels in their own space, with the model's look.
+    pub(super) fn own_volume(&self) -> Result<Volume> {
+        self.unmoved.as_ref().map_or(Ok(self.volume.clone()), |volume| volume.with_appearance(self.volume.appearance()))
+    }
+
+    /// What a file named like `output` gets of the voxels, in their own space: all grids of their file, or just them.
+    ///
+    /// # Errors
+    /// As for [`Grids::open`].
+    pub fn grids(&self, output: impl AsRef<Path>) -> Result<Grids> {
+        match &self.file {
+            Some((path, options)) if Grids::are_all_kept(path, options, output.as_ref()) => {
+                Grids::open(path, options, output)?.map_main(|main| main.with_appearance(self.volume.appearance()))
+            }
+            file => {
+                Ok(Grids::single(self.own_volume()?, file.as_ref().map_or(Path::new("the volume"), |file| &file.0)))
+            }
+        }
     }
 
     /// The mesh, if there is one.

@@ -100,6 +100,9 @@ pub enum Role {
     Scalar,
     /// A label or palette index. Mips pick one and never blend. With no opacity or scalar beside it, it is drawn.
     Label,
+    /// Holds a file's own numbers beside the channels that show them. No volume that a program sees has it.
+    #[doc(hidden)]
+    Exact,
 }
 
 /// One value of every voxel.
@@ -133,7 +136,7 @@ impl Channel {
     pub(crate) fn type_at(&self, level: u32) -> ValueType {
         match (self.role, self.value_type) {
             _ if level == 0 => self.value_type,
-            (Role::Red | Role::Green | Role::Blue | Role::Label, kept) => kept,
+            (Role::Red | Role::Green | Role::Blue | Role::Label | Role::Exact, kept) => kept,
             (_, ValueType::U8) => ValueType::F16,
             _ => ValueType::F32,
         }
@@ -152,6 +155,9 @@ pub struct ValueRange {
 impl ValueRange {
     /// The range of no values, which [`ValueRange::union`] ignores.
     pub(crate) const NONE: Self = Self { min: f32::INFINITY, max: f32::NEG_INFINITY };
+
+    /// The range of voxels that nothing is known of.
+    pub(crate) const ANY: Self = Self { min: f32::MIN, max: f32::MAX };
 
     /// The range of voxels that all hold `value`.
     pub fn only(value: f32) -> Self {

@@ -20,10 +20,12 @@ impl Volume {
         let mut distances = None;
         if let Kind::LevelSet { background } = &mut meaning.kind {
             *background *= scale as f32;
+            meaning.background.clear();
             distances = old.find(Role::Scalar).map(|index| (index, scale as f32));
         }
         let layout = Layout::new(old.size(), new_from_old * old.world_from_index(), old.channels().to_vec())?;
         Self::plain(Moved { volume: self.clone(), layout: layout.with_meaning(meaning), distances })?
+            .with_exact(self.exact().filter(|_| distances.is_none()).cloned())
             .with_appearance(&self.appearance)
     }
 }

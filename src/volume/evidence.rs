@@ -53,7 +53,8 @@ impl Volume {
         if layout.meaning().kind != Kind::Plain || has_empty_zero || range.is_single() {
             return Ok(0.0);
         }
-        let mut border = self.border(channel)?;
+        let rows = self.border_rows().into_iter().map(|row| self.read_channel(row, channel));
+        let mut border = rows.collect::<Result<Vec<_>>>()?.concat();
         let is_ct = matches!(self.appearance.style, Some(Style::Ct | Style::CtBone | Style::CtSkin | Style::CtLung));
         border.retain(|&value| !is_ct || value < AIR);
         border.par_sort_unstable_by(f32::total_cmp);
@@ -65,20 +66,18 @@ impl Volume {
         })
     }
 
-    /// The values on the faces of the volume's box. Of a large one, some rows stand for all.
-    fn border(&self, channel: usize) -> Result<Vec<f32>> {
+    /// The rows on the faces of the volume's box. Of a large one, some stand for all.
+    pub(crate) fn border_rows(&self) -> Vec<Region> {
         const MAX_ROWS: u32 = 64;
-        let (size, mut values) = (self.layout().size(), Vec::new());
+        let (size, mut rows) = (self.layout().size(), Vec::new());
         for (face, across) in [(0, 2), (1, 2), (2, 1)] {
             let unit = |axis: usize| UVec3::AXES[axis];
             let row = UVec3::ONE + unit(3 - face - across) * (size - 1);
             for at in (0..size[across]).step_by(size[across].div_ceil(MAX_ROWS) as usize) {
-                for first in [0, size[face] - 1].map(|side| unit(face) * side + unit(across) * at) {
-                    values.extend(self.read_channel(Region::new(0, first, row), channel)?);
-                }
+                rows.extend([0, size[face] - 1].map(|side| Region::new(0, unit(face) * side + unit(across) * at, row)));
             }
         }
-        Ok(values)
+        rows
     }
 
     fn read_channel(&self, region: Region, channel: usize) -> Result<Vec<f32>> {

@@ -57,6 +57,8 @@ impl Layout {
             format!("two channels are named {:?}", channels[n].name)
         } else if ![Role::Alpha, Role::Coverage, Role::Density, Role::Scalar, Role::Label].into_iter().any(has) {
             "no channel says where the matter is".to_owned()
+        } else if has(Role::Exact) {
+            "a channel has a role that only a file's may have".to_owned()
         } else if has(Role::Alpha) && (has(Role::Coverage) || has(Role::Density)) {
             "an alpha channel stands beside coverage or density".to_owned()
         } else if has(Role::Red) != has(Role::Green) || has(Role::Red) != has(Role::Blue) {
@@ -137,6 +139,11 @@ impl Layout {
         &self.meaning
     }
 
+    /// The same grid and meaning with channels that need not be fit for drawing.
+    pub(crate) fn with_channels(&self, channels: Vec<Channel>) -> Self {
+        Self { channels, ..self.clone() }
+    }
+
     /// The same layout with labels for its scalars.
     pub(crate) fn with_labels(mut self) -> Self {
         let scalars = self.channels.iter_mut().filter(|channel| channel.role == Role::Scalar);
@@ -153,6 +160,17 @@ impl Layout {
     /// All the voxels of a level.
     pub(crate) fn whole(&self, level: u32) -> Region {
         Region::new(level, UVec3::ZERO, self.size_at(level))
+    }
+
+    /// The voxels whose centres lie in a box of indices, as a region of a level that holds them in a few bricks.
+    pub(crate) fn coarsely(&self, indices: Bounds) -> Option<Region> {
+        let first = indices.min.ceil().max(DVec3::ZERO);
+        let last = indices.max.floor().min(self.size.as_dvec3() - 1.0);
+        first.cmple(last).all().then(|| {
+            let (first, last) = (first.as_uvec3(), last.as_uvec3());
+            let level = ((last - first).max_element() / (2 * BRICK_SIDE)).max(1).ilog2().min(self.coarsest_level());
+            Region::new(level, first >> level, (last >> level) + 1 - (first >> level))
+        })
     }
 
     /// The position of the first channel with a role.

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
 use serde::{Deserialize, Serialize};
+
+use super::Sample;
 
 /// The kind of thing that a volume holds. The names are part of the `.svx` format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -58,6 +60,54 @@ pub(crate) struct Swatch {
     pub properties: BTreeMap<String, String>,
 }
 
+/// How a file held a voxel.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Stored {
+    pub sample: Sample,
+    /// 1 for a value, 3 for RGB or a vector, and 4 for RGBA.
+    pub components: usize,
+}
+
+/// What a deformation does to a vector, in OpenVDB's terms.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Variance {
+    /// Nothing, as for a colour.
+    #[default]
+    Invariant,
+    /// As for a gradient.
+    Covariant,
+    /// As for a normal.
+    CovariantNormalize,
+    /// As for a velocity.
+    ContravariantRelative,
+    /// As for a position.
+    ContravariantAbsolute,
+}
+
+/// The red, green and blue of a volume are the components of a vector.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Vector {
+    pub name: String,
+    pub variance: Variance,
+    /// Each component lies on the voxel's lower face across its own axis.
+    pub is_staggered: bool,
+    /// The directions of the components in the world, by columns, unless they are its axes.
+    pub frame: Option<[f64; 9]>,
+}
+
+impl Vector {
+    pub fn world_from_components(&self) -> DMat3 {
+        self.frame.as_ref().map_or(DMat3::IDENTITY, DMat3::from_cols_array)
+    }
+
+    pub fn with_frame(self, world_from_components: DMat3) -> Self {
+        let is_other = world_from_components != DMat3::IDENTITY && world_from_components.determinant().is_normal();
+        Self { frame: is_other.then(|| (world_from_components + DMat3::ZERO).to_cols_array()), ..self }
+    }
+}
+
 /// See the module.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -76,6 +126,14 @@ pub(crate) struct Meaning {
     pub z_up: bool,
     /// The index that the file gave to voxel (0, 0, 0).
     pub first_index: [i32; 3],
+    /// `None` if the channels' own types say it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stored: Option<Stored>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vector: Option<Vector>,
+    /// The file's numbers for a voxel whose channels are all 0, as text, unless they are 0 too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub background: Vec<String>,
     /// Facts that only one format's writer needs. A key begins with that format's extension and a dot.
     pub extras: BTreeMap<String, String>,
 }
@@ -84,6 +142,26 @@ impl Meaning {
     /// The space that a writer states.
     pub fn file_space(&self) -> Option<Space> {
         self.space.or(self.stated_space)
+    }
+
+    /// The unit of length in millimetres, if it is a known one. A scan that states none is in millimetres.
+    pub fn millimetres(&self) -> Option<f64> {
+        let stated = self.unit.as_deref().or(self.space.map(|_| "mm"))?.to_lowercase();
+        match stated.trim_end_matches('s') {
+            "m" | "meter" | "metre" => Some(1e3),
+            "cm" | "centimeter" | "centimetre" => Some(10.0),
+            "mm" | "millimeter" | "millimetre" => Some(1.0),
+            "um" | "µm" | "μm" | "micron" | "micrometer" | "micrometre" => Some(1e-3),
+            "nm" | "nanometer" | "nanometre" => Some(1e-6),
+            _ => None,
+        }
+    }
+
+    /// Takes this volume's world to that of another, as far as both state their spaces and units.
+    pub fn to(&self, other: &Self) -> DAffine3 {
+        let turn = self.file_space().zip(other.file_space()).map_or(DAffine3::IDENTITY, |(from, to)| from.to(to));
+        let scale = self.millimetres().zip(other.millimetres()).map_or(1.0, |(from, to)| from / to);
+        DAffine3::from_scale(DVec3::splat(scale)) * turn
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plane::is_zero;
 use super::spool::Spool;
-use super::{BRICK_SIDE, BRICK_VOXELS, Brick, BrickKey, BrickSource, Layout, Region, ValueRange, Volume, mip};
+use super::{BRICK_SIDE, BRICK_VOXELS, Brick, BrickKey, BrickSource, Layout, Region, Role, ValueRange, Volume, mip};
 use crate::Result;
 
 /// Gathers the finest level of a volume, then adds the mips.
@@ -17,11 +17,12 @@ pub(crate) struct VolumeBuilder {
     bricks: FxHashMap<BrickKey, Brick>,
     /// Takes the bricks instead, if there is one.
     spool: Option<Spool>,
+    spooled: usize,
 }
 
 impl VolumeBuilder {
     pub fn new(layout: Layout) -> Self {
-        Self { layout, bricks: FxHashMap::default(), spool: None }
+        Self { layout, bricks: FxHashMap::default(), spool: None, spooled: 0 }
     }
 
     /// With an `output`, the volume is only good for being saved there. It has no mips, and waits on that disk.
@@ -40,6 +41,7 @@ impl VolumeBuilder {
             .filter_map(|key| read_brick(layout, key, &read).transpose().map(|brick| Ok((key, brick?))))
             .collect::<Result<_>>()?;
         if let Some(spool) = &self.spool {
+            self.spooled += bricks.len();
             return bricks.par_iter().try_for_each(|(key, brick)| spool.store(*key, brick));
         }
         self.bricks.extend(bricks);
@@ -69,8 +71,13 @@ impl VolumeBuilder {
         self.add_bricks(slab.bricks().collect::<Vec<_>>().into_par_iter(), read)
     }
 
+    /// Whether all that has been added is zeros.
+    pub fn is_empty(&self) -> bool {
+        self.bricks.is_empty() && self.spooled == 0
+    }
+
     pub fn finish(self) -> Result<Volume> {
-        let Self { layout, mut bricks, spool } = self;
+        let Self { layout, mut bricks, spool, .. } = self;
         if let Some(spool) = spool {
             return Volume::plain(spool.with_layout(layout));
         }
@@ -85,7 +92,9 @@ impl VolumeBuilder {
             bricks.extend(parents);
         }
         let tile_levels = tiles.iter().map(|key| key.level).collect::<FxHashSet<_>>().into_iter().collect();
-        Volume::from_source(MemorySource { layout, bricks, tile_levels })
+        let has_look = layout.find(Role::Exact).is_none();
+        let source = MemorySource { layout, bricks, tile_levels };
+        if has_look { Volume::from_source(source) } else { Volume::plain(source) }
     }
 }
 

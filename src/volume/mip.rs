@@ -60,6 +60,7 @@ fn merge(layout: &Layout, look: &Look, group: &[&[f32]], merged: &mut [f32]) {
                 commonest(|| group.iter().filter(|voxel| is_solid(voxel)).map(|voxel| voxel[index]))
             }
             Role::Label => commonest(values),
+            Role::Exact => group[0][index],
         };
     }
     if !look.has_color_channels() {

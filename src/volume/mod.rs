@@ -9,11 +9,13 @@ mod census;
 mod channel;
 mod derived;
 mod evidence;
+pub(crate) mod exact;
 mod layout;
 mod look;
 mod meaning;
 mod memory;
 mod mip;
+mod number;
 mod plane;
 mod source;
 mod spool;
@@ -35,13 +37,14 @@ pub use layout::Layout;
 pub(crate) use layout::{MAX_CHANNELS, MAX_SIDE};
 pub use look::{Appearance, Style, TransferFunction, Window};
 pub(crate) use look::{Layer, Look, label_color};
-pub(crate) use meaning::{Kind, Meaning, Space, Swatch};
+pub(crate) use meaning::{Kind, Meaning, Space, Stored, Swatch, Variance, Vector};
 pub(crate) use memory::{VolumeBuilder, read_brick};
 pub(crate) use mip::downsample;
+pub(crate) use number::{Number, Sample};
 pub(crate) use source::{BRICK_SIDE, BRICK_VOXELS, BrickKey, corner};
 pub use source::{BrickSource, Region};
 
-use crate::{Error, Result};
+use crate::{Bounds, Error, Result};
 
 /// A voxel volume with its mips. Clones share the voxels.
 #[derive(Clone)]
@@ -56,6 +59,8 @@ pub struct Volume {
     census: Option<Census>,
     /// The volume that this is a pose of. All its poses get one palette from it.
     rest_pose: Option<Arc<Self>>,
+    exact: Option<Arc<Self>>,
+    number_source: Option<exact::NumberSource>,
 }
 
 impl Volume {
@@ -68,12 +73,20 @@ impl Volume {
     }
 
     /// A volume that is good for being saved, but has no transfer function.
-    fn plain(source: impl BrickSource + 'static) -> Result<Self> {
+    pub(crate) fn plain(source: impl BrickSource + 'static) -> Result<Self> {
         let layout = source.layout();
         let mut ranges = vec![ValueRange::default(); layout.channels().len()];
         source.ranges(layout.whole(layout.coarsest_level()), &mut ranges)?;
-        let (look, appearance) = (Look::plain(layout), Appearance::default());
-        Ok(Self { source: Arc::new(source), ranges: ranges.into(), appearance, look, census: None, rest_pose: None })
+        Ok(Self {
+            look: Look::plain(layout),
+            source: Arc::new(source),
+            ranges: ranges.into(),
+            appearance: Appearance::default(),
+            census: None,
+            rest_pose: None,
+            exact: None,
+            number_source: None,
+        })
     }
 
     /// A volume in memory. `fill` is called once for every voxel, with its index and its zeroed values.
@@ -97,9 +110,14 @@ impl Volume {
     /// # Errors
     /// The source could not be read.
     pub fn to_memory(&self) -> Result<Self> {
+        let exact = self.exact().map(Self::copied).transpose()?;
+        self.copied()?.with_exact(exact).with_appearance(&self.appearance)
+    }
+
+    fn copied(&self) -> Result<Self> {
         let mut builder = VolumeBuilder::new(self.layout().clone());
         builder.add_copy(self)?;
-        builder.finish()?.with_appearance(&self.appearance)
+        builder.finish()
     }
 
     /// The size, place and channels.
@@ -205,6 +223,22 @@ impl Volume {
             }
         }
         Ok(parts)
+    }
+
+    /// Boxes of indices around all that is not 0. A large volume gets coarse ones.
+    pub(crate) fn nonzero_boxes(&self) -> Result<Vec<Bounds>> {
+        const MAX_PARENTS: usize = 20_000;
+        let (layout, mut keys) = (self.layout(), vec![BrickKey::root(self.layout())]);
+        let is_filled = |ranges: &[ValueRange]| ranges.iter().any(|&range| range != ValueRange::default());
+        while keys.first().is_some_and(|key| key.level > 0) && keys.len() <= MAX_PARENTS {
+            keys = children_where(&keys, |key| {
+                key.region_in(layout).map_or(Ok(false), |at| self.with_ranges(at, is_filled))
+            })?;
+        }
+        let regions = keys.iter().filter_map(|key| key.region_at(0).clipped(IVec3::ZERO, layout.size()));
+        Ok(regions
+            .map(|region| Bounds { min: region.min.as_dvec3() - 0.5, max: region.end().as_dvec3() - 0.5 })
+            .collect())
     }
 
     /// The values of every voxel of a region, if its ranges show them to be the same.

@@ -9,8 +9,6 @@ use std::sync::{Mutex, PoisonError};
 use super::{BRICK_SIDE, BRICK_VOXELS, Brick, BrickKey, BrickSource, BrickView, Layout, Region, ValueRange};
 use crate::{Error, Result};
 
-const ANY: ValueRange = ValueRange { min: f32::MIN, max: f32::MAX };
-
 pub(super) struct Spool {
     layout: Layout,
     /// The file that is being baked. Errors name it, as the spool has no name.
@@ -62,13 +60,13 @@ impl BrickSource for Spool {
     }
 
     fn ranges(&self, _: Region, ranges: &mut [ValueRange]) -> Result<()> {
-        ranges.fill(ANY);
+        ranges.fill(ValueRange::ANY);
         Ok(())
     }
 
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
         assert_eq!(region.level, 0, "a spooled volume is only written out, and writers read the finest level");
-        let (ranges, bytes) = (vec![ANY; self.layout.channels().len()], self.brick_bytes());
+        let (ranges, bytes) = (vec![ValueRange::ANY; self.layout.channels().len()], self.brick_bytes());
         region.bricks().try_for_each(|key| {
             // The file ends with the last brick that holds something.
             let mut planes = Vec::with_capacity(bytes);

@@ -6,7 +6,7 @@ use shellvox::{Animation, Binding, Layout, Mesh, Model, Volume};
 
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::{Folder, assert_refused};
-use crate::support::models::{Matter, capsule, colored_volume, pear_mesh, pear_volume, posed};
+use crate::support::models::{Matter, capsule, colored_volume, grid_mesh, pear_mesh, pear_volume, posed};
 use crate::support::voxels::{axis_turns, turned, values};
 use crate::support::warnings::with_warnings;
 
@@ -90,7 +90,7 @@ fn a_pair_that_agrees_is_left_alone() {
 }
 
 #[test]
-fn a_poor_fit_is_refused_with_its_flags_and_an_ambiguous_one_is_warned_of() {
+fn a_poor_fit_and_an_ambiguous_one_are_refused_with_their_flags() {
     let ((volume, mesh), far) = (tripod(), DAffine3::from_translation(DVec3::splat(500.0)));
     let bound = |mesh: Mesh| Model::bound(volume.clone(), Animation::still(mesh), &Binding::default());
     assert_refused(
@@ -102,8 +102,44 @@ fn a_poor_fit_is_refused_with_its_flags_and_an_ambiguous_one_is_warned_of() {
     let rod = colored_volume(UVec3::new(64, 20, 20), DMat3::IDENTITY, |p| {
         f64::from(p.x.abs() < 30.0 && p.y.hypot(p.z) < 8.0)
     });
-    let (found, warnings) = aligned(&rod, &capsule(DVec3::splat(500.0), 30.0, 8.0, [16, 4]));
-    assert!(gap(&rod, found, far) < 0.6 && warnings.contains("about as well"), "{found}: {warnings}");
+    let mesh = Animation::still(capsule(DVec3::splat(500.0), 30.0, 8.0, [16, 4]));
+    let message = Model::bound(rod, mesh, &Binding::default()).unwrap_err().to_string();
+    assert!(message.contains("several turns") && message.matches("\n  --align ").count() == 8, "{message}");
+}
+
+#[test]
+fn a_floor_or_a_prop_beside_the_mesh_does_not_hide_the_fit() {
+    let (volume, mesh) = tripod();
+    let floor = grid_mesh([1, 1], |u, v| DVec3::new(400.0 * u - 200.0, -20.0, 400.0 * v - 200.0));
+    let prop = capsule(DVec3::new(70.0, 40.0, 30.0), 20.0, 6.0, [8, 4]);
+    let y_up = DMat3::from_cols(DVec3::X, -DVec3::Z, DVec3::Y);
+    for others in [&[&floor][..], &[&prop], &[&floor, &prop]] {
+        let (mut positions, mut triangles) = (mesh.positions().to_vec(), mesh.triangles().to_vec());
+        for other in others {
+            triangles.extend(other.triangles().iter().map(|triangle| triangle.map(|at| at + positions.len() as u32)));
+            positions.extend(other.positions());
+        }
+        let stage = Mesh::new(positions, triangles).unwrap();
+        for truth in [DAffine3::IDENTITY, DAffine3::from_mat3_translation(0.03 * y_up, DVec3::new(1.0, 0.5, 0.0))] {
+            let found = aligned(&volume, &moved(&stage, truth)).0;
+            assert!(gap(&volume, found, truth) < 0.6, "{} others: {found}", others.len());
+        }
+    }
+}
+
+#[test]
+fn wispy_smoke_finds_its_own_cage_in_blenders_axes() {
+    let smoke = colored_volume(UVec3::new(56, 72, 48), DMat3::IDENTITY, |p| {
+        let wisps = (0.9 * p.x + 2.0 * (0.3 * p.y).sin()).sin() * (0.8 * p.z + 0.2 * p.y).sin() * (0.5 * p.y).cos();
+        let plume = 1.0 - (p.x - 0.2 * p.y).hypot(p.z + 3.0) / (14.0 + 0.2 * p.y);
+        (0.5 * (wisps - 0.35)).min(plume).max(0.0)
+    });
+    let y_up = DMat3::from_cols(DVec3::X, -DVec3::Z, DVec3::Y);
+    for mesh in [200, 2000].map(|triangles| smoke.coarse_mesh(triangles).unwrap()) {
+        for turn in [DMat3::IDENTITY, y_up, y_up.transpose()].map(DAffine3::from_mat3) {
+            assert_eq!(aligned(&smoke, &moved(&mesh, turn)).0, turn);
+        }
+    }
 }
 
 #[test]

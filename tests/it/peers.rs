@@ -68,7 +68,18 @@ fn pynrrd_and_nibabel_find_the_same_voxels_in_the_same_place() {
 #[test]
 #[ignore = "needs Python with pyopenvdb, pynrrd and nibabel: set SHELLVOX_PYTHON"]
 fn pynrrd_and_nibabel_find_their_units_spaces_and_metadata_again() {
-    let (folder, script) = (Folder::new(), std::path::absolute("tests/peers/metadata.py").unwrap());
+    drive_shellvox("metadata.py");
+}
+
+#[test]
+#[ignore = "needs Python with pyopenvdb, pynrrd, nibabel and SimpleITK: set SHELLVOX_PYTHON"]
+fn simpleitk_and_openvdb_find_their_numbers_vectors_and_grids_again() {
+    drive_shellvox("values.py");
+}
+
+/// Runs a script that writes files, exports them and checks the results.
+fn drive_shellvox(script: &str) {
+    let (folder, script) = (Folder::new(), std::path::absolute(Path::new("tests/peers").join(script)).unwrap());
     let mut command = Command::new(std::env::var_os("SHELLVOX_PYTHON").unwrap_or("python3".into()));
     expect_exit(command.current_dir(folder.path("")).arg(script).arg(shellvox().get_program()), 0);
 }

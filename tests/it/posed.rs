@@ -12,25 +12,18 @@ use crate::export::volumes;
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::{Folder, assert_refused};
 use crate::support::models::{Matter, bend, capsule, colored_volume, in_place, pear, phantom, posed, scan_of, solid};
-use crate::support::pictures::{on_both_backends, renderer, unlit};
+use crate::support::pictures::{renderer, unlit};
 use crate::support::voxels::{occupied, values};
 
-on_both_backends!(
-    at_rest_and_moved_by_whole_voxels_every_kind_keeps_its_voxels,
-    a_posed_volume_looks_as_the_cage_shows_it,
-    labels_are_never_blended,
-    mass_is_preserved_on_request,
-);
-
 /// A mesh through the middle of a volume.
-fn spine(volume: &Volume) -> Mesh {
+pub fn spine(volume: &Volume) -> Mesh {
     let (place, half) = (volume.layout().world_from_index(), 0.5 * volume.layout().size().as_dvec3());
     posed(&capsule(half - 0.5, half.x, 0.8 * half.y, [8, 8]), |p| place.transform_point3(p)).mesh_at(0.0).unwrap()
 }
 
-fn poser(backend: Backend, model: &Model, preserve_mass: bool) -> Poser {
+fn poser(model: &Model, preserve_mass: bool) -> Poser {
     let mut options = PoserOptions::default();
-    (options.device, options.preserve_mass) = (backend.into(), preserve_mass);
+    options.preserve_mass = preserve_mass;
     Poser::new(model, &options).unwrap()
 }
 
@@ -47,11 +40,12 @@ fn ball(role: Role, value: impl Fn(DVec3) -> f64 + Sync) -> Volume {
     Volume::from_fn(layout, |at, voxel| voxel[0] = within(at.as_dvec3() - 14.0)).unwrap()
 }
 
-fn at_rest_and_moved_by_whole_voxels_every_kind_keeps_its_voxels(backend: Backend) {
+#[test]
+fn at_rest_and_moved_by_whole_voxels_every_kind_keeps_its_voxels() {
     for (what, volume) in volumes().into_iter().chain([("scan", phantom())]) {
         let place = volume.layout().world_from_index();
         let shift = place.transform_vector3(DVec3::new(-1.0, 1.0, 0.0));
-        let mut poser = poser(backend, &solid(&volume, posed(&spine(&volume), |p| p + shift)), false);
+        let mut poser = poser(&solid(&volume, posed(&spine(&volume), |p| p + shift)), false);
         let rest = poser.pose(None).unwrap();
         assert!(rest.layout() == volume.layout() && values(&rest) == values(&volume), "{what}");
 
@@ -64,21 +58,23 @@ fn at_rest_and_moved_by_whole_voxels_every_kind_keeps_its_voxels(backend: Backen
     }
 }
 
-fn a_posed_volume_looks_as_the_cage_shows_it(backend: Backend) {
+#[test]
+fn a_posed_volume_looks_as_the_cage_shows_it() {
     let model = pear(Matter::Jelly, |p| bend(0.5)(p) + DVec3::Y * 1.5);
-    let volume = poser(backend, &model, false).pose(Some(0.0)).unwrap();
+    let volume = poser(&model, false).pose(Some(0.0)).unwrap();
     assert!(volume.layout().size().y > model.volume().layout().size().y + 10, "the grid did not grow");
     let camera = Camera::look_at(DVec3::new(3.1, 5.3, 5.9), DVec3::Y);
     let [caged, resampled] = [model, Model::still(volume).unwrap()].map(|model| {
-        renderer(backend, &model).render(&camera, 0.0, &unlit([120, 90], Pipeline::Walk, Some(0))).unwrap()
+        renderer(Backend::Cpu, &model).render(&camera, 0.0, &unlit([120, 90], Pipeline::Walk, Some(0))).unwrap()
     });
     assert!(resampled.psnr(&caged) > 40.0, "{}", resampled.psnr(&caged));
 }
 
-fn labels_are_never_blended(backend: Backend) {
+#[test]
+fn labels_are_never_blended() {
     let volume = ball(Role::Label, |p| [10.0, 200.0, 70.0][(p.x + 2.0 * p.y + 99.0) as usize / 3 % 3]);
     let model = solid(&volume, posed(&spine(&volume), |p| DMat3::from_rotation_y(0.7) * bend(0.05)(p) * 1.3));
-    let labels = values(&poser(backend, &model, false).pose(Some(0.0)).unwrap());
+    let labels = values(&poser(&model, false).pose(Some(0.0)).unwrap());
     assert_eq!(
         labels.iter().map(|label| label.to_bits()).collect::<BTreeSet<_>>(),
         [0.0, 10.0, 70.0, 200.0].map(f32::to_bits).into()
@@ -91,13 +87,14 @@ fn labels_are_never_blended(backend: Backend) {
     assert_refused(Poser::new(&model, &options), &["labels", "--preserve-mass"]);
 }
 
-fn mass_is_preserved_on_request(backend: Backend) {
+#[test]
+fn mass_is_preserved_on_request() {
     let volume = ball(Role::Scalar, |p| 0.01 * (12.0 - p.length()));
     let mass = |volume: &Volume| values(volume).into_iter().map(f64::from).sum::<f64>();
     for scale in [0.7, 1.5_f64] {
         let model = solid(&volume, posed(&spine(&volume), |p| bend(0.03)(p) * scale));
         for (preserves, expected) in [(true, 1.0), (false, scale.powi(3))] {
-            let ratio = mass(&poser(backend, &model, preserves).pose(Some(0.0)).unwrap()) / mass(&volume);
+            let ratio = mass(&poser(&model, preserves).pose(Some(0.0)).unwrap()) / mass(&volume);
             assert!((ratio / expected - 1.0).abs() < 0.02, "scale {scale}: {ratio}, not {expected}");
         }
     }
@@ -144,7 +141,7 @@ fn distinct(volume: &Volume) -> BTreeSet<u32> {
 }
 
 /// From 0 to 999, with no pattern.
-fn noise(at: DVec3) -> f64 {
+pub fn noise(at: DVec3) -> f64 {
     (at.dot(DVec3::new(12.9898, 78.233, 37.719)).sin() * 43_758.545).rem_euclid(1000.0).floor()
 }
 
@@ -159,7 +156,6 @@ fn what_may_be_labels_is_never_blended_and_a_scan_is() {
         ("small regions", scan_of(|at| 7.0 * noise((at / 2.0).floor()))),
     ];
     let mut options = PoserOptions::default();
-    options.device = Backend::Cpu.into();
     for (what, volume) in &label_maps {
         assert!(distinct(&turned(volume, &options)).is_subset(&distinct(volume)), "{what}");
     }
@@ -178,8 +174,7 @@ fn what_may_be_labels_is_never_blended_and_a_scan_is() {
 
 #[test]
 fn new_voxels_get_the_background_and_not_the_least_value() {
-    let mut options = PoserOptions::default();
-    options.device = Backend::Cpu.into();
+    let options = PoserOptions::default();
     for background in [0.0, 1.0, -1000.0] {
         let body = |at: DVec3| 2.0 * noise(at) - 1200.0;
         let scan = scan_of(|at| if at.distance(DVec3::splat(31.5)) < 20.0 { body(at) } else { background });
@@ -200,7 +195,7 @@ fn with_style(volume: &Volume, style: Style) -> Volume {
 #[test]
 fn preserved_mass_is_not_clipped_to_the_stored_type() {
     let scan = scan_of(|at| (20_000.0 + noise(at)) * f64::from(at.distance(DVec3::splat(31.5)) < 20.0));
-    let squeezed = poser(Backend::Cpu, &solid(&scan, posed(&spine(&scan), |p| 0.7 * p)), true).pose(Some(0.0)).unwrap();
+    let squeezed = poser(&solid(&scan, posed(&spine(&scan), |p| 0.7 * p)), true).pose(Some(0.0)).unwrap();
     let mass = |volume: &Volume| values(volume).into_iter().map(f64::from).sum::<f64>();
     assert!((mass(&squeezed) / mass(&scan) - 1.0).abs() < 0.02);
 }
@@ -212,7 +207,7 @@ fn a_pose_lands_in_the_volumes_own_space() {
     binding.alignment = Alignment::Fixed(to_mesh);
     let mesh = posed(&spine(&scan), |p| to_mesh.transform_point3(p)).mesh_at(0.0).unwrap();
     let model = Model::bound(scan.clone(), Animation::still(mesh), &binding).unwrap();
-    let exported = poser(Backend::Cpu, &model, false).pose(Some(0.0)).unwrap();
+    let exported = poser(&model, false).pose(Some(0.0)).unwrap();
     assert!(exported.layout() == scan.layout() && values(&exported) == values(&scan));
 }
 
@@ -220,7 +215,7 @@ fn a_pose_lands_in_the_volumes_own_space() {
 fn vox_frames_stand_up_and_share_a_palette() {
     let post = colored_volume(UVec3::new(12, 40, 10), DMat3::IDENTITY, |p| 0.5 * f64::from(p.y < 0.0 || p.x > 2.0));
     let model = solid(&post, posed(&spine(&post), |p| DMat3::from_rotation_z(0.1) * p));
-    let (mut poser, folder) = (poser(Backend::Cpu, &model, false), Folder::new());
+    let (mut poser, folder) = (poser(&model, false), Folder::new());
     let [rest, bent] = [None, Some(0.0)].map(|time| {
         poser.pose(time).unwrap().save(folder.path("a.vox")).unwrap();
         dot_vox::load_bytes(&std::fs::read(folder.path("a.vox")).unwrap()).unwrap()

@@ -52,6 +52,18 @@ pub fn cell_bits(volume: &Volume) -> Result<u32> {
     Ok((least..BRICK_BITS).find(|bits| keys.len() << (3 * (BRICK_BITS - bits)) <= MOST_CELLS).unwrap_or(BRICK_BITS))
 }
 
+/// The side of the smallest cell of which some boxes of indices need few enough.
+pub fn cell_bits_of(boxes: &[Bounds]) -> u32 {
+    let fits = |&bits: &u32| {
+        let mut cells = FxHashSet::default();
+        boxes
+            .iter()
+            .flat_map(|&bounds| Block::around(bounds).cells(bits, 0))
+            .all(|at| !cells.insert(at) || cells.len() <= MOST_CELLS)
+    };
+    (0..u32::BITS - 2).find(fits).unwrap_or(u32::BITS - 2)
+}
+
 /// Voxels of the finest level, from `min` up to `end`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Block {
@@ -63,6 +75,12 @@ struct Block {
 impl Block {
     fn new(region: Region, may_show: bool) -> Self {
         Self { min: region.min.as_ivec3(), end: region.end().as_ivec3(), may_show }
+    }
+
+    /// The voxels that a box of indices reaches into.
+    fn around(indices: Bounds) -> Self {
+        let Bounds { min, max } = indices.padded(DVec3::splat(-0.01));
+        Self { min: min.round().as_ivec3(), end: max.max(min).round().as_ivec3() + 1, may_show: false }
     }
 
     /// Grown to whole voxels of a level.
@@ -80,6 +98,8 @@ impl Block {
 
 pub struct Matter {
     blocks: Vec<Block>,
+    /// What other volumes need of the finest level.
+    others: Vec<Block>,
     /// A scalar's cage must serve other looks too, so every block counts as one that may show.
     is_scalar: bool,
 }
@@ -101,7 +121,11 @@ impl Matter {
             }
         };
         let blocks = keys.into_par_iter().map(blocks).collect::<Result<Vec<_>>>()?.concat();
-        Ok(Self { blocks, is_scalar: volume.look().scalar_channel().is_some() })
+        Ok(Self { blocks, others: Vec::new(), is_scalar: volume.look().scalar_channel().is_some() })
+    }
+
+    pub fn with_boxes(self, indices: &[Bounds]) -> Self {
+        Self { others: indices.iter().copied().map(Block::around).collect(), ..self }
     }
 
     fn counts(&self, block: &Block) -> bool {
@@ -123,6 +147,7 @@ impl Matter {
         let mut cells: FxHashMap<IVec3, Cell> = FxHashMap::default();
         for level in levels {
             let wanted = self.blocks.iter().filter(|block| self.counts(block) || level == 0);
+            let wanted = wanted.chain(self.others.iter().filter(|_| level == 0));
             for block in wanted.map(|block| block.at_level(level)).collect::<FxHashSet<_>>() {
                 for at in block.cells(bits, level) {
                     let cell = cells.entry(at).or_insert(Cell { at, levels: 0, is_filled: false });

@@ -21,6 +21,7 @@ use rayon::prelude::*;
 pub(crate) use self::binding::Bindings;
 use self::cut::Cutter;
 pub(crate) use self::distant::Distant;
+pub(crate) use self::grid::AXIS_ORDERS;
 use self::grid::{Cell, Grid};
 use self::harmonic::Harmonic;
 use self::joints::Joints;
@@ -28,7 +29,7 @@ use self::matter::Matter;
 use self::surface::{Anchor, Surface};
 use super::skin::Skin;
 use super::{Cage, Fit, Level, Tier};
-use crate::{Animation, Result, ValueRange, Volume};
+use crate::{Animation, Bounds, Result, ValueRange, Volume};
 
 /// Cells are halved while cuts between limbs leave more than this share of the matter with the wrong one,
 const MOST_STRAY: f64 = 0.002;
@@ -46,7 +47,8 @@ pub(crate) struct Lattice {
     pub reach: f64,
 }
 
-pub(super) fn build(skin: Skin, volume: &Volume, animation: &Animation) -> Result<Cage> {
+/// It also holds `boxes`, which are in the volume's indices.
+pub(super) fn build(skin: Skin, volume: &Volume, animation: &Animation, boxes: &[Bounds]) -> Result<Cage> {
     let (layout, surface, joints) = (volume.layout(), Surface::new(&skin), Joints::new(&skin));
     let (harmonic, cutter) = (Harmonic::new(&surface), Cutter::new(&surface, animation)?);
     let anchored = |matter: &Matter, bits: u32, levels: std::ops::RangeInclusive<u32>, sampled: Option<&Volume>| {
@@ -55,9 +57,9 @@ pub(super) fn build(skin: Skin, volume: &Volume, animation: &Animation) -> Resul
         cutter.cut(&mut grid, &mut anchors, sampled).map(|stray_voxels| (grid, anchors, stray_voxels))
     };
 
-    let mut bits = matter::cell_bits(volume)?;
+    let mut bits = matter::cell_bits(volume)?.max(matter::cell_bits_of(boxes));
     let (matter, finest) = loop {
-        let matter = Matter::new(volume, bits)?;
+        let matter = Matter::new(volume, bits)?.with_boxes(boxes);
         let (grid, anchors, stray_voxels) = anchored(&matter, bits, 0..=bits, Some(volume))?;
         log::debug!("{} cells of {} voxels leave {stray_voxels} voxels astray", grid.cells.len(), 1 << bits);
         if stray_voxels <= MOST_STRAY * matter.voxels() || bits == 0 || 6 * grid.cells.len() > MOST_REFINED_CELLS {

@@ -4,6 +4,6 @@ mod read;
 mod voxels;
 mod write;
 
-pub(super) use read::{Array, MAX_BYTES, Sample, stream_error};
+pub(super) use read::{Array, MAX_BYTES, stream_error};
 pub(super) use voxels::{color_type, read_voxels};
 pub(super) use write::Encoding;

@@ -1,4 +1,4 @@
-//! Reads a dense array of samples into a sparse volume, 8 slices at a time.
+//! Reads a dense array of samples 8 slices at a time.
 //!
 //! Memory is one slab of the file's bytes and the bricks that hold something. The slab grows as
 //! bytes arrive, so a header that promises too much allocates nothing.
@@ -7,49 +7,13 @@ use std::io::{self, Read};
 
 use glam::UVec3;
 
-use crate::volume::{BRICK_SIDE, VolumeBuilder};
-use crate::{Error, Region, Result, ValueType};
+use crate::volume::{BRICK_SIDE, Number, Sample};
+use crate::{Error, Region, Result};
 
 /// The most bytes in an array, once decompressed.
 pub const MAX_BYTES: u64 = 1 << 40;
 /// The most bytes in 8 slices of it.
 const MAX_SLAB_BYTES: u64 = 4 << 30;
-
-/// The type of the numbers in a file.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Sample {
-    I8,
-    U8,
-    I16,
-    U16,
-    I32,
-    U32,
-    I64,
-    U64,
-    F32,
-    F64,
-}
-
-impl Sample {
-    pub fn bytes(self) -> usize {
-        match self {
-            Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
-            Self::I32 | Self::U32 | Self::F32 => 4,
-            Self::I64 | Self::U64 | Self::F64 => 8,
-        }
-    }
-
-    /// The type in which a volume keeps such numbers. It is exact for all up to 16 bits, and for `F32`.
-    pub fn value_type(self) -> ValueType {
-        match self {
-            Self::U8 => ValueType::U8,
-            Self::U16 => ValueType::U16,
-            Self::I8 | Self::I16 => ValueType::I16,
-            _ => ValueType::F32,
-        }
-    }
-}
 
 /// How an array lies in its bytes. Among the spatial axes, x changes fastest and z slowest.
 #[derive(Clone, Copy, Debug)]
@@ -86,16 +50,10 @@ impl Array {
         Err(Error::input(cause, "crop or resample the volume"))
     }
 
-    /// Reads the array into the first channels of a volume of its size.
+    /// Gives `visit` each slab of 8 slices in turn.
     ///
-    /// `open` gives the array's bytes from their start, and is called once for each channel that is a
-    /// whole volume. `finish` may then change the values of each brick's voxels.
-    pub fn read<R: Read>(
-        &self,
-        mut builder: VolumeBuilder,
-        open: impl Fn() -> R,
-        finish: impl Fn(&mut [f32]) -> Result<()> + Sync,
-    ) -> Result<VolumeBuilder> {
+    /// `open` gives the array's bytes from their start, and is called once for each channel that is a whole volume.
+    pub fn read<R: Read>(&self, open: impl Fn() -> R, mut visit: impl FnMut(&Slab) -> Result<()>) -> Result<()> {
         self.check_limits()?;
         let count = if self.channel_axis == 3 { self.channels as u64 } else { 1 };
         let mut streams: Vec<R> = (0..count.min(self.kept() as u64)).map(|_| open()).collect();
@@ -108,53 +66,65 @@ impl Array {
             let share = self.slice_bytes() * u64::from(slices) / count;
             slab.clear();
             streams.iter_mut().try_for_each(|stream| copy_exactly(stream, share, &mut slab))?;
-            builder.add_slab(first_slice, |region, values| {
-                self.decode(&slab, slices, region, values);
-                finish(values)
-            })?;
+            visit(&Slab { array: self, bytes: &slab, first_slice, slices })?;
         }
         // A decoder verifies its checksum only when it is read to its end.
         let drain = |last: R| io::copy(&mut last.take(MAX_BYTES), &mut io::sink());
-        streams.pop().map_or(Ok(0), drain).map_err(stream_error)?;
-        Ok(builder)
+        streams.pop().map_or(Ok(0), drain).map(drop).map_err(stream_error)
     }
 
     /// The channels that are read.
     pub fn kept(&self) -> usize {
         if self.first_only { 1 } else { self.channels }
     }
+}
 
-    fn decode(&self, slab: &[u8], slices: u32, region: Region, values: &mut [f32]) {
-        let gather = Gather { array: self, slab, slices, region };
-        match self.sample {
-            Sample::I8 => gather.run(values, |bytes| i8::from_le_bytes(bytes).into()),
-            Sample::U8 => gather.run(values, |bytes| u8::from_le_bytes(bytes).into()),
-            Sample::I16 => gather.run(values, |bytes| i16::from_le_bytes(bytes).into()),
-            Sample::U16 => gather.run(values, |bytes| u16::from_le_bytes(bytes).into()),
-            Sample::I32 => gather.run(values, |bytes| i32::from_le_bytes(bytes) as f32),
-            Sample::U32 => gather.run(values, |bytes| u32::from_le_bytes(bytes) as f32),
-            Sample::I64 => gather.run(values, |bytes| i64::from_le_bytes(bytes) as f32),
-            Sample::U64 => gather.run(values, |bytes| u64::from_le_bytes(bytes) as f32),
-            Sample::F32 => gather.run(values, f32::from_le_bytes),
-            Sample::F64 => gather.run(values, |bytes| f64::from_le_bytes(bytes) as f32),
+/// Up to 8 slices of an array.
+pub struct Slab<'a> {
+    array: &'a Array,
+    bytes: &'a [u8],
+    pub first_slice: u32,
+    slices: u32,
+}
+
+impl Slab<'_> {
+    /// Rounds a region's samples into the first of each voxel's values.
+    pub fn floats(&self, region: Region, values: &mut [f32]) {
+        match self.array.sample {
+            Sample::I8 => self.gather(region, values, |bytes| i8::from_le_bytes(bytes).into()),
+            Sample::U8 => self.gather(region, values, |bytes| u8::from_le_bytes(bytes).into()),
+            Sample::I16 => self.gather(region, values, |bytes| i16::from_le_bytes(bytes).into()),
+            Sample::U16 => self.gather(region, values, |bytes| u16::from_le_bytes(bytes).into()),
+            Sample::I32 => self.gather(region, values, |bytes| i32::from_le_bytes(bytes) as f32),
+            Sample::U32 => self.gather(region, values, |bytes| u32::from_le_bytes(bytes) as f32),
+            Sample::I64 => self.gather(region, values, |bytes| i64::from_le_bytes(bytes) as f32),
+            Sample::U64 => self.gather(region, values, |bytes| u64::from_le_bytes(bytes) as f32),
+            Sample::F32 => self.gather(region, values, f32::from_le_bytes),
+            Sample::F64 => self.gather(region, values, |bytes| f64::from_le_bytes(bytes) as f32),
         }
     }
-}
 
-/// Picks one brick's samples out of a slab.
-struct Gather<'a> {
-    array: &'a Array,
-    slab: &'a [u8],
-    slices: u32,
-    region: Region,
-}
+    /// A region's samples as they are, filled up with zeros to `width` for each voxel.
+    pub fn numbers(&self, region: Region, width: usize) -> Vec<Number> {
+        match self.array.sample.bytes() {
+            1 => self.numbers_of::<1>(region, width),
+            2 => self.numbers_of::<2>(region, width),
+            4 => self.numbers_of::<4>(region, width),
+            _ => self.numbers_of::<8>(region, width),
+        }
+    }
 
-impl Gather<'_> {
-    fn run<const N: usize>(&self, values: &mut [f32], from_little_endian: impl Fn([u8; N]) -> f32) {
-        let samples = self.slab.as_chunks::<N>().0;
+    fn numbers_of<const N: usize>(&self, region: Region, width: usize) -> Vec<Number> {
+        let mut samples = vec![[0; N]; region.count() * width];
+        self.gather(region, &mut samples, |bytes| bytes);
+        self.array.sample.decode(samples.as_flattened())
+    }
+
+    fn gather<const N: usize, T>(&self, region: Region, values: &mut [T], from_little_endian: impl Fn([u8; N]) -> T) {
+        let samples = self.bytes.as_chunks::<N>().0;
         let ([x_step, y_step, z_step], channel_step) = self.steps();
-        let count = values.len() / self.region.count();
-        for (first, row) in self.region.rows().zip(values.chunks_exact_mut(count * self.region.size.x as usize)) {
+        let count = values.len() / region.count();
+        for (first, row) in region.rows().zip(values.chunks_exact_mut(count * region.size.x as usize)) {
             let start =
                 first.x as usize * x_step + first.y as usize * y_step + (first.z % BRICK_SIDE) as usize * z_step;
             for (x, voxel) in row.chunks_exact_mut(count).enumerate() {

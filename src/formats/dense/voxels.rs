@@ -5,13 +5,17 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use glam::DAffine3;
+use rayon::prelude::*;
 
-use super::{Array, Sample};
-use crate::formats::content::Content;
+use super::read::{Array, Slab};
+use crate::formats::content::{Content, Scale};
+use crate::formats::conversion::Conversion;
 use crate::formats::volumes::Request;
-use crate::volume::{BRICK_SIDE, Kind, VolumeBuilder};
-use crate::{Error, Result, Role, ValueType, Volume};
+use crate::volume::{BRICK_SIDE, Kind, Number, Sample, VolumeBuilder, exact};
+use crate::{Error, Layout, Region, Result, Role, ValueType, Volume};
 
+/// No other integer rounds to an `f32` that is at most this.
+const MAX_WHOLE_F32: f32 = ((1 << f32::MANTISSA_DIGITS) - 1) as f32;
 /// In a label map, at least this share of neighbours that are both non-zero are equal. Noise keeps a scan far below.
 const LABELS_AGREE: f64 = 0.6;
 
@@ -23,7 +27,7 @@ pub fn color_type(sample: Sample) -> ValueType {
     }
 }
 
-/// `open` is as for [`Array::read`], and `scale` changes the numbers first.
+/// `open` is as for [`Array::read`], and `scale` gives the values from the array's numbers.
 ///
 /// A scan's scalars become labels if they look like labels, unless `is_certain` of their role.
 pub fn read_voxels<R: Read>(
@@ -31,33 +35,101 @@ pub fn read_voxels<R: Read>(
     (array, world_from_index): (&Array, DAffine3),
     (content, is_certain): (&Content, bool),
     open: impl Fn() -> R,
-    scale: impl Fn(&mut [f32]) + Sync,
+    scale: Option<Scale>,
 ) -> Result<Volume> {
     let layout = content.layout(array.size, world_from_index)?;
-    let is_color = content.value.role == Role::Alpha;
+    let decoder = Decoder { array, conversion: Conversion::of_content(content, &layout), layout: &layout, scale };
+    let is_color = content.value.role == Role::Alpha && content.meaning.vector.is_none();
     let is_plain_scan = content.meaning.space.is_some() && content.meaning.kind == Kind::Plain;
     let may_be_labels = is_plain_scan && content.value.role == Role::Scalar && !is_certain;
+
     let evidence = Mutex::new(Evidence::default());
-    let builder = array.read(VolumeBuilder::destined_for(layout.clone(), request.output)?, open, |values| {
-        scale(values);
-        if is_color {
-            complete_colors(array, content.value.value_type, values)?;
-        }
-        content.finish(&layout, values);
-        if is_color || may_be_labels {
-            let found = Evidence::of(values);
-            evidence.lock().into_iter().for_each(|mut all| all.add(&found));
-        }
-        Ok(())
+    let mut shown = VolumeBuilder::destined_for(layout.clone(), request.output)?;
+    let mut exact = VolumeBuilder::destined_for(exact::layout(&layout, content.stored_parts().len()), request.output)?;
+    array.read(open, |slab| {
+        let lossy_bricks = Mutex::new(Vec::new());
+        shown.add_slab(slab.first_slice, |region, values| {
+            if !decoder.show(slab, region, values)? {
+                lossy_bricks.lock().into_iter().for_each(|mut keys| keys.extend(region.bricks()));
+            }
+            if is_color || may_be_labels {
+                let found = Evidence::of(values);
+                evidence.lock().into_iter().for_each(|mut all| all.add(&found));
+            }
+            Ok(())
+        })?;
+        exact.add_bricks(lossy_bricks.into_inner().unwrap_or_default().into_par_iter(), |region, values| {
+            decoder.conversion.import_exact(&decoder.numbers(slab, region), values);
+            Ok(())
+        })
     })?;
+
     let evidence = evidence.into_inner().unwrap_or_default();
     if is_color {
         evidence.warn_of_scale(content.value.value_type, request.path);
     } else if may_be_labels && evidence.shows_labels() {
         log::debug!("{}: its values are taken for labels", request.path.display());
-        return builder.with_labels().finish();
+        shown = shown.with_labels();
     }
-    builder.finish()
+    Ok(shown.finish()?.with_exact((!exact.is_empty()).then(|| exact.finish()).transpose()?))
+}
+
+struct Decoder<'a> {
+    array: &'a Array,
+    conversion: Conversion,
+    layout: &'a Layout,
+    scale: Option<Scale>,
+}
+
+impl Decoder<'_> {
+    fn numbers(&self, slab: &Slab, region: Region) -> Vec<Number> {
+        let content = &self.conversion.content;
+        let mut numbers = slab.numbers(region, content.width());
+        let has_one_type = (0..content.width()).all(|part| content.sample_at(part) == self.array.sample);
+        if self.scale.is_some() || !has_one_type {
+            for (part, number) in (0..content.width()).cycle().zip(&mut numbers) {
+                let stored = self.array.sample.value(*number);
+                *number = content.sample_at(part).nearest(self.scale.map_or(stored, |scale| scale.value(stored)));
+            }
+        }
+        numbers
+    }
+
+    /// Fills a brick's channels, and tells whether they are sure to give the file's numbers back.
+    fn show(&self, slab: &Slab, region: Region, values: &mut [f32]) -> Result<bool> {
+        let content = &self.conversion.content;
+        slab.floats(region, values);
+        if let Some(scale) = self.scale {
+            values.iter_mut().for_each(|value| *value = scale.value((*value).into()) as f32);
+        }
+        let is_lossless = self.is_lossless(values)?;
+        match is_lossless {
+            true => content.finish(self.layout, values),
+            false => self.conversion.import(&self.numbers(slab, region), values),
+        }
+        Ok(is_lossless)
+    }
+
+    /// A quick test of the rounded numbers, which nearly all bricks of most files pass.
+    fn is_lossless(&self, values: &[f32]) -> Result<bool> {
+        let content = &self.conversion.content;
+        let (full, has_alpha) = (content.value.value_type.full(), self.array.kept() == 4);
+        let limit = if content.sample().is_float() { f32::MAX } else { MAX_WHOLE_F32 };
+        let is_exact = content.sample() != Sample::F64
+            && content.meaning.background.is_empty()
+            && values.iter().fold(true, |all, value| all & (value.abs() <= limit));
+        if content.color.is_none() || content.value.role != Role::Alpha {
+            return Ok(is_exact && content.color.is_none() && !matches!(content.meaning.kind, Kind::LevelSet { .. }));
+        }
+        let is_narrowed = content.value.value_type == ValueType::U8 && self.array.sample != Sample::U8;
+        let stray = values.iter().find(|value| **value < 0.0 || (is_narrowed && **value > full));
+        if let Some(value) = stray.filter(|_| is_narrowed && content.meaning.vector.is_none()) {
+            let cause = format!("a colour holds {value}, and colours of this type are read from 0 to 255");
+            return Err(Error::input(cause, "save the volume as uint8, uint16 or float"));
+        }
+        let keeps_color = |voxel: &[f32; 4]| (voxel[3] > 0.0 && voxel[3] <= full) || *voxel == [0.0; 4];
+        Ok(is_exact && stray.is_none() && (!has_alpha || values.as_chunks().0.iter().all(keeps_color)))
+    }
 }
 
 #[derive(Default)]
@@ -105,19 +177,4 @@ impl Evidence {
             );
         }
     }
-}
-
-/// Gives RGB voxels an alpha.
-fn complete_colors(array: &Array, value_type: ValueType, values: &mut [f32]) -> Result<()> {
-    let narrowed = value_type == ValueType::U8 && array.sample != Sample::U8;
-    if narrowed && let Some(value) = values.iter().find(|value| !(0.0..=255.0).contains(*value)) {
-        let cause = format!("a colour holds {value}, and colours of this type are read from 0 to 255");
-        return Err(Error::input(cause, "save the volume as uint8, uint16 or float"));
-    }
-    for voxel in values.as_chunks_mut::<4>().0 {
-        if array.channels == 3 && voxel.iter().any(|&part| part > 0.0) {
-            voxel[3] = value_type.full();
-        }
-    }
-    Ok(())
 }

@@ -1,97 +1,123 @@
-//! Writes the finest level of a volume as a little-endian array.
+//! Writes the finest level of a volume as a little-endian array. All cores encode one slab of 8 slices while the
+//! slab before it is written.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use glam::UVec3;
+use glam::{IVec3, UVec3};
 use rayon::prelude::*;
 
-use super::{Array, Sample};
-use crate::formats::export::{Export, without_halves};
-use crate::volume::{BRICK_SIDE, BrickKey};
-use crate::{Error, Region, Result, ValueType};
+use super::Array;
+use crate::formats::content::Scale;
+use crate::formats::export::Export;
+use crate::volume::{BRICK_SIDE, Number, Sample};
+use crate::{Error, Region, Result, Role};
+
+/// The voxels that are read at a time.
+const PIECE: UVec3 = UVec3::new(8 * BRICK_SIDE, BRICK_SIDE, BRICK_SIDE);
 
 /// How an export's numbers are stored.
 pub struct Encoding<'a> {
-    export: &'a Export<'a>,
-    value_type: ValueType,
-    /// The slope and the intercept that give the values back.
-    scale: [f64; 2],
-    /// Each of a voxel's numbers fills a whole volume before the next begins.
+    export: &'a Export,
+    sample: Sample,
+    scale: Option<Scale>,
+    /// Which of a voxel's numbers the file has.
+    parts: Range<usize>,
+    /// Each of them fills a whole volume before the next begins.
     pub is_planar: bool,
 }
 
 impl<'a> Encoding<'a> {
-    /// Neither format has half floats.
     pub fn new(export: &'a Export) -> Self {
-        let value_type = without_halves(export.content.color.unwrap_or(export.content.value.value_type));
-        Self { export, value_type, scale: [1.0, 0.0], is_planar: false }
+        let content = export.content();
+        let (sample, parts) = match content.sample() {
+            sample if content.color.is_none() || content.value.role == Role::Alpha => (sample, content.stored_parts()),
+            // One type has to serve a value and its colour.
+            sample => (if sample.is_wide() { Sample::F64 } else { Sample::F32 }, 0..content.width()),
+        };
+        Self { export, sample, scale: None, parts, is_planar: false }
     }
 
-    pub fn scaled(self, value_type: ValueType, scale: [f64; 2]) -> Self {
-        Self { value_type, scale, ..self }
+    pub fn scaled(self, scale: Scale) -> Self {
+        Self { sample: scale.sample, scale: Some(scale), ..self }
     }
 
     pub fn array(&self) -> Array {
-        let sample = match self.value_type {
-            ValueType::U8 => Sample::U8,
-            ValueType::U16 => Sample::U16,
-            ValueType::I16 => Sample::I16,
-            ValueType::F16 | ValueType::F32 => Sample::F32,
-        };
-        let (size, channels) = (self.export.layout().size(), self.export.content.width());
-        let channel_axis = if self.is_planar { 3 } else { 0 };
-        Array { size, sample, big_endian: false, channels, channel_axis, first_only: false }
+        let (size, channel_axis) = (self.export.layout().size(), if self.is_planar { 3 } else { 0 });
+        Array {
+            size,
+            sample: self.sample,
+            big_endian: false,
+            channels: self.parts.len(),
+            channel_axis,
+            first_only: false,
+        }
     }
 
-    pub fn write(&self, file: &mut dyn Write, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
-        let Array { size, channels, .. } = self.array();
-        let passes = if self.is_planar { channels } else { 1 };
-        for pass in 0..passes {
-            let parts = if self.is_planar { pass..pass + 1 } else { 0..channels };
-            let background = self.encode(&self.export.background(), &parts).repeat(BRICK_SIDE as usize);
-            for first_slice in (0..size.z).step_by(BRICK_SIDE as usize) {
-                let slab = Region::new(0, UVec3::Z * first_slice, size.with_z(BRICK_SIDE.min(size.z - first_slice)));
-                let keys: Vec<_> = slab.bricks().collect();
-                let bricks: Vec<_> = keys.into_par_iter().map(|key| self.brick(key, &parts)).collect::<Result<_>>()?;
-                write_slab(slab, &bricks, &background, file).map_err(|error| Error::writing(path, &error))?;
-                progress((pass as f64 + f64::from(slab.end().z) / f64::from(size.z)) / passes as f64);
-            }
+    pub fn write(&self, file: &mut (dyn Write + Send), path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
+        let passes: Vec<Range<usize>> = match self.is_planar {
+            true => self.parts.clone().map(|part| part..part + 1).collect(),
+            false => vec![self.parts.clone()],
+        };
+        let size = self.export.layout().size();
+        let slab = |first| Region::new(0, UVec3::Z * first, size.with_z(BRICK_SIDE.min(size.z - first)));
+        let slabs = || (0..size.z).step_by(BRICK_SIDE as usize).map(slab);
+        let jobs: Vec<_> = passes.iter().flat_map(|parts| slabs().map(move |slab| (slab, parts))).collect();
+        let mut put = |bytes: &[u8]| file.write_all(bytes).map_err(|error| Error::writing(path, &error));
+        let (mut ready, mut next) = (Vec::new(), Vec::new());
+        for (done, &(slab, parts)) in jobs.iter().enumerate() {
+            let (written, encoded) = rayon::join(|| put(&ready), || self.encode_slab(slab, parts, &mut next));
+            written.and(encoded)?;
+            std::mem::swap(&mut ready, &mut next);
+            progress(done as f64 / jobs.len() as f64);
         }
+        put(&ready).map(|()| progress(1.0))
+    }
+
+    fn encode_slab(&self, slab: Region, parts: &Range<usize>, bytes: &mut Vec<u8>) -> Result<()> {
+        let voxel_bytes = parts.len() * self.sample.bytes();
+        bytes.resize(slab.count() * voxel_bytes, 0);
+        // Each piece gets its own parts of the slab's rows.
+        let across = slab.size.x.div_ceil(PIECE.x) as usize;
+        let mut pieces: Vec<Vec<&mut [u8]>> = Vec::new();
+        pieces.resize_with(across * slab.size.y.div_ceil(PIECE.y) as usize, Vec::new);
+        for (first, row) in slab.rows().zip(bytes.chunks_exact_mut(slab.size.x as usize * voxel_bytes)) {
+            let pieces = &mut pieces[(first.y / PIECE.y) as usize * across..];
+            row.chunks_mut(PIECE.x as usize * voxel_bytes).zip(pieces).for_each(|(part, piece)| piece.push(part));
+        }
+        pieces.into_par_iter().enumerate().try_for_each(|(index, rows)| {
+            let first = (slab.min + UVec3::new((index % across) as u32, (index / across) as u32, 0) * PIECE).as_ivec3();
+            self.encode_piece(slab, first, parts, rows)
+        })
+    }
+
+    fn encode_piece(&self, slab: Region, first: IVec3, parts: &Range<usize>, rows: Vec<&mut [u8]>) -> Result<()> {
+        let region = slab.clipped(first, PIECE).expect("every piece begins within its slab");
+        let bytes = match self.export.only_voxel(region)? {
+            Some((voxel, _)) => self.encode(&voxel, parts).repeat(region.size.x as usize),
+            None => self.encode(&self.export.read(region)?, parts),
+        };
+        let sources = bytes.chunks_exact(rows[0].len()).cycle();
+        rows.into_iter().zip(sources).for_each(|(row, source)| row.copy_from_slice(source));
         Ok(())
     }
 
-    /// The bytes of a brick's voxels that lie inside the volume; `None` if it is known to hold nothing.
-    fn brick(&self, key: BrickKey, parts: &Range<usize>) -> Result<Option<Vec<u8>>> {
-        let Some(region) = key.region_in(self.export.layout()) else { return Ok(None) };
-        let is_empty = self.export.volume.only_voxel(region)?.is_some_and(|voxel| voxel.iter().all(|&v| v == 0.0));
-        (!is_empty).then(|| Ok(self.encode(&self.export.read(region)?, parts))).transpose()
-    }
-
-    fn encode(&self, voxels: &[f32], parts: &Range<usize>) -> Vec<u8> {
-        let ([slope, intercept], mut bytes) = (self.scale, Vec::new());
-        let values = voxels.chunks_exact(self.export.content.width()).flat_map(|voxel| &voxel[parts.clone()]);
-        let stored = values.map(|&value| self.value_type.nearest(((f64::from(value) - intercept) / slope) as f32));
-        self.value_type.encode(stored, &mut bytes);
+    fn encode(&self, voxels: &[Number], parts: &Range<usize>) -> Vec<u8> {
+        let (content, mut bytes) = (self.export.content(), Vec::new());
+        let samples = [0, 1, 2, 3].map(|part| content.sample_at(part));
+        if parts.len() == content.width() && self.scale.is_none() && samples == [self.sample; 4] {
+            self.sample.encode(voxels, &mut bytes);
+            return bytes;
+        }
+        let stored = |number: Number, sample: Sample| match self.scale {
+            Some(scale) => scale.stored(sample.value(number)),
+            None if sample == self.sample => number,
+            None => self.sample.nearest(sample.value(number)),
+        };
+        let numbers = voxels.chunks_exact(content.width());
+        let numbers = numbers.flat_map(|voxel| parts.clone().map(move |part| stored(voxel[part], samples[part])));
+        self.sample.encode(&numbers.collect::<Vec<_>>(), &mut bytes);
         bytes
     }
-}
-
-/// Writes the rows of a slab from its bricks, which are in the order of [`Region::bricks`].
-/// `background` is one row of an empty brick.
-fn write_slab(slab: Region, bricks: &[Option<Vec<u8>>], background: &[u8], file: &mut dyn Write) -> io::Result<()> {
-    let across = slab.size.x.div_ceil(BRICK_SIDE) as usize;
-    let mut row = vec![0; slab.size.x as usize * background.len() / BRICK_SIDE as usize];
-    for first in slab.rows() {
-        let height = BRICK_SIDE.min(slab.size.y - first.y / BRICK_SIDE * BRICK_SIDE);
-        let row_in_brick = (first.y % BRICK_SIDE + first.z % BRICK_SIDE * height) as usize;
-        let bricks = &bricks[(first.y / BRICK_SIDE) as usize * across..];
-        for (piece, brick) in row.chunks_mut(background.len()).zip(bricks) {
-            let bytes = brick.as_ref().map_or(background, |bytes| &bytes[row_in_brick * piece.len()..]);
-            piece.copy_from_slice(&bytes[..piece.len()]);
-        }
-        file.write_all(&row)?;
-    }
-    Ok(())
 }

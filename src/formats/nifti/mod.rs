@@ -14,19 +14,19 @@ use glam::UVec3;
 
 use self::header::Header;
 use self::kept::Kept;
-use super::content::{Content, Note, SCALE_KEY};
-use super::dense::{Array, MAX_BYTES, Sample, color_type, read_voxels, stream_error};
+use super::content::{Content, Note, SCALE_KEY, Scale};
+use super::dense::{Array, MAX_BYTES, color_type, read_voxels, stream_error};
 use super::gzip::Gunzip;
 use super::volumes::{Request, VolumeFormat};
 use super::{has_extension, open_file};
-use crate::volume::{Meaning, Space};
-use crate::{Error, Result, Role, ValueType, Volume};
+use crate::volume::{Meaning, Sample, Space, Variance, Vector};
+use crate::{Error, Result, Role, Volume};
 
 pub(super) const FORMATS: &[VolumeFormat] = &[
-    VolumeFormat { extension: "nii", read, write: Some(write::write), has_grids: false },
-    VolumeFormat { extension: "nii.gz", read, write: Some(write::write), has_grids: false },
-    VolumeFormat { extension: "hdr", read, write: None, has_grids: false },
-    VolumeFormat { extension: "hdr.gz", read, write: None, has_grids: false },
+    VolumeFormat { extension: "nii", read, write: Some(write::write), grids: None },
+    VolumeFormat { extension: "nii.gz", read, write: Some(write::write), grids: None },
+    VolumeFormat { extension: "hdr", read, write: None, grids: None },
+    VolumeFormat { extension: "hdr.gz", read, write: None, grids: None },
 ];
 
 /// Each code of `datatype`, its sample, and the samples in a voxel.
@@ -46,6 +46,9 @@ const TYPES: &[(i64, Sample, usize)] = &[
 ];
 const INTENT_LABEL: i64 = 1002;
 const INTENT_NEURONAME: i64 = 1003;
+/// A vector's components are in RAS with the first, and, as ITK has it, in LPS with the second.
+const INTENT_DISPLACEMENT: i64 = 1006;
+const INTENT_VECTOR: i64 = 1007;
 const INTENT_RGB: i64 = 2003;
 const INTENT_RGBA: i64 = 2004;
 /// The units of length that `xyzt_units` has codes for, from 1 on, and its bits for them.
@@ -73,9 +76,10 @@ fn read(request: Request) -> Result<Volume> {
     let note = extensions.iter().find_map(extension::note_in).and_then(|text| Note::parse(text, path));
     extensions.retain(|other| extension::note_in(other).is_none());
 
-    let scale = scale(&header).filter(|_| array.channels == 1);
+    let scale = scale(&header, array.sample).filter(|_| array.channels == 1 || vector(&header, &array).is_some());
     let (mut content, is_certain) = content(&header, &array, scale, note);
-    let is_series = (4..=header.integer(header::DIM, 0)).any(|axis| header.integer(header::DIM, axis as usize) > 1);
+    let has_more_axes = (4..=header.integer(header::DIM, 0)).any(|axis| header.integer(header::DIM, axis as usize) > 1);
+    let is_series = has_more_axes && array.channels == 1;
     content.keep_header("nii", &Kept::of(&header, &extensions, is_series), path);
     // A colour volume that came from another space goes back to it, as its axes may be anything.
     let world_from_index = Space::Ras.to(content.meaning.file_space().unwrap_or(Space::Ras)) * ras_from_index;
@@ -94,12 +98,7 @@ fn read(request: Request) -> Result<Volume> {
         streams.set(left);
         stream
     };
-    let rescale = |values: &mut [f32]| {
-        if let Some([slope, intercept]) = scale {
-            values.iter_mut().for_each(|value| *value = (f64::from(*value) * slope + intercept) as f32);
-        }
-    };
-    read_voxels(request, (&array, world_from_index), (&content, is_certain), next_stream, rescale)
+    read_voxels(request, (&array, world_from_index), (&content, is_certain), next_stream, scale)
         .map_err(|error| error.in_file(&data))
 }
 
@@ -132,10 +131,15 @@ fn array(header: &Header, path: &Path) -> Result<Array> {
         return Err(header.refuse(header::DIM, format!("it has {rank} axes of sizes {sides:?}"), "export it again"));
     }
     let volumes = sides[3..].iter().fold(1, |count: i64, &side| count.saturating_mul(side.max(1)));
-    let colors = [(INTENT_RGB, 3), (INTENT_RGBA, 4)].contains(&(header.integer(header::INTENT_CODE, 0), sides[4]));
-    let is_planar = colors && channels == 1 && volumes == sides[4];
+    // The components belong on the fifth axis, but some programs put a vector's on the fourth.
+    let is_planar = channels == 1
+        && match (header.integer(header::INTENT_CODE, 0), volumes) {
+            (INTENT_RGB, 3) | (INTENT_RGBA | INTENT_VECTOR, 4) => volumes == sides[4],
+            (INTENT_DISPLACEMENT | INTENT_VECTOR, 3) => true,
+            _ => false,
+        };
     if is_planar {
-        channels = sides[4] as usize;
+        channels = volumes as usize;
     } else if volumes > 1 {
         log::warn!("{}: it holds {volumes} volumes, and the first is read", path.display());
     }
@@ -145,19 +149,45 @@ fn array(header: &Header, path: &Path) -> Result<Array> {
 }
 
 /// The slope and the intercept, if they change anything. A slope of 0 or NaN means that there is none.
-fn scale(header: &Header) -> Option<[f64; 2]> {
+fn scale(header: &Header, sample: Sample) -> Option<Scale> {
     let [slope, intercept] = [header::SCL_SLOPE, header::SCL_INTER].map(|field| header.float(field, 0));
-    let scale = [slope, if intercept.is_finite() { intercept } else { 0.0 }];
-    (slope.is_finite() && slope != 0.0 && scale != [1.0, 0.0]).then_some(scale)
+    let intercept = if intercept.is_finite() { intercept } else { 0.0 };
+    (slope.is_finite() && slope != 0.0 && [slope, intercept] != [1.0, 0.0]).then_some(Scale {
+        sample,
+        slope,
+        intercept,
+    })
+}
+
+/// How the file that a volume came from stored its values.
+pub(super) fn stored_scale(meaning: &Meaning) -> Option<Scale> {
+    let numbers: Option<Vec<f64>> = meaning.extras.get(SCALE_KEY)?.split(' ').map(|word| word.parse().ok()).collect();
+    let [code, slope, intercept] = numbers?.try_into().ok()?;
+    let &(_, sample, _) = TYPES.iter().find(|&&(known, ..)| known == code as i64)?;
+    Some(Scale { sample, slope, intercept })
+}
+
+/// `None` unless the voxels are vectors. ITK writes the colours of a picture as vectors, and they are never signed.
+fn vector(header: &Header, array: &Array) -> Option<Vector> {
+    let space = match header.integer(header::INTENT_CODE, 0) {
+        _ if array.channels != 3 || array.sample.is_unsigned() => return None,
+        INTENT_DISPLACEMENT => Space::Ras,
+        INTENT_VECTOR => Space::Lps,
+        _ => return None,
+    };
+    let vector = Vector { variance: Variance::ContravariantRelative, ..Vector::default() };
+    Some(vector.with_frame(space.to(Space::Ras).matrix3))
 }
 
 /// What a voxel holds, and whether the file is sure of its role.
-fn content(header: &Header, array: &Array, scale: Option<[f64; 2]>, note: Option<Note>) -> (Content, bool) {
+fn content(header: &Header, array: &Array, scale: Option<Scale>, note: Option<Note>) -> (Content, bool) {
+    // Scaled values must be fine enough to give the stored ones back.
+    let sample = scale.map_or(array.sample, |_| if array.sample.bytes() <= 2 { Sample::F32 } else { Sample::F64 });
     let mut content = match array.channels {
-        1 => Content::scalar("value", scale.map_or(array.sample.value_type(), |_| ValueType::F32)),
-        _ => Content::rgba(color_type(array.sample)),
+        1 => Content::scalar("value", sample.value_type()),
+        _ => Content::rgba(color_type(sample)),
     };
-    content.meaning = Meaning { space: Some(Space::Ras), ..Meaning::default() };
+    content.meaning = Meaning { space: Some(Space::Ras), vector: vector(header, array), ..Meaning::default() };
     let mut is_certain = note.is_some() || scale.is_some();
     if [INTENT_LABEL, INTENT_NEURONAME].contains(&header.integer(header::INTENT_CODE, 0)) && array.channels == 1 {
         (content.value.role, is_certain) = (Role::Label, true);
@@ -167,7 +197,8 @@ fn content(header: &Header, array: &Array, scale: Option<[f64; 2]>, note: Option
     let unit = UNITS.get(((header.integer(header::XYZT_UNITS, 0) & UNIT_BITS) as usize).wrapping_sub(1));
     content.meaning.unit = unit.map(|&unit| unit.to_owned()).or(content.meaning.unit.take());
     content.meaning.extras.remove(SCALE_KEY);
-    if let Some([slope, intercept]) = scale {
+    content.set_stored(sample, array.channels);
+    if let Some(Scale { slope, intercept, .. }) = scale {
         let code = header.integer(header::DATATYPE, 0);
         content.meaning.extras.insert(SCALE_KEY.to_owned(), format!("{code} {slope} {intercept}"));
     }

@@ -3,13 +3,23 @@
 use glam::{DAffine3, DMat3, DVec3, UVec3};
 
 use super::header::{Field, Header};
+use crate::volume::{Variance, Vector};
 use crate::{Error, Result};
 
 /// Kinds that a spatial axis may have.
 const SPATIAL_KINDS: &[&str] = &["domain", "space", "???", "none"];
-/// Further kinds that the channel axis may have. The others are tensors, normals and other colour spaces.
-const CHANNEL_KINDS: &[&str] =
-    &["rgba-color", "rgb-color", "4-color", "3-color", "vector", "4-vector", "3-vector", "list", "scalar", "stub"];
+/// Further kinds that the channel axis may have, beside those of vectors. The others are tensors and other colour spaces.
+const CHANNEL_KINDS: &[&str] = &["rgba-color", "rgb-color", "4-color", "3-color", "4-vector", "list", "scalar", "stub"];
+/// The kinds of vectors. The first of each variance is the one that is written.
+pub(super) const VECTOR_KINDS: &[(&str, Variance)] = &[
+    ("vector", Variance::ContravariantRelative),
+    ("3-vector", Variance::ContravariantRelative),
+    ("covariant-vector", Variance::Covariant),
+    ("3-gradient", Variance::Covariant),
+    ("normal", Variance::CovariantNormalize),
+    ("3-normal", Variance::CovariantNormalize),
+    ("point", Variance::ContravariantAbsolute),
+];
 
 pub(super) struct Axes {
     pub size: UVec3,
@@ -20,6 +30,8 @@ pub(super) struct Axes {
     /// The place of the channel axis among the axes, or 0 if there is none.
     pub channel_axis: usize,
     pub world_from_index: DAffine3,
+    /// What the channels are, if they are those of a vector.
+    pub vector: Option<Vector>,
 }
 
 impl Axes {
@@ -33,6 +45,8 @@ impl Axes {
         let channel_axis = if dimension == 4 { find_channel_axis(&axes) } else { 0 };
         let extra = (dimension == 4).then(|| axes.remove(channel_axis));
         let is_series = extra.as_ref().is_some_and(|axis| axis.is_series(header));
+        let variance = extra.as_ref().filter(|axis| axis.size == 3).and_then(Axis::variance);
+        let vector = variance.map(|variance| Vector { variance, ..Vector::default() }.with_frame(frame(header)));
         let channels = match extra {
             Some(axis) if is_series => axis.size as usize,
             Some(axis) => count_channels(header, &axis)?,
@@ -43,7 +57,7 @@ impl Axes {
             return Err(Error::input(cause, "give a volume, not a picture or a series of pictures"));
         }
         let size = UVec3::from_array([0, 1, 2].map(|axis| axes[axis].size));
-        Ok(Self { size, channels, is_series, channel_axis, world_from_index: place(header, &axes)? })
+        Ok(Self { size, channels, is_series, channel_axis, world_from_index: place(header, &axes)?, vector })
     }
 }
 
@@ -73,6 +87,10 @@ impl Axis {
             Direction::None => false,
             Direction::Step(_) => true,
         }
+    }
+
+    fn variance(&self) -> Option<Variance> {
+        VECTOR_KINDS.iter().find(|(kind, _)| *kind == self.kind).map(|&(_, variance)| variance)
     }
 
     /// A list of three or four is a colour, unless it is a list of segmentations.
@@ -140,6 +158,14 @@ fn vectors(field: &Field) -> Option<Vec<Option<DVec3>>> {
     text.split_inclusive(')').map(vector).collect()
 }
 
+/// The directions of a vector's components.
+fn frame(header: &Header) -> DMat3 {
+    match header.get("measurement frame").and_then(vectors).as_deref() {
+        Some(&[Some(x), Some(y), Some(z)]) => DMat3::from_cols(x, y, z),
+        _ => DMat3::IDENTITY,
+    }
+}
+
 /// The strongest sign decides. With none at all, the format's custom is the first axis.
 fn find_channel_axis(axes: &[Axis]) -> usize {
     let only = |test: &dyn Fn(&Axis) -> bool| match (0..axes.len()).filter(|&n| test(&axes[n])).collect::<Vec<_>>()[..]
@@ -158,7 +184,9 @@ fn count_channels(header: &Header, axis: &Axis) -> Result<usize> {
     let may_be_color = CHANNEL_KINDS.iter().chain(SPATIAL_KINDS).any(|&kind| kind == axis.kind);
     match axis.size {
         1 => Ok(1),
-        _ if !may_be_color => Err(header.require("kinds")?.error("save one scalar, RGB or RGBA volume by itself")),
+        _ if !may_be_color && axis.variance().is_none() => {
+            Err(header.require("kinds")?.error("save one scalar, colour or vector volume by itself"))
+        }
         3 | 4 => Ok(axis.size as usize),
         other => Err(header.require("sizes")?.error(format!("give a voxel 1 value, 3 (RGB) or 4 (RGBA), not {other}"))),
     }

@@ -13,9 +13,10 @@ use bzip2::bufread::MultiBzDecoder;
 use super::axes::Axes;
 use super::header::{Field, Header};
 use super::text::TextSamples;
-use crate::formats::dense::{Array, MAX_BYTES, Sample, stream_error};
+use crate::formats::dense::{Array, MAX_BYTES, stream_error};
 use crate::formats::gzip::Gunzip;
 use crate::formats::{folder_of, open_file};
+use crate::volume::Sample;
 use crate::{Error, FramePattern, Result};
 
 /// The most data files.
@@ -41,8 +42,6 @@ const ENCODINGS: &[(Encoding, &[&str])] = &[
 pub(super) struct Data {
     /// How the array lies in the stream.
     pub array: Array,
-    /// The type that the header states. Text is streamed as `f32` whatever it is.
-    stated: Sample,
     encoding: Encoding,
     /// Each holds an equal share of the array.
     files: Vec<PathBuf>,
@@ -54,9 +53,8 @@ pub(super) struct Data {
 }
 
 impl Data {
-    pub fn new(path: &Path, header: &Header, axes: &Axes, stated: Sample) -> Result<Self> {
+    pub fn new(path: &Path, header: &Header, axes: &Axes, sample: Sample) -> Result<Self> {
         let encoding = header.require("encoding")?.one_of(ENCODINGS)?;
-        let sample = if encoding == Encoding::Ascii { Sample::F32 } else { stated };
         let has_order = encoding != Encoding::Ascii && sample.bytes() > 1;
         let big_endian = has_order && header.require("endian")?.one_of(&[(false, &["little"]), (true, &["big"])])?;
         let Axes { size, channels, channel_axis, is_series, .. } = *axes;
@@ -66,7 +64,7 @@ impl Data {
             None => (vec![path.to_owned()], header.length),
         };
         let line_skip = header.get("line skip").map_or(Ok(0), Field::whole_number)?;
-        Ok(Self { array, stated, encoding, files, start, line_skip, byte_skip: byte_skip(header, encoding)? })
+        Ok(Self { array, encoding, files, start, line_skip, byte_skip: byte_skip(header, encoding)? })
     }
 
     /// The array's bytes. A failure wraps an [`Error`] that names the file at fault.
@@ -115,7 +113,7 @@ impl Data {
             Encoding::Raw => Box::new(file),
             Encoding::Gzip => Box::new(Gunzip::new(file)),
             Encoding::Bzip2 => Box::new(MultiBzDecoder::new(file)),
-            Encoding::Ascii => Box::new(TextSamples::decimal(file, self.stated)),
+            Encoding::Ascii => Box::new(TextSamples::decimal(file, self.array.sample)),
             Encoding::Hex => Box::new(TextSamples::hex(file)),
         }
     }

@@ -14,14 +14,14 @@ use header::Header;
 use kept::Kept;
 
 use super::content::{Content, NOTE_KEY, Note};
-use super::dense::{Sample, color_type, read_voxels};
+use super::dense::{color_type, read_voxels};
 use super::volumes::{Request, VolumeFormat};
-use crate::volume::Space;
+use crate::volume::{Sample, Space};
 use crate::{Result, Role, Volume};
 
 pub(super) const FORMATS: &[VolumeFormat] = &[
-    VolumeFormat { extension: "nrrd", read, write: Some(write::write), has_grids: false },
-    VolumeFormat { extension: "nhdr", read, write: None, has_grids: false },
+    VolumeFormat { extension: "nrrd", read, write: Some(write::write), grids: None },
+    VolumeFormat { extension: "nhdr", read, write: None, grids: None },
 ];
 
 /// Every spelling of each type. The first is the one that is written.
@@ -67,13 +67,16 @@ fn read(request: Request) -> Result<Volume> {
     let note = header.pairs.get(NOTE_KEY).and_then(|text| Note::parse(text.as_bytes(), path));
     let is_certain = note.is_some();
     note.into_iter().for_each(|note| content.adopt(note));
+    // ITK writes the colours of a picture as vectors, and they are never signed.
+    content.meaning.vector = content.meaning.vector.or(axes.vector.filter(|_| !sample.is_unsigned()));
+    content.set_stored(sample, data.array.kept());
     let is_scan = content.color.is_none() || content.meaning.space.is_some();
     let space = header.get("space").and_then(|field| field.one_of(SPACES).ok());
     content.meaning.space = space.filter(|_| is_scan);
     content.meaning.stated_space = space.filter(|_| !is_scan);
     content.meaning.unit = unit(&header);
     Kept::of(&header, axes.is_series).into_iter().for_each(|kept| content.keep_header("nrrd", &kept, path));
-    read_voxels(request, (&data.array, axes.world_from_index), (&content, is_certain), || data.open(), |_| ())
+    read_voxels(request, (&data.array, axes.world_from_index), (&content, is_certain), || data.open(), None)
 }
 
 /// The unit of length, if the axes agree on one. Each is in quotes.

@@ -1,11 +1,11 @@
-//! Turns the two text encodings of NRRD into bytes: `ascii` into little-endian `f32`, and `hex` into what it spells.
+//! Turns the two text encodings of NRRD into bytes: `ascii` into little-endian numbers, and `hex` into what it spells.
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, Read, Seek};
 
 use crate::Error;
-use crate::formats::dense::Sample;
 use crate::formats::quoted;
+use crate::volume::Sample;
 
 /// No number needs more characters than this, not even the largest double printed without an exponent.
 const MAX_WORD: usize = 512;
@@ -50,7 +50,10 @@ impl<R: BufRead + Seek> TextSamples<R> {
         let word = str::from_utf8(&self.word).ok().filter(|word| word.len() < MAX_WORD)?;
         match self.decimal {
             Some(sample) => {
-                self.ready.extend((word.parse().ok().filter(|&value| fits(value, sample))? as f32).to_le_bytes())
+                let number = sample.parse(word)?;
+                self.word.clear();
+                sample.encode(&[number], &mut self.word);
+                self.ready.extend(&self.word);
             }
             None => self.ready.push_back(u8::from_str_radix(word, 16).ok().filter(|_| word.len() == 2)?),
         }
@@ -73,14 +76,4 @@ impl<R: BufRead + Seek> Read for TextSamples<R> {
         }
         self.ready.read(buffer)
     }
-}
-
-fn fits(value: f64, sample: Sample) -> bool {
-    let count = 256_f64.powi(sample.bytes() as i32);
-    let least = match sample {
-        Sample::F32 | Sample::F64 => return true,
-        Sample::U8 | Sample::U16 | Sample::U32 | Sample::U64 => 0.0,
-        Sample::I8 | Sample::I16 | Sample::I32 | Sample::I64 => -0.5 * count,
-    };
-    value.fract() == 0.0 && (least..=least + count - 1.0).contains(&value)
 }

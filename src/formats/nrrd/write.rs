@@ -5,8 +5,9 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use glam::{DVec3, UVec3};
+use glam::UVec3;
 
+use super::axes::VECTOR_KINDS;
 use super::kept::Kept;
 use super::{SPACES, TYPES, segments};
 use crate::formats::content::{Content, NOTE_KEY};
@@ -21,7 +22,7 @@ pub(super) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync
     encoding.array().check_limits().map_err(|error| error.in_file(path))?;
     let failed = |error: io::Error| Error::writing(path, &error);
     write_atomically(path, |file| {
-        writeln!(file, "{}{}", fields(&export, encoding.array()), metadata(&export.content)).map_err(failed)?;
+        writeln!(file, "{}{}", fields(&export, encoding.array()), metadata(export.content())).map_err(failed)?;
         let mut encoder = GzEncoder::new(file, Compression::default());
         encoding.write(&mut encoder, path, progress)?;
         encoder.try_finish().map_err(failed)
@@ -31,18 +32,30 @@ pub(super) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync
 fn fields(export: &Export, array: Array) -> String {
     let Array { size: UVec3 { x: width, y: height, z: depth }, sample, channels, .. } = array;
     let type_name = TYPES.iter().find(|(other, _)| *other == sample).map_or("", |(_, names)| names[0]);
-    let (dimension, size, none, kind) = if channels == 1 { (3, "", "", "") } else { (4, "4 ", "none ", "RGBA-color ") };
-    let space = match SPACES.iter().find(|(space, _)| Some(*space) == export.content.meaning.file_space()) {
+    let meaning = &export.content().meaning;
+    let kind = match (channels, &meaning.vector) {
+        (3, Some(vector)) => VECTOR_KINDS.iter().find(|kind| kind.1 == vector.variance).map_or("vector", |kind| kind.0),
+        (3, None) => "RGB-color",
+        _ => "RGBA-color",
+    };
+    let (dimension, size, none, kind) = match channels {
+        1 => (3, String::new(), "", String::new()),
+        _ => (4, format!("{channels} "), "none ", format!("{kind} ")),
+    };
+    let space = match SPACES.iter().find(|(space, _)| Some(*space) == meaning.file_space()) {
         Some((_, names)) => format!("space: {}", names[0]),
         None => "space dimension: 3".to_owned(),
     };
-    let columns = export.layout().world_from_index().to_cols_array_2d().map(DVec3::from_array);
-    let [x, y, z, origin] = columns.map(|DVec3 { x, y, z }| format!("({x:?},{y:?},{z:?})"));
+    let [x, y, z, origin] = export.layout().world_from_index().to_cols_array_2d().map(vector_text);
     format!(
         "NRRD0004\ntype: {type_name}\ndimension: {dimension}\n{space}\n\
          sizes: {size}{width} {height} {depth}\nspace directions: {none}{x} {y} {z}\n\
          kinds: {kind}domain domain domain\nendian: little\nencoding: gzip\nspace origin: {origin}\n"
     )
+}
+
+fn vector_text([x, y, z]: [f64; 3]) -> String {
+    format!("({x:?},{y:?},{z:?})")
 }
 
 /// The fields that a volume may lack, and the key/value pairs.
@@ -52,6 +65,9 @@ fn metadata(content: &Content) -> String {
     let unit = content.meaning.unit.as_deref().map(|unit| format!(" \"{}\"", one_line(unit).replace('"', "")));
     let mut lines = Vec::from_iter(unit.map(|unit| format!("space units:{}\n", unit.repeat(3))));
     lines.extend(description.map(|text| format!("content: {}\n", one_line(&text))));
+    let frame = content.meaning.vector.as_ref().filter(|vector| vector.frame.is_some());
+    let frame = frame.map(|vector| vector.world_from_components().to_cols_array_2d().map(vector_text));
+    lines.extend(frame.map(|columns| format!("measurement frame: {}\n", columns.join(" "))));
 
     // A plain scalar or colour volume needs no note.
     let (mut note, value_type) = (content.note(), content.value.value_type);

@@ -7,7 +7,8 @@ use glam::{DAffine3, DMat3, IVec3};
 use super::check_version;
 use crate::Result;
 use crate::formats::input::{Input, damaged};
-use crate::formats::sparse::{Class, Grid, LEAF_VOXELS, LEVELS, Leaf, NOTHING, Value, child_origin};
+use crate::formats::sparse::{Class, Grid, LEAF_VOXELS, LEVELS, child_origin};
+use crate::volume::{Number, Sample};
 
 /// Offsets in a buffer.
 const VERSION: u64 = 16;
@@ -19,6 +20,7 @@ pub const TREE: u64 = 672;
 const ROOT_OFFSET: u64 = TREE + 24;
 
 const CLASS_LEVEL_SET: u32 = 1;
+const CLASS_STAGGERED: u32 = 3;
 const ALIGNMENT: u64 = 32;
 /// Of the smallest leaf.
 const LEAST_NODE_BYTES: usize = 160;
@@ -73,18 +75,21 @@ pub fn read(bytes: &[u8], name: &str) -> Result<Grid> {
     input.seek(TRANSLATION)?;
     let place = DAffine3::from_mat3_translation(axes, input.dvec3()?);
     input.seek(CLASS)?;
-    let class = if input.u32()? == CLASS_LEVEL_SET { Class::LevelSet } else { Class::Fog };
+    let class_code = input.u32()?;
+    let class = if class_code == CLASS_LEVEL_SET { Class::LevelSet } else { Class::Fog };
     let values = Values::of(input.u32()?).ok_or_else(|| damaged("a grid is not of the type that is listed"))?;
     let mut reader =
         Reader { input, values, grid: Grid::new(name, class, values.width(), place), unvisited: bytes.len() };
+    reader.grid.vector.is_staggered = class_code == CLASS_STAGGERED;
     reader.root()?;
     Ok(reader.grid)
 }
 
 impl Reader<'_> {
-    fn value(&mut self) -> Result<Value> {
+    fn value(&mut self) -> Result<[Number; 3]> {
         let first = self.input.f32()?;
-        Ok(if self.values.width() == 1 { [first; 3] } else { [first, self.input.f32()?, self.input.f32()?] })
+        let parts = if self.values.width() == 1 { [first; 3] } else { [first, self.input.f32()?, self.input.f32()?] };
+        Ok(parts.map(|part| Number::float(part.into())))
     }
 
     fn root(&mut self) -> Result<()> {
@@ -135,11 +140,10 @@ impl Reader<'_> {
 
     fn leaf(&mut self, origin: IVec3, start: u64) -> Result<()> {
         let ([.., flags], active) = (self.input.array::<16>()?, self.input.array::<64>()?);
-        let mut numbers: Vec<f32> = match self.values {
+        let numbers: Vec<Number> = match self.values {
             Values::Floats(_) => {
                 self.input.seek(start + self.values.after_statistics(80))?;
-                let bytes = self.input.bytes(LEAF_VOXELS as u64 * self.values.bytes())?;
-                bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
+                Sample::F32.decode(&self.input.bytes(LEAF_VOXELS as u64 * self.values.bytes())?)
             }
             Values::Quantized(bits) => {
                 let bits = bits.unwrap_or(1 << (flags >> 5)).min(16) as usize;
@@ -147,13 +151,10 @@ impl Reader<'_> {
                 let codes = self.input.bytes((LEAF_VOXELS * bits / 8) as u64)?;
                 let words = codes.as_chunks().0;
                 let code = |n: usize| (u32::from_le_bytes(words[n * bits / 32]) >> (n * bits % 32)) & ((1 << bits) - 1);
-                (0..LEAF_VOXELS).map(|n| code(n) as f32 * step + least).collect()
+                (0..LEAF_VOXELS).map(|n| Number::float((code(n) as f32 * step + least).into())).collect()
             }
         };
-        for (n, value) in numbers.chunks_exact_mut(self.values.width()).enumerate() {
-            value[0] = if self.grid.class.keeps(value[0], bit(&active, n)) { value[0] } else { NOTHING };
-        }
-        Leaf::new(origin, numbers).into_iter().for_each(|leaf| self.grid.add_leaf(leaf));
+        self.grid.leaf(origin, &numbers, |n| bit(&active, n)).into_iter().for_each(|leaf| self.grid.add_leaf(leaf));
         Ok(())
     }
 }

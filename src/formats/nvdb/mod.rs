@@ -2,14 +2,21 @@
 
 mod buffer;
 
+use std::path::Path;
+
 use self::buffer::Values;
 use super::input::FileInput;
 use super::quoted;
-use super::sparse::{Codec, Listing, read_volume};
-use super::volumes::{Request, VolumeFormat};
-use crate::{Error, Result, Volume};
+use super::sparse::{Codec, GridFile, Listing};
+use super::volumes::VolumeFormat;
+use crate::{Error, Result};
 
-pub(super) const FORMATS: &[VolumeFormat] = &[VolumeFormat { extension: "nvdb", read, write: None, has_grids: true }];
+pub(super) const FORMATS: &[VolumeFormat] = &[VolumeFormat {
+    extension: "nvdb",
+    read: |request| open(request.path)?.volume(request),
+    write: None,
+    grids: Some(open),
+}];
 
 const MAJOR_VERSION: u32 = 32;
 /// Older files and grids share the first mark. Then come those of a bare grid and of a file.
@@ -55,8 +62,8 @@ struct Entry {
     length: u64,
 }
 
-fn read(request: Request) -> Result<Volume> {
-    let (mut input, mut entries) = (FileInput::open(request.path)?, Vec::new());
+fn open(path: &Path) -> Result<GridFile> {
+    let (mut input, mut entries) = (FileInput::open(path)?, Vec::new());
     while input.left() > 0 {
         entries.extend(segment(&mut input)?);
     }
@@ -68,11 +75,12 @@ fn read(request: Request) -> Result<Volume> {
         };
         Listing { name: entry.name.clone(), kind, width: Values::of(entry.type_code).map(Values::width) }
     };
-    let listings: Vec<Listing> = entries.iter().map(listing).collect();
-    read_volume(request, &listings, "float, Fp4, Fp8, Fp16, FpN or Vec3f", |index| {
+    let grids = entries.iter().map(listing).collect();
+    let read = move |index: usize| {
         let entry = &entries[index];
         buffer::read(&unpack(&mut input, entry)?, &entry.name).map_err(|error| error.at_offset(entry.start))
-    })
+    };
+    Ok(GridFile { grids, supported: "float, Fp4, Fp8, Fp16, FpN or Vec3f", read: Box::new(read) })
 }
 
 fn check_version(version: u32) -> Result<()> {

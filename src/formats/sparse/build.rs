@@ -7,12 +7,12 @@ use glam::{DAffine3, I64Vec3, IVec3};
 use rayon::prelude::*;
 
 use super::grid::{Class, Grid, LEVELS, Value};
-use crate::formats::content::{Content, Note, WHOLE_KEY};
+use crate::formats::content::{Content, Note};
 use crate::formats::input::damaged;
-use crate::volume::{BRICK_SIDE, BrickKey, Kind, Look, VolumeBuilder, corner};
-use crate::{Channel, Layout, Region, Result, Role, ValueType, Volume};
+use crate::volume::{BRICK_SIDE, BrickKey, Kind, Look, Number, Sample, Vector, VolumeBuilder, corner, exact};
+use crate::{Layout, Region, Result, Role, ValueType, Volume};
 
-pub(super) fn volume(main: Grid, mut color: Option<Grid>, path: &Path) -> Result<Volume> {
+pub(super) fn volume(mut main: Grid, mut color: Option<Grid>, path: &Path) -> Result<Volume> {
     // The volume begins at the first active voxel, or as far before it as puts each large tile on a node.
     let [first, last] = main.bounds().unwrap_or([IVec3::ZERO; 2]);
     let largest = main.parts().map(|(bits, ..)| bits).max().filter(|&bits| bits > LEVELS[0]).unwrap_or(0);
@@ -25,6 +25,9 @@ pub(super) fn volume(main: Grid, mut color: Option<Grid>, path: &Path) -> Result
     let mut content = content(&main, color.as_ref(), path)?;
     content.meaning.first_index = first.into();
     let layout = content.layout(size, main.world_from_index * DAffine3::from_translation(first.as_dvec3()))?;
+    let exact = std::mem::take(&mut main.marks).into_source(exact::layout(&layout, main.width), first);
+    // A density that was an alpha is scaled, and has no numbers of its own.
+    let exact = exact.filter(|_| content.stored_parts().len() == main.width).map(Volume::plain).transpose()?;
     let mut job = Job { look: Look::plain(&layout), main, color, content, layout, first };
     let (mut builder, mut slabs) = (VolumeBuilder::new(job.layout.clone()), Slabs::new());
     for (bits, origin, tile) in job.main.parts() {
@@ -45,36 +48,67 @@ pub(super) fn volume(main: Grid, mut color: Option<Grid>, path: &Path) -> Result
         }
     }
     drop(job);
-    builder.finish()
+    Ok(builder.finish()?.with_exact(exact))
 }
 
 /// The bricks that have to be read: for each x, their y and z.
 type Slabs = BTreeMap<u32, BTreeSet<[u32; 2]>>;
 
+/// Whether a grid is the alpha of a colour volume that shellvox has written.
+pub(super) fn is_alpha(grid: &Grid, path: &Path) -> bool {
+    grid.width == 1 && note(grid, path).is_some_and(|note| note.role() == Some(Role::Alpha))
+}
+
+fn note(grid: &Grid, path: &Path) -> Option<Note> {
+    Note::parse(grid.note.as_ref()?, path)
+}
+
+fn color_type(grid: &Grid) -> ValueType {
+    if grid.value_type == ValueType::F16 { ValueType::F16 } else { ValueType::F32 }
+}
+
 fn content(main: &Grid, color: Option<&Grid>, path: &Path) -> Result<Content> {
-    let color_type = |grid: &Grid| if grid.value_type == ValueType::F16 { ValueType::F16 } else { ValueType::F32 };
-    if main.width == 3 {
-        return Ok(Content::rgba(color_type(main)));
+    let mut content = if main.width == 3 { vectors(main, path) } else { scalars(main, color, path)? };
+    let background = &main.background[..main.width];
+    content.meaning.background.clear();
+    if content.background()[content.stored_parts()] != *background && content.stored_parts().len() == main.width {
+        content.meaning.background = background.iter().map(|&number| main.sample.text(number)).collect();
     }
+    main.header.iter().for_each(|header| content.keep_header("vdb", header, path));
+    Ok(content)
+}
+
+/// By itself, a vector grid is drawn as a solid in its own colours.
+fn vectors(grid: &Grid, path: &Path) -> Content {
+    let mut content = Content::rgba(color_type(grid));
+    note(grid, path).filter(|note| note.role() == Some(Role::Alpha)).into_iter().for_each(|note| content.adopt(note));
+    let frame = grid.vector.frame.or(content.meaning.vector.take().and_then(|vector| vector.frame));
+    content.meaning.vector = Some(Vector { frame, ..grid.vector.clone() });
+    content.set_stored(grid.sample, 3);
+    content
+}
+
+fn scalars(main: &Grid, color: Option<&Grid>, path: &Path) -> Result<Content> {
     let name = if main.name.is_empty() { "value" } else { &main.name };
     let mut content = Content { color: color.map(color_type), ..Content::scalar(name, main.value_type) };
     content.meaning.kind = Kind::Fog;
-    if let Some(note) = main.note.as_ref().and_then(|text| Note::parse(text, path)) {
+    let mut sample = main.sample;
+    if let Some(note) = note(main, path).filter(|note| note.role() != Some(Role::Alpha) || color.is_some()) {
         // Another program may have changed the values since, so they must still fit their old type.
         let scale = |whole: ValueType| if note.role() == Some(Role::Alpha) { whole.full() } else { 1.0 };
         let fits = |whole: ValueType, number: f32| (whole.nearest(number) - number).abs() < 0.01;
         let whole = note.value_type().filter(|&whole| main.numbers().all(|number| fits(whole, number * scale(whole))));
+        if let Some(whole) = whole.filter(|_| main.background[0] == Number::ZERO) {
+            (content.value.value_type, sample) = (whole, Sample::of(whole));
+        }
         content.adopt(note);
-        content.value = Channel { value_type: whole.unwrap_or(main.value_type), ..content.value };
         match content.value.role {
             Role::Alpha => content.color = Some(content.value.value_type),
             _ => content.value.name = name.to_owned(),
         }
     }
-    if main.is_whole && content.value.value_type.is_float() {
-        content.meaning.extras.insert(WHOLE_KEY.to_owned(), String::new());
-    }
-    match (main.class, main.background[0]) {
+    content.set_stored(sample, 1);
+    match (main.class, main.sample.value(main.background[0]) as f32) {
         (Class::LevelSet, background) if background > 0.0 && background.is_finite() => {
             content.meaning.kind = Kind::LevelSet { background: content.value.value_type.nearest(background) };
             content.value.role = Role::Scalar;
@@ -151,10 +185,13 @@ impl Job {
         for voxel in values.chunks_exact_mut(self.layout.channels().len()).filter(|_| self.content.color.is_some()) {
             let own = [voxel[0], voxel[1], voxel[2]];
             match &self.color {
-                // A vector grid by itself is a solid in its own colours.
-                None => voxel[3] = f32::from(!own[0].is_nan() && own != [0.0; 3]),
+                None if own[0].is_nan() => voxel.fill(0.0),
+                None => {}
                 Some(color) => {
-                    self.look.set_color(voxel, if own[0].is_nan() { color.background } else { own });
+                    self.look.set_color(
+                        voxel,
+                        if own[0].is_nan() { color.background.map(|part| color.shown(part)) } else { own },
+                    );
                     voxel[3] *= if is_alpha { full } else { 1.0 };
                 }
             }

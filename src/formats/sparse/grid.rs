@@ -3,7 +3,9 @@
 use glam::{DAffine3, IVec3, UVec3};
 use rustc_hash::FxHashMap;
 
+use super::marks::{MarkedLeaf, MarkedNode, Marks};
 use crate::ValueType;
+use crate::volume::{Number, Sample, Vector};
 
 /// The sides of a leaf, a lower node and an upper node, as powers of two.
 pub const LEVELS: [u32; 3] = [3, 7, 12];
@@ -21,14 +23,6 @@ pub enum Class {
     LevelSet,
 }
 
-impl Class {
-    /// Only active voxels count, and the inside of a level set.
-    #[inline]
-    pub fn keeps(self, first_number: f32, is_active: bool) -> bool {
-        is_active || (self == Self::LevelSet && first_number < 0.0)
-    }
-}
-
 /// The first voxel of child `n` of a node of `LEVELS[level]`. A leaf's children are its voxels.
 pub fn child_origin(origin: IVec3, level: usize, n: usize) -> IVec3 {
     let child = level.checked_sub(1).map_or(0, |below| LEVELS[below]);
@@ -42,22 +36,7 @@ pub struct Leaf {
     values: Box<[f32]>,
     /// The first and the last voxel that hold something.
     bounds: [IVec3; 2],
-}
-
-impl Leaf {
-    /// `None` if it holds nothing.
-    pub fn new(origin: IVec3, values: Vec<f32>) -> Option<Self> {
-        let firsts = values.iter().step_by(values.len() / LEAF_VOXELS).enumerate();
-        let used = firsts
-            .filter(|(_, value)| !value.is_nan())
-            .fold([0_u8; 3], |[x, y, z], (n, _)| [x | 1 << (n >> 6), y | 1 << (n >> 3 & 7), z | 1 << (n & 7)]);
-        let bounds = [used.map(u8::trailing_zeros), used.map(|bits| bits.max(1).ilog2())];
-        (used[0] != 0).then(|| Self {
-            origin,
-            values: values.into(),
-            bounds: bounds.map(|at| origin + UVec3::from(at).as_ivec3()),
-        })
-    }
+    marked: Option<MarkedLeaf>,
 }
 
 enum Node {
@@ -74,11 +53,15 @@ pub struct Grid {
     pub width: usize,
     /// The narrowest type that holds the file's.
     pub value_type: ValueType,
-    /// The file's type has whole numbers only.
-    pub is_whole: bool,
-    pub background: Value,
+    pub sample: Sample,
+    pub background: [Number; 3],
+    /// What its values are, if they have three numbers.
+    pub vector: Vector,
     pub world_from_index: DAffine3,
     pub note: Option<Vec<u8>>,
+    /// What an OpenVDB writer puts back.
+    pub header: Option<serde_json::Value>,
+    pub(super) marks: Marks,
     /// By the power of their side, and their first voxel.
     nodes: FxHashMap<(u32, IVec3), Node>,
     bounds: Option<[IVec3; 2]>,
@@ -92,24 +75,74 @@ impl Grid {
             class: if width == 1 { class } else { Class::Fog },
             width,
             value_type: ValueType::F32,
-            is_whole: false,
-            background: [0.0; 3],
+            sample: Sample::F32,
+            background: [Number::ZERO; 3],
+            vector: Vector { name: name.to_owned(), ..Vector::default() },
             world_from_index,
             note: None,
+            header: None,
+            marks: Marks::default(),
             nodes: FxHashMap::default(),
             bounds: None,
         }
     }
 
+    /// A number as a channel shows it.
+    #[inline]
+    pub fn shown(&self, number: Number) -> f32 {
+        ValueType::F32.nearest(self.sample.value(number) as f32)
+    }
+
+    /// Only active voxels count, and the inside of a level set.
+    #[inline]
+    fn keeps(&self, voxel: &[Number], is_active: bool) -> bool {
+        is_active || (self.class == Class::LevelSet && self.sample.value(voxel[0]) < 0.0)
+    }
+
+    /// Whether the channels of an active voxel would lose its numbers, or that it is active.
+    #[inline]
+    fn needs_mark(&self, voxel: &[Number]) -> bool {
+        let is_beyond_band =
+            self.class == Class::LevelSet && self.shown(voxel[0]).abs() >= self.shown(self.background[0]);
+        is_beyond_band
+            || voxel == &self.background[..self.width]
+            || voxel.iter().all(|&number| number == Number::ZERO)
+            || voxel.iter().any(|&number| self.sample.nearest(self.shown(number).into()) != number)
+    }
+
     /// The tile takes the place of a node of `LEVELS[level]`.
-    pub fn add_tile(&mut self, level: usize, origin: IVec3, value: Value, is_active: bool) {
-        if self.class.keeps(value[0], is_active) && !value[0].is_nan() {
-            self.add(level, origin, Node::Tile(value), [origin, origin + ((1 << LEVELS[level]) - 1)]);
+    pub fn add_tile(&mut self, level: usize, origin: IVec3, value: [Number; 3], is_active: bool) {
+        if self.keeps(&value, is_active) {
+            let tile = Node::Tile(value.map(|number| self.shown(number)));
+            self.add(level, origin, tile, [origin, origin + ((1 << LEVELS[level]) - 1)]);
         }
+        if is_active && self.needs_mark(&value[..self.width]) {
+            self.marks.add(level, origin, MarkedNode::Tile(value));
+        }
+    }
+
+    /// A leaf for this grid; `None` if it holds nothing.
+    pub fn leaf(&self, origin: IVec3, numbers: &[Number], is_active: impl Fn(usize) -> bool) -> Option<Leaf> {
+        let mut values: Box<[f32]> = numbers.iter().map(|&number| self.shown(number)).collect();
+        let mut used = [0_u8; 3];
+        for (n, voxel) in numbers.chunks_exact(self.width).enumerate() {
+            match self.keeps(voxel, is_active(n)) {
+                true => used = [used[0] | 1 << (n >> 6), used[1] | 1 << (n >> 3 & 7), used[2] | 1 << (n & 7)],
+                false => values[n * self.width] = NOTHING,
+            }
+        }
+        let bounds = [used.map(u8::trailing_zeros), used.map(|bits| bits.max(1).ilog2())];
+        (used[0] != 0).then(|| Leaf {
+            origin,
+            values,
+            bounds: bounds.map(|at| origin + UVec3::from(at).as_ivec3()),
+            marked: MarkedLeaf::new(numbers, |n, voxel| is_active(n) && self.needs_mark(voxel)),
+        })
     }
 
     pub fn add_leaf(&mut self, leaf: Leaf) {
         self.add(0, leaf.origin, Node::Leaf(leaf.values), leaf.bounds);
+        leaf.marked.into_iter().for_each(|marked| self.marks.add(0, leaf.origin, MarkedNode::Leaf(marked)));
     }
 
     fn add(&mut self, level: usize, origin: IVec3, node: Node, [first, last]: [IVec3; 2]) {

@@ -14,12 +14,13 @@ const MAX_WIDTH: u8 = 16;
 pub(super) type PlaneSet = u128;
 
 /// One channel of a file.
+#[derive(Clone)]
 pub(super) struct StoredChannel {
     pub name: String,
     /// `None` if this release cannot read it.
     pub known: Option<Channel>,
     /// The bytes in a value of the finest level, and of any other.
-    widths: [u8; 2],
+    pub widths: [u8; 2],
 }
 
 impl StoredChannel {
@@ -38,6 +39,7 @@ fn role_code(role: Role) -> u8 {
         Role::Density => 6,
         Role::Scalar => 7,
         Role::Label => 8,
+        Role::Exact => 9,
     }
 }
 
@@ -60,7 +62,7 @@ fn codes(channel: &Channel) -> [u8; 5] {
 /// The channel that has exactly these codes.
 fn recognize(name: &str, stored: [u8; 5]) -> Option<Channel> {
     use {Role::*, ValueType::*};
-    let roles = [Red, Green, Blue, Alpha, Coverage, Density, Scalar, Label];
+    let roles = [Red, Green, Blue, Alpha, Coverage, Density, Scalar, Label, Exact];
     let role = roles.into_iter().find(|&role| role_code(role) == stored[0])?;
     let value_type = [U8, U16, I16, F16, F32].into_iter().find(|&value_type| type_code(value_type) == stored[1])?;
     Some(Channel::new(name, role, value_type)).filter(|channel| codes(channel) == stored)

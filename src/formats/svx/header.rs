@@ -8,8 +8,8 @@ use glam::{DAffine3, U64Vec3, UVec3};
 use super::block::{Block, Fields, encode_record};
 use super::channels::{self, StoredChannel};
 use super::damaged;
-use crate::volume::{Meaning, Tally};
-use crate::{Census, Layout, Result};
+use crate::volume::{MAX_CHANNELS, Meaning, Tally};
+use crate::{Census, Channel, Layout, Result, Role};
 
 type Tag = [u8; 4];
 
@@ -48,6 +48,8 @@ pub(super) struct Header {
     /// The index of the page that holds the root.
     pub top: Block,
     pub census: Option<Census>,
+    /// The same file as the volume of its exact numbers, if it has any.
+    pub exact: Option<Box<Header>>,
 }
 
 pub(super) fn encode(layout: &Layout, top: Block, totals: Totals) -> Vec<u8> {
@@ -77,11 +79,27 @@ pub(super) fn decode(bytes: &[u8], offset: u64) -> Result<Header> {
     let require = |tag: Tag| {
         find(tag)?.ok_or_else(|| damaged(format_args!("the header has no section `{}`", tag.escape_ascii()), offset))
     };
-    let channels = channels::decode(require(CHANNELS)?)?;
+    let all = channels::decode(require(CHANNELS)?)?;
+    let half = |is_exact: bool| -> Vec<StoredChannel> {
+        let belongs = |channel: &Channel| (channel.role == Role::Exact) == is_exact;
+        all.iter()
+            .map(|stored| StoredChannel { known: stored.known.clone().filter(belongs), ..stored.clone() })
+            .collect()
+    };
+    let (channels, exact_channels) = (half(false), half(true));
     let meaning = find(MEANING)?.map(decode_meaning).transpose()?.unwrap_or_default();
     let layout = decode_layout(require(GRID)?, &channels)?.with_meaning(meaning);
     let census = find(TOTALS)?.map(|fields| decode_census(fields, &layout)).transpose()?;
-    Ok(Header { layout, channels, top: require(TREE)?.block()?, census })
+    let (top, exact) = (require(TREE)?.block()?, known(&exact_channels));
+    let exact = (1..=MAX_CHANNELS.saturating_sub(layout.channels().len())).contains(&exact.len()).then(|| {
+        let layout = layout.with_channels(exact);
+        Box::new(Header { layout, channels: exact_channels, top, census: None, exact: None })
+    });
+    Ok(Header { layout, channels, top, census, exact })
+}
+
+fn known(channels: &[StoredChannel]) -> Vec<Channel> {
+    channels.iter().filter_map(|channel| channel.known.clone()).collect()
 }
 
 /// The first section with a tag.
@@ -102,8 +120,7 @@ fn decode_layout(mut grid: Fields, channels: &[StoredChannel]) -> Result<Layout>
     for number in &mut columns {
         *number = grid.f64()?;
     }
-    let known = channels.iter().filter_map(|channel| channel.known.clone()).collect();
-    Layout::new(size, DAffine3::from_cols_array(&columns), known).map_err(|error| error.at_offset(offset))
+    Layout::new(size, DAffine3::from_cols_array(&columns), known(channels)).map_err(|error| error.at_offset(offset))
 }
 
 fn decode_meaning(mut fields: Fields) -> Result<Meaning> {

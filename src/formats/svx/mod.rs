@@ -21,7 +21,7 @@ pub(super) const FORMATS: &[VolumeFormat] = &[VolumeFormat {
     extension: "svx",
     read: |request| source::read(request.path),
     write: Some(write::write),
-    has_grids: false,
+    grids: None,
 }];
 
 /// A page belongs to a node, its *owner*, and holds the 4³ nodes that lie this many levels below it.

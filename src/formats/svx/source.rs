@@ -31,14 +31,24 @@ const ENTRY_BYTES: usize = 192;
 
 pub(in crate::formats) fn read(path: &Path) -> Result<Volume> {
     let (file, block) = BlockFile::open(path)?;
-    let header = header::decode(&file.read(block, MAX_HEADER_BYTES, "the header")?, block.offset)?;
-    for channel in header.channels.iter().filter(|channel| channel.known.is_none()) {
-        let (path, name) = (path.display(), quoted(&channel.name));
-        log::warn!("{path}: channel {name} is of a kind that this release does not know, and is left out");
+    let mut header = header::decode(&file.read(block, MAX_HEADER_BYTES, "the header")?, block.offset)?;
+    let exact = header.exact.take();
+    let is_exact = |index: usize| exact.as_ref().is_some_and(|exact| exact.channels[index].known.is_some());
+    for (index, channel) in header.channels.iter().enumerate() {
+        if channel.known.is_none() && !is_exact(index) {
+            let (path, name) = (path.display(), quoted(&channel.name));
+            log::warn!("{path}: channel {name} is of a kind that this release does not know, and is left out");
+        }
     }
-    let census = header.census;
-    let (pages, bricks) = (cache(INDEX_CACHE_BYTES, INDEX_SHARDS), cache(BRICK_CACHE_BYTES, BRICK_SHARDS));
-    Ok(Volume::from_source(FileSource { file, header, pages, bricks })?.with_census(census))
+    let (census, file) = (header.census, Arc::new(file));
+    let source = |header: Header| FileSource {
+        file: file.clone(),
+        header,
+        pages: cache(INDEX_CACHE_BYTES, INDEX_SHARDS),
+        bricks: cache(BRICK_CACHE_BYTES, BRICK_SHARDS),
+    };
+    let exact = exact.map(|header| Volume::plain(source(*header))).transpose()?;
+    Ok(Volume::from_source(source(header))?.with_census(census).with_exact(exact))
 }
 
 #[derive(Clone)]
@@ -74,7 +84,7 @@ where
 }
 
 struct FileSource {
-    file: BlockFile,
+    file: Arc<BlockFile>,
     header: Header,
     pages: PageCache<Page>,
     bricks: PageCache<Bricks>,

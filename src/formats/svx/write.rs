@@ -24,6 +24,7 @@ const JOB_LEVEL: u32 = 4;
 const BATCH_BYTES: usize = 256 << 20;
 
 pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
+    let volume = &volume.joined()?;
     write_atomically(path, |file| {
         let steps = plan(volume, top(volume.layout()))?;
         let mut writer = Writer { volume, path, file, open: Vec::new() };

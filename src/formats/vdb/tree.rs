@@ -3,10 +3,11 @@
 use glam::IVec3;
 use rayon::prelude::*;
 
-use super::values::{Encoding, Mask, Number, Packed};
+use super::values::{Element, Encoding, Mask, Packed};
 use crate::Result;
 use crate::formats::input::FileInput;
-use crate::formats::sparse::{Class, Grid, LEAF_VOXELS, LEVELS, Leaf, NOTHING, child_origin};
+use crate::formats::sparse::{Grid, LEAF_VOXELS, LEVELS, Leaf, child_origin};
+use crate::volume::Number;
 
 /// This many leaves are read, and then unpacked on all cores.
 const BATCH: usize = 2048;
@@ -28,20 +29,20 @@ pub(super) fn read(input: &mut FileInput, encoding: &Encoding, grid: &mut Grid) 
         read_node(input, encoding, grid, (2, origin), &mut leaves)?;
     }
 
-    let (class, background) = (grid.class, grid.background);
+    let background = grid.background;
     for origins in leaves.chunks(BATCH) {
         let read = |&origin: &IVec3| {
             let active = Mask::read(input, LEAF_VOXELS)?;
-            let values = match encoding.value_type.number {
-                Number::Mask => input.ivec3().map(|_origin| Values::Bits(Mask(active.0.clone())))?,
-                Number::Bool => input.ivec3().and_then(|_origin| Mask::read(input, LEAF_VOXELS)).map(Values::Bits)?,
+            let values = match encoding.value_type.element {
+                Element::Mask => input.ivec3().map(|_origin| Values::Bits(Mask(active.0.clone())))?,
+                Element::Bool => input.ivec3().and_then(|_origin| Mask::read(input, LEAF_VOXELS)).map(Values::Bits)?,
                 _ => Values::Packed(encoding.read(input, &active, background)?),
             };
             Ok((origin, active, values))
         };
         let batch: Vec<_> = origins.iter().map(read).collect::<Result<_>>()?;
         let batch =
-            batch.into_par_iter().map(|(origin, active, values)| leaf(encoding, class, origin, &active, &values));
+            batch.into_par_iter().map(|(origin, active, values)| leaf(encoding, grid, origin, &active, &values));
         batch.collect::<Result<Vec<_>>>()?.into_iter().flatten().for_each(|leaf| grid.add_leaf(leaf));
     }
     Ok(())
@@ -79,13 +80,10 @@ fn read_node(
     Ok(())
 }
 
-fn leaf(encoding: &Encoding, class: Class, origin: IVec3, active: &Mask, values: &Values) -> Result<Option<Leaf>> {
-    let mut numbers = match values {
+fn leaf(encoding: &Encoding, grid: &Grid, origin: IVec3, active: &Mask, values: &Values) -> Result<Option<Leaf>> {
+    let numbers = match values {
         Values::Packed(packed) => encoding.unpack(packed, active)?,
-        Values::Bits(bits) => (0..LEAF_VOXELS).map(|n| f32::from(bits.get(n))).collect(),
+        Values::Bits(bits) => (0..LEAF_VOXELS).map(|n| Number::float(bits.get(n).into())).collect(),
     };
-    for (n, value) in numbers.chunks_exact_mut(encoding.value_type.width).enumerate() {
-        value[0] = if class.keeps(value[0], active.get(n)) { value[0] } else { NOTHING };
-    }
-    Ok(Leaf::new(origin, numbers))
+    Ok(grid.leaf(origin, &numbers, |n| active.get(n)))
 }

@@ -5,7 +5,11 @@ use half::f16;
 use crate::Result;
 use crate::formats::input::FileInput;
 use crate::formats::quoted;
-use crate::formats::sparse::{Codec, Value};
+use crate::formats::sparse::Codec;
+use crate::volume::{Number, Sample};
+
+/// A scalar has its number thrice.
+pub type Value = [Number; 3];
 
 pub const COMPRESS_ZIP: u32 = 1;
 pub const COMPRESS_ACTIVE_MASK: u32 = 2;
@@ -23,8 +27,9 @@ const INACTIVE_BY_MASK_ONE_VALUE: u8 = 4;
 const INACTIVE_BY_MASK_TWO_VALUES: u8 = 5;
 const INACTIVE_STORED: u8 = 6;
 
+/// The type of one number.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Number {
+pub enum Element {
     /// The leaves have bits for values.
     Bool,
     /// The leaves have only their active bits.
@@ -36,27 +41,37 @@ pub enum Number {
     F64,
 }
 
-impl Number {
-    fn bytes(self) -> usize {
+impl Element {
+    pub fn sample(self) -> Sample {
         match self {
-            Self::Bool | Self::Mask => 1,
-            Self::F16 => 2,
-            Self::I32 | Self::F32 => 4,
-            Self::I64 | Self::F64 => 8,
+            Self::Bool | Self::Mask => Sample::U8,
+            Self::I32 => Sample::I32,
+            Self::I64 => Sample::I64,
+            Self::F16 | Self::F32 => Sample::F32,
+            Self::F64 => Sample::F64,
         }
     }
 
-    fn decode(self, bytes: &[u8]) -> Vec<f32> {
-        fn each<const N: usize>(bytes: &[u8], number: impl Fn([u8; N]) -> f32) -> Vec<f32> {
-            bytes.as_chunks().0.iter().map(|&bytes| number(bytes)).collect()
-        }
+    fn bytes(self) -> usize {
+        if self == Self::F16 { 2 } else { self.sample().bytes() }
+    }
+
+    fn decode(self, bytes: &[u8]) -> Vec<Number> {
         match self {
-            Self::Bool | Self::Mask => each(bytes, |[byte]| f32::from(byte != 0)),
-            Self::I32 => each(bytes, |bytes| i32::from_le_bytes(bytes) as f32),
-            Self::I64 => each(bytes, |bytes| i64::from_le_bytes(bytes) as f32),
-            Self::F16 => each(bytes, |bytes| f16::from_le_bytes(bytes).to_f32()),
-            Self::F32 => each(bytes, f32::from_le_bytes),
-            Self::F64 => each(bytes, |bytes| f64::from_le_bytes(bytes) as f32),
+            Self::Bool | Self::Mask => bytes.iter().map(|&byte| Number::float((byte != 0).into())).collect(),
+            Self::F16 => {
+                bytes.as_chunks().0.iter().map(|&pair| Number::float(f16::from_le_bytes(pair).into())).collect()
+            }
+            _ => self.sample().decode(bytes),
+        }
+    }
+
+    pub fn encode(self, numbers: &[Number], bytes: &mut Vec<u8>) {
+        let half = |&number: &Number| f16::from_f64(Sample::F32.value(number)).to_le_bytes();
+        if self == Self::F16 {
+            bytes.extend(numbers.iter().flat_map(half))
+        } else {
+            self.sample().encode(numbers, bytes)
         }
     }
 }
@@ -64,34 +79,34 @@ impl Number {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Type {
     pub name: &'static str,
-    pub number: Number,
+    pub element: Element,
     pub width: usize,
 }
+
+pub const TYPES: [Type; 10] = [
+    Type { name: "bool", element: Element::Bool, width: 1 },
+    Type { name: "mask", element: Element::Mask, width: 1 },
+    Type { name: "int32", element: Element::I32, width: 1 },
+    Type { name: "int64", element: Element::I64, width: 1 },
+    Type { name: "half", element: Element::F16, width: 1 },
+    Type { name: "float", element: Element::F32, width: 1 },
+    Type { name: "double", element: Element::F64, width: 1 },
+    Type { name: "vec3i", element: Element::I32, width: 3 },
+    Type { name: "vec3s", element: Element::F32, width: 3 },
+    Type { name: "vec3d", element: Element::F64, width: 3 },
+];
 
 impl Type {
     /// The type of a tree, or words for one that is not drawn.
     pub fn of(tree: &str) -> Result<Self, String> {
-        use Number::{Bool, F16, F32, F64, I32, I64, Mask};
-        let scalars = [
-            ("bool", Bool),
-            ("mask", Mask),
-            ("int32", I32),
-            ("int64", I64),
-            ("half", F16),
-            ("float", F32),
-            ("double", F64),
-        ];
-        let scalars = scalars.map(|(name, number)| Self { name, number, width: 1 });
-        let vectors =
-            [("vec3i", I32), ("vec3s", F32), ("vec3d", F64)].map(|(name, number)| Self { name, number, width: 3 });
-        let known = scalars.into_iter().chain(vectors).find(|known| tree == format!("Tree_{}_5_4_3", known.name));
+        let known = TYPES.into_iter().find(|known| tree == format!("Tree_{}_5_4_3", known.name));
         known.ok_or_else(
             || if tree.starts_with("Tree_pt") { "points".to_owned() } else { format!("a {}", quoted(tree)) },
         )
     }
 
     pub fn is_whole(self) -> bool {
-        !matches!(self.number, Number::F16 | Number::F32 | Number::F64)
+        !self.element.sample().is_float()
     }
 }
 
@@ -121,7 +136,7 @@ impl Mask {
 pub struct Encoding {
     pub value_type: Type,
     /// The type in arrays. Single values keep their own.
-    stored: Number,
+    stored: Element,
     codec: Codec,
     skips_inactive: bool,
 }
@@ -142,7 +157,7 @@ impl Encoding {
         let codecs = [(COMPRESS_BLOSC, Codec::Blosc), (COMPRESS_ZIP, Codec::Zip)];
         Self {
             value_type,
-            stored: if is_half && !value_type.is_whole() { Number::F16 } else { value_type.number },
+            stored: if is_half && !value_type.is_whole() { Element::F16 } else { value_type.element },
             codec: codecs.iter().find(|(flag, _)| compression & flag != 0).map_or(Codec::None, |&(_, codec)| codec),
             skips_inactive: compression & COMPRESS_ACTIVE_MASK != 0,
         }
@@ -154,13 +169,15 @@ impl Encoding {
     }
 
     pub fn read_one(&self, input: &mut FileInput) -> Result<Value> {
-        let Type { number, width, .. } = self.value_type;
-        let numbers = number.decode(&input.bytes((number.bytes() * width) as u64)?);
+        let Type { element, width, .. } = self.value_type;
+        let numbers = element.decode(&input.bytes((element.bytes() * width) as u64)?);
         Ok([0, 1, 2].map(|part| numbers[part % width]))
     }
 
     pub fn read(&self, input: &mut FileInput, active: &Mask, background: Value) -> Result<Packed> {
-        let (kind, mut inactive) = (input.u8()?, [background.map(|part| -part), background]);
+        let sample = self.value_type.element.sample();
+        let (kind, mut inactive) =
+            (input.u8()?, [background.map(|part| sample.nearest(-sample.value(part))), background]);
         match kind {
             INACTIVE_BACKGROUND => inactive[0] = background,
             INACTIVE_ONE_VALUE | INACTIVE_BY_MASK_ONE_VALUE => inactive[0] = self.read_one(input)?,
@@ -176,7 +193,7 @@ impl Encoding {
         let length = self.length(active, inactive.is_some());
         // An empty array of halved values has no length before it. A negative length is that of uncompressed bytes.
         let (codec, length) = match self.codec {
-            _ if length == 0 && self.stored != self.value_type.number => (Codec::None, 0),
+            _ if length == 0 && self.stored != self.value_type.element => (Codec::None, 0),
             Codec::None => (Codec::None, length as u64),
             codec => input.i64().map(|stated| (if stated > 0 { codec } else { Codec::None }, stated.unsigned_abs()))?,
         };
@@ -189,7 +206,7 @@ impl Encoding {
     }
 
     /// Every value's numbers, in order.
-    pub fn unpack(&self, packed: &Packed, active: &Mask) -> Result<Vec<f32>> {
+    pub fn unpack(&self, packed: &Packed, active: &Mask) -> Result<Vec<Number>> {
         let (length, width) = (self.length(active, packed.inactive.is_some()), self.value_type.width);
         let mut bytes = Vec::with_capacity(length);
         packed.codec.unpack(&packed.bytes, length, &mut bytes).map_err(|error| error.at_offset(packed.end))?;

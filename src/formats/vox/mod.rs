@@ -20,7 +20,7 @@ use crate::volume::Meaning;
 use crate::{Result, Volume};
 
 pub(super) const FORMATS: &[VolumeFormat] =
-    &[VolumeFormat { extension: "vox", read, write: Some(write::write), has_grids: false }];
+    &[VolumeFormat { extension: "vox", read, write: Some(write::write), grids: None }];
 
 const MAGIC: [u8; 4] = *b"VOX ";
 /// The chunk that holds the note.

@@ -1,8 +1,7 @@
 //! The A-buffer, the picture, and the one argument of every kernel.
 
 use super::{
-    Crowd, Geometry, Lens, Lighting, LookTable, Pool, Ptr, Rect, Resample, Transfer, TransmittanceMap, Vec3, Vec4,
-    VolumeParams,
+    Crowd, Geometry, Lens, Lighting, LookTable, Pool, Ptr, Rect, Transfer, TransmittanceMap, Vec3, Vec4, VolumeParams,
 };
 use crate::render::declare::shared;
 
@@ -184,6 +183,6 @@ shared! {
         debug: DebugView,
         /// What a kernel with a thread for each pixel covers.
         pixels: Rect,
-        resample: Resample,
+        padding: u64,
     }
 }

@@ -12,7 +12,6 @@ mod frame;
 mod lighting;
 mod motion;
 mod pool;
-mod resample;
 
 pub use self::basics::*;
 pub use self::cage::*;
@@ -21,13 +20,11 @@ pub use self::frame::*;
 pub use self::lighting::*;
 pub use self::motion::*;
 pub use self::pool::*;
-pub use self::resample::*;
 pub use super::declare::Ptr;
 
 /// The text of `abi.cuh`.
 #[allow(dead_code, reason = "only build.rs writes the header")]
 pub fn header() -> String {
-    let parts =
-        [basics::part, motion::part, cage::part, crowd::part, pool::part, lighting::part, resample::part, frame::part];
+    let parts = [basics::part, motion::part, cage::part, crowd::part, pool::part, lighting::part, frame::part];
     "// Generated from src/render/abi/.\n#pragma once\n".to_owned() + &parts.map(|text| text()).concat()
 }

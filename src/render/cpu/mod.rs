@@ -29,14 +29,16 @@ pub(super) struct Cpu {
     sent: [Vec<Upload>; 2],
 }
 
+pub(crate) fn cpu_info() -> DeviceInfo {
+    let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let model = processors.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
+    let name = format!("{}, {} threads", model.map_or("CPU", |(_, name)| name.trim()), rayon::current_num_threads());
+    DeviceInfo { backend: "cpu", name, driver: "none".to_owned() }
+}
+
 impl Cpu {
     pub fn new() -> Self {
-        let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-        let model = processors.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
-        let name =
-            format!("{}, {} threads", model.map_or("CPU", |(_, name)| name.trim()), rayon::current_num_threads());
-        let info = DeviceInfo { backend: "cpu", name, driver: "none".to_owned() };
-        Self { info, marks: Vec::new(), sent: Default::default() }
+        Self { info: cpu_info(), marks: Vec::new(), sent: Default::default() }
     }
 }
 

@@ -78,7 +78,7 @@ impl Volume {
                 None if layout.channels()[index].role == Role::Scalar => {
                     let mut builder = VolumeBuilder::new(layout.clone().with_labels());
                     builder.add_copy(self)?;
-                    return builder.finish()?.with_appearance(wanted);
+                    return builder.finish()?.with_exact(self.exact().cloned()).with_appearance(wanted);
                 }
                 None => {}
             }

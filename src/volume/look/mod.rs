@@ -283,6 +283,11 @@ impl Look {
         if let Opacity::Transfer { transfer, .. } = &self.opacity { transfer.as_deref() } else { None }
     }
 
+    /// A CT's padding lies below this.
+    pub fn least_measured(&self) -> Option<f32> {
+        Some(self.least_measured).filter(|&least| least > f32::MIN)
+    }
+
     #[inline]
     pub fn is_padding(&self, value: f32) -> bool {
         value < self.least_measured

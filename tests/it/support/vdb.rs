@@ -17,6 +17,7 @@ pub struct Grid {
     pub name: &'static str,
     pub tree: &'static str,
     pub class: &'static str,
+    pub vector_type: &'static str,
     pub map: &'static str,
     pub compression: u32,
     pub is_half: bool,
@@ -32,6 +33,7 @@ impl Grid {
             name: "density",
             tree: "Tree_float_5_4_3",
             class: "fog volume",
+            vector_type: "invariant",
             map: "AffineMap",
             compression: ZIP | MASK,
             is_half: false,
@@ -52,7 +54,8 @@ impl Grid {
         let nodes: BTreeSet<_> = self.cells.keys().flat_map(above).collect();
         let tiles: Vec<_> = self.cells.iter().filter(|((bits, _), _)| *bits == 12).collect();
         let uppers: Vec<_> = nodes.iter().filter(|(bits, _)| *bits == 12).collect();
-        let mut bytes = [words(&[self.compression, 1]), texts(&["class", "string", self.class, self.map])].concat();
+        let mut bytes = [words(&[self.compression, 2]), texts(&["class", "string", self.class])].concat();
+        bytes.extend(texts(&["vector_type", "string", self.vector_type, self.map]));
         bytes.extend(DMat4::from(self.place).to_cols_array().iter().flat_map(|number| number.to_le_bytes()));
         bytes.extend(
             [

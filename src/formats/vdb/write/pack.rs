@@ -4,18 +4,11 @@ use std::io::Read;
 
 use flate2::Compression;
 use flate2::bufread::ZlibEncoder;
-use half::f16;
+use glam::IVec3;
 
-use crate::formats::sparse::Value;
-use crate::formats::vdb::values::{INACTIVE_BACKGROUND, INACTIVE_BY_MASK, Number};
-
-/// One of the grids that a volume becomes.
-#[derive(Clone, Copy)]
-pub struct Field {
-    /// `I32`, `F16` or `F32`.
-    pub number: Number,
-    pub is_color: bool,
-}
+use super::field::Field;
+use crate::formats::vdb::values::{Element, INACTIVE_BACKGROUND, INACTIVE_BY_MASK, Value};
+use crate::volume::Number;
 
 /// A voxel or a tile.
 #[derive(Clone, Copy, PartialEq)]
@@ -41,18 +34,24 @@ pub fn active_mask(cells: &[Cell]) -> Vec<u8> {
 }
 
 impl Field {
-    pub fn put(self, value: Value, out: &mut Vec<u8>) {
-        for &number in &value[..if self.is_color { 3 } else { 1 }] {
-            match self.number {
-                Number::I32 => out.extend((number as i32).to_le_bytes()),
-                Number::F16 => out.extend(f16::from_f32(number).to_le_bytes()),
-                _ => out.extend(number.to_le_bytes()),
-            }
+    /// A single value keeps its full width.
+    pub fn put(&self, value: Value, out: &mut Vec<u8>) {
+        self.element.encode(&value[..self.width()], out);
+    }
+
+    /// What follows a leaf's topology. `background` is for the types whose leaves have a bit for each voxel.
+    pub fn pack_leaf(&self, origin: IVec3, cells: &[Cell], background: Value) -> Vec<u8> {
+        let origin = origin.to_array().map(i32::to_le_bytes).concat();
+        let is_on = |cell: &Cell| cell.value().unwrap_or(background)[0] != Number::ZERO;
+        match self.element {
+            Element::Mask => [active_mask(cells), origin].concat(),
+            Element::Bool => [active_mask(cells), origin, mask(cells, is_on)].concat(),
+            _ => self.pack(cells),
         }
     }
 
     /// The mask of active cells, what the others are, and the active values.
-    pub fn pack(self, cells: &[Cell]) -> Vec<u8> {
+    pub fn pack(&self, cells: &[Cell]) -> Vec<u8> {
         let (mut bytes, mut raw, mut zipped) = (active_mask(cells), Vec::new(), Vec::new());
         if cells.contains(&Cell::Inside) {
             bytes.push(INACTIVE_BY_MASK);
@@ -60,8 +59,9 @@ impl Field {
         } else {
             bytes.push(INACTIVE_BACKGROUND);
         }
-        cells.iter().filter_map(Cell::value).for_each(|value| self.put(value, &mut raw));
-        if raw.is_empty() && self.number == Number::F16 {
+        let values = cells.iter().filter_map(Cell::value).flat_map(|value| value.into_iter().take(self.width()));
+        (if self.is_half { Element::F16 } else { self.element }).encode(&values.collect::<Vec<_>>(), &mut raw);
+        if raw.is_empty() && self.is_half {
             return bytes;
         }
         let shrinks =

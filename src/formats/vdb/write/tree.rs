@@ -3,11 +3,13 @@
 use glam::{IVec3, UVec3};
 use rayon::prelude::*;
 
-use super::pack::{Cell, Field, active_mask, mask};
+use super::field::{Field, Part};
+use super::pack::{Cell, active_mask, mask};
 use crate::formats::export::Export;
 use crate::formats::sparse::{LEAF_VOXELS, LEVELS, child_origin};
-use crate::formats::vdb::values::Number;
-use crate::volume::Kind;
+use crate::formats::vdb::values::Value;
+use crate::volume::exact::Mark;
+use crate::volume::{Kind, Number, Sample};
 use crate::{Error, Region, Result, Role};
 
 /// This many leaves are packed at a time.
@@ -24,11 +26,13 @@ enum Node {
 }
 
 pub struct Tree<'a> {
-    export: &'a Export<'a>,
+    pub export: &'a Export,
     pub field: Field,
     /// The grid's index of the volume's first voxel.
     first: IVec3,
-    background: f32,
+    /// The numbers of a voxel that holds nothing, as the export and as the grid has them.
+    empty: Vec<Number>,
+    background: Value,
     pub topology: Vec<u8>,
     leaves: Vec<IVec3>,
     pub active_voxels: u64,
@@ -39,14 +43,15 @@ pub struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub fn new(export: &'a Export, field: Field) -> Result<Self> {
-        let (first, size) = (IVec3::from(export.content.meaning.first_index), export.layout().size().as_ivec3());
+        let (first, size) = (IVec3::from(export.content().meaning.first_index), export.layout().size().as_ivec3());
         if first.as_i64vec3().abs().max_element() > 1 << 30 {
             return Err(Error::input(format!("the volume begins at index {first}"), "move it nearer to index 0"));
         }
-        let background = if field.is_color { 0.0 } else { export.background()[export.content.width() - 1] };
+        let (empty, background) = (export.content().background(), [Number::ZERO; 3]);
         let (topology, leaves, bounds) = (Vec::new(), Vec::new(), [IVec3::MAX, IVec3::MIN]);
         let mut tree =
-            Self { export, field, first, background, topology, leaves, active_voxels: 0, bounds, checksum: 0 };
+            Self { export, field, first, empty, background, topology, leaves, active_voxels: 0, bounds, checksum: 0 };
+        tree.background = tree.value(&tree.empty)?;
 
         let (low, high) = (first >> LEVELS[2], (first + size - 1) >> LEVELS[2]);
         let uppers = Region::new(0, UVec3::ZERO, (high + 1 - low).as_uvec3()).voxels();
@@ -59,17 +64,35 @@ impl<'a> Tree<'a> {
         Ok(tree)
     }
 
-    /// `voxel` is as [`Export::read`] gives it.
-    fn cell(&self, voxel: &[f32]) -> Cell {
-        let (value, channel) = (voxel[voxel.len() - 1], &self.export.content.value);
-        match self.export.content.meaning.kind {
+    /// What the grid holds for a voxel as [`Export::read`] gives it.
+    fn value(&self, voxel: &[Number]) -> Result<Value> {
+        let (content, last) = (self.export.content(), voxel[voxel.len() - 1]);
+        let (from, to) = (content.sample(), self.field.element.sample());
+        let cast = |number: Number| if from == to { number } else { to.nearest(from.value(number)) };
+        Ok(match self.field.part {
+            Part::Color => self.export.conversion.linear_color(voxel).map(|part| Number::float(part.into())),
+            Part::Vector => [voxel[0], voxel[1], voxel[2]].map(cast),
+            Part::Value if content.value.role == Role::Alpha => {
+                [Number::float((from.value(last) as f32 / content.value.value_type.full()).into()); 3]
+            }
+            Part::Value if from == Sample::U64 && i64::try_from(last.0).is_err() => {
+                return Err(Error::input(format!("no grid can hold the value {}", last.0), "write a .nrrd or a .nii"));
+            }
+            Part::Value => [if from == Sample::U64 { last } else { cast(last) }; 3],
+        })
+    }
+
+    fn cell(&self, voxel: &[Number], mark: Option<Mark>) -> Result<Cell> {
+        let (content, last) = (self.export.content(), voxel.len() - 1);
+        let value = content.sample().value(voxel[last]) as f32;
+        let parts = if self.field.part == Part::Vector { 0..3 } else { last..last + 1 };
+        Ok(match content.meaning.kind {
+            _ if mark == Some(Mark::Active) => Cell::Active(self.value(voxel)?),
             Kind::LevelSet { background } if value >= background => Cell::Background,
-            Kind::LevelSet { background } if value <= -background && !self.field.is_color => Cell::Inside,
-            Kind::Plain | Kind::Fog | Kind::Blocks if value == 0.0 => Cell::Background,
-            _ if self.field.is_color => Cell::Active(self.export.linear_color(voxel)),
-            _ if channel.role == Role::Alpha => Cell::Active([value / channel.value_type.full(); 3]),
-            _ => Cell::Active([value; 3]),
-        }
+            Kind::LevelSet { background } if value <= -background && self.field.part == Part::Value => Cell::Inside,
+            _ if voxel[parts.clone()] == self.empty[parts] => Cell::Background,
+            _ => Cell::Active(self.value(voxel)?),
+        })
     }
 
     /// The volume's part of a node of `LEVELS[level]`.
@@ -82,14 +105,14 @@ impl<'a> Tree<'a> {
         // Ranges take in all finer levels, so a few coarse bricks answer for a large node.
         let up = (LEVELS[level] - LEVELS[0]).min(self.export.layout().coarsest_level());
         let coarse = Region::new(up, region.min >> up, ((region.end() - 1) >> up) + 1 - (region.min >> up));
-        let only = self.export.volume.only_voxel(coarse)?.map(|voxel| self.cell(&self.export.convert(voxel)));
+        let only = self.export.only_voxel(coarse)?.map(|(voxel, mark)| self.cell(&voxel, mark)).transpose()?;
         let is_whole = region.size == UVec3::splat(1 << LEVELS[level]);
         if let Some(cell) = only.filter(|&cell| is_whole || cell == Cell::Background) {
             return Ok(Node::Tile(cell));
         }
         if level == 0 {
             let cells = self.cells(origin)?;
-            let numbers = cells.iter().filter_map(Cell::value).flatten().flat_map(f32::to_le_bytes);
+            let numbers = cells.iter().filter_map(Cell::value).flatten().flat_map(|number| number.0.to_le_bytes());
             return Ok(match cells.iter().all(|&cell| cell == cells[0]) {
                 true => Node::Tile(cells[0]),
                 false => {
@@ -117,8 +140,10 @@ impl<'a> Tree<'a> {
     fn cells(&self, origin: IVec3) -> Result<Vec<Cell>> {
         let mut cells = vec![Cell::Background; LEAF_VOXELS];
         let Some(region) = self.region(0, origin) else { return Ok(cells) };
-        for (at, voxel) in region.voxels().zip(self.export.read(region)?.chunks_exact(self.export.content.width())) {
-            cells[((at.as_ivec3() + self.first) & 7).dot(IVec3::new(64, 8, 1)) as usize] = self.cell(voxel);
+        let (numbers, marks) = (self.export.read(region)?, self.export.marks(region)?);
+        for (index, (at, voxel)) in region.voxels().zip(numbers.chunks_exact(self.empty.len())).enumerate() {
+            let mark = marks.as_ref().and_then(|marks| marks[index]);
+            cells[((at.as_ivec3() + self.first) & 7).dot(IVec3::new(64, 8, 1)) as usize] = self.cell(voxel, mark)?;
         }
         Ok(cells)
     }
@@ -127,17 +152,15 @@ impl<'a> Tree<'a> {
         nodes.retain(|(_, node)| !matches!(node, Node::Tile(Cell::Background)));
         let (tiles, children): (Vec<_>, Vec<_>) =
             nodes.into_iter().partition(|(_, node)| matches!(node, Node::Tile(_)));
-        let whole = Field {
-            number: if self.field.number == Number::F16 { Number::F32 } else { self.field.number },
-            ..self.field
-        };
+        let sample = self.field.element.sample();
+        let inside = self.background.map(|part| sample.nearest(-sample.value(part)));
         self.topology.extend(1_u32.to_le_bytes());
-        whole.put([self.background; 3], &mut self.topology);
+        self.field.put(self.background, &mut self.topology);
         self.topology.extend([tiles.len() as u32, children.len() as u32].map(u32::to_le_bytes).as_flattened());
         for (origin, node) in tiles.iter().chain(&children) {
             self.topology.extend(origin.to_array().map(i32::to_le_bytes).as_flattened());
             if let Node::Tile(cell) = node {
-                whole.put(cell.value().unwrap_or([-self.background; 3]), &mut self.topology);
+                self.field.put(cell.value().unwrap_or(inside), &mut self.topology);
                 self.topology.push(u8::from(cell.value().is_some()));
             }
             self.put_node(2, *origin, node);
@@ -176,7 +199,9 @@ impl<'a> Tree<'a> {
     pub fn write_leaves(&self, mut write: impl FnMut(&[u8], f64) -> Result<()>) -> Result<()> {
         let batches = self.leaves.len().div_ceil(BATCH);
         for (done, origins) in (1..).zip(self.leaves.chunks(BATCH)) {
-            let leaves = origins.par_iter().map(|&origin| Ok(self.field.pack(&self.cells(origin)?)));
+            let leaves = origins
+                .par_iter()
+                .map(|&origin| Ok(self.field.pack_leaf(origin, &self.cells(origin)?, self.background)));
             write(&leaves.collect::<Result<Vec<_>>>()?.concat(), f64::from(done) / batches as f64)?;
         }
         Ok(())

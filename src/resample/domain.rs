@@ -1,0 +1,93 @@
+//! The tetrahedra that carry every volume of an export, at rest in the mesh's space.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::Source;
+use crate::cage::{AXIS_ORDERS, Cage, Depth};
+use crate::{Bounds, Layout, Result, Volume};
+
+/// Neighbours in the list lie together, so they are searched in cells of this many.
+pub const CELL_TETS: usize = 6;
+
+pub(crate) struct Domain {
+    pub points: Arc<[DVec3]>,
+    pub tets: Vec<[u32; 4]>,
+    /// The length of a voxel of the first volume.
+    pub voxel: f64,
+    /// `None` without a mesh.
+    cage: Option<Caged>,
+}
+
+struct Caged {
+    cage: Arc<Cage>,
+    depth: Depth,
+    /// Of each point.
+    depths: Vec<f64>,
+}
+
+impl Domain {
+    /// One cell around all sources, which nothing moves.
+    pub fn still(sources: &[Source], voxel: f64) -> Self {
+        let boxes = sources.iter().map(|source| source.bounds().transformed(&source.index_from_mesh.inverse()));
+        let points = boxes.fold(Bounds::EMPTY, Bounds::union).corners().into();
+        Self { points, tets: AXIS_ORDERS.map(|[a, b, _]| [0, 1 << a, 1 << a | 1 << b, 7]).into(), voxel, cage: None }
+    }
+
+    /// The cells of a solid cage that hold a value.
+    pub fn caged(cage: Arc<Cage>, voxel: f64) -> Self {
+        let filled = cage.lattice.iter().flat_map(|lattice| &lattice.filled);
+        let tets = cage.tiers[0].tets.iter().zip(filled).filter_map(|(&tet, &is_filled)| is_filled.then_some(tet));
+        let (points, depth) = (cage.levels[0].rest.clone(), Depth::new(&cage));
+        let depths = points.par_iter().map(|&point| depth.at(point)).collect();
+        Self { points, tets: tets.collect(), voxel, cage: Some(Caged { cage, depth, depths }) }
+    }
+
+    /// Boxes that the cage of `main` may not hold though the sources need them, in its indices.
+    ///
+    /// `main` is the first source's volume in the mesh's space. Its cage holds what is not 0 in it, or perhaps all of it.
+    pub fn lacking(sources: &[Source], main: &Volume, cage: &Cage) -> Result<Vec<Bounds>> {
+        let main_from_mesh = main.layout().world_from_index().inverse();
+        let whole = |layout: &Layout| Bounds { min: DVec3::splat(-0.5), max: layout.size().as_dvec3() - 0.5 };
+        let mut boxes = Vec::new();
+        for (index, source) in sources.iter().enumerate() {
+            let (volume, main_from_index) = (&source.export.volume, main_from_mesh * source.index_from_mesh.inverse());
+            let needed = if source.method.outside_in_source == source.export.content().background() {
+                let halves = [Some(volume).filter(|_| index > 0), volume.exact()];
+                halves.into_iter().flatten().map(Volume::nonzero_boxes).collect::<Result<Vec<_>>>()?.concat()
+            } else {
+                vec![whole(volume.layout())]
+            };
+            boxes.extend(needed.iter().map(|needed| needed.transformed(&main_from_index)));
+        }
+        let held = whole(main.layout()).padded(DVec3::splat(0.01));
+        let holds_all = cage.lattice.as_ref().is_some_and(|lattice| lattice.holds_zeros);
+        boxes.retain(|needed| !(holds_all && held.union(*needed) == held));
+        Ok(boxes)
+    }
+
+    /// The points when the mesh's vertices are at `pose`.
+    pub fn posed(&self, pose: Option<&[DVec3]>) -> Vec<DVec3> {
+        match self.cage.as_ref().zip(pose) {
+            Some((Caged { cage, .. }, pose)) => cage.vertices(pose, &cage.levels[0]),
+            None => self.points.to_vec(),
+        }
+    }
+
+    /// Both the mesh's size in a pose and its size at rest, as sums of its edges.
+    pub fn girths(&self, pose: &[DVec3]) -> Option<[f64; 2]> {
+        let skin = &self.cage.as_ref()?.cage.skin;
+        Some([skin.total_girth(&skin.select(pose)), skin.total_girth(&skin.rest)])
+    }
+
+    /// How deep a point of a tetrahedron lies in the mesh at rest. Far from the surface, the corners' depths serve.
+    pub fn depth(&self, tet: usize, weights: [f64; 4], point: DVec3) -> f64 {
+        let Some(Caged { depth, depths, .. }) = &self.cage else { return 0.0 };
+        let corners = self.tets[tet].map(|vertex| vertex as usize);
+        let blend = |of: &dyn Fn(usize) -> f64| corners.iter().zip(weights).map(|(&at, weight)| of(at) * weight).sum();
+        let (estimate, error): (f64, f64) = (blend(&|at| depths[at]), blend(&|at| self.points[at].distance(point)));
+        if estimate.abs() > 2.0 * error { estimate } else { depth.at(point) }
+    }
+}

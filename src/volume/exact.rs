@@ -1,0 +1,110 @@
+//! A file's own numbers, for the voxels whose channels cannot give them back: doubles, large integers, NaN, a colour
+//! with no alpha.
+//!
+//! They lie in a second volume on the same grid, which only exports read, and only at its finest level. Its voxels are
+//! a [`Mark`], and then each number in four 16-bit parts, the lowest first. Where nothing is lost it takes no room.
+
+use std::sync::Arc;
+
+use super::{BrickSource, Channel, Layout, Number, Region, Role, ValueRange, ValueType, Volume};
+use crate::Result;
+
+const PARTS: usize = 4;
+
+/// Gives the numbers that an export writes for a region of the finest level.
+pub(crate) type NumberSource = Arc<dyn Fn(Region) -> Result<Vec<Number>> + Send + Sync>;
+
+/// Why a voxel has exact numbers. The codes are part of the `.svx` format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mark {
+    Rounded = 1,
+    /// A VDB had the voxel active, which its value may not show.
+    Active = 2,
+}
+
+impl Mark {
+    pub fn of(exact_voxel: &[f32]) -> Option<Self> {
+        [Self::Rounded, Self::Active].into_iter().find(|&mark| f32::from(mark as u8) == exact_voxel[0])
+    }
+}
+
+/// The layout for voxels of some numbers each, beside a volume of `shown`.
+pub(crate) fn layout(shown: &Layout, numbers: usize) -> Layout {
+    let part = |index| Channel::new(format!("exact {index}"), Role::Exact, ValueType::U16);
+    let mark = Channel::new("exact mark", Role::Exact, ValueType::U8);
+    shown.with_channels([mark].into_iter().chain((0..PARTS * numbers).map(part)).collect())
+}
+
+pub(crate) fn put(exact_voxel: &mut [f32], mark: Mark, numbers: &[Number]) {
+    exact_voxel[0] = f32::from(mark as u8);
+    for (parts, number) in exact_voxel[1..].chunks_exact_mut(PARTS).zip(numbers) {
+        (0..PARTS).for_each(|part| parts[part] = f32::from((number.0 >> (16 * part)) as u16));
+    }
+}
+
+/// Overwrites `numbers` if the voxel has exact ones.
+pub(crate) fn restore(exact_voxel: &[f32], numbers: &mut [Number]) {
+    if Mark::of(exact_voxel).is_some() {
+        for (parts, number) in exact_voxel[1..].chunks_exact(PARTS).zip(numbers) {
+            *number = Number(parts.iter().rev().fold(0, |bits, &part| bits << 16 | u64::from(part as u16)));
+        }
+    }
+}
+
+impl Volume {
+    /// The volume of exact numbers, if any voxel needs them.
+    pub(crate) fn exact(&self) -> Option<&Self> {
+        self.exact.as_deref()
+    }
+
+    pub(crate) fn with_exact(self, exact: Option<Self>) -> Self {
+        Self { exact: exact.map(Arc::new), ..self }
+    }
+
+    /// Where the numbers come from that both volumes are made of, if they are computed. It saves an export the detour.
+    pub(crate) fn number_source(&self) -> Option<&NumberSource> {
+        self.number_source.as_ref()
+    }
+
+    pub(crate) fn with_number_source(self, source: NumberSource) -> Self {
+        Self { number_source: Some(source), ..self }
+    }
+
+    /// One volume with the channels of both, as a `.svx` file holds them.
+    pub(crate) fn joined(&self) -> Result<Self> {
+        let Some(exact) = self.exact() else { return Ok(self.clone()) };
+        let layout = self.layout().with_channels([self.layout().channels(), exact.layout().channels()].concat());
+        Self::plain(Joined { layout, halves: [self.clone(), exact.clone()] })
+    }
+}
+
+struct Joined {
+    layout: Layout,
+    halves: [Volume; 2],
+}
+
+impl BrickSource for Joined {
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn ranges(&self, region: Region, ranges: &mut [ValueRange]) -> Result<()> {
+        let [shown, exact] = &self.halves;
+        let (first, second) = ranges.split_at_mut(shown.layout().channels().len());
+        shown.source.ranges(region, first)?;
+        exact.source.ranges(region, second)
+    }
+
+    fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
+        let mut first = 0;
+        for half in &self.halves {
+            let (count, voxels) =
+                (half.layout().channels().len(), values.chunks_exact_mut(self.layout.channels().len()));
+            for (voxel, part) in voxels.zip(half.read(region)?.chunks_exact(count)) {
+                voxel[first..first + count].copy_from_slice(part);
+            }
+            first += count;
+        }
+        Ok(())
+    }
+}
