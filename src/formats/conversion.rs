@@ -67,7 +67,7 @@ impl Conversion {
     pub fn numbers(&self, voxels: &[f32]) -> Vec<Number> {
         let (count, width, sample) = (self.layout.channels().len(), self.content.width(), self.content.sample());
         if count == 1 && self.kept.is_some() && self.background == [Number::ZERO] {
-            return voxels.iter().map(|&value| sample.nearest(value.into())).collect();
+            return sample.nearest_to_each(voxels);
         }
         let (mut numbers, color_sample) = (self.background.repeat(voxels.len() / count), self.content.sample_at(0));
         for (voxel, numbers) in voxels.chunks_exact(count).zip(numbers.chunks_exact_mut(width)) {

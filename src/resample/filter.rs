@@ -1,9 +1,9 @@
 //! Samples a source within one tetrahedron: blends its voxels, turns its vectors and scales its densities.
 
-use glam::{DAffine3, DMat3, DVec3, IVec3};
+use glam::{DAffine3, DMat3, DVec3, DVec4, IVec3};
 
 use super::method::Blend;
-use super::source::{Position, Reader, Taps};
+use super::reader::{Position, Reader, Taps, trilinear};
 use super::warp::Piece;
 use super::{Interpolation, Method, Source};
 use crate::Result;
@@ -49,14 +49,18 @@ impl<'a> Sampler<'a> {
     pub fn sample_row(&self, reader: &mut Reader, first: IVec3, voxels: &mut [Number]) -> Result<()> {
         let (method, offset) = (self.method, first - self.anchor);
         let start = (0..3).fold(self.origin, |position, axis| position.stepped(self.steps[axis], offset[axis]));
-        let positions = (0..).map(|x| start.stepped(self.steps[0], x));
+        let position = |x: usize| start.stepped(self.steps[0], x as i32);
         if method.outside.len() == 1 && !method.preserves_mass {
-            for (position, number) in positions.zip(voxels) {
-                *number = reader.taps(position)?.map_or(*number, |taps| method.filter(&taps, 0));
+            let mut x = reader.blend_within_block(start, self.steps[0], voxels);
+            while x < voxels.len() {
+                if let Some(taps) = reader.taps(position(x))? {
+                    voxels[x] = method.filter(&taps, 0);
+                }
+                x += 1 + reader.blend_within_block(position(x + 1), self.steps[0], &mut voxels[x + 1..]);
             }
             return Ok(());
         }
-        for (position, voxel) in positions.zip(voxels.chunks_exact_mut(method.outside.len())) {
+        for (position, voxel) in (0..).map(position).zip(voxels.chunks_exact_mut(method.outside.len())) {
             let Some(taps) = reader.taps(position)? else { continue };
             method.blend(&taps, voxel);
             match &method.content.meaning.vector {
@@ -125,25 +129,30 @@ impl Method {
         if self.interpolation == Interpolation::Nearest || taps.is_exact() {
             return nearest;
         }
-        let cubic = if self.interpolation == Interpolation::Cubic { self.cubic(taps, part) } else { None };
-        match cubic.or_else(|| self.linear(taps, part)) {
-            Some(value) if value != self.sample.value(nearest) => self.filtered_sample.nearest(value),
-            _ => nearest,
+        let cubic = if self.interpolation == Interpolation::Cubic { self.cubic(taps, part) } else { f64::NAN };
+        let value = if cubic.is_nan() { self.linear(taps, part) } else { cubic };
+        if value.is_finite() && value != self.sample.value(nearest) {
+            self.filtered_sample.nearest(value)
+        } else {
+            nearest
         }
     }
 
+    /// It is not finite if a voxel must not be blended.
     #[inline(always)]
-    fn linear(&self, taps: &Taps, part: usize) -> Option<f64> {
-        let values = taps.corners().map(|corner| self.sample.value(taps.numbers[corner + part]));
-        let (shares, mix) = (taps.shares(), |a: f64, b: f64, share: f64| a + (b - a) * share);
-        let [a, b, c, d] = [0, 1, 2, 3].map(|n| mix(values[n], values[n + 4], shares.z));
-        let value = mix(mix(a, c, shares.y), mix(b, d, shares.y), shares.x);
-        let are_measured = values.iter().fold(true, |all, &value| all & (value >= self.least_measured));
-        (are_measured && value.is_finite()).then_some(value)
+    fn linear(&self, taps: &Taps, part: usize) -> f64 {
+        let ([x, y, z], numbers, shares) = (taps.strides, &taps.numbers[taps.first + part..], taps.shares());
+        let near = self.sample.values([numbers[0], numbers[x], numbers[y], numbers[x + y]]);
+        let far = self.sample.values([numbers[z], numbers[z + x], numbers[z + y], numbers[z + x + y]]);
+        if near.min(far).cmplt(DVec4::splat(self.least_measured)).any() {
+            return f64::NAN;
+        }
+        trilinear(near, far, shares)
     }
 
-    /// Catmull-Rom, kept within the range of its 64 voxels, so that no edge rings and no density falls below 0.
-    fn cubic(&self, taps: &Taps, part: usize) -> Option<f64> {
+    /// Catmull-Rom, kept within the range of its 64 voxels, so that no edge rings and no density falls below 0. It is
+    /// NaN if one of them must not be blended.
+    fn cubic(&self, taps: &Taps, part: usize) -> f64 {
         let [along_x, along_y, along_z] = taps.shares().to_array().map(|t| {
             [
                 t * ((2.0 - t) * t - 1.0),
@@ -160,7 +169,7 @@ impl Method {
             sum += along_z[z] * along_y[y] * row.iter().zip(along_x).map(|(value, weight)| value * weight).sum::<f64>();
             (min, max) = row.iter().fold((min, max), |(min, max), &value| (min.min(value), max.max(value)));
         }
-        (min >= self.least_measured && sum.is_finite()).then(|| sum.clamp(min, max))
+        if min >= self.least_measured && sum.is_finite() { sum.clamp(min, max) } else { f64::NAN }
     }
 
     fn blend(&self, taps: &Taps, voxel: &mut [Number]) {
@@ -176,8 +185,9 @@ impl Method {
             Blend::Rgb => self.mix_colors(taps, is_present, voxel),
             // A share of a surface would be a medium.
             Blend::Alpha { full } if taps.corners().into_iter().any(|corner| value(corner) >= full) => {}
-            Blend::Alpha { full } => {
-                voxel[last] = self.linear(taps, last).map_or(voxel[last], |alpha| self.sample.nearest(alpha.min(full)));
+            Blend::Alpha { .. } => {
+                let alpha = self.linear(taps, last);
+                voxel[last] = if alpha.is_finite() { self.sample.nearest(alpha) } else { voxel[last] };
                 self.mix_colors(taps, value, voxel);
             }
             Blend::Distance { background } => {

@@ -120,6 +120,15 @@ impl Method {
         })
     }
 
+    /// Whether a block of the source is single numbers that a linear blend takes as they are, with no overflow.
+    pub(super) fn blends_plainly(&self, numbers: &[Number]) -> bool {
+        let usable = self.least_measured.max(0.25 * f64::MIN)..0.25 * f64::MAX;
+        self.interpolation == Interpolation::Linear
+            && self.outside.len() == 1
+            && !matches!(self.sample, Sample::I64 | Sample::U64)
+            && numbers.iter().fold(true, |all, number| all & usable.contains(&f64::from_bits(number.0)))
+    }
+
     /// How much a voxel of the source counts where a pose overlaps itself.
     pub(super) fn matter(&self, voxel: &[Number]) -> u32 {
         let is_inside = matches!(self.blend, Blend::Distance { .. }) && self.sample.value(voxel[voxel.len() - 1]) < 0.0;

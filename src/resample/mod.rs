@@ -9,6 +9,7 @@ mod extent;
 mod filter;
 mod method;
 mod posed;
+mod reader;
 mod source;
 mod warp;
 

@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec3, IVec3};
 
 use super::extent::CellMatter;
 use super::filter::Sampler;
-use super::source::{Position, Reader};
+use super::reader::{Position, Reader};
 use super::warp::{NONE, Piece, Warp};
 use super::{Domain, Extent, Source};
 use crate::formats::Conversion;

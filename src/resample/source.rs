@@ -2,50 +2,27 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3, I64Vec3, IVec3, UVec3};
+use glam::{DAffine3, DVec3, IVec3, UVec3};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
-use rustc_hash::FxHashMap;
 
 use super::{Interpolation, Method};
 use crate::formats::Export;
 use crate::volume::{Kind, Number};
 use crate::{Bounds, Region, Result};
 
-const BLOCK_BITS: u32 = 4;
-const BLOCK_SIDE: u32 = 1 << BLOCK_BITS;
-/// One voxel, in the units of a [`Position`].
-const UNIT: f64 = (1_u64 << 32) as f64;
-/// A position within 1/512 of a voxel's centre is that centre, so the rounding in a mesh's file blurs nothing.
-const SNAP: u32 = 1 << 23;
+pub const BLOCK_BITS: u32 = 4;
+pub const BLOCK_SIDE: u32 = 1 << BLOCK_BITS;
 /// A filter reaches a little less than a whole number of voxels, so a volume at rest keeps its grid.
 const SHORTFALL: f64 = 1.0 / 256.0;
 
-/// A source's index in fixed point. Whole steps give the same position wherever a row begins.
-#[derive(Clone, Copy)]
-pub struct Position(I64Vec3);
-
-impl Position {
-    pub fn new(index: DVec3) -> Self {
-        Self((index * UNIT).as_i64vec3())
-    }
-
-    /// A sliver's steps may overflow, though their sum does not.
-    #[inline]
-    pub fn stepped(self, step: Self, count: i32) -> Self {
-        Self(self.0.wrapping_add(step.0.wrapping_mul(I64Vec3::splat(count.into()))))
-    }
-
-    pub fn index(self) -> DVec3 {
-        self.0.as_dvec3() / UNIT
-    }
-}
-
-/// The voxels from [`Source::apron`] before a block to one more than that after it.
-struct Block {
-    numbers: Vec<Number>,
+/// A cube of voxels, with the source's apron all round and one more voxel on its far sides.
+pub struct Block {
+    pub numbers: Vec<Number>,
     /// Between neighbours along each axis. They are 0 if all voxels are the same.
-    strides: UVec3,
+    pub strides: UVec3,
+    /// It lies within the volume, and its voxels are single numbers that may all be blended linearly.
+    pub is_smooth: bool,
 }
 
 #[derive(Clone)]
@@ -65,7 +42,7 @@ pub(crate) struct Source {
     /// A scan ends at the faces of its box, with its last values. Any other volume goes on, empty.
     is_cropped: bool,
     /// The first and the last voxel that a position may be nearest to.
-    limits: [IVec3; 2],
+    pub(super) limits: [IVec3; 2],
     apron: i32,
     blocks: Cache<IVec3, Arc<Block>, ByMemory>,
 }
@@ -128,11 +105,11 @@ impl Source {
     }
 
     #[inline]
-    fn offset(&self, block: &Block, voxel: IVec3) -> usize {
+    pub(super) fn offset(&self, block: &Block, voxel: IVec3) -> usize {
         ((voxel & (BLOCK_SIDE as i32 - 1)) + self.apron).as_uvec3().dot(block.strides) as usize
     }
 
-    fn block(&self, key: IVec3) -> Result<Arc<Block>> {
+    pub(super) fn block(&self, key: IVec3) -> Result<Arc<Block>> {
         if let Some(block) = self.blocks.get(&key) {
             return Ok(block);
         }
@@ -145,7 +122,7 @@ impl Source {
     fn load(&self, key: IVec3) -> Result<Block> {
         let (first, side) = ((key << BLOCK_BITS) - self.apron, BLOCK_SIDE + 1 + 2 * self.apron as u32);
         let (window, empty) = (Region::new(0, UVec3::ZERO, UVec3::splat(side)), self.export.content().background());
-        let uniform = |numbers| Ok(Block { numbers, strides: UVec3::ZERO });
+        let uniform = |numbers| Ok(Block { numbers, strides: UVec3::ZERO, is_smooth: false });
         let Some(region) = self.export.layout().whole(0).clipped(first, window.size) else { return uniform(empty) };
         let (is_whole, width) = (region.size == window.size, empty.len());
         let mut numbers = match self.export.only_voxel(region)? {
@@ -153,105 +130,15 @@ impl Source {
             _ => self.export.read(region)?,
         };
         if !is_whole {
-            let voxel = |at: UVec3| {
-                let at = first + at.as_ivec3();
-                let near = at.clamp(region.min.as_ivec3(), region.end().as_ivec3() - 1);
-                if near == at || self.is_cropped {
-                    &numbers[region.offset(near.as_uvec3()) * width..][..width]
-                } else {
-                    &empty
-                }
-            };
-            numbers = window.voxels().flat_map(voxel).copied().collect();
+            let (within, last) = (std::mem::take(&mut numbers), region.end().as_ivec3() - 1);
+            numbers.reserve_exact(window.count() * width);
+            for at in window.voxels().map(|at| first + at.as_ivec3()) {
+                let near = at.clamp(region.min.as_ivec3(), last);
+                let voxel = &within[region.offset(near.as_uvec3()) * width..][..width];
+                numbers.extend_from_slice(if near == at || self.is_cropped { voxel } else { &empty });
+            }
         }
-        Ok(Block { numbers, strides: UVec3::new(1, side, side * side) * width as u32 })
-    }
-}
-
-/// Reads a source for one thread, and keeps the blocks that it has used.
-pub struct Reader<'a> {
-    pub source: &'a Source,
-    blocks: Vec<Arc<Block>>,
-    slots: FxHashMap<IVec3, usize>,
-    /// The last key, and its place in `blocks`.
-    last: (IVec3, usize),
-}
-
-impl<'a> Reader<'a> {
-    pub fn new(source: &'a Source) -> Self {
-        Self { source, blocks: Vec::new(), slots: FxHashMap::default(), last: (IVec3::MAX, 0) }
-    }
-
-    /// `None` beyond the volume.
-    #[inline(always)]
-    pub fn taps(&mut self, position: Position) -> Result<Option<Taps<'_>>> {
-        let fixed = position.0.wrapping_add(I64Vec3::splat(SNAP.into()));
-        let (voxel, fraction) = ((fixed >> 32_i32).as_ivec3(), fixed.as_uvec3());
-        let to_nearest = fraction >> 31_u32;
-        let ([first, last], nearest) = (self.source.limits, voxel.wrapping_add(to_nearest.as_ivec3()));
-        if (nearest.cmplt(first) | nearest.cmpgt(last)).any() {
-            return Ok(None);
-        }
-        if self.last.0 != voxel >> BLOCK_BITS {
-            self.enter(voxel >> BLOCK_BITS)?;
-        }
-        let block = &*self.blocks[self.last.1];
-        let first = self.source.offset(block, voxel);
-        Ok(Some(Taps {
-            numbers: &block.numbers,
-            first,
-            nearest: first + to_nearest.dot(block.strides) as usize,
-            strides: block.strides.to_array().map(|stride| stride as usize),
-            fraction: fraction.map(|part| if part < 2 * SNAP { 0 } else { part - SNAP }),
-        }))
-    }
-
-    fn enter(&mut self, key: IVec3) -> Result<()> {
-        /// A squeezed pose may bring a whole source into one region.
-        const MAX_BLOCKS: usize = 64;
-        if let Some(&slot) = self.slots.get(&key) {
-            self.last = (key, slot);
-            return Ok(());
-        }
-        let block = self.source.block(key)?;
-        if self.blocks.len() == MAX_BLOCKS {
-            self.blocks.clear();
-            self.slots.clear();
-        }
-        self.last = (key, self.blocks.len());
-        self.slots.insert(key, self.blocks.len());
-        self.blocks.push(block);
-        Ok(())
-    }
-}
-
-/// The voxels around a position.
-pub struct Taps<'a> {
-    pub numbers: &'a [Number],
-    /// Where the voxel before the position begins in `numbers`, and where the nearest does.
-    pub first: usize,
-    pub nearest: usize,
-    pub strides: [usize; 3],
-    fraction: UVec3,
-}
-
-impl Taps<'_> {
-    /// Whether every filter gives the nearest voxel.
-    #[inline]
-    pub fn is_exact(&self) -> bool {
-        self.strides[0] == 0 || self.fraction == UVec3::ZERO
-    }
-
-    /// How far the position lies towards the next voxel along each axis, from 0 to 1.
-    #[inline]
-    pub fn shares(&self) -> DVec3 {
-        self.fraction.as_dvec3() * (1.0 / UNIT)
-    }
-
-    /// Where each of the eight voxels begins, x changing fastest.
-    #[inline]
-    pub fn corners(&self) -> [usize; 8] {
-        let [x, y, z] = self.strides;
-        [0, x, y, x + y, z, x + z, y + z, x + y + z].map(|offset| self.first + offset)
+        let is_smooth = is_whole && self.method.blends_plainly(&numbers);
+        Ok(Block { numbers, strides: UVec3::new(1, side, side * side) * width as u32, is_smooth })
     }
 }

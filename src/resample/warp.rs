@@ -1,5 +1,6 @@
 //! One pose of a domain on a target's grid: which tetrahedron each voxel lies in, and the way back to rest.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DVec3, DVec4, IVec3, UVec3};
@@ -90,17 +91,16 @@ impl Warp {
         for tet in tets {
             let corners = self.domain.tets[tet].map(|vertex| self.points[vertex as usize]);
             let Some((piece, part)) = self.piece(tet, corners, first, last) else { continue };
-            let (slopes, mut is_used) = (Slopes::new(&piece), false);
-            let at_first = piece.weights((first + part.min.as_ivec3()).as_dvec3()) + SLACK;
-            for start in part.rows() {
-                let rise = (start - part.min).as_dvec3();
-                let row = slopes.span(at_first + slopes.y * rise.y + slopes.z * rise.z, part.size.x);
-                let offset = region.offset(start);
-                for x in row {
-                    let owner = &mut owners[offset + x as usize];
-                    let voxel = || (first + start.with_x(start.x + x).as_ivec3()).as_dvec3();
-                    if *owner == NONE || wins(&piece, &pieces[*owner as usize], voxel())? {
-                        (*owner, is_used) = (pieces.len() as u32, true);
+            let (rows, mut is_used) = (Rows::new(&piece, first + part.min.as_ivec3(), part.size), false);
+            for z in 0..part.size.z {
+                for y in rows.across(z) {
+                    let (start, span) = (part.min + UVec3::new(0, y, z), rows.span(y, z));
+                    let row = &mut owners[region.offset(start)..][span.start as usize..span.end as usize];
+                    for (x, owner) in span.zip(row) {
+                        let voxel = || (first + start.with_x(start.x + x).as_ivec3()).as_dvec3();
+                        if *owner == NONE || wins(&piece, &pieces[*owner as usize], voxel())? {
+                            (*owner, is_used) = (pieces.len() as u32, true);
+                        }
                     }
                 }
             }
@@ -137,29 +137,44 @@ fn loose_box(points: impl IntoIterator<Item = DVec3>) -> Bounds {
     bounds.padded(4.0 * SLACK * (bounds.max - bounds.min))
 }
 
-/// How a piece's weights change from voxel to voxel.
-struct Slopes {
-    /// The voxels along x over which each falls by 1.
-    run: DVec4,
-    y: DVec4,
-    z: DVec4,
+/// The rows of a box of voxels, and the part of each at which none of a piece's weights is below 0.
+struct Rows {
+    size: UVec3,
+    /// The weights at the first voxel, and how they change along each axis.
+    weights: DVec4,
+    slopes: [DVec4; 3],
+    /// Along x and along y, the voxels over which each falls by 1.
+    runs: [DVec4; 2],
 }
 
-impl Slopes {
-    fn new(piece: &Piece) -> Self {
-        let [x, y, z] = [0, 1, 2].map(|axis| with_first(piece.unit_from_target.matrix3.col(axis), 0.0));
-        Self { run: (-x).recip().clamp(DVec4::splat(-1e30), DVec4::splat(1e30)), y, z }
+impl Rows {
+    fn new(piece: &Piece, first: IVec3, size: UVec3) -> Self {
+        let slope = |axis| with_first(piece.unit_from_target.matrix3.col(axis), 0.0);
+        let run = |axis| (-slope(axis)).recip().clamp(DVec4::splat(-1e30), DVec4::splat(1e30));
+        let weights = piece.weights(first.as_dvec3()) + SLACK;
+        Self { size, weights, slopes: [slope(0), slope(1), slope(2)], runs: [run(0), run(1)] }
     }
 
-    /// Those of a row's `length` voxels at which no weight is below 0, given the weights at the first.
+    /// The rows of a slice that may have such a part.
     #[inline]
-    fn span(&self, weights: DVec4, length: u32) -> std::ops::Range<u32> {
-        let (meets, falls, last) = (weights * self.run, self.run.cmpgt(DVec4::ZERO), f64::from(length - 1));
-        let (mut from, mut to) = (0.0, last);
-        for axis in 0..4 {
-            let [low, high] = if falls.test(axis) { [0.0, meets[axis]] } else { [meets[axis], last] };
-            (from, to) = (if low > from { low } else { from }, if high < to { high } else { to });
-        }
-        if from <= to { length - 1 - (last - from) as u32..to as u32 + 1 } else { 0..0 }
+    fn across(&self, z: u32) -> Range<u32> {
+        let gain = self.slopes[0].max(DVec4::ZERO) * f64::from(self.size.x - 1) + SLACK;
+        positive((self.weights + gain + self.slopes[2] * f64::from(z)) * self.runs[1], self.runs[1], self.size.y)
     }
+
+    #[inline]
+    fn span(&self, y: u32, z: u32) -> Range<u32> {
+        let weights = self.weights + self.slopes[1] * f64::from(y) + self.slopes[2] * f64::from(z);
+        positive(weights * self.runs[0], self.runs[0], self.size.x)
+    }
+}
+
+/// Those of `length` steps at which four lines are all at least 0. Each meets 0 at `meets`, and falls if its run is
+/// above 0.
+#[inline(always)]
+fn positive(meets: DVec4, runs: DVec4, length: u32) -> Range<u32> {
+    let (falls, last) = (runs.cmpgt(DVec4::ZERO), f64::from(length - 1));
+    let from = DVec4::select(falls, DVec4::ZERO, meets).max(DVec4::ZERO).max_element();
+    let to = DVec4::select(falls, meets, DVec4::splat(last)).min(DVec4::splat(last)).min_element();
+    if from <= to { length - 1 - (last - from) as u32..to as u32 + 1 } else { 0..0 }
 }

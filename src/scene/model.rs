@@ -141,7 +141,11 @@ impl Model {
     pub fn grids(&self, output: impl AsRef<Path>) -> Result<Grids> {
         match &self.file {
             Some((path, options)) if Grids::are_all_kept(path, options, output.as_ref()) => {
-                Grids::open(path, options, output)?.map_main(|main| main.with_appearance(self.volume.appearance()))
+                let grids = Grids::open(path, options, output)?;
+                if grids.volumes().len() > 1 {
+                    log::info!("{}: all its {} grids are exported", path.display(), grids.volumes().len());
+                }
+                grids.map_main(|main| main.with_appearance(self.volume.appearance()))
             }
             file => {
                 Ok(Grids::single(self.own_volume()?, file.as_ref().map_or(Path::new("the volume"), |file| &file.0)))

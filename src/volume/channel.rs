@@ -53,12 +53,13 @@ impl ValueType {
     }
 
     /// The nearest value of this type. NaN becomes 0, and infinities the largest finite value.
+    #[inline]
     pub(crate) fn nearest(self, value: f32) -> f32 {
         match self {
             _ if value.is_nan() => 0.0,
             Self::U8 => ((value + 0.5) as u8).into(),
             Self::U16 => ((value + 0.5) as u16).into(),
-            Self::I16 => (value.round() as i16).into(),
+            Self::I16 => ((f64::from(value) + 0.5_f64.copysign(value.into())) as i16).into(),
             Self::F16 => f16::from_f32(value).clamp(f16::MIN, f16::MAX).to_f32(),
             Self::F32 => value.clamp(f32::MIN, f32::MAX),
         }

@@ -1,5 +1,6 @@
 //! The numbers of a file, which an `f32` cannot always hold.
 
+use glam::DVec4;
 use serde::{Deserialize, Serialize};
 
 use super::ValueType;
@@ -94,8 +95,17 @@ impl Sample {
         }
     }
 
+    /// Four at once.
+    #[inline(always)]
+    pub fn values(self, [a, b, c, d]: [Number; 4]) -> DVec4 {
+        match self {
+            Self::I64 | Self::U64 => DVec4::new(self.value(a), self.value(b), self.value(c), self.value(d)),
+            _ => DVec4::new(f64::from_bits(a.0), f64::from_bits(b.0), f64::from_bits(c.0), f64::from_bits(d.0)),
+        }
+    }
+
     /// The nearest number. An integer stops at its limits, and takes NaN for 0.
-    #[inline]
+    #[inline(always)]
     pub fn nearest(self, value: f64) -> Number {
         // `round` is a call into the C library on most targets.
         let away = value + 0.5_f64.copysign(value);
@@ -110,6 +120,16 @@ impl Sample {
             Self::U64 => Number(value.round() as u64),
             Self::F32 => Number::float((value as f32).into()),
             Self::F64 => Number::float(value),
+        }
+    }
+
+    /// [`Sample::nearest`] for each, in a loop of its own for the commonest types.
+    pub fn nearest_to_each(self, values: &[f32]) -> Vec<Number> {
+        let values = values.iter().map(|&value| f64::from(value));
+        match self {
+            Self::I16 => values.map(|value| Self::I16.nearest(value)).collect(),
+            Self::F32 | Self::F64 => values.map(Number::float).collect(),
+            _ => values.map(|value| self.nearest(value)).collect(),
         }
     }
 

@@ -1,9 +1,13 @@
 //! Solid cages, alignment, coarse meshes and posed exports of real characters.
 
-use shellvox::glam::DAffine3;
-use shellvox::{Animation, Backend, Binding, CageKind, Model, Pipeline, Poser, PoserOptions};
+use std::collections::BTreeMap;
 
-use crate::support::models::{closed_volume, in_place};
+use shellvox::glam::{DAffine3, DQuat, DVec3};
+use shellvox::{Animation, Backend, Binding, CageKind, Model, Pipeline, Poser, PoserOptions, Volume};
+
+use crate::posed_files::Stage;
+use crate::support::corpus::corpus;
+use crate::support::models::{bend, closed_volume, in_place};
 use crate::support::pairs::{PAIRS, Pair};
 use crate::support::pictures::{on_both_backends, renderer, unlit};
 use crate::support::voxels::{axis_turns, turned, values};
@@ -71,5 +75,35 @@ fn the_coarse_mesh_of_each_pair_covers_what_can_be_seen() {
         assert!((1990..=2000).contains(&mesh.triangles().len()) && closed_volume(&mesh) > 0.0);
         let found = Model::animated(volume, Animation::still(mesh)).unwrap().check().unwrap();
         assert!(found.covered_visible >= 0.999, "{found:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus: set SHELLVOX_CORPUS"]
+fn the_abdomen_and_its_labels_stay_in_register_and_its_organs_keep_their_volumes() {
+    let [ct, labels] =
+        ["ct", "labels"].map(|name| Volume::open(corpus().join(format!("scans/abdomen_{name}.nii.gz"))).unwrap());
+    let mesh = ct.coarse_mesh(1000).unwrap();
+    let (middle, turn) = (mesh.bounds().centre(), DQuat::from_scaled_axis(DVec3::new(0.13, 0.27, 0.4)));
+    let stage = Stage::new(&mesh, &[&|p| middle + turn * (p - middle), &|p| middle + bend(0.002)(p - middle)]);
+    let stage = stage.with("ct.nii", &ct).with("labels.nii", &labels);
+    stage.export("ct.nii labels.nii -o {name}.#.nii", 0);
+
+    // Each organ's voxels, and their mean in the CT.
+    let organs = |ct: &Volume, labels: &Volume| {
+        let mut sums = BTreeMap::<u32, [f64; 2]>::new();
+        for (value, label) in values(ct).into_iter().zip(values(labels)).filter(|&(_, label)| label > 0.0) {
+            let [count, sum] = sums.entry(label as u32).or_default();
+            (*count, *sum) = (*count + 1.0, *sum + f64::from(value));
+        }
+        sums.into_values().map(|[count, sum]| [count, sum / count]).collect::<Vec<_>>()
+    };
+    let [turned, bent] = [1, 2]
+        .map(|frame| organs(&stage.open(&format!("ct.{frame}.nii")), &stage.open(&format!("labels.{frame}.nii"))));
+    for (([count, mean], [turned, _]), [_, bent]) in organs(&ct, &labels).into_iter().zip(turned).zip(bent) {
+        // A skin of one voxel holds more than this.
+        let skin = if count < 1000.0 { count.powf(2.0 / 3.0) } else { 0.0 };
+        assert!((turned - count).abs() <= skin.max(0.02 * count), "{count} voxels became {turned}");
+        assert!(count < 5000.0 || (bent - mean).abs() < 10.0 + 0.1 * mean.abs(), "{mean} HU became {bent}");
     }
 }

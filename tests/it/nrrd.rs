@@ -228,7 +228,7 @@ fn a_broken_header_is_named_with_its_cause() {
         ("# more", "type: float", ["line 7", "line 2"]),
         ("# more", "1 2 3", ["line 7", "blank line"]),
         ("# more", "byte skip: -2", ["line 7", "-1"]),
-        ("# more", "kinds: quaternion domain domain domain", ["line 7", "RGBA"]),
+        ("# more", "kinds: quaternion domain domain domain", ["line 7", "vector"]),
         ("# more", "space origin: (1,2)", ["line 7", "(x,y,z)"]),
         ("# more", "space directions: (1,0,0) (0,1,0) (0,0,1)", ["line 7", "none"]),
         ("# more", "space directions: none (1,0,0) (2,0,0) (0,0,1)", ["axes", "span"]),

@@ -24,7 +24,7 @@ impl Stage {
         Self(folder)
     }
 
-    fn with(self, name: &str, volume: &Volume) -> Self {
+    pub fn with(self, name: &str, volume: &Volume) -> Self {
         volume.save(self.0.path(name)).unwrap();
         self
     }
@@ -40,7 +40,7 @@ impl Stage {
         expect_exit(shellvox().current_dir(self.0.path("")).arg("export").args(words.split(' ')), code).1
     }
 
-    fn open(&self, name: &str) -> Volume {
+    pub fn open(&self, name: &str) -> Volume {
         Volume::open(self.0.path(name)).unwrap()
     }
 }
@@ -79,11 +79,11 @@ fn a_scan_and_its_labels_have_the_same_winner_in_an_overlap() {
     let triangles = tubes[0].triangles().iter().copied().chain(shifted).collect();
     let mesh = Mesh::new([tubes[0].positions(), tubes[1].positions()].concat(), triangles).unwrap();
     let stage = Stage::new(&mesh, &[&|p| p - DVec3::X * 22.0 * f64::from(p.x > 32.0)])
-        .with("ct.nii", &scan_of(|at| [-1000.0, 900.0, -100.0][part(at) as usize]))
+        .with("ct.nrrd", &scan_of(|at| [-1000.0, 900.0, -100.0][part(at) as usize]))
         .with("parts.seg.nrrd", &scan_of(part));
 
-    stage.export("ct.nii parts.seg.nrrd -o both/{name}.nii", 0);
-    ["ct.nii", "parts.seg.nrrd"].iter().for_each(|name| _ = stage.export(&format!("{name} -o alone/{{name}}.nii"), 0));
+    stage.export("ct.nrrd parts.seg.nrrd -o both/{name}.nii", 0);
+    ["ct.nrrd", "parts.seg.nrrd"].iter().for_each(|name| _ = stage.export(&format!("{name} -o alone/{{name}}.nii"), 0));
     for folder in ["both", "alone"] {
         let [ct, parts] = ["ct", "parts"].map(|name| stage.open(&format!("{folder}/{name}.nii")));
         let expected = values(&parts).into_iter().map(|label| [-1000.0, 900.0, -100.0][label as usize]);
@@ -102,7 +102,7 @@ fn other_volumes_land_on_the_first_ones_grid_and_are_held_whole() {
     stage.export("organ.nrrd ct.nii -o {name}.#.nrrd", 0);
     let [organ, first, second] = ["organ.1.nrrd", "ct.1.nrrd", "ct.2.nrrd"].map(|name| stage.open(name));
     assert!(first.layout() == second.layout() && organ.layout().size() == first.layout().size());
-    assert_eq!(first.layout().size(), UVec3::new(87, 64, 64));
+    assert_eq!(first.layout().size(), UVec3::new(86, 64, 64));
     // The NIfTI is in RAS, and stays so.
     let flip = DAffine3::from_scale(DVec3::new(-1.0, -1.0, 1.0));
     assert_eq!(first.layout().world_from_index(), flip * organ.layout().world_from_index());
@@ -175,7 +175,7 @@ fn a_cache_that_holds_almost_nothing_gives_the_same_bytes() {
 
 #[test]
 fn a_frame_of_an_absurd_size_is_refused_before_any_is_written() {
-    let stray = |p: DVec3| p + DVec3::splat(3000.0) * f64::from(p.x > 55.0 && p.y > 52.0);
+    let stray = |p: DVec3| p + DVec3::splat(2200.0) * f64::from(p.x > 55.0 && p.y > 52.0);
     let poses: [(&dyn Fn(DVec3) -> DVec3, &str); 3] =
         [(&|p| 1000.0 * p, "frame 2"), (&|p| 0.001 * p, "same units"), (&stray, "stray vertex")];
     for (pose, cause) in poses {

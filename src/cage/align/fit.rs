@@ -30,6 +30,8 @@ pub struct Candidate {
     pub offset: DVec3,
     /// As a share of the surface's diagonal.
     pub gap: f64,
+    /// The same, from the surface to the outline alone.
+    pub surface_gap: f64,
 }
 
 impl Candidate {
@@ -93,7 +95,7 @@ impl<'a> Pair<'a> {
 
     /// A turn about the origin, and nothing else.
     pub fn turned(&self, turn: DMat3) -> Candidate {
-        self.measured(Candidate { turn, scale: 1.0, offset: DVec3::ZERO, gap: 0.0 }, 1)
+        self.measured(Candidate { turn, scale: 1.0, offset: DVec3::ZERO, gap: 0.0, surface_gap: 0.0 }, 1)
     }
 
     /// The best scale and offset with no turn, roughly.
@@ -122,7 +124,13 @@ impl<'a> Pair<'a> {
     /// Lays the turned volume's box over the mesh's.
     fn boxed(&self, turn: DMat3) -> Candidate {
         let scale = self.bounds.diagonal() / self.outline.bounds.diagonal();
-        Candidate { turn, scale, offset: self.bounds.centre() - turn * self.outline.bounds.centre() * scale, gap: 0.0 }
+        Candidate {
+            turn,
+            scale,
+            offset: self.bounds.centre() - turn * self.outline.bounds.centre() * scale,
+            surface_gap: 0.0,
+            gap: 0.0,
+        }
     }
 
     /// The nearest point of the surface, and its triangle's normal.
@@ -144,7 +152,8 @@ impl<'a> Pair<'a> {
         };
         let there = mean(&self.outline.sample, &|point| to_surface(transform.transform_point3(point)));
         let back = mean(&self.on_surface, &|point| to_outline(back.transform_point3(point)) * candidate.scale);
-        Candidate { gap: 0.5 * (there + back) / self.bounds.diagonal(), ..candidate }
+        let size = self.bounds.diagonal();
+        Candidate { gap: 0.5 * (there + back) / size, surface_gap: back / size, ..candidate }
     }
 
     /// Fits the scale and the offset to the planes of the nearest triangles. Far points count less.

@@ -63,6 +63,11 @@ pub(crate) fn align_flag(transform: &DAffine3) -> String {
     format!("--align {}", rows.map(|number| number.to_string()).collect::<Vec<_>>().join(","))
 }
 
+/// Whether all of the mesh lies on the outline. The coarse mesh of smoke does, though it leaves most wisps out.
+fn hugs(fit: &Candidate) -> bool {
+    fit.surface_gap < 2.0 * GOOD
+}
+
 struct Judge<'a> {
     pair: Pair<'a>,
     layout: &'a Layout,
@@ -98,6 +103,7 @@ impl Judge<'_> {
         let mirrored = mirrored.map(|fit| pair.refined(fit).transform());
         let cause = match (is_good, readings.len(), mirrored) {
             _ if !improves && !is_elsewhere => return Verdict::Stays(mirrored),
+            (false, ..) if hugs(&present) => return Verdict::Stays(mirrored),
             (true, 1, None) => return Verdict::Moves(best.transform()),
             (false, ..) => "fits it poorly however it is turned",
             (_, 1, Some(_)) => "fits it best if it is mirrored",
@@ -157,7 +163,8 @@ impl Judge<'_> {
             let is_beaten = self.is_good(best) && best.gap < CLEARLY * fit.gap && !self.agrees(fit);
             let comes_inside = !self.holds(mesh, own, SLACK) && self.holds(mesh, turned, SLACK);
             let is_organ = self.is_scan() && fit.turn == RAS_FROM_LPS && comes_inside;
-            !is_beaten && (is_organ || (has_same_box && fit.gap < CLEARLY * present.gap))
+            let is_nearer = has_same_box && fit.gap < CLEARLY * present.gap;
+            !is_beaten && (is_organ || is_nearer || (hugs(fit) && fit.surface_gap < CLEARLY * present.surface_gap))
         };
         let fits = [RAS_FROM_LPS, Y_UP_FROM_Z_UP, Z_UP_FROM_Y_UP].map(|turn| self.pair.turned(turn));
         fits.into_iter().filter(explains).min_by(|a, b| a.gap.total_cmp(&b.gap))
