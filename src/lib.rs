@@ -24,6 +24,7 @@
 //! [`log`] crate.
 
 mod bounds;
+mod builtin;
 mod bytes;
 mod cage;
 mod color;
@@ -36,6 +37,7 @@ mod scene;
 mod volume;
 
 pub use bounds::Bounds;
+pub use builtin::Builtin;
 pub use bytes::ByteSize;
 pub use cage::{CageKind, Check, PosedCage, UvMapping};
 pub use error::{Error, ErrorKind, Result};
@@ -47,7 +49,7 @@ pub use render::{
     Pipeline, Segment, Settings, Shading, Sighting, Tone, View,
 };
 pub use resample::Interpolation;
-pub use scene::{Alignment, Binding, Builtin, Camera, Lens, Model, ModelFiles, Poser, PoserOptions, Renderer, Scene};
+pub use scene::{Alignment, Binding, Camera, Lens, Model, ModelFiles, Poser, PoserOptions, Renderer, Scene};
 pub use volume::voxelize::Voxelization;
 pub use volume::{
     Appearance, BrickSource, Census, Channel, Layout, Region, Role, Style, TransferFunction, ValueRange, ValueType,

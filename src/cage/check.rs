@@ -8,7 +8,7 @@ use rstar::RTree;
 use rstar::primitives::{GeomWithData, Rectangle};
 
 use super::nearest::envelope;
-use super::ripple::signed_volume;
+use super::shell::ripple::signed_volume;
 use super::{Cage, CageKind, Level};
 use crate::volume::{BRICK_SIDE, BrickKey, Layer, Look};
 use crate::{

@@ -4,8 +4,9 @@ use glam::{DAffine3, DVec2, DVec3, UVec3};
 
 use super::extrude::{Thickness, extrude, posts};
 use super::nearest::NearestTriangle;
+use super::shell::ripple;
 use super::skin::{Skin, ratio};
-use super::{Cage, Fit, Level, Tier, ripple};
+use super::{Cage, Fit, Level, Tier};
 use crate::mesh::{UvMesh, area, barycentric};
 use crate::volume::{MAX_SIDE, Tiles};
 use crate::{Animation, Bounds, Error, Layout, Result, Volume};

@@ -8,20 +8,16 @@ mod align;
 mod check;
 mod choose;
 mod coarse;
-mod coverage;
 mod depth;
 mod extrude;
-mod fit;
 mod inside;
 mod mapped;
 mod nearest;
 mod repair;
-mod ripple;
 mod shell;
 mod skin;
 mod solid;
 mod survey;
-mod tilt;
 
 use std::sync::Arc;
 

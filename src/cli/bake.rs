@@ -6,7 +6,7 @@ use clap::Args;
 use shellvox::{Error, Result, Volume, Voxelization};
 
 use super::console::{self, Progress};
-use super::input::{VolumeFlags, has_extension, is_mesh};
+use super::flags::input::{VolumeFlags, has_extension, is_mesh};
 
 #[derive(Args)]
 pub struct Bake {

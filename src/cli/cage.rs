@@ -6,8 +6,8 @@ use clap::Args;
 use shellvox::{Error, Result};
 
 use super::console;
-use super::input::{VolumeFlags, has_extension};
-use super::look::LookFlags;
+use super::flags::input::{VolumeFlags, has_extension};
+use super::flags::look::LookFlags;
 
 #[derive(Args)]
 pub struct Cage {

@@ -8,7 +8,7 @@ use shellvox::glam::DMat4;
 use shellvox::{CageKind, Check as Findings, Result};
 
 use super::console;
-use super::input::InputFlags;
+use super::flags::input::InputFlags;
 
 /// Below these shares, a fault is hard to see.
 const FEW_TWICE: f64 = 0.15;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use shellvox::{Result, Settings};
 
-use super::input::{InputFlags, VolumeFlags};
+use super::flags::input::{InputFlags, VolumeFlags};
 use super::render::{JobFlags, Output, OutputFlags};
 
 const KOI: &str = "builtin:koi";

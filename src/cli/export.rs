@@ -10,12 +10,12 @@ use shellvox::{
     PoserOptions, Result, Scene, Volume,
 };
 
-use super::binding::CageName;
 use super::console::{self, Progress};
-use super::farm::{self, FarmFlags};
-use super::frames::FrameFlags;
-use super::input::{InputFlags, builtin_name, has_extension, is_rig, is_scene};
-use super::view_flags::DeviceFlags;
+use super::flags::binding::CageName;
+use super::flags::farm::{self, FarmFlags};
+use super::flags::frames::FrameFlags;
+use super::flags::input::{InputFlags, builtin_name, has_extension, is_rig, is_scene};
+use super::flags::view::DeviceFlags;
 
 /// In the output's name, it stands for each volume's.
 const NAME: &str = "{name}";

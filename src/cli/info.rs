@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use shellvox::{Animation, Mesh, Result, Scene, Volume};
 
 use super::console;
-use super::input::{VolumeFlags, has_extension, is_mesh, is_scene};
+use super::flags::input::{VolumeFlags, has_extension, is_mesh, is_scene};
 
 #[derive(Args)]
 pub struct Info {

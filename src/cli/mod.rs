@@ -2,22 +2,16 @@
 
 mod bake;
 mod bench;
-mod binding;
 mod cage;
 mod check;
 mod console;
 mod demo;
 mod export;
-mod farm;
-mod frames;
+mod flags;
 mod info;
-mod input;
-mod light;
-mod look;
 mod render;
 #[cfg(feature = "viewer")]
 mod view;
-mod view_flags;
 
 use std::process::ExitCode;
 
@@ -77,7 +71,7 @@ pub fn run() -> ExitCode {
     outcome.map_or_else(
         |error| {
             log::error!("{error}");
-            farm::pass_signal_on();
+            flags::farm::pass_signal_on();
             ExitCode::from(if error.kind() == ErrorKind::Input { 2 } else { 3 })
         },
         |()| ExitCode::SUCCESS,

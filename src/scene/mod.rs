@@ -1,7 +1,6 @@
-//! What is drawn and from where: models, instances, cameras, the scene file, built-in scenes, and the renderer.
+//! What is drawn and from where: models, instances, cameras, the scene file, and the renderer.
 
 mod binding;
-mod builtin;
 mod camera;
 mod file;
 mod files;
@@ -9,7 +8,7 @@ mod flight;
 mod model;
 mod poser;
 mod renderer;
-mod scatter;
+pub(crate) mod scatter;
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -18,7 +17,6 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 
 pub use binding::{Alignment, Binding};
-pub use builtin::Builtin;
 pub use camera::{Camera, Lens};
 pub use files::ModelFiles;
 pub use model::Model;

@@ -15,7 +15,7 @@ const JITTER: f64 = 0.6;
 /// A scene file's `scatter` table.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Scatter {
+pub(crate) struct Scatter {
     pub count: usize,
     pub size: [f64; 3],
     pub round: bool,
@@ -27,7 +27,7 @@ pub(super) struct Scatter {
 }
 
 /// What a scatter gives one copy.
-pub(super) struct Draw {
+pub(crate) struct Draw {
     pub shift: DVec3,
     pub turn: DQuat,
     pub scale: f64,
@@ -49,13 +49,13 @@ impl Scatter {
 }
 
 /// About x, then y, then z, in degrees.
-pub(super) fn turn(degrees: DVec3) -> DQuat {
+pub(crate) fn turn(degrees: DVec3) -> DQuat {
     let [x, y, z] = degrees.to_array().map(f64::to_radians);
     DQuat::from_euler(EulerRot::ZYX, z, y, x)
 }
 
 /// SplitMix64.
-pub(super) struct Dice(pub u64);
+pub(crate) struct Dice(pub u64);
 
 impl Dice {
     pub fn bits(&mut self) -> u64 {

@@ -16,8 +16,8 @@ use shellvox::{Builtin, Camera, DeviceInfo, Error, Renderer, Result, Settings};
 
 use self::report::{Report, Row};
 use self::sweep::{Quantity, Step, Sweep};
-use super::input::{Input, InputFlags, has_extension};
-use super::view_flags::{CameraFlags, DeviceFlags, PictureFlags, PipelineName};
+use super::flags::input::{Input, InputFlags, has_extension};
+use super::flags::view::{CameraFlags, DeviceFlags, PictureFlags, PipelineName};
 
 #[derive(Args)]
 pub struct Bench {

@@ -6,10 +6,10 @@ use shellvox::{Error, Renderer, Result, Scene, Settings};
 use super::encoders::{self, Still};
 use super::output::{File, Format, Output, Take};
 use crate::cli::console::Progress;
-use crate::cli::farm;
-use crate::cli::frames::FrameFlags;
-use crate::cli::input::Input;
-use crate::cli::view_flags::{CameraFlags, DeviceFlags, PictureFlags, PipelineName};
+use crate::cli::flags::farm;
+use crate::cli::flags::frames::FrameFlags;
+use crate::cli::flags::input::Input;
+use crate::cli::flags::view::{CameraFlags, DeviceFlags, PictureFlags, PipelineName};
 
 /// The samples of a blurred picture, unless a flag says.
 const BLUR_SAMPLES: u32 = 16;

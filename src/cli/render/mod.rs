@@ -13,7 +13,7 @@ use shellvox::{Result, Settings};
 pub use self::job::Background;
 pub use self::job::JobFlags;
 pub use self::output::{Output, OutputFlags};
-use super::input::InputFlags;
+use super::flags::input::InputFlags;
 
 #[derive(Args)]
 pub struct Render {

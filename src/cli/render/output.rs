@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use clap::{Args, value_parser};
 use shellvox::{Error, FramePattern, Result};
 
-use crate::cli::farm::FarmFlags;
-use crate::cli::input::has_extension;
+use crate::cli::flags::farm::FarmFlags;
+use crate::cli::flags::input::has_extension;
 
 /// A turntable that is the whole of an animated file takes this long.
 const TURN_SECONDS: f64 = 4.0;

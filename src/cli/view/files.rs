@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use shellvox::{Error, Result};
 
-use crate::cli::input::{InputFlags, VolumeFlags, builtin_name, has_extension, is_mesh, is_rig, is_scene};
-use crate::cli::view_flags::{CameraFlags, DeviceFlags};
+use crate::cli::flags::input::{InputFlags, VolumeFlags, builtin_name, has_extension, is_mesh, is_rig, is_scene};
+use crate::cli::flags::view::{CameraFlags, DeviceFlags};
 use crate::viewer::{Source, Stage};
 
 #[derive(Clone)]

@@ -12,7 +12,7 @@ use shellvox::{Error, Result, Settings};
 
 use self::files::Files;
 use super::console;
-use super::input::InputFlags;
+use super::flags::input::InputFlags;
 use super::render::{Background, JobFlags};
 use crate::viewer::serve::{Server, USUAL_PORT};
 use crate::viewer::window::Desktop;

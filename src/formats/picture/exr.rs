@@ -4,7 +4,7 @@ use std::path::Path;
 
 use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, Image, Layer, LayerAttributes, WritableImage, f16};
 
-use crate::formats::write_atomically;
+use crate::formats::io::write_atomically;
 use crate::{Error, Picture, Result, Sighting};
 
 /// The depth of a pixel that shows nothing. Filters in compositors turn infinity into NaN.

@@ -10,7 +10,8 @@ use lz4_flex::frame::{FrameDecoder, FrameEncoder};
 use rayon::prelude::*;
 
 use super::Reel;
-use crate::formats::{folder_of, quantize, write_atomically};
+use super::quantize;
+use crate::formats::io::{folder_of, write_atomically};
 use crate::{Error, Result};
 
 /// Colours are counted in bins of this many bits a channel.

@@ -4,10 +4,12 @@ mod exr;
 mod gif;
 mod mp4;
 mod png;
+pub(super) mod quantize;
 
 use std::path::Path;
 
-use super::{Formats, Writer, choose};
+use crate::formats::io::Writer;
+use crate::formats::io::{Formats, choose};
 use crate::{Bitmap, Error, Picture, Result};
 
 /// At least one bitmap, all of one size.

@@ -8,7 +8,7 @@ use std::process::{ChildStdin, Command, Stdio};
 
 use super::Reel;
 use crate::color::SrgbTables;
-use crate::formats::{folder_of, write_atomically};
+use crate::formats::io::{folder_of, write_atomically};
 use crate::{Error, Result};
 
 /// Most players want even sides, 4:2:0 chroma and BT.709's matrix.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Reel;
 use crate::color::srgb_from_linear;
-use crate::formats::write_atomically;
+use crate::formats::io::write_atomically;
 use crate::{Bitmap, Error, Picture, Result};
 
 fn encoder<W: Write>(writer: W, [width, height]: [u32; 2], depth: BitDepth) -> Encoder<'static, W> {

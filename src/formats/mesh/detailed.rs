@@ -1,0 +1,53 @@
+//! Volumes from detailed meshes with their colours.
+
+use std::path::Path;
+
+use glam::Vec3;
+
+use super::{obj, ply, rig, stl};
+use crate::color::srgb_from_linear;
+use crate::formats::io::Reader;
+use crate::formats::io::{Formats, choose};
+use crate::mesh::{Coat, PaintedMesh};
+use crate::volume::voxelize::voxelize;
+use crate::{Result, Volume, Voxelization};
+
+const READERS: Formats<Reader<PaintedMesh>> = &[
+    ("obj", obj::read_painted),
+    ("ply", ply::read_painted),
+    ("stl", stl::read_painted),
+    ("gltf", rig::read_painted),
+    ("glb", rig::read_painted),
+    ("fbx", rig::read_painted),
+    ("dae", rig::read_painted),
+];
+
+impl Volume {
+    /// Voxelizes any file that [`Mesh::open`](crate::Mesh::open) reads, with its colours, as 8-bit sRGB and an alpha of 0 or 255.
+    ///
+    /// The volume has the mesh's coordinates. It keeps the mesh and its textures in memory and makes
+    /// voxels whenever they are read, so a high resolution costs no memory. A missing material library
+    /// or texture gives a warning in the log, and so does a solid whose mesh is open.
+    ///
+    /// # Errors
+    /// The resolution is out of range; or the file is of another format, has no faces or no extent; or it, or
+    /// a file that it names, is broken or cannot be read.
+    pub fn from_mesh_file(path: impl AsRef<Path>, voxelization: &Voxelization) -> Result<Self> {
+        let path = path.as_ref();
+        voxelization.check()?;
+        let mesh = choose(READERS, path, "voxelize")?(path);
+        mesh.and_then(|mesh| voxelize(mesh, voxelization, path)).map_err(|error| error.in_file(path))
+    }
+}
+
+/// Each vertex's colour as sRGB from 0 to 1. A vertex that only textured faces use is black.
+pub(crate) fn vertex_colors(path: &Path) -> Result<Vec<Vec3>> {
+    let painted = choose(READERS, path, "read colours from")?(path).map_err(|error| error.in_file(path))?;
+    let mut colors = vec![Vec3::ZERO; painted.mesh.positions().len()];
+    for (corners, coat) in painted.mesh.triangles().iter().zip(&painted.paint.coats) {
+        if let Coat::Corners(own) = coat {
+            corners.iter().zip(own).for_each(|(&vertex, color)| colors[vertex as usize] = color.map(srgb_from_linear));
+        }
+    }
+    Ok(colors)
+}

@@ -1,0 +1,142 @@
+//! MTL material libraries. Only `Kd` and `map_Kd` are read.
+
+use std::path::{Path, PathBuf};
+
+use glam::{Vec2, Vec3};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::scan::{Statement, Statements, read_text};
+use crate::formats::io::linked::find_linked;
+use crate::formats::io::quoted;
+use crate::{Error, Result};
+
+/// Options of a map that take one word, and do not change a diffuse colour.
+const IGNORED_OPTIONS: [&[u8]; 9] =
+    [b"-blendu", b"-blendv", b"-bm", b"-boost", b"-cc", b"-colorspace", b"-imfchan", b"-texres", b"-type"];
+
+#[derive(Default)]
+pub(super) struct Material {
+    /// In linear light.
+    pub color: Option<Vec3>,
+    pub map: Option<MapStatement>,
+}
+
+/// A `map_Kd` line.
+pub(super) struct MapStatement {
+    pub library: PathBuf,
+    pub name: Vec<u8>,
+    /// The texture is read at `scale × uv + offset`.
+    pub scale: Vec2,
+    pub offset: Vec2,
+    pub clamp: bool,
+    pub base_and_gain: Vec2,
+}
+
+/// The materials of all the libraries of one OBJ. Of two with one name, the first counts.
+#[derive(Default)]
+pub(super) struct Library {
+    pub materials: FxHashMap<Vec<u8>, Material>,
+    /// Whether a library was not found, which explains any unknown material.
+    pub incomplete: bool,
+    files: Vec<PathBuf>,
+    statements: FxHashSet<Vec<u8>>,
+}
+
+impl Library {
+    /// Follows a `mtllib` statement, which holds one name with spaces or several without.
+    pub fn add(&mut self, obj: &Path, statement: &Statement) -> Result<()> {
+        let whole = statement.name_after(1);
+        if !self.statements.insert(whole.to_vec()) {
+            return Ok(());
+        }
+        let found = match find_linked(obj, whole) {
+            Some(path) => vec![Some(path)],
+            None => statement.arguments().map(|name| find_linked(obj, name)).collect(),
+        };
+        if found.contains(&None) {
+            log::warn!(
+                "{}: the material library {} is missing; put it in the same folder",
+                obj.display(),
+                quoted(whole)
+            );
+            self.incomplete = true;
+        }
+        found.into_iter().flatten().try_for_each(|path| self.read(path))
+    }
+
+    fn read(&mut self, path: PathBuf) -> Result<()> {
+        if self.files.contains(&path) {
+            return Ok(());
+        }
+        let mut materials = Vec::new();
+        for statement in Statements::new(&read_text(&path)?) {
+            apply(&statement, &path, &mut materials).map_err(|error| error.at_line(statement.line).in_file(&path))?;
+        }
+        for (name, material) in materials {
+            self.materials.entry(name).or_insert(material);
+        }
+        self.files.push(path);
+        Ok(())
+    }
+}
+
+fn apply(statement: &Statement, library: &Path, materials: &mut Vec<(Vec<u8>, Material)>) -> Result<()> {
+    match (&statement.keyword().to_ascii_lowercase()[..], materials.last_mut()) {
+        (b"newmtl", _) => materials.push((statement.name_after(1).to_vec(), Material::default())),
+        (b"kd", Some((_, material))) => material.color = Some(diffuse(statement)?),
+        (b"map_kd", Some((_, material))) => material.map = map(statement, library)?,
+        _ => {}
+    }
+    Ok(())
+}
+
+fn diffuse(statement: &Statement) -> Result<Vec3> {
+    let numbers = statement.arguments().map(|word| statement.number(word).map(|number| number as f32));
+    let color = match numbers.collect::<Result<Vec<_>>>().as_deref() {
+        Ok(&[grey]) => Vec3::splat(grey),
+        Ok(&[red, green, blue, ..]) => Vec3::new(red, green, blue),
+        _ => Vec3::NAN,
+    };
+    (color.is_finite().then(|| color.clamp(Vec3::ZERO, Vec3::ONE)))
+        .ok_or_else(|| Error::input("Kd is not an RGB colour", "give it three numbers from 0 to 1, or one for a grey"))
+}
+
+/// `None` if the line names no file, as some exporters write for a material without a texture.
+fn map(statement: &Statement, library: &Path) -> Result<Option<MapStatement>> {
+    let words: Vec<&[u8]> = statement.arguments().collect();
+    let (mut scale, mut offset, mut base_and_gain, mut clamp) = (Vec2::ONE, Vec2::ZERO, Vec2::Y, false);
+    let mut used = 0;
+    while let [option, values @ ..] = &words[used..] {
+        used += 1 + match *option {
+            b"-s" => option_numbers(statement, values, 3, &mut scale)?,
+            b"-o" => option_numbers(statement, values, 3, &mut offset)?,
+            b"-t" => option_numbers(statement, values, 3, &mut Vec2::default())?,
+            b"-mm" => option_numbers(statement, values, 2, &mut base_and_gain)?,
+            b"-clamp" if !values.is_empty() => {
+                clamp = values[0].eq_ignore_ascii_case(b"on");
+                1
+            }
+            option if IGNORED_OPTIONS.contains(&option) && !values.is_empty() => 1,
+            _ => break,
+        };
+    }
+    let name = statement.name_after(1 + used).to_vec();
+    Ok((!name.is_empty()).then(|| MapStatement {
+        library: library.to_owned(),
+        name,
+        scale,
+        offset,
+        clamp,
+        base_and_gain,
+    }))
+}
+
+/// Takes from one to `most` numbers, keeps the first two, and tells how many there were. The last word is the file's.
+fn option_numbers(statement: &Statement, words: &[&[u8]], most: usize, into: &mut Vec2) -> Result<usize> {
+    let number = |word: &&[u8]| statement.number(word).ok().map(|number| number as f32).filter(|own| own.is_finite());
+    let numbers: Vec<f32> = words.iter().take(most.min(words.len().saturating_sub(1))).map_while(number).collect();
+    numbers.iter().take(2).enumerate().for_each(|(axis, &number)| into[axis] = number);
+    (!numbers.is_empty()).then_some(numbers.len()).ok_or_else(|| {
+        Error::input("an option of map_Kd has no number", "write its numbers after it, and the file's name last")
+    })
+}

@@ -1,0 +1,158 @@
+//! An OBJ with its colours. A face takes the first that it has of a texture, vertex colours and `Kd`.
+
+use std::path::{Path, PathBuf};
+
+use glam::{DVec3, Vec2, Vec3};
+use rustc_hash::FxHashMap;
+
+use super::ending::check_ending;
+use super::geometry::{Detail, Geometry};
+use super::library::Library;
+use super::scan::{Statement, Statements, read_text};
+use crate::formats::io::quoted;
+use crate::formats::mesh::image::Textures;
+use crate::formats::mesh::polygon::triangle_places;
+use crate::mesh::{Coat, Map, Paint, PaintedMesh};
+use crate::{Error, Mesh, Result};
+
+/// Vertex colours run to 255 if one of them is above this. Colours that run to 1 may overshoot a little.
+const BYTE_COLOR: f32 = 2.0;
+
+pub(in crate::formats) fn read_painted(path: &Path) -> Result<PaintedMesh> {
+    let text = read_text(path)?;
+    let (geometry, unterminated) = Geometry::parse(&text, Detail::Faces)?;
+    unterminated.map_or(Ok(()), |last| check_ending(&text, &last, &geometry, None))?;
+    geometry.check_indices()?;
+    let mut painter = Painter::new(path, &text)?;
+    painter.paint(&text, &geometry)?;
+    if painter.unmapped > 0 {
+        log::warn!("{}: {} triangles have a texture but no UVs; export the UVs", path.display(), painter.unmapped);
+    }
+    Ok(PaintedMesh { z_up: false, mesh: Mesh::new(geometry.positions, painter.triangles)?, paint: painter.paint })
+}
+
+/// A material whose texture has been read.
+#[derive(Clone, Copy, Default)]
+struct Brush {
+    color: Option<Vec3>,
+    /// The index of the map, and the scale and the offset of its coordinates.
+    map: Option<(u32, Vec2, Vec2)>,
+}
+
+#[derive(Default)]
+struct Painter {
+    path: PathBuf,
+    library: Library,
+    textures: Textures,
+    brushes: FxHashMap<Vec<u8>, Brush>,
+    /// One a vertex, in sRGB.
+    colors: Vec<Option<Vec3>>,
+    uvs: Vec<Vec2>,
+    triangles: Vec<[u32; 3]>,
+    paint: Paint,
+    unmapped: usize,
+}
+
+impl Painter {
+    /// Reads what faces refer to, which may come after them.
+    fn new(path: &Path, text: &[u8]) -> Result<Self> {
+        let mut painter = Self { path: path.to_owned(), ..Self::default() };
+        for statement in Statements::new(text) {
+            match statement.keyword() {
+                b"v" | b"V" => painter.colors.push(vertex_color(&statement)),
+                b"vt" => painter.uvs.push(uv(&statement).map_err(|error| error.at_line(statement.line))?),
+                b"mtllib" => painter.library.add(path, &statement)?,
+                _ => {}
+            }
+        }
+        if painter.colors.iter().flatten().any(|color| color.max_element() > BYTE_COLOR) {
+            painter.colors.iter_mut().flatten().for_each(|color| *color /= 255.0);
+        }
+        Ok(painter)
+    }
+
+    fn paint(&mut self, text: &[u8], geometry: &Geometry) -> Result<()> {
+        let (mut faces, mut brush, mut uvs_seen) = (geometry.faces(), Brush::default(), 0);
+        for statement in Statements::new(text) {
+            match statement.keyword() {
+                b"vt" => uvs_seen += 1,
+                b"usemtl" => brush = self.brush(statement.name_after(1))?,
+                b"f" | b"F" | b"fo" => {
+                    let words = statement.arguments().filter(|_| brush.map.is_some());
+                    let uvs: Result<Vec<_>> = words.map(|word| self.corner_uv(word, uvs_seen)).collect();
+                    let uvs = uvs.map_err(|error| error.at_line(statement.line))?;
+                    self.add_face(faces.next().unwrap_or_default(), &uvs, brush, geometry);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn add_face(&mut self, corners: &[u32], uvs: &[Vec2], brush: Brush, geometry: &Geometry) {
+        for places in triangle_places(corners, &geometry.positions) {
+            let triangle = places.map(|place| corners[place]);
+            let mapped =
+                brush.map.and_then(|(map, scale, offset)| Coat::mapped(map, places.map(|at| scale * uvs[at] + offset)));
+            let [a, b, c] = triangle.map(|vertex| self.colors[vertex as usize]);
+            let blended = || Some(Coat::from_srgb([a?, b?, c?]));
+            self.unmapped += usize::from(brush.map.is_some() && mapped.is_none());
+            self.paint.coats.push(mapped.or_else(blended).or(brush.color.map(Coat::flat)).unwrap_or(Coat::PLAIN));
+            self.triangles.push(triangle);
+        }
+    }
+
+    /// The coordinates of a word such as `7/2/3`, after `seen` of them. They are NaN if it has none.
+    fn corner_uv(&self, word: &[u8], seen: i64) -> Result<Vec2> {
+        let digits = word.split(|&byte| byte == b'/').nth(1).unwrap_or_default();
+        let index = match str::from_utf8(digits).ok().and_then(|digits| digits.parse::<i32>().ok()) {
+            _ if matches!(digits, b"" | b"0") || self.uvs.is_empty() => return Ok(Vec2::NAN),
+            Some(index @ 1..) => i64::from(index) - 1,
+            Some(index) => seen + i64::from(index),
+            None => -1,
+        };
+        usize::try_from(index).ok().and_then(|index| self.uvs.get(index).copied()).ok_or_else(|| {
+            let cause = format!("the corner {} names none of the {} vt lines", quoted(word), self.uvs.len());
+            Error::input(cause, "mend the index, or export the file again")
+        })
+    }
+
+    fn brush(&mut self, name: &[u8]) -> Result<Brush> {
+        if !self.brushes.contains_key(name) {
+            let brush = self.new_brush(name)?;
+            self.brushes.insert(name.to_vec(), brush);
+        }
+        Ok(self.brushes[name])
+    }
+
+    fn new_brush(&mut self, name: &[u8]) -> Result<Brush> {
+        let Some(material) = self.library.materials.get(name) else {
+            if !self.library.incomplete {
+                log::warn!("{}: no library has the material {}, so it is grey", self.path.display(), quoted(name));
+            }
+            return Ok(Brush::default());
+        };
+        let mut brush = Brush { color: material.color, map: None };
+        if let Some(map) = &material.map
+            && let Some(texture) = self.textures.get(&map.library, &map.name)?
+        {
+            let [base, gain] = map.base_and_gain.to_array();
+            brush.map = Some((self.paint.maps.len() as u32, map.scale, map.offset));
+            self.paint.maps.push(Map { texture, clamp: map.clamp, base, gain: Vec3::splat(gain) });
+        }
+        Ok(brush)
+    }
+}
+
+/// The three numbers after the position, which an alpha may follow.
+fn vertex_color(statement: &Statement) -> Option<Vec3> {
+    let mut numbers = statement.arguments().skip(3).map(|word| statement.number(word).ok());
+    Some(DVec3::new(numbers.next()??, numbers.next()??, numbers.next()??).as_vec3()).filter(|own| own.is_finite())
+}
+
+/// Old Windows programs print NaN as `-1.#IND`, for a face that was never unwrapped.
+fn uv(statement: &Statement) -> Result<Vec2> {
+    let number = |word: &[u8]| if word.contains(&b'#') { Ok(f64::NAN) } else { statement.number(word) };
+    let mut numbers = statement.arguments().map(number);
+    Ok(Vec2::new(numbers.next().unwrap_or(Ok(f64::NAN))? as f32, numbers.next().unwrap_or(Ok(0.0))? as f32))
+}

@@ -1,0 +1,76 @@
+//! Reads rigged meshes: glTF, FBX and Collada. Each reader fills a [`Builder`], in the file's own axes and units.
+
+mod builder;
+mod collada;
+mod fbx;
+mod gltf;
+
+use std::path::Path;
+
+use glam::{DVec2, DVec3};
+
+use self::builder::Builder;
+use crate::formats::io::{Formats, choose, has_extension};
+use crate::mesh::PaintedMesh;
+use crate::{Animation, Error, Mesh, Result};
+
+type Reader = fn(&Path, &mut Builder) -> Result<()>;
+
+const READERS: Formats<Reader> =
+    &[("gltf", gltf::read), ("glb", gltf::read), ("fbx", fbx::read), ("dae", collada::read)];
+
+pub(crate) fn is_rig(path: &Path) -> bool {
+    READERS.iter().any(|(extension, _)| has_extension(path, extension))
+}
+
+fn build(path: &Path, wants_paint: bool) -> Result<Builder> {
+    let mut builder = Builder::new(wants_paint);
+    choose(READERS, path, "read a rig from")?(path, &mut builder)?;
+    builder.finish(path).map(|()| builder)
+}
+
+/// `rest` takes the place of the bind pose.
+pub(super) fn read_animation(path: &Path, rest: Option<&Path>) -> Result<Animation> {
+    let read = || {
+        let Builder { rig, triangles, .. } = build(path, false)?;
+        let mut positions: Vec<DVec3> = rig.points.iter().map(|point| point.rest).collect();
+        if let Some(rest) = rest {
+            let (own, count) = (Mesh::open(rest)?, positions.len());
+            if own.positions().len() != count {
+                let cause = format!("it has {} vertices, and the rig has {count}", own.positions().len());
+                return Err(Error::input(cause, "leave out --rest, to use the bind pose").in_file(rest));
+            }
+            positions.copy_from_slice(own.positions());
+        }
+        Animation::from_rig(rig, Mesh::new(positions, triangles)?)
+    };
+    read().map_err(|error| error.in_file(path))
+}
+
+/// In the bind pose.
+pub(super) fn read_painted(path: &Path) -> Result<PaintedMesh> {
+    let Builder { rig, triangles, paint, .. } = build(path, true)?;
+    Ok(PaintedMesh {
+        z_up: rig.up == Some(DVec3::Z),
+        mesh: Mesh::new(rig.points.iter().map(|point| point.rest).collect(), triangles)?,
+        paint,
+    })
+}
+
+/// In the bind pose.
+pub(super) fn read_mesh(path: &Path) -> Result<Mesh> {
+    read_animation(path, None).map(|animation| animation.rest().clone())
+}
+
+/// For each triangle, those of its corners.
+pub(super) fn read_uvs(path: &Path) -> Result<Vec<[DVec2; 3]>> {
+    let uvs = build(path, true).map_err(|error| error.in_file(path))?.uvs.into_iter();
+    let finite = uvs.map(|uvs| uvs.filter(|uvs| uvs.iter().all(|uv| uv.is_finite())).map(|uvs| uvs.map(DVec2::from)));
+    let missing =
+        || Error::input("some faces have no UVs", "unwrap the mesh, and export it with its UVs").in_file(path);
+    finite.collect::<Option<_>>().ok_or_else(missing)
+}
+
+fn broken(cause: impl Into<String>) -> Error {
+    Error::input(cause, "export the file again")
+}

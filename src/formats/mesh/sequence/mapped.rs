@@ -1,0 +1,66 @@
+//! A sequence with UVs. Its frames need not agree in their vertices or faces.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::find;
+use crate::formats::mesh::obj::{Geometry, read_with_faces, with_uvs};
+use crate::formats::mesh::rig;
+use crate::mesh::{MeshSource, UvMesh};
+use crate::{Animation, Bounds, Error, Result};
+
+/// An animation, its rest pose with UVs, and a box around the UVs of all its frames.
+pub(crate) fn open_mapped(mesh: &Path, rest: Option<&Path>) -> Result<(Animation, UvMesh, Bounds)> {
+    if rig::is_rig(mesh) {
+        let animation = rig::read_animation(mesh, rest)?;
+        let mapped = UvMesh { mesh: animation.rest().clone(), uvs: rig::read_uvs(mesh)? };
+        let uvs = mapped.uv_bounds();
+        return Ok((animation, mapped, uvs));
+    }
+    let (numbers, paths): (Vec<i64>, Vec<PathBuf>) = find::frames(mesh)?.into_iter().unzip();
+    let first = read_with_faces(&paths[0])?;
+    let (vertices, faces) = (first.positions.len(), sorted_faces(&first));
+    let differs = |path: &PathBuf| {
+        let frame = read_with_faces(path)?;
+        Ok(frame.positions.len() != vertices || (frame.triangle_count() > 0 && sorted_faces(&frame) != faces))
+    };
+    let changes = paths.par_iter().map(differs).collect::<Result<Vec<bool>>>()?.iter().position(|&differs| differs);
+    let Some(changes) = changes else {
+        let animation = super::open(mesh, rest)?;
+        let own = rest.map(|rest| read_with_faces(rest).and_then(|geometry| with_uvs(rest, geometry)));
+        let mapped = own.and_then(Result::ok).map_or_else(|| with_uvs(&paths[0], first), Ok)?;
+        let mapped = mapped.with_positions(animation.rest().positions())?;
+        let uvs = mapped.uv_bounds();
+        return Ok((animation, mapped, uvs));
+    };
+    if rest.is_some() {
+        return Err(
+            Error::input("its faces are not those of the first frame", "leave out --rest").in_file(&paths[changes])
+        );
+    }
+    let frames = Frames(paths);
+    let boxes = (0..numbers.len())
+        .into_par_iter()
+        .map(|index| frames.mesh(index).map(|own| [own.mesh.bounds(), own.uv_bounds()]));
+    let [bounds, uvs] = boxes.try_reduce(|| [Bounds::EMPTY; 2], |a, b| Ok([a[0].union(b[0]), a[1].union(b[1])]))?;
+    let first = frames.mesh(0)?;
+    Ok((Animation::remeshed(first.mesh.clone(), numbers, Arc::new(frames), bounds), first, uvs))
+}
+
+/// The same for any order of the faces and of their corners.
+fn sorted_faces(geometry: &Geometry) -> Vec<Vec<u32>> {
+    let mut faces: Vec<Vec<u32>> = geometry.faces().map(<[u32]>::to_vec).collect();
+    faces.iter_mut().for_each(|face| face.sort_unstable());
+    faces.sort_unstable();
+    faces
+}
+
+struct Frames(Vec<PathBuf>);
+
+impl MeshSource for Frames {
+    fn mesh(&self, index: usize) -> Result<UvMesh> {
+        with_uvs(&self.0[index], read_with_faces(&self.0[index])?)
+    }
+}

@@ -1,0 +1,81 @@
+//! All the volumes of a file that may hold several.
+
+use std::path::{Path, PathBuf};
+
+use super::table::{grid_reader, is_dense};
+use super::vdb;
+use crate::formats::io::has_extension;
+use crate::{Error, OpenOptions, Result, Volume};
+
+/// The volumes that an export carries from one file to another: every grid of a VDB, or else one.
+#[derive(Clone, Debug)]
+pub struct Grids {
+    pub(crate) path: PathBuf,
+    pub(crate) volumes: Vec<Volume>,
+    /// The position of the one that is drawn.
+    pub(crate) main: usize,
+}
+
+impl Grids {
+    /// Opens all that a file named like `output` can hold of a voxel file. `options` may choose one grid.
+    ///
+    /// # Errors
+    /// As [`Volume::open_with`], or one of the grids is of a type that is not read.
+    pub fn open(path: impl AsRef<Path>, options: &OpenOptions, output: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        match grid_reader(path).filter(|_| Self::are_all_kept(path, options, output.as_ref())) {
+            Some(open) => {
+                let (volumes, main) = open(path).and_then(|file| file.volumes(path)).map_err(|e| e.in_file(path))?;
+                Ok(Self { path: path.to_owned(), volumes, main })
+            }
+            None => Volume::open_with(path, options).map(|volume| Self::single(volume, path)),
+        }
+    }
+
+    /// Whether [`Grids::open`] reads every grid of a file, and not just the one that is drawn.
+    pub fn are_all_kept(path: &Path, options: &OpenOptions, output: &Path) -> bool {
+        options.grid.is_none() && grid_reader(path).is_some() && has_extension(output, "vdb")
+    }
+
+    /// Whether a file of this name holds every voxel of its box. The frames of a sequence then need one grid.
+    pub fn is_dense(output: &Path) -> bool {
+        is_dense(output)
+    }
+
+    /// One volume, and the name by which errors call it.
+    pub fn single(volume: Volume, path: impl AsRef<Path>) -> Self {
+        Self { path: path.as_ref().to_owned(), volumes: vec![volume], main: 0 }
+    }
+
+    /// In the file's order.
+    pub fn volumes(&self) -> &[Volume] {
+        &self.volumes
+    }
+
+    /// The one that a picture would show.
+    pub fn main(&self) -> &Volume {
+        &self.volumes[self.main]
+    }
+
+    /// Changes the one that a picture would show.
+    ///
+    /// # Errors
+    /// Those of `change`.
+    pub fn map_main(mut self, change: impl FnOnce(&Volume) -> Result<Volume>) -> Result<Self> {
+        self.volumes[self.main] = change(self.main()).map_err(|error| error.in_file(&self.path))?;
+        Ok(self)
+    }
+
+    /// As [`Volume::save_with_progress`].
+    ///
+    /// # Errors
+    /// As that, or there are several volumes and the file is no `.vdb`.
+    pub fn save(&self, path: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
+        let path = path.as_ref();
+        match &self.volumes[..] {
+            [volume] => volume.save_with_progress(path, progress),
+            volumes if has_extension(path, "vdb") => vdb::write_all(volumes, path, &progress),
+            _ => Err(Error::input("this format holds one grid", "write a .vdb file").in_file(path)),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! The key/value pairs of an NRRD header that shellvox has no use for, and puts back when it writes one.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::header::Header;
+use super::segments;
+use crate::formats::volume::content::NOTE_KEY;
+
+pub(super) type Pairs = BTreeMap<String, String>;
+
+/// 3D Slicer's keys that count voxels from the first, and so would be wrong on a grid that has grown.
+const OF_THE_GRID: [&str; 2] = ["Extent", "Segmentation_ReferenceImageExtentOffset"];
+
+/// `.svx` files keep these names.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Kept {
+    pub content: Option<String>,
+    pub pairs: Pairs,
+    /// By each segment's label, its keys without `SegmentN_`.
+    pub segments: BTreeMap<i32, Pairs>,
+}
+
+impl Kept {
+    /// `None` if there is nothing to keep. The keys of a diffusion series do not hold for its first volume alone.
+    pub fn of(header: &Header, is_series: bool) -> Option<Self> {
+        let mut kept = Self { content: header.get("content").map(|field| field.value.clone()), ..Self::default() };
+        let labels: BTreeMap<usize, i32> = segments::swatches(header).map(|(at, swatch)| (at, swatch.label)).collect();
+        let is_of_series = |key: &str| is_series && (key.starts_with("DWMRI_") || key == "modality");
+        for (key, value) in &header.pairs {
+            let (pairs, key) = match segments::split_key(key) {
+                Some((index, key)) => (labels.get(&index).map(|&label| kept.segments.entry(label).or_default()), key),
+                None => (Some(&mut kept.pairs), key.as_str()),
+            };
+            if let Some(pairs) = pairs.filter(|_| key != NOTE_KEY && !OF_THE_GRID.contains(&key) && !is_of_series(key))
+            {
+                pairs.insert(key.to_owned(), value.clone());
+            }
+        }
+        (kept != Self::default()).then_some(kept)
+    }
+}
