@@ -10,10 +10,8 @@ use rstar::primitives::{GeomWithData, Rectangle};
 use super::nearest::envelope;
 use super::shell::ripple::signed_volume;
 use super::{Cage, CageKind, Level};
-use crate::volume::{BRICK_SIDE, BrickKey, Layer, Look};
-use crate::{
-    Animation, Bounds, BrickSource, Channel, Layout, Region, Result, Role, ValueRange, ValueType, View, Volume,
-};
+use crate::volume::{BRICK_SIDE, BrickKey, Layer};
+use crate::{Animation, Bounds, BrickSource, Channel, Layout, Region, Result, Role, ValueRange, ValueType, Volume};
 
 /// Of a volume with more bricks than this, an even sample is counted.
 const MOST_BRICKS: usize = 12_000;
@@ -22,6 +20,8 @@ const MOST_FRAMES: usize = 256;
 /// Centres are moved by this many voxels, so that one on a face counts for one tetrahedron.
 const NUDGE: DVec3 = DVec3::new(1.3e-5, 2.9e-5, 4.7e-5);
 const HELD_ONCE: [u8; 3] = [0xaa; 3];
+pub(crate) const MISSED: [u8; 3] = [0xff, 0x30, 0x30];
+pub(crate) const HELD_TWICE: [u8; 3] = [0xf5, 0xd8, 0x36];
 
 /// What [`Model::check`](crate::Model::check) finds. The shares run from 0 to 1.
 #[derive(Clone, Debug)]
@@ -146,7 +146,7 @@ fn tally(volume: &Volume, locator: &Locator, brick: Region) -> Result<[u64; 5]> 
     Ok(sums)
 }
 
-/// The matter of `volume` in the colours of [`View::Coverage`]. Each mip level is judged by its own cage.
+/// The matter of `volume` in the colours of [`View::Coverage`](crate::View::Coverage). Each mip level is judged by its own cage.
 pub(crate) fn coverage_volume(volume: &Volume, cage: Arc<Cage>) -> Result<Volume> {
     let own = volume.layout();
     let mut channels = Channel::colored(ValueType::U8, &[]);
@@ -182,11 +182,10 @@ impl BrickSource for Painted {
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
         let locator =
             self.locators[region.level as usize].get_or_init(|| Locator::new(&self.cage, &self.layout, region.level));
-        let (own, look, legend): (_, &Look, _) =
-            (self.volume.read(region)?, self.volume.look(), View::Coverage.legend());
+        let (own, look) = (self.volume.read(region)?, self.volume.look());
         let voxels = own.chunks_exact(self.volume.layout().channels().len()).zip(locator.counts(region));
         for (painted, (voxel, holders)) in values.as_chunks_mut().0.iter_mut().zip(voxels) {
-            let [r, g, b] = [legend[0].1, HELD_ONCE, legend[1].1][usize::from(holders.min(2))].map(f32::from);
+            let [r, g, b] = [MISSED, HELD_ONCE, HELD_TWICE][usize::from(holders.min(2))].map(f32::from);
             *painted = [r, g, b, look.amount(Layer::Surface, voxel), look.amount(Layer::Medium, voxel)];
         }
         Ok(())

@@ -1,11 +1,13 @@
 //! Triangle meshes and their animation.
 
 mod animation;
+mod clips;
 mod hull;
 mod paint;
 pub(crate) mod rig;
 mod rigged;
 mod smooth;
+mod stencil;
 mod texture;
 mod triangle;
 mod uv;

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
+use super::stencil::Stencil;
 use super::{Animation, Mesh, PoseSource, Rigged};
 use crate::{Error, Result};
 
@@ -25,19 +26,6 @@ const SECOND_RING: f64 = 0.25;
 const STIFFNESS: f64 = 0.005;
 /// Three linear terms, and six quadratic ones.
 const TERMS: usize = 9;
-
-/// For each fine vertex, the weights of some coarse ones.
-pub(crate) struct Stencil(pub Vec<Vec<(u32, f64)>>);
-
-impl Stencil {
-    pub fn apply(&self, coarse: &[DVec3]) -> Vec<DVec3> {
-        let sum = |taps: &Vec<(u32, f64)>| {
-            let base = coarse[taps[0].0 as usize];
-            base + taps.iter().map(|&(vertex, weight)| (coarse[vertex as usize] - base) * weight).sum::<DVec3>()
-        };
-        self.0.par_iter().with_min_len(1024).map(sum).collect()
-    }
-}
 
 struct Smoothed(Animation, Arc<Stencil>);
 

@@ -1,7 +1,5 @@
 //! One model on the device, as far as its geometry goes.
 
-use std::sync::Arc;
-
 use bytemuck::Zeroable;
 
 use super::abi::{self, BATCH_CONTROLS, BATCH_TETS, BATCH_VERTICES, CAGE_SHELL, CAGE_SOLID, CLIP_FIRST, VolumeParams};
@@ -10,41 +8,11 @@ use super::motion::{self, Clip, Motion};
 use super::store::{Kept, Store};
 use super::view::{Extent, narrow, voxels_per_unit};
 use super::{cage, rig};
-use crate::cage::{Cage, Tiling};
-use crate::{Animation, CageKind, Filter, Result, Volume};
+use crate::cage::Deformer;
+use crate::{Filter, Result, Volume};
 
 /// A model with more instances than this gets coarser cages for the distance.
 const MANY: usize = 16;
-
-/// An animated mesh with the cage that was fitted to it.
-#[derive(Clone, Debug)]
-pub(crate) struct Deformer {
-    pub animation: Arc<Animation>,
-    pub cage: Arc<Cage>,
-    /// What was asked for.
-    pub kind: CageKind,
-    /// If the volume is mapped by UVs.
-    pub tiling: Option<Tiling>,
-}
-
-impl Deformer {
-    pub fn is_same(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.animation, &other.animation) && Arc::ptr_eq(&self.cage, &other.cage)
-    }
-
-    /// The frame whose own cage a time needs, if the frames differ in their faces.
-    pub fn remeshed_at(&self, time: f64) -> Option<usize> {
-        self.animation.meshes().map(|_| self.animation.blend_at(time).poses[0])
-    }
-
-    /// Such a frame as a still.
-    pub fn of_frame(&self, index: usize) -> Result<Self> {
-        let Some((meshes, tiling)) = self.animation.meshes().zip(self.tiling) else { return Ok(self.clone()) };
-        let mesh = meshes.mesh(index)?;
-        let still = Animation::still(mesh.mesh.clone());
-        Ok(Self { cage: Arc::new(tiling.cage(&still, &mesh)?), animation: Arc::new(still), ..self.clone() })
-    }
-}
 
 /// What a scene asks of one of its models.
 #[derive(Clone)]

@@ -3,6 +3,7 @@
 use super::abi::{self, LEGEND_CLASSES, Vec3};
 use super::device::{Buffer, Device};
 use crate::Result;
+use crate::cage::{HELD_TWICE, MISSED};
 use crate::color::SrgbTables;
 
 /// From cold to hot.
@@ -80,7 +81,7 @@ impl View {
             Self::Cage => vec![("edges", [0x7d, 0xe3, 0xff])],
             Self::Depth => ramp(["1", "2", "3–4", "5–8", "9–16", "17–32", "33–64", "more"]),
             Self::Detail => ramp(["0", "1", "2", "3", "4", "5", "6", "more"]),
-            Self::Coverage => vec![("missed", [0xff, 0x30, 0x30]), ("held twice", [0xf5, 0xd8, 0x36])],
+            Self::Coverage => vec![("missed", MISSED), ("held twice", HELD_TWICE)],
             Self::Flipped => vec![("in sight", [0xff, 0x30, 0x30]), ("hidden", [0xc8, 0x82, 0x3c])],
         }
     }

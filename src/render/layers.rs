@@ -1,30 +1,15 @@
 //! What a compositor wants beside the colours: depth, normals and rest positions.
 
-use glam::{DAffine3, Vec3};
+use glam::DAffine3;
 use rayon::prelude::*;
 
 use super::abi::{self, Frame};
 use super::device::{Buffer, Device};
+use super::picture::Sighting;
 use super::subject::Subject;
 use super::targets::{NOTHING, area};
 use super::view::{ViewSpace, voxel_from_world, widen};
 use crate::Result;
-
-/// What the ray through a pixel's centre meets: a surface, or the place where a medium has taken a quarter of the light.
-///
-/// A thinner medium with no surface behind it gives its mean, weighted by opacity.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Sighting {
-    /// From the eye along the camera's axis, in world units.
-    pub depth: f32,
-    /// In world space, on the side of the camera.
-    pub normal: Vec3,
-    /// Where that matter is in the rest pose, in its model's space.
-    pub rest: Vec3,
-    /// The instance's position in the scene's list.
-    pub instance: u32,
-}
 
 pub(super) struct Layers {
     sightings: Buffer<abi::Sighting>,

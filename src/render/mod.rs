@@ -31,15 +31,13 @@ mod subject;
 mod targets;
 mod view;
 
-pub(crate) use actor::Deformer;
 pub(crate) use cpu::cpu_info;
 pub use debug_view::View;
 pub use device::DeviceInfo;
 pub(crate) use frame::{Engine, Purpose};
 pub use instance::Instance;
-pub use layers::Sighting;
 pub use light::{Ground, Light, LightKind};
-pub use picture::{Bitmap, Picture};
+pub use picture::{Bitmap, Picture, Sighting};
 pub use report::{FrameStats, Segment};
 pub use settings::{Backend, DeviceOptions, Filter, Pipeline, Settings, Shading, Tone};
 pub(crate) use subject::Cast;

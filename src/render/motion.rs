@@ -8,9 +8,10 @@ use rayon::prelude::*;
 
 use super::abi::{self, CLIP_FIRST, PoseKey, Vec3};
 use super::device::Buffer;
+use super::rig;
 use super::store::Store;
 use super::view::{Extent, narrow};
-use super::{Deformer, rig};
+use crate::cage::Deformer;
 use crate::mesh::Rigged;
 use crate::mesh::rig::{Point, Reach};
 use crate::{Bounds, Result};

@@ -2,8 +2,25 @@
 
 use rayon::prelude::*;
 
-use super::Sighting;
+use glam::Vec3;
+
 use crate::color::SrgbTables;
+
+/// What the ray through a pixel's centre meets: a surface, or the place where a medium has taken a quarter of the light.
+///
+/// A thinner medium with no surface behind it gives its mean, weighted by opacity.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Sighting {
+    /// From the eye along the camera's axis, in world units.
+    pub depth: f32,
+    /// In world space, on the side of the camera.
+    pub normal: Vec3,
+    /// Where that matter is in the rest pose, in its model's space.
+    pub rest: Vec3,
+    /// The instance's position in the scene's list.
+    pub instance: u32,
+}
 
 /// Premultiplied RGBA in linear light, row by row from the top.
 #[derive(Clone, Debug, PartialEq)]

@@ -9,11 +9,12 @@ use super::abi::{
     self, CLIP_BOX, CLIP_REST, ExitPlane, FADE_START_PERCENT, Frame, NONE, PIPELINE_DIRECT, PIPELINE_FULL,
     PIPELINE_WALK, Tet, TetTraits,
 };
-use super::actor::{Actor, Deformer, Role};
+use super::actor::{Actor, Role};
 use super::device::{Buffer, Device};
 use super::motion;
 use super::view::{Extent, FAR_SIDE_SLACK, Grain, ViewSpace, double_rows, rows, voxel_from_world};
 use super::{Instance, Light, Pipeline, Settings, Shot};
+use crate::cage::Deformer;
 use crate::{Bounds, Filter, Result, Volume};
 
 /// A scene, as far as the renderer knows it.

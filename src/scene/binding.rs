@@ -6,9 +6,8 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 
 use super::Model;
-use crate::cage::{Cage, Tiling, align, align_flag};
+use crate::cage::{Cage, Deformer, Tiling, align, align_flag};
 use crate::formats::open_mapped;
-use crate::render::Deformer;
 use crate::{Animation, CageKind, Result, UvMapping, Volume};
 
 /// The fit is poor when more than this share of the voxels' outline is far from the mesh.

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
-use crate::cage::{Cage, coverage_volume, matter_bounds};
-use crate::render::Deformer;
+use crate::cage::{Cage, Deformer, coverage_volume, matter_bounds};
 use crate::{Animation, Appearance, Bounds, Check, Error, Grids, OpenOptions, PosedCage, Result, Volume};
 
 /// Voxels that never change, and optionally an animated mesh that deforms them. Clones share both.

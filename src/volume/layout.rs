@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3, UVec3};
+use glam::{DAffine3, DVec3, IVec3, UVec3};
 
-use super::{BRICK_SIDE, Channel, Meaning, Region, Role, Space};
+use super::{BRICK_SIDE, BrickKey, Channel, Meaning, Region, Role, Space};
 use crate::{Bounds, Error, Result};
 
 /// The most voxels along one side.
@@ -176,5 +176,16 @@ impl Layout {
     /// The position of the first channel with a role.
     pub(crate) fn find(&self, role: Role) -> Option<usize> {
         self.channels.iter().position(|channel| channel.role == role)
+    }
+}
+
+impl BrickKey {
+    pub fn root(layout: &Layout) -> Self {
+        Self { level: layout.coarsest_level(), at: UVec3::ZERO }
+    }
+
+    /// The brick's voxels that lie inside the volume.
+    pub fn region_in(self, layout: &Layout) -> Option<Region> {
+        self.region().clipped(IVec3::ZERO, layout.size_at(self.level))
     }
 }

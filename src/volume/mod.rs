@@ -17,6 +17,7 @@ mod memory;
 mod mip;
 mod number;
 mod plane;
+mod region;
 mod source;
 mod spool;
 pub(crate) mod voxelize;
@@ -41,8 +42,9 @@ pub(crate) use meaning::{Kind, Meaning, Space, Stored, Swatch, Variance, Vector}
 pub(crate) use memory::{VolumeBuilder, read_brick};
 pub(crate) use mip::downsample;
 pub(crate) use number::{Number, Sample};
-pub(crate) use source::{BRICK_SIDE, BRICK_VOXELS, BrickKey, corner};
-pub use source::{BrickSource, Region};
+pub use region::Region;
+pub(crate) use region::{BRICK_SIDE, BRICK_VOXELS, BrickKey, corner};
+pub use source::BrickSource;
 
 use crate::{Bounds, Error, Result};
 

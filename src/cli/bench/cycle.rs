@@ -6,7 +6,7 @@ use shellvox::{FrameStats, Result, Scene};
 
 use super::Stage;
 use super::check::Check;
-use super::report::Row;
+use super::row::Row;
 
 /// How many of the timed pictures are checked.
 const CHECKED: u32 = 4;

@@ -6,15 +6,14 @@
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use serde::Serialize;
 use shellvox::glam::{DQuat, DVec3};
-use shellvox::{ByteSize, Camera, FrameStats, Picture, Result};
+use shellvox::{Camera, FrameStats, Picture, Result};
 
 use super::Stage;
 use super::check::Check;
 use super::cycle::time_at;
-use super::report::Row;
 use super::route::Spot;
+use super::row::{Row, Streaming};
 
 const FRAMES_A_SECOND: f64 = 120.0;
 /// How far above the matter the flight ends, in voxels.
@@ -25,31 +24,6 @@ const LOOK_AHEAD: usize = 6;
 const CUTS: [f64; 8] = [0.3, 0.9, 0.45, 0.7, 0.35, 0.6, 0.4, 0.5];
 /// A cut that is not sharp by then is taken never to be.
 const PATIENCE: Duration = Duration::from_secs(10);
-
-/// What a flight reports besides its frames' times.
-#[derive(Serialize)]
-pub struct Streaming {
-    /// From opening the volume to having a picture on the host.
-    first_picture_s: f64,
-    /// For each cut, the time until no pixel came from an ancestor; null if that never happened.
-    cuts_ms: Vec<Option<f64>>,
-    /// The bricks that entered the cache, and their bytes there, per second while cuts were being sharpened.
-    bricks_per_s: f64,
-    gigabytes_per_s: f64,
-    /// The most memory that the process has had, where the system tells.
-    peak_host_bytes: Option<u64>,
-}
-
-impl std::fmt::Display for Streaming {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { first_picture_s, bricks_per_s, gigabytes_per_s, .. } = self;
-        let cuts: Vec<_> =
-            self.cuts_ms.iter().map(|cut| cut.map_or("never".to_owned(), |ms| format!("{ms:.0}"))).collect();
-        writeln!(f, "  first picture after {first_picture_s:.2} s; sharp after cuts in {} ms", cuts.join(", "))?;
-        let memory = self.peak_host_bytes.map_or("unknown".to_owned(), |bytes| ByteSize(bytes).to_string());
-        write!(f, "  {bricks_per_s:.0} bricks/s, {gigabytes_per_s:.2} GB/s; peak host memory {memory}")
-    }
-}
 
 /// `opened` is when the volume began to be opened.
 pub fn time(stage: &mut Stage, count: u32, opened: Instant) -> Result<Row> {

@@ -6,6 +6,7 @@ mod flight;
 mod plot;
 mod report;
 mod route;
+mod row;
 mod sweep;
 
 use std::path::{Path, PathBuf};
@@ -14,7 +15,8 @@ use std::time::Instant;
 use clap::Args;
 use shellvox::{Builtin, Camera, DeviceInfo, Error, Renderer, Result, Settings};
 
-use self::report::{Report, Row};
+use self::report::Report;
+use self::row::Row;
 use self::sweep::{Quantity, Step, Sweep};
 use super::flags::input::{Input, InputFlags, has_extension};
 use super::flags::view::{CameraFlags, DeviceFlags, PictureFlags, PipelineName};

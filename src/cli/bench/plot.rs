@@ -5,7 +5,7 @@ use std::error::Error;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-use super::report::Row;
+use super::row::Row;
 use super::sweep::Quantity;
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;

@@ -6,13 +6,11 @@ use std::str::FromStr;
 use glam::{DAffine3, DVec3, IVec3};
 
 use super::cubes::Cubes;
-use super::table::{Request, VolumeFormat};
+use super::request::Request;
 use crate::formats::io::input::Input;
 use crate::formats::io::{open_file, quoted};
 use crate::volume::{Meaning, Swatch};
 use crate::{Error, Result, Volume};
-
-pub(super) const FORMATS: &[VolumeFormat] = &[VolumeFormat { extension: "binvox", read, write: None, grids: None }];
 
 const CLAY: [u8; 4] = [0xd8, 0xd2, 0xc6, 0xff];
 
@@ -25,7 +23,7 @@ struct Header {
     length: usize,
 }
 
-fn read(Request { path, .. }: Request) -> Result<Volume> {
+pub(super) fn read(Request { path, .. }: Request) -> Result<Volume> {
     let mut bytes = Vec::new();
     open_file(path)?.0.read_to_end(&mut bytes).map_err(|error| Error::reading(path, &error))?;
     let Header { size, corner, scale, length } = header(&bytes)?;

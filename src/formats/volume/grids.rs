@@ -1,8 +1,9 @@
-//! All the volumes of a file that may hold several.
+//! All the volumes of a file that may hold several, and conversion from one file to another.
 
 use std::path::{Path, PathBuf};
 
-use super::table::{grid_reader, is_dense};
+use super::request::Request;
+use super::table::{grid_reader, is_dense, read, writer};
 use super::vdb;
 use crate::formats::io::has_extension;
 use crate::{Error, OpenOptions, Result, Volume};
@@ -77,5 +78,39 @@ impl Grids {
             volumes if has_extension(path, "vdb") => vdb::write_all(volumes, path, &progress),
             _ => Err(Error::input("this format holds one grid", "write a .vdb file").in_file(path)),
         }
+    }
+}
+
+impl Volume {
+    /// Like [`Volume::open`] and then [`Volume::save_with_progress`]. A `.vdb` gets every grid of a VDB.
+    ///
+    /// A dense file is baked to `.svx` in memory that does not grow with the volume: its non-zero bricks wait
+    /// in a temporary file on the output's disk.
+    ///
+    /// # Errors
+    /// As for those two.
+    pub fn convert(input: impl AsRef<Path>, output: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
+        Self::convert_with(input, &OpenOptions::default(), output, progress)
+    }
+
+    /// As [`Volume::convert`], with a choice of grid.
+    ///
+    /// # Errors
+    /// As [`Volume::convert`], or the file has no such grid.
+    pub fn convert_with(
+        input: impl AsRef<Path>,
+        options: &OpenOptions,
+        output: impl AsRef<Path>,
+        progress: impl Fn(f64) + Sync,
+    ) -> Result<()> {
+        let output = output.as_ref();
+        let write = writer(output)?;
+        if Grids::are_all_kept(input.as_ref(), options, output) {
+            return Grids::open(input, options, output)?.save(output, progress);
+        }
+        // A .vox file shows the volume's look, which needs its mips.
+        let only_for = Some(output).filter(|output| !has_extension(output, "vox"));
+        let volume = read(Request { path: input.as_ref(), output: only_for, grid: options.grid.as_deref() })?;
+        write(&volume, output, &progress)
     }
 }

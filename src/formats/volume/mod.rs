@@ -10,6 +10,7 @@ mod grids;
 mod nifti;
 mod nrrd;
 mod nvdb;
+mod request;
 mod sparse;
 mod svx;
 mod table;

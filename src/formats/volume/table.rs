@@ -2,41 +2,47 @@
 
 use std::path::Path;
 
+use super::request::Request;
 use super::sparse::GridFile;
 use super::{binvox, nifti, nrrd, nvdb, svx, vdb, vox};
-use crate::formats::Grids;
-use crate::formats::io::{choose, has_extension};
+use crate::formats::io::{Formats, choose, has_extension, kind_of};
 use crate::{Error, Result, Volume};
 
-/// What a reader is asked for.
+type VolumeReader = fn(Request) -> Result<Volume>;
+type GridReader = fn(&Path) -> Result<GridFile>;
+type VolumeWriter = fn(&Volume, &Path, &(dyn Fn(f64) + Sync)) -> Result<()>;
+
 #[derive(Clone, Copy)]
-pub(super) struct Request<'a> {
-    pub path: &'a Path,
-    /// The file that the volume is only going to be saved to, if that is so.
-    pub output: Option<&'a Path>,
-    /// The grid that the user named.
-    pub grid: Option<&'a str>,
+enum Reader {
+    One(VolumeReader),
+    /// It lists a file's named grids.
+    Grids(GridReader),
 }
 
-pub(super) type VolumeReader = fn(Request) -> Result<Volume>;
-pub(super) type GridReader = fn(&Path) -> Result<GridFile>;
-pub(super) type VolumeWriter = fn(&Volume, &Path, &(dyn Fn(f64) + Sync)) -> Result<()>;
-
-/// One extension, and what handles it.
-pub(super) struct VolumeFormat {
-    /// In lower case, without the first dot.
-    pub extension: &'static str,
-    pub read: VolumeReader,
-    pub write: Option<VolumeWriter>,
-    /// Lists a file's named grids, if it may hold several.
-    pub grids: Option<GridReader>,
-}
-
-fn formats() -> impl Iterator<Item = &'static VolumeFormat> {
-    [nrrd::FORMATS, svx::FORMATS, vox::FORMATS, vdb::FORMATS, nvdb::FORMATS, nifti::FORMATS, binvox::FORMATS]
-        .into_iter()
-        .flatten()
-}
+/// By their extensions, in lower case and without the first dot.
+const READERS: Formats<Reader> = &[
+    ("nrrd", Reader::One(nrrd::read)),
+    ("nhdr", Reader::One(nrrd::read)),
+    ("svx", Reader::One(|request| svx::read(request.path))),
+    ("vox", Reader::One(vox::read)),
+    ("vdb", Reader::Grids(vdb::open)),
+    ("nvdb", Reader::Grids(nvdb::open)),
+    ("nii", Reader::One(nifti::read)),
+    ("nii.gz", Reader::One(nifti::read)),
+    ("hdr", Reader::One(nifti::read)),
+    ("hdr.gz", Reader::One(nifti::read)),
+    ("binvox", Reader::One(binvox::read)),
+];
+const WRITERS: Formats<VolumeWriter> = &[
+    ("nrrd", nrrd::write),
+    ("svx", svx::write),
+    ("vox", vox::write),
+    ("vdb", |volume, path, progress| vdb::write_all(std::slice::from_ref(volume), path, progress)),
+    ("nii", nifti::write),
+    ("nii.gz", nifti::write),
+];
+/// These hold every voxel of their box.
+const DENSE: [&str; 3] = ["nrrd", "nii", "nii.gz"];
 
 /// Choices for [`Volume::open_with`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -65,38 +71,6 @@ impl Volume {
     /// As [`Volume::open`], or the file has no such grid.
     pub fn open_with(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Self> {
         read(Request { path: path.as_ref(), output: None, grid: options.grid.as_deref() })
-    }
-
-    /// Like [`Volume::open`] and then [`Volume::save_with_progress`]. A `.vdb` gets every grid of a VDB.
-    ///
-    /// A dense file is baked to `.svx` in memory that does not grow with the volume: its non-zero bricks wait
-    /// in a temporary file on the output's disk.
-    ///
-    /// # Errors
-    /// As for those two.
-    pub fn convert(input: impl AsRef<Path>, output: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
-        Self::convert_with(input, &OpenOptions::default(), output, progress)
-    }
-
-    /// As [`Volume::convert`], with a choice of grid.
-    ///
-    /// # Errors
-    /// As [`Volume::convert`], or the file has no such grid.
-    pub fn convert_with(
-        input: impl AsRef<Path>,
-        options: &OpenOptions,
-        output: impl AsRef<Path>,
-        progress: impl Fn(f64) + Sync,
-    ) -> Result<()> {
-        let output = output.as_ref();
-        let write = writer(output)?;
-        if Grids::are_all_kept(input.as_ref(), options, output) {
-            return Grids::open(input, options, output)?.save(output, progress);
-        }
-        // A .vox file shows the volume's look, which needs its mips.
-        let only_for = Some(output).filter(|output| !has_extension(output, "vox"));
-        let volume = read(Request { path: input.as_ref(), output: only_for, grid: options.grid.as_deref() })?;
-        write(&volume, output, &progress)
     }
 
     /// Writes a voxel file. `docs/volumes.md` says what each format keeps.
@@ -132,26 +106,27 @@ impl Volume {
 }
 
 pub(super) fn grid_reader(path: &Path) -> Option<GridReader> {
-    formats().find(|format| has_extension(path, format.extension))?.grids
+    match READERS.iter().find(|(extension, _)| has_extension(path, extension))? {
+        (_, Reader::Grids(open)) => Some(*open),
+        _ => None,
+    }
 }
 
 pub(super) fn is_dense(path: &Path) -> bool {
-    nrrd::FORMATS.iter().chain(nifti::FORMATS).any(|format| has_extension(path, format.extension))
+    DENSE.iter().any(|extension| has_extension(path, extension))
 }
 
-fn writer(path: &Path) -> Result<VolumeWriter> {
-    let writers: Vec<_> = formats().filter_map(|format| Some((format.extension, format.write?))).collect();
-    choose(&writers, path, "write a volume to")
+pub(super) fn writer(path: &Path) -> Result<VolumeWriter> {
+    choose(WRITERS, path, "write a volume to")
 }
 
-fn read(request: Request) -> Result<Volume> {
-    let formats: Vec<_> = formats().map(|format| (format.extension, format)).collect();
-    let format = choose(&formats, request.path, "read a volume from")?;
-    let outcome = match request.grid {
-        Some(_) if format.grids.is_none() => {
-            Err(Error::input(format!("a .{} file has no named grids", format.extension), "leave out --grid"))
+pub(super) fn read(request: Request) -> Result<Volume> {
+    let outcome = match choose(READERS, request.path, "read a volume from")? {
+        Reader::Grids(open) => open(request.path).and_then(|file| file.volume(request)),
+        Reader::One(_) if request.grid.is_some() => {
+            Err(Error::input(format!("{} has no named grids", kind_of(request.path)), "leave out --grid"))
         }
-        _ => (format.read)(request),
+        Reader::One(read) => read(request),
     };
     outcome.map_err(|error| error.in_file(request.path))
 }

@@ -5,10 +5,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::encode::{Brick, NodeKey};
-use super::loader::Request;
+use super::brick::{Brick, NodeKey};
 use crate::render::abi::{NODE_EMPTY, NODE_MISSING, NODE_SELF, NODE_SLOT_BITS, NONE, Patch, Placement};
 use crate::volume::Layer;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Request {
+    pub node: NodeIndex,
+    pub key: NodeKey,
+}
 
 /// A position in the node pool: 8 × the parent's slot + the octant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

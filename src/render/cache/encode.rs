@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 
+use super::brick::{Brick, NodeKey};
 use super::{gradient, scalar};
 use crate::render::abi::{BLANK_EXPONENT, EMISSION_STEPS, NODE_EMPTY, NODE_MISSING, NODE_SELF, Upload};
 use crate::volume::{BrickKey, CORNERS, CellSet, Cells, Layer, corner};
@@ -9,36 +10,6 @@ use crate::{Result, Volume};
 
 /// Opacities below 2⁻⁴⁰ are nothing.
 const MAX_EXPONENT: u32 = BLANK_EXPONENT - 1;
-
-/// A brick's own slot, and those of its gradients and its colours.
-pub(super) const MAX_BRICK_SLOTS: usize = 3;
-
-/// A brick as the pool takes it.
-pub(super) struct Brick {
-    pub main: Box<Upload>,
-    /// A medium's gradients, and a scalar's own colours. Only their texels count.
-    pub companions: [Option<Box<Upload>>; 2],
-}
-
-impl Brick {
-    pub fn uploads(&self) -> impl Iterator<Item = &Upload> {
-        [&*self.main].into_iter().chain(self.companions.iter().flatten().map(|upload| &**upload))
-    }
-}
-
-/// A node of one of a model's two octrees.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct NodeKey {
-    pub model: u8,
-    pub layer: Layer,
-    pub brick: BrickKey,
-}
-
-impl NodeKey {
-    pub fn child(self, octant: usize) -> Self {
-        Self { brick: BrickKey { level: self.brick.level - 1, at: self.brick.at * 2 + corner(octant) }, ..self }
-    }
-}
 
 /// The scalar that a layer's texels hold, if they are not colours.
 fn scalar_of(volume: &Volume, layer: Layer) -> Option<usize> {

@@ -6,19 +6,14 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::directory::NodeIndex;
-use super::encode::{Brick, MAX_BRICK_SLOTS, NodeKey, encode};
+use super::brick::{Brick, MAX_BRICK_SLOTS};
+use super::directory::Request;
+use super::encode::encode;
 use crate::render::abi::Upload;
 use crate::{Error, Result, Volume};
 
 /// Neighbouring requests share voxels, so one worker takes a run of them.
 const RUN: usize = 32;
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Request {
-    pub node: NodeIndex,
-    pub key: NodeKey,
-}
 
 pub(super) struct Loaded {
     pub request: Request,

@@ -4,6 +4,7 @@
 //! once, for a frame that is saved, or starts to and lets the frame go on. When the pool is full, the
 //! least recently used leaves go. The coarsest levels are pinned, and so is all that shows of a small volume.
 
+mod brick;
 mod directory;
 mod encode;
 mod gradient;
@@ -15,9 +16,10 @@ mod size;
 
 use rayon::prelude::*;
 
-use self::directory::{Directory, NodeIndex};
-use self::encode::{Brick, MAX_BRICK_SLOTS, NodeKey, may_show, slots_for};
-use self::loader::{Loaded, Loader, Request};
+use self::brick::{Brick, MAX_BRICK_SLOTS, NodeKey};
+use self::directory::{Directory, NodeIndex, Request};
+use self::encode::{may_show, slots_for};
+use self::loader::{Loaded, Loader};
 use self::looks::Looks;
 pub(super) use self::pool::SLOT_BYTES;
 use self::pool::{DevicePool, MAX_SLOTS};

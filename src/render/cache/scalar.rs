@@ -5,7 +5,7 @@
 
 use bytemuck::Zeroable;
 
-use super::encode::Brick;
+use super::brick::Brick;
 use super::gradient;
 use crate::render::abi::{self, NODE_EMPTY, NODE_MISSING, NODE_SELF, SCALAR_STEPS, Upload};
 use crate::volume::{AROUND, AROUND_SIDE, CORNER_SIDE, CORNERS, Cells, Corners, Look, corner_rows};

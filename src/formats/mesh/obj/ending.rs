@@ -1,4 +1,4 @@
-//! Tells a file that was cut off from one that only lacks its final line break.
+//! Reads a file, and tells one that was cut off from one that only lacks its final line break.
 //!
 //! A cut can leave a valid statement: `0.25` of `0.257`, or `f 7 8 1` of `f 7 8 12`. The evidence is
 //! then that a program writes all its lines alike, and all the frames of a sequence alike.
@@ -41,6 +41,23 @@ impl Sibling {
         let only_last_differs = known.next() == Some(false) && known.all(|known| known);
         (ends_in_face && triangles == self.triangles && only_last_differs)
             .then(|| format!("only its last face differs from those of {name}"))
+    }
+}
+
+impl Geometry {
+    /// Reads a file. `sibling` is asked for another file of the same mesh only if this one has no final line break.
+    pub fn read<'a>(
+        path: &Path,
+        detail: Detail,
+        sibling: impl FnOnce() -> Result<Option<&'a Sibling>>,
+    ) -> Result<Self> {
+        let text = read_text(path)?;
+        let detail = if matches!(text.last(), Some(b'\n' | b'\r')) { detail } else { Detail::Faces };
+        let (geometry, unterminated) = Self::parse(&text, detail).map_err(|error| error.in_file(path))?;
+        if let Some(last) = unterminated {
+            check_ending(&text, &last, &geometry, sibling()?).map_err(|error| error.in_file(path))?;
+        }
+        Ok(geometry)
     }
 }
 

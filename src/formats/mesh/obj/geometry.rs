@@ -1,12 +1,10 @@
 //! The vertices and faces of one OBJ file. Every other statement is passed over.
 
 use std::ops::Range;
-use std::path::Path;
 
 use glam::DVec3;
 
-use super::ending::{Sibling, check_ending};
-use super::scan::{Statement, Statements, read_text};
+use super::scan::{Statement, Statements};
 use crate::formats::io::quoted;
 use crate::formats::mesh::polygon::{MAX_CORNERS, triangulate};
 use crate::{Error, Mesh, Result};
@@ -36,21 +34,6 @@ pub(in crate::formats) struct Geometry {
 }
 
 impl Geometry {
-    /// Reads a file. `sibling` is asked for another file of the same mesh only if this one has no final line break.
-    pub fn read<'a>(
-        path: &Path,
-        detail: Detail,
-        sibling: impl FnOnce() -> Result<Option<&'a Sibling>>,
-    ) -> Result<Self> {
-        let text = read_text(path)?;
-        let detail = if matches!(text.last(), Some(b'\n' | b'\r')) { detail } else { Detail::Faces };
-        let (geometry, unterminated) = Self::parse(&text, detail).map_err(|error| error.in_file(path))?;
-        if let Some(last) = unterminated {
-            check_ending(&text, &last, &geometry, sibling()?).map_err(|error| error.in_file(path))?;
-        }
-        Ok(geometry)
-    }
-
     /// Also returns the last statement, if the text ends within it.
     pub(super) fn parse(text: &[u8], detail: Detail) -> Result<(Self, Option<Statement<'_>>)> {
         let mut geometry = Self::default();

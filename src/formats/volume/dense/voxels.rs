@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::read::{Array, Slab};
 use crate::formats::volume::content::{Content, Scale};
 use crate::formats::volume::conversion::Conversion;
-use crate::formats::volume::table::Request;
+use crate::formats::volume::request::Request;
 use crate::volume::{BRICK_SIDE, Kind, Number, Sample, VolumeBuilder, exact};
 use crate::{Error, Layout, Region, Result, Role, ValueType, Volume};
 

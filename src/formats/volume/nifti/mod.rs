@@ -14,21 +14,15 @@ use glam::UVec3;
 
 use self::header::Header;
 use self::kept::Kept;
+pub(super) use self::write::write;
 use super::content::{Content, Note, SCALE_KEY, Scale};
 use super::dense::{Array, MAX_BYTES, color_type, read_voxels};
-use super::table::{Request, VolumeFormat};
+use super::request::Request;
 use crate::formats::io::gzip::Gunzip;
 use crate::formats::io::input::stream_error;
 use crate::formats::io::{has_extension, open_file};
 use crate::volume::{Meaning, Sample, Space, Variance, Vector};
 use crate::{Error, Result, Role, Volume};
-
-pub(super) const FORMATS: &[VolumeFormat] = &[
-    VolumeFormat { extension: "nii", read, write: Some(write::write), grids: None },
-    VolumeFormat { extension: "nii.gz", read, write: Some(write::write), grids: None },
-    VolumeFormat { extension: "hdr", read, write: None, grids: None },
-    VolumeFormat { extension: "hdr.gz", read, write: None, grids: None },
-];
 
 /// Each code of `datatype`, its sample, and the samples in a voxel.
 const TYPES: &[(i64, Sample, usize)] = &[
@@ -58,7 +52,7 @@ const UNIT_BITS: i64 = 7;
 /// The most bytes of extensions that are read.
 const MOST_EXTENSIONS: u64 = 64 << 20;
 
-fn read(request: Request) -> Result<Volume> {
+pub(super) fn read(request: Request) -> Result<Volume> {
     let path = request.path;
     let mut stream = open(path)?;
     let header = Header::read(&mut stream)?;

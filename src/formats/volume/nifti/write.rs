@@ -19,7 +19,7 @@ use crate::formats::volume::export::Export;
 use crate::volume::{Meaning, Sample, Space, Vector};
 use crate::{Error, Result, Role, Volume};
 
-pub(super) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
+pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
     let export = Export::new(volume, path)?;
     let (content, scale) = (export.content(), stored_scale(&export.content().meaning));
     let mut encoding = scale.into_iter().fold(Encoding::new(&export), Encoding::scaled);

@@ -13,16 +13,12 @@ use data::Data;
 use header::Header;
 use kept::Kept;
 
+pub(super) use self::write::write;
 use super::content::{Content, NOTE_KEY, Note};
 use super::dense::{color_type, read_voxels};
-use super::table::{Request, VolumeFormat};
+use super::request::Request;
 use crate::volume::{Sample, Space};
 use crate::{Result, Role, Volume};
-
-pub(super) const FORMATS: &[VolumeFormat] = &[
-    VolumeFormat { extension: "nrrd", read, write: Some(write::write), grids: None },
-    VolumeFormat { extension: "nhdr", read, write: None, grids: None },
-];
 
 /// Every spelling of each type. The first is the one that is written.
 const TYPES: &[(Sample, &[&str])] = &[
@@ -48,7 +44,7 @@ const SPACES: &[(Space, &[&str])] = &[
     (Space::Lps, &["left-posterior-superior", "LPS"]),
 ];
 
-fn read(request: Request) -> Result<Volume> {
+pub(super) fn read(request: Request) -> Result<Volume> {
     let (path, header) = (request.path, Header::read(request.path)?);
     let sample = header.require("type")?.one_of(TYPES)?;
     let axes = Axes::new(&header)?;

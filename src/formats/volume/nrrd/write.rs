@@ -16,7 +16,7 @@ use crate::formats::volume::dense::{Array, Encoding};
 use crate::formats::volume::export::Export;
 use crate::{Error, Result, Role, Volume};
 
-pub(super) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
+pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
     let export = Export::new(volume, path)?;
     let encoding = Encoding::new(&export);
     encoding.array().check_limits().map_err(|error| error.in_file(path))?;

@@ -6,17 +6,9 @@ use std::path::Path;
 
 use self::buffer::Values;
 use super::sparse::{Codec, GridFile, Listing};
-use super::table::VolumeFormat;
 use crate::formats::io::input::FileInput;
 use crate::formats::io::quoted;
 use crate::{Error, Result};
-
-pub(super) const FORMATS: &[VolumeFormat] = &[VolumeFormat {
-    extension: "nvdb",
-    read: |request| open(request.path)?.volume(request),
-    write: None,
-    grids: Some(open),
-}];
 
 const MAJOR_VERSION: u32 = 32;
 /// Older files and grids share the first mark. Then come those of a bare grid and of a file.
@@ -62,7 +54,7 @@ struct Entry {
     length: u64,
 }
 
-fn open(path: &Path) -> Result<GridFile> {
+pub(super) fn open(path: &Path) -> Result<GridFile> {
     let (mut input, mut entries) = (FileInput::open(path)?, Vec::new());
     while input.left() > 0 {
         entries.extend(segment(&mut input)?);

@@ -6,7 +6,8 @@ use std::path::Path;
 use glam::{DAffine3, I64Vec3, IVec3};
 use rayon::prelude::*;
 
-use super::grid::{Class, Grid, LEVELS, Value};
+use super::grid::{Class, Grid, Value};
+use super::levels::LEVELS;
 use crate::formats::io::input::damaged;
 use crate::formats::volume::content::{Content, Note};
 use crate::volume::{BRICK_SIDE, BrickKey, Kind, Look, Number, Sample, Vector, VolumeBuilder, corner, exact};

@@ -3,13 +3,10 @@
 use glam::{DAffine3, IVec3, UVec3};
 use rustc_hash::FxHashMap;
 
+use super::levels::LEVELS;
 use super::marks::{MarkedLeaf, MarkedNode, Marks};
 use crate::ValueType;
 use crate::volume::{Number, Sample, Vector};
-
-/// The sides of a leaf, a lower node and an upper node, as powers of two.
-pub const LEVELS: [u32; 3] = [3, 7, 12];
-pub const LEAF_VOXELS: usize = 512;
 
 /// A scalar uses the first number alone.
 pub type Value = [f32; 3];
@@ -21,13 +18,6 @@ pub enum Class {
     /// Any grid but a level set.
     Fog,
     LevelSet,
-}
-
-/// The first voxel of child `n` of a node of `LEVELS[level]`. A leaf's children are its voxels.
-pub fn child_origin(origin: IVec3, level: usize, n: usize) -> IVec3 {
-    let child = level.checked_sub(1).map_or(0, |below| LEVELS[below]);
-    let (bits, n) = (LEVELS[level] - child, n as i32);
-    origin + ((IVec3::new(n >> (2 * bits), n >> bits, n) & ((1 << bits) - 1)) << child)
 }
 
 pub struct Leaf {

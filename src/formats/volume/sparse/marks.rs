@@ -3,7 +3,7 @@
 use glam::{I64Vec3, IVec3};
 use rustc_hash::FxHashMap;
 
-use super::grid::{LEAF_VOXELS, LEVELS};
+use super::levels::{LEAF_VOXELS, LEVELS};
 use crate::volume::Number;
 use crate::volume::exact::{self, Mark};
 use crate::{BrickSource, Layout, Region, Result, ValueRange};

@@ -3,13 +3,15 @@
 mod build;
 mod codec;
 mod grid;
+mod levels;
 mod marks;
 
 use std::path::Path;
 
 pub(super) use self::codec::Codec;
-pub(super) use self::grid::{Class, Grid, LEAF_VOXELS, LEVELS, Leaf, child_origin};
-use super::table::Request;
+pub(super) use self::grid::{Class, Grid, Leaf};
+pub(super) use self::levels::{LEAF_VOXELS, LEVELS, child_origin};
+use super::request::Request;
 use crate::formats::io::quoted;
 use crate::{Error, Result, Volume};
 

@@ -3,25 +3,13 @@
 
 use std::sync::OnceLock;
 
-use lz4_flex::block::{compress_into, decompress_into, get_maximum_output_size};
+use lz4_flex::block::decompress_into;
 
 use super::channels::{StoredChannel, with_planes};
 use super::damaged;
 use super::file::BlockFile;
 use super::page::{Node, Page};
 use crate::Result;
-
-/// Appends a brick's planes, and tells how many bytes they took. No planes take none.
-pub(super) fn compress(planes: &[u8], bytes: &mut Vec<u8>) -> u32 {
-    if planes.is_empty() {
-        return 0;
-    }
-    let start = bytes.len();
-    bytes.resize(start + get_maximum_output_size(planes.len()), 0);
-    let length = compress_into(planes, &mut bytes[start..]).expect("there is room for the longest output");
-    bytes.truncate(start + length);
-    length as u32
-}
 
 pub(super) struct Bricks {
     compressed: Vec<u8>,

@@ -13,16 +13,10 @@ mod page;
 mod source;
 mod write;
 
-use super::table::VolumeFormat;
+pub(super) use self::source::read;
+pub(super) use self::write::write;
 use crate::volume::BrickKey;
 use crate::{Error, Layout};
-
-pub(super) const FORMATS: &[VolumeFormat] = &[VolumeFormat {
-    extension: "svx",
-    read: |request| source::read(request.path),
-    write: Some(write::write),
-    grids: None,
-}];
 
 /// A page belongs to a node, its *owner*, and holds the 4³ nodes that lie this many levels below it.
 const PAGE_DEPTH: u32 = 2;

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use lz4_flex::block::{compress_into, get_maximum_output_size};
+
 use super::SLOTS;
 use super::block::{Block, Fields};
 use super::channels::{PlaneSet, StoredChannel, with_planes};
@@ -27,7 +29,7 @@ pub(super) fn encode(
     let start = bytes.len();
     let mut records = Vec::new();
     for brick in nodes.iter().flatten() {
-        records.extend(super::bricks::compress(&brick.planes, bytes).to_le_bytes());
+        records.extend(compress(&brick.planes, bytes).to_le_bytes());
         records.extend(brick.ranges.iter().flat_map(|range| [range.min, range.max]).flat_map(f32::to_le_bytes));
     }
     let (index, crc) = (bytes.len(), crc32fast::hash(&bytes[start..]));
@@ -38,6 +40,18 @@ pub(super) fn encode(
     below.iter().flatten().for_each(|&block| Block { offset: offset - block.offset, ..block }.encode(bytes));
     bytes.extend(records);
     Block::of(&bytes[index..], offset)
+}
+
+/// Appends a brick's planes, and tells how many bytes they took. No planes take none.
+fn compress(planes: &[u8], bytes: &mut Vec<u8>) -> u32 {
+    if planes.is_empty() {
+        return 0;
+    }
+    let start = bytes.len();
+    bytes.resize(start + get_maximum_output_size(planes.len()), 0);
+    let length = compress_into(planes, &mut bytes[start..]).expect("there is room for the longest output");
+    bytes.truncate(start + length);
+    length as u32
 }
 
 fn mask<T>(items: &[Option<T>]) -> u64 {

@@ -14,18 +14,10 @@ use self::values::{Encoding, Type};
 pub(super) use self::write::write as write_all;
 use super::content::NOTE_KEY;
 use super::sparse::{Class, Grid, GridFile, Listing};
-use super::table::VolumeFormat;
 use crate::formats::io::input::FileInput;
 use crate::formats::io::quoted;
 use crate::volume::Sample;
 use crate::{Error, Result, ValueType};
-
-pub(super) const FORMATS: &[VolumeFormat] = &[VolumeFormat {
-    extension: "vdb",
-    read: |request| open(request.path)?.volume(request),
-    write: Some(|volume, path, progress| write_all(std::slice::from_ref(volume), path, progress)),
-    grids: Some(open),
-}];
 
 const MAGIC: [u8; 8] = *b" BDV\0\0\0\0";
 const VERSIONS: std::ops::RangeInclusive<u32> = 222..=225;
@@ -48,7 +40,7 @@ struct Descriptor {
     start: u64,
 }
 
-fn open(path: &Path) -> Result<GridFile> {
+pub(super) fn open(path: &Path) -> Result<GridFile> {
     let mut input = FileInput::open(path)?;
     let (file_entries, descriptors) = descriptors(&mut input)?;
     let listing = |descriptor: &Descriptor| Listing {

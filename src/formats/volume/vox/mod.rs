@@ -12,15 +12,13 @@ mod write;
 use glam::{DAffine3, DVec3, IVec3};
 
 use self::chunks::Document;
+pub(super) use self::write::write;
 use super::content::Note;
 use super::cubes::Cubes;
-use super::table::{Request, VolumeFormat};
+use super::request::Request;
 use crate::formats::io::input::FileInput;
 use crate::volume::Meaning;
 use crate::{Result, Volume};
-
-pub(super) const FORMATS: &[VolumeFormat] =
-    &[VolumeFormat { extension: "vox", read, write: Some(write::write), grids: None }];
 
 const MAGIC: [u8; 4] = *b"VOX ";
 /// The chunk that holds the note.
@@ -28,7 +26,7 @@ const NOTE_CHUNK: [u8; 4] = *b"SVXN";
 /// Takes a cell's number to its centre.
 const CENTRED: DAffine3 = DAffine3 { translation: DVec3::splat(0.5), ..DAffine3::IDENTITY };
 
-fn read(Request { path, .. }: Request) -> Result<Volume> {
+pub(super) fn read(Request { path, .. }: Request) -> Result<Volume> {
     let document = Document::read(&mut FileInput::open(path)?)?;
     let instances = scene::instances(&document, path)?;
     let cells = || instances.iter().flat_map(|instance| instance.cells(&document));

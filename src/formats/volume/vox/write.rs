@@ -22,7 +22,7 @@ const BRICKS_AT_ONCE: usize = 4096;
 /// Each voxel takes four bytes, and a chunk's length has 31 bits.
 const MOST_VOXELS: u64 = 500_000_000;
 
-pub(super) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
+pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
     let bricks_of = |volume: &Volume| bricks_with_matter(volume).map_err(|error| error.in_file(path));
     let indexer = Indexer::new(volume.rest_pose(), &bricks_of(volume.rest_pose())?, path)?;
     let (layout, cell_from_index) = (volume.layout(), cells::cell_from_index(volume.layout()));

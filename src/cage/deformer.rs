@@ -1,0 +1,36 @@
+//! What deforms a volume.
+
+use std::sync::Arc;
+
+use super::{Cage, CageKind, Tiling};
+use crate::{Animation, Result};
+
+/// An animated mesh with the cage that was fitted to it.
+#[derive(Clone, Debug)]
+pub(crate) struct Deformer {
+    pub animation: Arc<Animation>,
+    pub cage: Arc<Cage>,
+    /// What was asked for.
+    pub kind: CageKind,
+    /// If the volume is mapped by UVs.
+    pub tiling: Option<Tiling>,
+}
+
+impl Deformer {
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.animation, &other.animation) && Arc::ptr_eq(&self.cage, &other.cage)
+    }
+
+    /// The frame whose own cage a time needs, if the frames differ in their faces.
+    pub fn remeshed_at(&self, time: f64) -> Option<usize> {
+        self.animation.meshes().map(|_| self.animation.blend_at(time).poses[0])
+    }
+
+    /// Such a frame as a still.
+    pub fn of_frame(&self, index: usize) -> Result<Self> {
+        let Some((meshes, tiling)) = self.animation.meshes().zip(self.tiling) else { return Ok(self.clone()) };
+        let mesh = meshes.mesh(index)?;
+        let still = Animation::still(mesh.mesh.clone());
+        Ok(Self { cage: Arc::new(tiling.cage(&still, &mesh)?), animation: Arc::new(still), ..self.clone() })
+    }
+}
