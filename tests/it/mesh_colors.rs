@@ -103,6 +103,14 @@ fn a_texture_from_another_machine_is_found_beside_the_library() {
 
 #[cfg(unix)]
 #[test]
+fn a_texture_named_in_latin_1_is_refused_and_not_left_out() {
+    let folder = Folder::new();
+    folder.write("my paints.mtl", b"newmtl Material #1\nmap_Kd b\xe9ton.png\n");
+    folder.write("béton.png", quarters());
+    assert_refused(voxelize(&folder.write("a.obj", PANEL), 32, false), &["my paints.mtl", "ton.png", "UTF-8"]);
+}
+
+#[test]
 fn a_name_that_looks_like_a_network_share_is_not_followed() {
     let elsewhere = Folder::new();
     let local = elsewhere.write("skin.png", quarters());

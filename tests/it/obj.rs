@@ -51,13 +51,13 @@ fn every_ordinary_spelling_gives_the_clean_mesh() {
 }
 
 #[test]
-fn latin_1_and_utf_16_give_the_clean_mesh() {
+fn latin_1_and_marked_utf_16_give_the_clean_mesh() {
     let clean = format!("{VERTICES}{FACES}");
     assert_eq!(open([b"# caf\xe9\no t\xeate\n", clean.as_bytes()].concat()).unwrap(), tetrahedron());
-    for text in [format!("\u{feff}{clean}"), clean] {
-        for order in [u16::to_le_bytes, u16::to_be_bytes] {
-            assert_eq!(open(text.encode_utf16().flat_map(order).collect::<Vec<u8>>()).unwrap(), tetrahedron());
-        }
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let open = |text: &str| open(text.encode_utf16().flat_map(order).collect::<Vec<u8>>());
+        assert_eq!(open(&format!("\u{feff}{clean}")).unwrap(), tetrahedron());
+        assert_refused(open(&clean), &["byte order mark", "UTF-8"]);
     }
 }
 

@@ -6,6 +6,7 @@ pub(super) mod gzip;
 pub(super) mod input;
 pub(super) mod linked;
 pub(super) mod pattern;
+pub(super) mod text;
 
 use std::fs::{self, File};
 use std::path::Path;

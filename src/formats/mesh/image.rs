@@ -11,9 +11,9 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::obj::scan::read_bytes;
 use crate::formats::io::linked::find_linked;
 use crate::formats::io::quoted;
+use crate::formats::io::text::read_bytes;
 use crate::mesh::Texture;
 use crate::{Error, Result};
 
@@ -28,7 +28,7 @@ pub(super) struct Textures(FxHashMap<PathBuf, Option<Arc<Texture>>>);
 impl Textures {
     /// The texture that the file `from` names. One that is missing or of another format gives a warning and `None`.
     pub fn get(&mut self, from: &Path, name: &[u8]) -> Result<Option<Arc<Texture>>> {
-        let Some(path) = find_linked(from, name) else {
+        let Some(path) = find_linked(from, name)? else {
             log::warn!("{}: the texture {} is missing; put it in the same folder", from.display(), quoted(name));
             return Ok(None);
         };

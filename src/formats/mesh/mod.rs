@@ -12,7 +12,6 @@ mod stl;
 use std::path::Path;
 
 pub(crate) use self::detailed::vertex_colors;
-pub(crate) use self::obj::scan::read_text;
 pub(crate) use self::rig::is_rig;
 pub(crate) use self::sequence::open_mapped;
 use super::io::{Formats, Reader, Writer, choose};

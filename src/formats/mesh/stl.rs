@@ -8,9 +8,10 @@ use glam::{DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::obj::checked_position;
-use super::obj::scan::{Statement, Statements, read_bytes};
+use super::obj::scan::{Statement, Statements};
 use super::polygon::{MAX_CORNERS, triangulate};
 use crate::formats::io::quoted;
+use crate::formats::io::text::read_bytes;
 use crate::mesh::{Coat, Paint, PaintedMesh};
 use crate::{Error, Mesh, Result};
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use crate::formats::io::text::decode;
 use crate::formats::io::{has_extension, open_file, quoted};
 use crate::{Error, Result, Style, TransferFunction};
 
@@ -47,11 +48,11 @@ impl TransferFunction {
             }
             let mut bytes = Vec::new();
             file.read_to_end(&mut bytes).map_err(|error| Error::reading(path, &error))?;
-            let text = String::from_utf8_lossy(&bytes);
+            let text = decode(&bytes);
             let parse = [("vp", slicer as fn(&str) -> _), ("json", paraview)];
             let parse = parse.iter().find(|(extension, _)| has_extension(path, extension)).map_or(table as _, |p| p.1);
             let name = std::path::absolute(path).unwrap_or(path.to_owned());
-            Self::new(name.display().to_string(), &parse(text.trim_start_matches('\u{feff}'))?)
+            Self::new(name.display().to_string(), &parse(&text)?)
         };
         read().map_err(|error| error.in_file(path))
     }

@@ -66,9 +66,7 @@ impl Scene {
     /// It or one of its models is broken, or cannot be read.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let text = String::from_utf8(read_text(path)?).map_err(|_| Error::input("it is not UTF-8", "save it as that"));
-        text.and_then(|text| read(Source { text: text.trim_start_matches('\u{feff}'), path }))
-            .map_err(|e| e.in_file(path))
+        read(Source { text: &read_text(path)?, path }).map_err(|error| error.in_file(path))
     }
 }
 

@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::geometry::{Detail, Geometry};
-use super::scan::{Statement, Statements, read_text};
+use super::scan::{Statement, Statements};
+use crate::formats::io::text::read_text;
 use crate::{Error, Result};
 
 /// Fewer numbers than this may have the same length by chance.
@@ -25,7 +26,7 @@ pub(in crate::formats) struct Sibling {
 
 impl Sibling {
     pub fn read(path: &Path) -> Result<Self> {
-        let text = read_text(path)?;
+        let text = read_text(path)?.into_bytes();
         let (geometry, last) = Geometry::parse(&text, Detail::Faces).map_err(|error| error.in_file(path))?;
         let faces = geometry.faces().map(face_key).collect();
         Ok(Self { path: path.to_owned(), terminated: last.is_none(), triangles: geometry.triangle_count(), faces })
@@ -51,7 +52,7 @@ impl Geometry {
         detail: Detail,
         sibling: impl FnOnce() -> Result<Option<&'a Sibling>>,
     ) -> Result<Self> {
-        let text = read_text(path)?;
+        let text = read_text(path)?.into_bytes();
         let detail = if matches!(text.last(), Some(b'\n' | b'\r')) { detail } else { Detail::Faces };
         let (geometry, unterminated) = Self::parse(&text, detail).map_err(|error| error.in_file(path))?;
         if let Some(last) = unterminated {

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use glam::{Vec2, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::scan::{Statement, Statements, read_text};
+use super::scan::{Statement, Statements};
 use crate::formats::io::linked::find_linked;
 use crate::formats::io::quoted;
+use crate::formats::io::text::read_text;
 use crate::{Error, Result};
 
 /// Options of a map that take one word, and do not change a diffuse colour.
@@ -49,9 +50,9 @@ impl Library {
         if !self.statements.insert(whole.to_vec()) {
             return Ok(());
         }
-        let found = match find_linked(obj, whole) {
+        let found = match find_linked(obj, whole)? {
             Some(path) => vec![Some(path)],
-            None => statement.arguments().map(|name| find_linked(obj, name)).collect(),
+            None => statement.arguments().map(|name| find_linked(obj, name)).collect::<Result<_>>()?,
         };
         if found.contains(&None) {
             log::warn!(
@@ -69,7 +70,7 @@ impl Library {
             return Ok(());
         }
         let mut materials = Vec::new();
-        for statement in Statements::new(&read_text(&path)?) {
+        for statement in Statements::new(read_text(&path)?.as_bytes()) {
             apply(&statement, &path, &mut materials).map_err(|error| error.at_line(statement.line).in_file(&path))?;
         }
         for (name, material) in materials {

@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 use super::ending::check_ending;
 use super::geometry::{Detail, Geometry};
 use super::library::Library;
-use super::scan::{Statement, Statements, read_text};
+use super::scan::{Statement, Statements};
 use crate::formats::io::quoted;
+use crate::formats::io::text::read_text;
 use crate::formats::mesh::image::Textures;
 use crate::formats::mesh::polygon::triangle_places;
 use crate::mesh::{Coat, Map, Paint, PaintedMesh};
@@ -19,7 +20,7 @@ use crate::{Error, Mesh, Result};
 const BYTE_COLOR: f32 = 2.0;
 
 pub(in crate::formats) fn read_painted(path: &Path) -> Result<PaintedMesh> {
-    let text = read_text(path)?;
+    let text = read_text(path)?.into_bytes();
     let (geometry, unterminated) = Geometry::parse(&text, Detail::Faces)?;
     unterminated.map_or(Ok(()), |last| check_ending(&text, &last, &geometry, None))?;
     geometry.check_indices()?;

@@ -1,42 +1,13 @@
 //! Splits OBJ, MTL, PLY or STL text into statements, and their words into numbers. It knows no keyword.
 //!
-//! Text is bytes: only ASCII has a meaning, so names and comments may be in any encoding that extends it.
+//! Only ASCII has a meaning, so it works on bytes.
 
 use std::borrow::Cow;
-use std::io::Read;
-use std::path::Path;
 
-use crate::formats::io::{open_file, quoted};
+use crate::formats::io::quoted;
 use crate::{Error, Result};
 
-/// The largest file. It also keeps every count below 2³².
-const MAX_BYTES: u64 = 4 << 30;
-
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-/// The whole of a file.
-pub(in crate::formats) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let (file, length) = open_file(path)?;
-    if length > MAX_BYTES {
-        let cause = format!("the file has {length} bytes, and the limit is {} GiB", MAX_BYTES >> 30);
-        return Err(Error::input(cause, "export a coarser mesh").in_file(path));
-    }
-    let mut bytes = Vec::with_capacity(length as usize);
-    file.take(length).read_to_end(&mut bytes).map_err(|error| Error::reading(path, &error))?;
-    Ok(bytes)
-}
-
-/// The text of a file. UTF-16 is converted to UTF-8.
-pub(crate) fn read_text(path: &Path) -> Result<Vec<u8>> {
-    let bytes = read_bytes(path)?;
-    let unit = match bytes[..] {
-        [0xff, 0xfe, ..] | [1..0x80, 0, _, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, 1..0x80, 0, _, ..] => u16::from_be_bytes,
-        _ => return Ok(bytes),
-    };
-    let units: Vec<u16> = bytes.chunks(2).map(|pair| pair.try_into().map_or(0, unit)).collect();
-    Ok(String::from_utf16_lossy(&units).into_bytes())
-}
 
 /// A line that is neither blank nor a comment, joined with the lines that continue it.
 pub(in crate::formats) struct Statement<'a> {

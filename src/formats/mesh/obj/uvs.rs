@@ -4,9 +4,10 @@ use std::path::Path;
 
 use glam::DVec2;
 
-use super::scan::{Statement, Statements, read_text};
+use super::scan::{Statement, Statements};
 use super::{Detail, Geometry};
 use crate::formats::io::quoted;
+use crate::formats::io::text::read_text;
 use crate::formats::mesh::polygon::triangle_places;
 use crate::mesh::UvMesh;
 use crate::{Error, Mesh, Result};
@@ -15,7 +16,7 @@ use crate::{Error, Mesh, Result};
 pub(in crate::formats) fn with_uvs(path: &Path, geometry: Geometry) -> Result<UvMesh> {
     let read = || {
         geometry.check_indices()?;
-        let text = read_text(path)?;
+        let text = read_text(path)?.into_bytes();
         let all = Statements::new(&text).filter(|statement| statement.keyword() == b"vt");
         let all = all
             .map(|statement| uv(&statement).map_err(|error| error.at_line(statement.line)))

@@ -1,6 +1,7 @@
 //! The header of a PLY file: how its body is encoded, and the elements and properties in it.
 
 use crate::formats::io::quoted;
+use crate::formats::io::text::decode;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,14 +47,15 @@ pub(super) struct Header {
 
 impl Header {
     pub fn parse(file: &[u8]) -> Result<Self> {
-        let text = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
+        let start = decode(&file[..file.len().min(8)]);
+        let text = start.as_bytes();
         if !text.get(..3).is_some_and(|magic| magic.eq_ignore_ascii_case(b"ply")) {
             return Err(Error::input("the file does not begin with \"ply\"", "export it again as PLY").at_line(1));
         }
         // A binary body may begin with either byte, so only the kind that ends the first line ends a line.
         let line_end = if text.get(3) == Some(&b'\r') && text.get(4) != Some(&b'\n') { b'\r' } else { b'\n' };
-        let mut header = Self { bytes: file.len() - text.len(), ..Self::default() };
-        for line in text.split_inclusive(|&byte| byte == line_end) {
+        let mut header = Self::default();
+        for line in file.split_inclusive(|&byte| byte == line_end) {
             (header.bytes, header.lines) = (header.bytes + line.len(), header.lines + 1);
             match line.trim_ascii() {
                 b"end_header" if header.encoding.is_some() => return Ok(header),
@@ -65,7 +67,7 @@ impl Header {
     }
 
     fn add(&mut self, line: &[u8]) -> Result<()> {
-        let text = String::from_utf8_lossy(line);
+        let text = decode(line);
         let unknown =
             || Error::input(format!("{} does not belong in a PLY header here", quoted(line)), "export the file again");
         match text.split_ascii_whitespace().collect::<Vec<_>>()[..] {

@@ -9,8 +9,8 @@ mod header;
 use std::path::Path;
 
 use super::image::Textures;
-use super::obj::scan::read_bytes;
 use super::polygon::triangle_places;
+use crate::formats::io::text::read_bytes;
 use crate::mesh::{Coat, Map, Paint, PaintedMesh};
 use crate::{Mesh, Result};
 use content::Content;

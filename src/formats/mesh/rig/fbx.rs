@@ -9,8 +9,8 @@ use ufbx::{AllocatorOpts, BakeOpts, BakedVec3, BlendChannel, CoordinateAxis, Loa
 use super::broken;
 use super::builder::{Builder, MOST_DEPTH, Material, Part, Skin};
 use crate::Result;
+use crate::formats::io::text::read_bytes;
 use crate::formats::mesh::image::{Textures, decode};
-use crate::formats::mesh::obj::scan::read_bytes;
 use crate::mesh::rig::{Interpolation, Node, Point, Target, Track, Tracks};
 
 /// Curves are sampled this many times a second.

@@ -43,19 +43,21 @@ pub(super) fn without_extension(name: &str) -> &str {
 
 /// Whether `name` matches a glob in which `*` is any text and `?` is one character.
 pub(super) fn matches_glob(glob: &str, name: &str) -> bool {
-    let name: Vec<char> = name.chars().collect();
-    // Item n tells whether the glob so far matches the first n characters.
-    let mut reached = vec![false; name.len() + 1];
-    reached[0] = true;
-    for wanted in glob.chars() {
-        if wanted == '*' {
-            (1..reached.len()).for_each(|n| reached[n] |= reached[n - 1]);
-        } else {
-            (1..reached.len())
-                .rev()
-                .for_each(|n| reached[n] = reached[n - 1] && (wanted == '?' || wanted == name[n - 1]));
-            reached[0] = false;
+    // A bracket is part of a name, and two stars are one.
+    let mut letters: Vec<char> = glob.replace('[', "[[]").chars().collect();
+    letters.dedup_by(|a, b| [*a, *b] == ['*'; 2]);
+    glob::Pattern::new(&String::from_iter(letters)).is_ok_and(|pattern| pattern.matches(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_stars_and_question_marks_are_wild() {
+        for (glob, name) in [("a**b?.obj", "a 狐b1.obj"), ("take[1]_*", "take[1]_07.obj"), ("[!*", "[!")] {
+            assert!(matches_glob(glob, name), "{glob}");
         }
+        assert!(!matches_glob("take[1]_*", "take1_07.obj") && !matches_glob("a?", "a"));
     }
-    reached[name.len()]
 }

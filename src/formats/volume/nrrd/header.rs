@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::str::FromStr;
 
+use crate::formats::io::text::decode;
 use crate::formats::io::{open_file, quoted};
 use crate::{Error, Result};
 
@@ -42,7 +43,7 @@ impl Header {
         for line in 1.. {
             bytes.clear();
             header.length += file.read_until(b'\n', &mut bytes).map_err(|error| Error::reading(path, &error))? as u64;
-            let text = String::from_utf8_lossy(bytes.trim_ascii());
+            let text = decode(bytes.trim_ascii());
             match line {
                 1 => check_magic(&text).map_err(|error| error.at_line(line))?,
                 _ if header.length == MAX_BYTES => {
@@ -138,7 +139,7 @@ fn key_of(name: &str) -> String {
 }
 
 fn check_magic(line: &str) -> Result<()> {
-    match line.trim_start_matches('\u{feff}').strip_prefix("NRRD") {
+    match line.strip_prefix("NRRD") {
         Some("0001" | "0002" | "0003" | "0004" | "0005" | "00.01") => Ok(()),
         _ => Err(Error::input(
             format!("the file starts with {}, not with a line from NRRD0001 to NRRD0005", quoted(line)),

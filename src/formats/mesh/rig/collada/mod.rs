@@ -14,8 +14,8 @@ use self::xml::{Element, Ids, Source, matrix};
 use super::builder::{Builder, MOST_DEPTH, MOST_NODES, Material, Part, Skin};
 use crate::Result;
 use crate::formats::io::quoted;
+use crate::formats::io::text::read_text;
 use crate::formats::mesh::image::Textures;
-use crate::formats::mesh::obj::scan::read_text;
 use crate::mesh::rig::{Node, Tracks};
 
 const TRANSFORMS: [&str; 6] = ["matrix", "translate", "rotate", "scale", "lookat", "skew"];
@@ -36,7 +36,7 @@ struct Reader<'a> {
 }
 
 pub(super) fn read(path: &Path, builder: &mut Builder) -> Result<()> {
-    let text = String::from_utf8_lossy(&read_text(path)?).into_owned();
+    let text = read_text(path)?;
     let document = xml::parse(&text)?;
     let root = Element(document.root_element());
     let ids: Ids = root.0.descendants().filter_map(|node| Some((node.attribute("id")?, Element(node)))).collect();

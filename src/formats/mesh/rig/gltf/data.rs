@@ -10,7 +10,7 @@ use super::compressed;
 use super::document::{Accessor, Document, item};
 use crate::formats::io::linked::find_linked;
 use crate::formats::io::quoted;
-use crate::formats::mesh::obj::scan::read_bytes;
+use crate::formats::io::text::read_bytes;
 use crate::formats::mesh::rig::broken;
 use crate::formats::mesh::rig::builder::MOST_ITEMS;
 use crate::{Error, Result};
@@ -120,7 +120,7 @@ impl<'a> Data<'a> {
             Some(uri) => cached(&self.buffers[buffer], || {
                 embedded(uri).unwrap_or_else(|| {
                     let cause = format!("its buffer {} is missing", quoted(uri));
-                    let found = find_linked(self.path, &file_name(uri));
+                    let found = find_linked(self.path, &file_name(uri))?;
                     read_bytes(&found.ok_or_else(|| Error::input(cause, "put it in the same folder"))?)
                 })
             })?,

@@ -18,7 +18,7 @@ use super::broken;
 use super::builder::{Builder, Part, Skin};
 use crate::formats::io::input::Input;
 use crate::formats::io::quoted;
-use crate::formats::mesh::obj::scan::read_bytes;
+use crate::formats::io::text::{decode, read_bytes};
 use crate::mesh::rig::{Interpolation, Node, Rig, Target, Track, Tracks};
 use crate::{Bounds, Error, Result};
 
@@ -72,9 +72,8 @@ fn chunks(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
 }
 
 fn parse(json: &[u8]) -> Result<Document> {
-    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     let document: Document =
-        serde_json::from_slice(json).map_err(|error| broken(format!("it is not glTF 2.0: {error}")))?;
+        serde_json::from_str(&decode(json)).map_err(|error| broken(format!("it is not glTF 2.0: {error}")))?;
     if !document.asset.version.starts_with("2.") {
         return Err(Error::input(
             format!("its glTF version is {}", quoted(&document.asset.version)),
