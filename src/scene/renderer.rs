@@ -16,8 +16,9 @@ const PREFETCH_STRIDE: u32 = 4;
 pub struct Renderer {
     engine: Engine,
     scene: Scene,
-    /// The engine holds the volumes of [`View::Coverage`], not the models.
-    shows_coverage: bool,
+    /// Whether the engine holds the volumes of [`View::Coverage`], not the models. `None` after a change has failed:
+    /// the engine may then hold parts of two scenes, and the next frame gives it this one again.
+    shows_coverage: Option<bool>,
     /// The last frame, if more samples can be added to it.
     exposed: Option<(Camera, f64, Settings)>,
 }
@@ -29,7 +30,7 @@ impl Renderer {
     /// The device is missing or has too little memory, or the volume could not be read.
     pub fn new(options: impl Into<DeviceOptions>, scene: &Scene) -> Result<Self> {
         let engine = Engine::new(&options.into(), &scene.cast())?;
-        Ok(Self { engine, scene: scene.clone(), shows_coverage: false, exposed: None })
+        Ok(Self { engine, scene: scene.clone(), shows_coverage: Some(false), exposed: None })
     }
 
     /// Draws another scene from now on, or the same with another look. This is faster than a new renderer.
@@ -37,26 +38,28 @@ impl Renderer {
     /// If only the style, the window or the density of scalars has changed, every brick stays in the cache.
     ///
     /// # Errors
-    /// The device has too little memory, or the volume could not be read.
+    /// The device has too little memory, or the volume could not be read. It then goes on drawing the scene that it had.
     pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
-        self.exposed = None;
+        (self.exposed, self.shows_coverage) = (None, None);
         self.engine.replace(&scene.cast())?;
-        (self.scene, self.shows_coverage) = (scene.clone(), false);
+        (self.scene, self.shows_coverage) = (scene.clone(), Some(false));
         Ok(())
     }
 
     /// The engine, with the volume that a view needs.
     fn engine_for(&mut self, settings: &Settings) -> Result<&mut Engine> {
         self.exposed = None;
-        if (settings.view == View::Coverage) != self.shows_coverage {
-            let coverage = |model: &Model| if self.shows_coverage { Ok(None) } else { model.coverage() };
+        let wants_coverage = settings.view == View::Coverage;
+        if self.shows_coverage != Some(wants_coverage) {
+            self.shows_coverage = None;
+            let coverage = |model: &Model| if wants_coverage { model.coverage() } else { Ok(None) };
             let (volumes, mut cast) =
                 (self.scene.models.iter().map(coverage).collect::<Result<Vec<_>>>()?, self.scene.cast());
             for (model, volume) in cast.models.iter_mut().zip(&volumes) {
                 *model = volume.as_ref().map_or(*model, |volume| (volume, None));
             }
             self.engine.replace(&cast)?;
-            self.shows_coverage ^= true;
+            self.shows_coverage = Some(wants_coverage);
         }
         Ok(&mut self.engine)
     }

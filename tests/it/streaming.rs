@@ -21,6 +21,8 @@ on_both_backends!(
     a_prefetch_loads_the_next_view_and_keeps_the_picture,
     the_least_recently_used_bricks_go_first,
     a_failed_read_is_reported_and_then_tried_again,
+    a_source_that_panics_is_an_error,
+    a_failed_change_of_scene_leaves_the_old_one,
     the_koi_can_be_seen_voxel_by_voxel_at_65536,
     a_uniform_region_takes_no_bricks,
 );
@@ -43,6 +45,9 @@ struct Probe {
     /// Reads wait while a test holds this.
     gate: RwLock<()>,
     failing: AtomicBool,
+    panicking: AtomicBool,
+    /// Reads fail from this many on, unless it is 0.
+    last_read: AtomicUsize,
     reads: AtomicUsize,
     /// A bit for each level that has been read.
     levels: AtomicU32,
@@ -63,7 +68,8 @@ impl BrickSource for Terrain {
 
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
         let _open = self.1.gate.read();
-        if self.1.failing.load(SeqCst) {
+        assert!(!self.1.panicking.load(SeqCst), "the ground gave way");
+        if self.1.failing.load(SeqCst) || (1..=self.1.reads.load(SeqCst)).contains(&self.1.last_read.load(SeqCst)) {
             return Err(Error::input("the ground is gone", "bring it back"));
         }
         self.1.reads.fetch_add(1, SeqCst);
@@ -172,6 +178,28 @@ fn a_failed_read_is_reported_and_then_tried_again(backend: Backend) {
     assert_refused(until_sharp(|| renderer.draw(&over_patch(0), 0.0, &lit(VIEW))), &["the ground is gone"]);
     probe.failing.store(false, SeqCst);
     assert!(renderer.render(&over_patch(0), 0.0, &lit(VIEW)).unwrap() == expected);
+}
+
+fn a_source_that_panics_is_an_error(backend: Backend) {
+    let (model, probe) = terrain();
+    let mut renderer = renderer(backend, &model, 16 << 20);
+    probe.panicking.store(true, SeqCst);
+    assert_refused(until_sharp(|| renderer.draw(&over_patch(0), 0.0, &lit(VIEW))), &["panicked"]);
+}
+
+fn a_failed_change_of_scene_leaves_the_old_one(backend: Backend) {
+    let ((other, probe), camera) = (terrain(), Camera::look_at(DVec3::new(3.1, 5.3, 5.9), DVec3::ZERO));
+    let mut renderer = renderer(backend, &Model::still(pear_volume(Matter::Solid)).unwrap(), 16 << 20);
+    let expected = renderer.render(&camera, 0.0, &lit(VIEW)).unwrap();
+    // It fails ever later, until it has all that it needs.
+    for allowed in (0..).map(|power| 1 << power) {
+        probe.last_read.store(probe.reads.load(SeqCst) + allowed, SeqCst);
+        if renderer.set_scene(&Scene::single(other.clone())).is_ok() {
+            assert!(allowed > 4, "it never failed late");
+            break;
+        }
+        assert!(renderer.render(&camera, 0.0, &lit(VIEW)).unwrap() == expected, "after {allowed} reads");
+    }
 }
 
 fn the_koi_can_be_seen_voxel_by_voxel_at_65536(backend: Backend) {

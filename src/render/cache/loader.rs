@@ -1,5 +1,6 @@
 //! Reads, decompresses and encodes bricks on worker threads.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
@@ -38,8 +39,11 @@ pub(super) struct Loader {
     pub with_gradients: bool,
 }
 
+/// A program's own source may panic. On a worker, that would abort the process.
 fn load(volumes: &[Volume], request: Request, with_gradients: bool) -> Loaded {
-    Loaded { request, brick: encode(&volumes[usize::from(request.key.model)], request.key, with_gradients) }
+    let encode = || encode(&volumes[usize::from(request.key.model)], request.key, with_gradients);
+    let panicked = |_| Err(Error::input("the volume's source panicked", "mend the fault that its message names"));
+    Loaded { request, brick: catch_unwind(AssertUnwindSafe(encode)).unwrap_or_else(panicked) }
 }
 
 /// Lowers this thread's priority, so that drawing goes first. Only on Linux does that leave other threads alone.

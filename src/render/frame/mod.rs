@@ -46,6 +46,8 @@ pub(crate) struct Engine {
     layers: Layers,
     screen: Screen,
     cache_bytes: u64,
+    /// The smallest cache is still standing in, as the whole one could not be made.
+    has_least_cache: bool,
     /// Last, so that it outlives its memory.
     device: Box<dyn Device>,
 }
@@ -72,6 +74,7 @@ impl Engine {
             layers: Layers::new(&*device)?,
             screen: Screen::new(&*device)?,
             cache_bytes,
+            has_least_cache: false,
             device,
         })
     }
@@ -80,7 +83,7 @@ impl Engine {
     pub fn replace(&mut self, cast: &Cast) -> Result<()> {
         self.layers.forget();
         self.lighting.set_lights(cast);
-        if self.cache.serves(&cast.volumes()) {
+        if !self.has_least_cache && self.cache.serves(&cast.volumes()) {
             if !self.subject.serves(cast) {
                 (self.subject, self.geometry) = load_models(&*self.device, cast, &self.cache)?;
             }
@@ -89,8 +92,9 @@ impl Engine {
         // The smallest cache stands in meanwhile, so that two whole ones need not fit.
         let least = Cache::new(&mut *self.device, cast.volumes(), least_bytes(cast.models.len()))?;
         (self.subject, self.geometry) = load_models(&*self.device, cast, &least)?;
-        self.cache = least;
+        (self.cache, self.has_least_cache) = (least, true);
         self.cache = Cache::new(&mut *self.device, cast.volumes(), self.cache_bytes)?;
+        self.has_least_cache = false;
         Ok(())
     }
 
