@@ -3,6 +3,7 @@
 Usage: metadata.py SHELLVOX, in an empty folder. It fails if an export has changed what was not asked for.
 """
 
+import itertools
 import pathlib
 import subprocess
 import sys
@@ -17,7 +18,7 @@ TILTED = nibabel.affines.from_matvec(TURN @ [[0.8, 0, 0], [0, 0.8, 1.1], [0, 0, 
 
 
 def export(*names):
-    for source, target in zip(names, names[1:]):
+    for source, target in itertools.pairwise(names):
         subprocess.run([sys.argv[1], "export", source, "-o", target], check=True)
 
 
@@ -32,7 +33,8 @@ def a_nifti_keeps_its_header(image_type):
     image.to_filename("a.nii")
     export("a.nii", "b.svx", "c.nii.gz", "d.nii")
     before, after = nibabel.load("a.nii").header, nibabel.load("d.nii").header
-    for key in "sform_code qform_code descrip aux_file cal_max xyzt_units intent_code intent_p1 intent_name".split():
+    codes = ["sform_code", "qform_code", "xyzt_units", "intent_code"]
+    for key in [*codes, "descrip", "aux_file", "cal_max", "intent_p1", "intent_name"]:
         assert before[key] == after[key], key
     assert np.allclose(after.get_sform(), TILTED, atol=1e-5)
     assert np.allclose(after.get_qform(), before.get_qform(), atol=1e-5)
