@@ -50,6 +50,17 @@ impl Error {
         self.kind
     }
 
+    /// The file at fault, if it names one.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref().map(Path::new)
+    }
+
+    /// Rewords the remedy. A front end puts its own names for the [options](crate::options) there.
+    #[must_use]
+    pub fn map_remedy(self, reword: impl FnOnce(&str) -> String) -> Self {
+        Self { remedy: reword(&self.remedy), ..self }
+    }
+
     /// Names the line at fault, counted from 1.
     pub(crate) fn at_line(mut self, line: usize) -> Self {
         self.place = Some(format!("line {line}"));

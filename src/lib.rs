@@ -5,23 +5,23 @@
 //! octree. A frame's cost follows its pixels and the shell, not the voxels.
 //!
 //! ```
-//! use shellvox::{Animation, Backend, Camera, Model, Renderer, Scene, Settings, Volume, glam::DVec3};
+//! use shellvox::{Animation, Backend, Binding, CameraOptions, Model, Renderer, Scene, Volume};
 //!
 //! let swim = Animation::open_with_rest("data/koi/swim.##.obj", "data/koi/rest.obj")?;
-//! let model = Model::animated(Volume::open("data/koi/koi.nrrd")?, swim)?;
-//! let mut renderer = Renderer::new(Backend::Auto, &Scene::single(model))?;
+//! let scene = Scene::single(Model::bound(Volume::open("data/koi/koi.nrrd")?, swim, &Binding::default())?);
+//! let mut renderer = Renderer::new(Backend::Auto, &scene)?;
 //!
-//! let camera = Camera::look_at(DVec3::new(0.4, 0.6, 0.9), DVec3::ZERO);
-//! let mut settings = Settings::default();
+//! let mut settings = scene.settings();
 //! settings.size = [640, 360];
+//! let camera = CameraOptions::default().camera(&scene, 0.25, settings.size)?;
 //! # let folder = tempfile::tempdir().unwrap();
 //! # let path = folder.path().join("koi.png");
 //! renderer.render(&camera, 0.25, &settings)?.save(path)?;
 //! # Ok::<(), shellvox::Error>(())
 //! ```
 //!
-//! Positions, cameras and times are `f64`, in the mesh file's own axes and units. Warnings go to the
-//! [`log`] crate.
+//! That is the picture which `shellvox render` saves. Positions, cameras and times are `f64`, in the mesh file's own
+//! axes and units. Warnings go to the [`log`] crate.
 
 mod bounds;
 mod builtin;
@@ -31,6 +31,7 @@ mod color;
 mod error;
 mod formats;
 mod mesh;
+pub mod options;
 mod render;
 mod resample;
 mod scene;
@@ -49,7 +50,9 @@ pub use render::{
     Pipeline, Segment, Settings, Shading, Sighting, Tone, View,
 };
 pub use resample::Interpolation;
-pub use scene::{Alignment, Binding, Camera, Lens, Model, ModelFiles, Poser, PoserOptions, Renderer, Scene};
+pub use scene::{
+    Alignment, Binding, Camera, CameraOptions, Lens, Model, ModelFiles, Poser, PoserOptions, Renderer, Scene,
+};
 pub use volume::voxelize::Voxelization;
 pub use volume::{
     Appearance, BrickSource, Census, Channel, Layout, Region, Role, Style, TransferFunction, ValueRange, ValueType,

@@ -22,6 +22,7 @@ LAYERS = [
     {"cage"},
     {"volume"},
     {"mesh"},
+    {"options"},
     {"bounds", "bytes", "color", "error"},
 ]
 

@@ -125,12 +125,14 @@ impl Builtin {
     /// # Errors
     /// None at present.
     pub fn scene_of(&self, model: Model) -> Result<Scene> {
-        match self.kind {
+        let mut scene = match self.kind {
             Kind::School => school::scene(model, SCHOOL),
             Kind::Swarm => school::scene(model, SWARM),
             Kind::Shoal => school::shoal(model),
             Kind::Koi | Kind::Ring(_) | Kind::Cloud | Kind::Scan => Ok(Scene::single(model)),
-        }
+        }?;
+        scene.builtin_camera = Some(self.camera());
+        Ok(scene)
     }
 
     /// The camera from which the model is shown and benchmarked, for a 16:9 picture.

@@ -8,6 +8,7 @@ use super::nearest::NearestTriangle;
 use super::skin::Skin;
 use super::survey::{Survey, sample, survey};
 use super::{Cage, shell, solid};
+use crate::options::choices;
 use crate::{Animation, Bounds, Layout, Result, Volume};
 
 /// A shell will not do if more than this share of what can be seen lies far from the mesh,
@@ -27,6 +28,8 @@ pub enum CageKind {
     /// A lattice that holds every voxel that is not empty.
     Solid,
 }
+
+choices!(CageKind { Auto = "auto", Shell = "shell", Solid = "solid" });
 
 impl Cage {
     /// With [`CageKind::Auto`], it also returns the reason for its choice.

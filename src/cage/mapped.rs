@@ -8,22 +8,34 @@ use super::shell::ripple;
 use super::skin::{Skin, ratio};
 use super::{Cage, Fit, Level, Tier};
 use crate::mesh::{UvMesh, area, barycentric};
+use crate::options::{Form, Value, choose, option, options};
 use crate::volume::{MAX_SIDE, Tiles};
 use crate::{Animation, Bounds, Error, Layout, Result, Volume};
 
-/// Choices for [`Model::mapped`](crate::Model::mapped). Start from the default and change fields.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct UvMapping {
-    /// How often the volume repeats along one unit of u and of v. The default is once.
-    pub tiles: [f64; 2],
-    /// How far it stands off the mesh, in world units. By default it keeps its proportions.
-    pub thickness: Option<f64>,
+options! {
+    /// Choices for [`Model::mapped`](crate::Model::mapped). Start from the default and change fields.
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct UvMapping in "Cage" {
+        /// How often a volume that is mapped by UVs repeats along one unit of u and of v.
+        tiles: [f64; 2] = [1.0; 2] => option("tiles").value_name("N or U,V");
+        /// How far it stands off the mesh, in world units.
+        thickness: Option<f64> = None => option("thickness").value_name("LENGTH").by_default("in proportion");
+    }
 }
 
-impl Default for UvMapping {
-    fn default() -> Self {
-        Self { tiles: [1.0; 2], thickness: None }
+impl Value for Option<UvMapping> {
+    const FORM: Form = Form::Choice;
+
+    fn choices() -> Vec<&'static str> {
+        vec!["space", "uv"]
+    }
+
+    fn parse(text: &std::ffi::OsStr) -> Result<Self> {
+        choose("mapping", &text.to_string_lossy(), &Self::choices()).map(|index| (index == 1).then(UvMapping::default))
+    }
+
+    fn text(&self) -> Option<String> {
+        Some(Self::choices()[usize::from(self.is_some())].to_owned())
     }
 }
 
@@ -44,7 +56,7 @@ impl Tiling {
         if !mapping.tiles.iter().chain(&mapping.thickness).all(|&number| number > 0.0 && number.is_finite()) {
             return Err(Error::input(
                 "the tiles or the thickness are not positive",
-                "give --tiles and --thickness above 0",
+                "give `tiles` and `thickness` above 0",
             ));
         }
         let (tiles, repeats) = (Tiles::new(tile)?, DVec2::from(mapping.tiles));
@@ -55,7 +67,7 @@ impl Tiling {
         if whole.max_element() > f64::from(MAX_SIDE) {
             let cause =
                 format!("the tiles come to {} × {} voxels, and the limit is {MAX_SIDE} a side", whole.x, whole.y);
-            return Err(Error::input(cause, "lower --tiles, or the volume's resolution"));
+            return Err(Error::input(cause, "lower `tiles`, or the volume's resolution"));
         }
 
         let voxels_a_unit = repeats * size.truncate();

@@ -25,7 +25,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 pub(crate) use adjacency::Face;
-pub(crate) use align::{align, align_flag};
+pub(crate) use align::{align, align_option, rows_text};
 pub use check::Check;
 pub(crate) use check::{HELD_TWICE, MISSED, coverage_volume};
 pub use choose::CageKind;

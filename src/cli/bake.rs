@@ -3,10 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use shellvox::{Error, Result, Volume, Voxelization};
+use shellvox::{Error, ModelFiles, Result, Volume, Voxelization};
 
 use super::console::{self, Progress};
-use super::flags::input::{VolumeFlags, has_extension, is_mesh};
+use super::flags::input::{has_extension, is_mesh, is_plain_file};
+use super::flags::options::{Flags, Selection};
+
+/// How the voxels are made or read.
+struct Voxels;
+
+impl Selection for Voxels {
+    type Of = ModelFiles;
+
+    fn takes(name: &str) -> bool {
+        matches!(name, "resolution" | "grid")
+    }
+}
 
 #[derive(Args)]
 pub struct Bake {
@@ -15,47 +27,40 @@ pub struct Bake {
     /// The .svx file to write.
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// Voxels along the longest side of a mesh or a built-in model, up to 65536 [default: 256 and 1024].
-    #[arg(long, value_name = "N")]
-    resolution: Option<u32>,
-    /// Which grid of a .vdb or .nvdb file [default: density].
-    #[arg(long, value_name = "NAME")]
-    grid: Option<String>,
     /// Fill a mesh's inside, not only its surface.
     #[arg(long)]
     solid: bool,
+    #[command(flatten)]
+    voxels: Flags<Voxels>,
 }
 
 impl Bake {
     pub fn run(self) -> Result<()> {
         check_output(&self.output).map_err(|error| error.in_file(&self.output))?;
-        let generated = self.generated()?;
+        let files = self.voxels.files(&self.input)?;
+        let generated = self.generated(&files)?;
         let progress = Progress::new("baking");
         let report = |share| progress.set_share(share);
         match generated {
             Some(volume) => volume.save_with_progress(&self.output, report)?,
-            None => Volume::convert_with(&self.input, &self.flags().files(&self.input).options, &self.output, report)?,
+            None => Volume::convert_with(&self.input, &files.options, &self.output, report)?,
         }
         drop(progress);
         console::print(self.output.display())
     }
 
-    fn flags(&self) -> VolumeFlags {
-        VolumeFlags { resolution: self.resolution, grid: self.grid.clone() }
-    }
-
     /// The voxels of a mesh or a built-in model; `None` for a voxel file.
-    fn generated(&self) -> Result<Option<Volume>> {
+    fn generated(&self, files: &ModelFiles) -> Result<Option<Volume>> {
         if is_mesh(&self.input) {
             let mut voxelization = Voxelization::default();
-            voxelization.resolution = self.resolution.unwrap_or(voxelization.resolution);
+            voxelization.resolution = files.resolution.unwrap_or(voxelization.resolution);
             voxelization.solid = self.solid;
             return Volume::from_mesh_file(&self.input, &voxelization).map(Some);
         }
         if self.solid {
             return Err(Error::input("only a mesh can be made solid", "leave out --solid").in_file(&self.input));
         }
-        (!self.flags().is_plain_file(&self.input)).then(|| self.flags().files(&self.input).open_volume()).transpose()
+        (!is_plain_file(files)).then(|| files.open_volume()).transpose()
     }
 }
 

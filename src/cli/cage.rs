@@ -3,11 +3,22 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use shellvox::{Error, Result};
+use shellvox::{Error, ModelFiles, Result};
 
 use super::console;
-use super::flags::input::{VolumeFlags, has_extension};
-use super::flags::look::LookFlags;
+use super::flags::input::{has_extension, is_of_volume};
+use super::flags::options::{Flags, Selection};
+
+/// How the voxels are read, and which of them show.
+struct Voxels;
+
+impl Selection for Voxels {
+    type Of = ModelFiles;
+
+    fn takes(name: &str) -> bool {
+        is_of_volume(name)
+    }
+}
 
 #[derive(Args)]
 pub struct Cage {
@@ -20,9 +31,7 @@ pub struct Cage {
     #[arg(long, value_name = "N", default_value_t = 2000)]
     triangles: usize,
     #[command(flatten)]
-    flags: VolumeFlags,
-    #[command(flatten)]
-    look: LookFlags,
+    voxels: Flags<Voxels>,
 }
 
 impl Cage {
@@ -30,7 +39,7 @@ impl Cage {
         if !has_extension(&self.output, &["obj"]) {
             return Err(Error::input("cannot write a mesh to this name", "use a .obj file").in_file(&self.output));
         }
-        let volume = self.flags.open(&self.volume, &self.look)?;
+        let volume = self.voxels.files(&self.volume)?.open_volume()?;
         volume.coarse_mesh(self.triangles).map_err(|error| error.in_file(&self.volume))?.save(&self.output)?;
         console::print(self.output.display())
     }

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use shellvox::glam::DMat4;
-use shellvox::{CageKind, Check as Findings, Result};
+use shellvox::{CageKind, Check as Findings, Error, ModelFiles, Result};
 
 use super::console;
-use super::flags::input::InputFlags;
+use super::flags::input::Input;
+use super::flags::options::Flags;
 
 /// Below these shares, a fault is hard to see.
 const FEW_TWICE: f64 = 0.15;
@@ -22,12 +23,17 @@ pub struct Check {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    input: InputFlags,
+    model: Flags<ModelFiles>,
 }
 
 impl Check {
     pub fn run(self) -> Result<()> {
-        let model = self.input.open_model(&self.volume)?;
+        let input = Input::open(&self.model.files(&self.volume)?)?;
+        let [model] = input.scene.models() else {
+            return Err(
+                Error::input("this command takes one model", "name its volume and its mesh").in_file(self.volume)
+            );
+        };
         let found = model.check()?;
         let cage = if found.cage == CageKind::Solid { "solid" } else { "shell" };
         if !self.json {

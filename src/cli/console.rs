@@ -10,6 +10,8 @@ use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use log::{Level, LevelFilter, Log, Metadata, Record};
 use shellvox::{Error, Result};
 
+use super::flags::options::spelt_as_flags;
+
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 struct Console;
@@ -26,8 +28,11 @@ impl Log for Console {
             _ => "",
         };
         if self.enabled(record.metadata()) {
+            let text = record.args().to_string();
+            // An error has its flags already.
+            let text = if record.level() == Level::Error { text } else { spelt_as_flags(&text) };
             // There is nowhere left to report a closed standard error.
-            BARS.suspend(|| writeln!(io::stderr(), "{prefix}{}", record.args()).ok());
+            BARS.suspend(|| writeln!(io::stderr(), "{prefix}{text}").ok());
         }
     }
 

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use shellvox::{Result, Settings};
+use shellvox::{ModelFiles, Result};
 
-use super::flags::input::{InputFlags, VolumeFlags};
+use super::flags::input::Input;
+use super::flags::options::Flags;
 use super::render::{JobFlags, Output, OutputFlags};
 
 const KOI: &str = "builtin:koi";
@@ -32,21 +33,22 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self) -> Result<()> {
-        let volume = VolumeFlags { resolution: Some(self.resolution), ..VolumeFlags::default() };
-        let input = InputFlags { volume, ..InputFlags::default() };
+        let mut model = Flags::<ModelFiles>::default();
+        model.given.insert("resolution", self.resolution.to_string().into());
         #[cfg(feature = "viewer")]
         if self.output.is_none()
             && !(self.front_end.is_window() && (self.job.is_for_a_file() || self.files != OutputFlags::default()))
         {
             match self.front_end.choose() {
-                Ok(front_end) => return front_end.show(KOI.into(), input, &self.job, POND, true),
+                Ok(front_end) => return front_end.show(KOI.into(), model, &self.job, POND, true),
                 Err(error) if self.front_end.is_window() => log::info!("writing a file ({error})"),
                 Err(error) => return Err(error),
             }
         }
         let output = Output::new(self.output.unwrap_or("out/koi.apng".into()), self.files)?;
-        let mut settings = Settings::default();
+        let scene = Input::open(&model.files(KOI.as_ref())?)?.scene;
+        let mut settings = scene.settings();
         settings.size = [960, 540];
-        self.job.render(&input.open(KOI.as_ref())?, settings, Some(POND), &output)
+        self.job.render(&scene, settings, Some(POND), &output)
     }
 }

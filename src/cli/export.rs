@@ -3,29 +3,22 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use shellvox::glam::DAffine3;
+use shellvox::options::Options;
 use shellvox::{
-    Animation, Error, FramePattern, Grids, InputGuard, Instance, Interpolation, Model, OpenOptions, Poser,
-    PoserOptions, Result, Scene, Volume,
+    Animation, CageKind, DeviceOptions, Error, FramePattern, Grids, InputGuard, Instance, Model, ModelFiles,
+    OpenOptions, Poser, PoserOptions, Result, Scene, Volume,
 };
 
 use super::console::{self, Progress};
-use super::flags::binding::CageName;
 use super::flags::farm::{self, FarmFlags};
 use super::flags::frames::FrameFlags;
-use super::flags::input::{InputFlags, builtin_name, has_extension, is_rig, is_scene};
-use super::flags::view::DeviceFlags;
+use super::flags::input::{Input, builtin_name, has_extension, is_plain_file, is_rig, is_scene};
+use super::flags::options::Flags;
 
 /// In the output's name, it stands for each volume's.
 const NAME: &str = "{name}";
-
-#[derive(Clone, Copy, ValueEnum)]
-enum InterpolationName {
-    Nearest,
-    Linear,
-    Cubic,
-}
 
 #[derive(Args)]
 pub struct Export {
@@ -35,27 +28,15 @@ pub struct Export {
     /// The file to write: .vdb, .nrrd, .nii, .nii.gz, .vox or .svx. {name} is each volume's name, and #### the frame.
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// Write on the grid of this voxel file [default: the first volume's, grown to hold the pose].
-    #[arg(long, value_name = "FILE")]
-    like: Option<PathBuf>,
-    /// The value of new voxels [default: the volume's background].
-    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
-    fill: Option<f64>,
-    /// Make a medium denser where the pose squeezes it, and thinner where it stretches it.
-    #[arg(long)]
-    preserve_mass: bool,
-    /// How the values are sampled [default: nearest for what may be labels, and else linear].
-    #[arg(long)]
-    interpolation: Option<InterpolationName>,
     /// Write the pose that the voxels have, and no frame.
     #[arg(long, conflicts_with_all = ["frames", "time"])]
     rest_pose: bool,
     #[command(flatten)]
-    input: InputFlags,
+    model: Flags<ModelFiles>,
     #[command(flatten)]
     frames: FrameFlags,
     #[command(flatten)]
-    device: DeviceFlags,
+    sampling: Flags<PoserOptions>,
     #[command(flatten)]
     farm: FarmFlags,
 }
@@ -70,26 +51,30 @@ struct Job {
 }
 
 impl Export {
-    pub fn run(mut self) -> Result<()> {
+    pub fn run(self) -> Result<()> {
         Volume::check_output(&self.output)?;
-        if !self.input.look.is_only_a_meaning() && !has_extension(&self.output, &["vox"]) {
+        let mut files = self.model.files(&self.volumes[0])?;
+        // `--look labels` only says what the values stand for.
+        let is_styled = self.model.given.get("look").is_some_and(|look| look != "labels");
+        if (is_styled || self.model.has("window") || self.model.has("density"))
+            && !has_extension(&self.output, &["vox"])
+        {
             let cause = "only a .vox file holds a look, and the other formats keep the values";
             return Err(Error::input(cause, "leave out --look, --window and --density").in_file(&self.output));
         }
-        let is_bound = is_scene(&self.volumes[0]) || self.input.binding.is_mapped();
-        let has_poses = is_bound || self.input.mesh.is_some() || is_rig(&self.volumes[0]);
-        let has_sampling = self.preserve_mass || self.interpolation.is_some() || self.fill.is_some();
+        let is_bound = is_scene(&files.volume) || files.mapping.is_some();
+        let has_poses = is_bound || files.mesh.is_some() || is_rig(&files.volume);
         if !has_poses && (self.frames != FrameFlags::default() || self.rest_pose) {
             Err(Error::input(
                 "a volume with no mesh has no poses",
                 "give --mesh, or leave out the flags that choose one",
             ))
-        } else if has_poses || self.like.is_some() {
-            let cage = &mut self.input.binding.cage;
-            *cage =
-                if is_bound { *cage } else { cage.filter(|&cage| cage == CageName::Shell).or(Some(CageName::Solid)) };
-            self.pose(has_poses)
-        } else if has_sampling {
+        } else if has_poses || self.sampling.has("like") {
+            if !is_bound && files.cage != Some(CageKind::Shell) {
+                files.cage = Some(CageKind::Solid);
+            }
+            self.pose(&files, has_poses)
+        } else if self.sampling.given.keys().any(|name| DeviceOptions::option(name).is_none()) {
             let remedy = "give --mesh or --like, or leave out --interpolation, --fill and --preserve-mass";
             Err(Error::input("a volume with no mesh and no other grid is not resampled", remedy))
         } else {
@@ -100,10 +85,11 @@ impl Export {
     fn convert(&self) -> Result<()> {
         self.volumes.iter().for_each(InputGuard::protect);
         for Job { file, path, .. } in self.farm.own(self.jobs(&[(None, self.output.clone())])?, |job| &job.path)? {
-            let (progress, volume, flags) = (Progress::new("exporting"), &self.volumes[file], &self.input.volume);
+            let progress = Progress::new("exporting");
+            let files = self.files(file)?;
             let report = |share| progress.set_share(share);
-            if self.input.look.appearance()?.is_none() && flags.is_plain_file(volume) {
-                Volume::convert_with(volume, &self.options_for(file), &path, report)?;
+            if files.appearance.is_none() && is_plain_file(&files) {
+                Volume::convert_with(&files.volume, &files.options, &path, report)?;
             } else {
                 self.open(file)?.save(&path, report)?;
             }
@@ -113,16 +99,16 @@ impl Export {
         Ok(())
     }
 
-    fn pose(&self, has_poses: bool) -> Result<()> {
+    fn pose(&self, model_files: &ModelFiles, has_poses: bool) -> Result<()> {
         let first = &self.volumes[0];
         let scene = match has_poses {
-            true => self.input.open(first)?.scene,
+            true => Input::open(model_files)?.scene,
             false => Scene::single(Model::still(self.open(0)?.main().clone())?),
         };
         let (model, instance) = lone_instance(&scene).map_err(|error| error.in_file(first))?;
         let moments =
             if has_poses { self.moments(&scene, model, instance)? } else { vec![(None, self.output.clone())] };
-        let (options, mut files) = (self.poser_options()?, Vec::new());
+        let (options, mut files) = (self.sampling.options()?, Vec::new());
         for file in 0..self.volumes.len() {
             files.push(if file == 0 && has_poses { model.grids(&self.output)? } else { self.open(file)? });
         }
@@ -135,7 +121,7 @@ impl Export {
         let times: Vec<Option<f64>> = moments.iter().map(|&(time, _)| time).collect();
         poser
             .prepare(&times, &self.output)
-            .map_err(|error| error.in_file(self.input.mesh.as_ref().unwrap_or(first)))?;
+            .map_err(|error| error.in_file(model_files.mesh.as_ref().unwrap_or(first)))?;
         let progress = Progress::new("exporting");
         farm::catch_signals();
         for (done, Job { file, time, path }) in jobs.iter().enumerate() {
@@ -146,36 +132,25 @@ impl Export {
         Ok(())
     }
 
-    fn poser_options(&self) -> Result<PoserOptions> {
-        let mut options = PoserOptions::default();
-        options.device = self.device.options();
-        options.preserve_mass = self.preserve_mass;
-        options.fill = self.fill;
-        options.like =
-            self.like.as_ref().map(|like| Volume::open(like).map(|like| like.layout().clone())).transpose()?;
-        options.interpolation = self.interpolation.map(|name| match name {
-            InterpolationName::Nearest => Interpolation::Nearest,
-            InterpolationName::Linear => Interpolation::Linear,
-            InterpolationName::Cubic => Interpolation::Cubic,
-        });
-        Ok(options)
-    }
-
-    /// `--grid` is for the first volume, and for any other that has grids.
-    fn options_for(&self, file: usize) -> OpenOptions {
-        let volume = &self.volumes[file];
-        let has_grids = file == 0 || has_extension(volume, &["vdb", "nvdb"]);
-        if has_grids { self.input.volume.files(volume).options } else { OpenOptions::default() }
-    }
-
-    /// One of the volumes, with no mesh.
-    fn open(&self, file: usize) -> Result<Grids> {
-        let (volume, InputFlags { volume: flags, look, .. }) = (&self.volumes[file], &self.input);
-        if !flags.is_plain_file(volume) {
-            return flags.open(volume, look).map(|opened| Grids::single(opened, volume));
+    /// One of the volumes, with no mesh. `--grid` is for the first, and for any other that has grids.
+    fn files(&self, file: usize) -> Result<ModelFiles> {
+        let mut files = self.model.files(&self.volumes[file])?;
+        if file > 0 && is_plain_file(&files) && !has_extension(&files.volume, &["vdb", "nvdb"]) {
+            files.options = OpenOptions::default();
         }
-        let grids = Grids::open(volume, &self.options_for(file), &self.output)?;
-        look.appearance()?.into_iter().try_fold(grids, |grids, look| grids.map_main(|main| main.with_appearance(&look)))
+        Ok(files)
+    }
+
+    fn open(&self, file: usize) -> Result<Grids> {
+        let files = self.files(file)?;
+        if !is_plain_file(&files) {
+            return files.open_volume().map(|volume| Grids::single(volume, &files.volume));
+        }
+        let grids = Grids::open(&files.volume, &files.options, &self.output)?;
+        files
+            .appearance
+            .iter()
+            .try_fold(grids, |grids, appearance| grids.map_main(|main| main.with_appearance(appearance)))
     }
 
     /// The time of each frame in the model's own animation, and the output's name for it.

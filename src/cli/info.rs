@@ -4,10 +4,22 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Map, Value, json};
-use shellvox::{Animation, Mesh, Result, Scene, Volume};
+use shellvox::{Animation, Mesh, ModelFiles, Result, Scene, Volume};
 
 use super::console;
-use super::flags::input::{VolumeFlags, has_extension, is_mesh, is_scene};
+use super::flags::input::{has_extension, is_mesh, is_scene};
+use super::flags::options::{Flags, Selection};
+
+/// How a volume or a mesh is read.
+struct Reading;
+
+impl Selection for Reading {
+    type Of = ModelFiles;
+
+    fn takes(name: &str) -> bool {
+        matches!(name, "resolution" | "grid" | "fps" | "clip")
+    }
+}
 
 #[derive(Args)]
 pub struct Info {
@@ -16,31 +28,26 @@ pub struct Info {
     /// Give a mesh's bounds at this moment.
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
     time: Option<f64>,
-    /// The rig's clip for that moment, by its name or its number from 0.
-    #[arg(long, value_name = "NAME")]
-    clip: Option<String>,
-    /// Frames a second.
-    #[arg(long, value_name = "N", default_value_t = 24.0)]
-    fps: f64,
-    #[command(flatten)]
-    volume: VolumeFlags,
     /// Print JSON.
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    reading: Flags<Reading>,
 }
 
 impl Info {
     pub fn run(self) -> Result<()> {
+        let files = self.reading.files(&self.file)?;
         let facts = if is_scene(&self.file) {
             scene_facts(&Scene::open(&self.file)?)
         } else if has_extension(&self.file, &["ply", "stl"]) {
             mesh_facts(&Animation::still(Mesh::open(&self.file)?), self.time)?
         } else if is_mesh(&self.file) {
-            let animation = Animation::open(&self.file)?.with_fps(self.fps)?;
-            let played = self.clip.as_deref().into_iter().try_fold(animation, Animation::with_clip);
+            let animation = files.fps.into_iter().try_fold(Animation::open(&self.file)?, Animation::with_fps)?;
+            let played = files.clip.as_deref().into_iter().try_fold(animation, Animation::with_clip);
             mesh_facts(&played.map_err(|error| error.in_file(&self.file))?, self.time)?
         } else {
-            volume_facts(&self.volume.files(&self.file).open_volume()?)?
+            volume_facts(&files.open_volume()?)?
         };
         if self.json {
             return console::print(format!("{facts:#}"));

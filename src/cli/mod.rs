@@ -70,9 +70,10 @@ pub fn run() -> ExitCode {
     };
     outcome.map_or_else(
         |error| {
-            log::error!("{error}");
+            let code = if error.kind() == ErrorKind::Input { 2 } else { 3 };
+            log::error!("{}", flags::options::with_flags(error));
             flags::farm::pass_signal_on();
-            ExitCode::from(if error.kind() == ErrorKind::Input { 2 } else { 3 })
+            ExitCode::from(code)
         },
         |()| ExitCode::SUCCESS,
     )

@@ -64,7 +64,7 @@ impl Animation {
         let first = (start - 1e-3).ceil();
         let last = (end + 1e-3).floor().max(first);
         if last - first > MOST_FRAMES {
-            return Err(Error::input(format!("the clip has {} frames", last - first), "shorten it, or lower --fps"));
+            return Err(Error::input(format!("the clip has {} frames", last - first), "shorten it, or lower `fps`"));
         }
         let moments: Vec<f64> = rigged.moments(rigged.clip, FRAMED.min(4 * (last - first) as usize + 2)).collect();
         let boxes = moments.par_iter().map(|&time| self.rest.bounds_in(&rigged.pose(rigged.clip, time)));
@@ -118,7 +118,7 @@ impl Animation {
     /// It has no joints.
     pub fn with_skinning(self, skinning: Skinning) -> Result<Self> {
         let rigged = self.rigged.clone().filter(|rigged| !rigged.rig.joints.is_empty());
-        let mut rigged = rigged.ok_or_else(|| Error::input("the mesh has no joints", "leave out --skinning"))?;
+        let mut rigged = rigged.ok_or_else(|| Error::input("the mesh has no joints", "leave out `skinning`"))?;
         let dual = f64::from(skinning == Skinning::DualQuaternion);
         Arc::make_mut(&mut rigged.rig).points.iter_mut().for_each(|point| point.dual = dual);
         self.playing(rigged)

@@ -48,7 +48,7 @@ impl Animation {
     /// The same with each edge in some parts.
     pub(crate) fn subdivided(self, parts: usize) -> Result<Self> {
         if self.meshes.is_some() {
-            return Err(Error::input("frames that differ in their faces cannot be smoothed", "leave out --smooth"));
+            return Err(Error::input("frames that differ in their faces cannot be smoothed", "leave out `smooth`"));
         } else if self.rigged.as_ref().is_some_and(|own| own.stencil.is_some()) {
             return Ok(self);
         }

@@ -5,6 +5,7 @@ use super::device::{Buffer, Device};
 use crate::Result;
 use crate::cage::{HELD_TWICE, MISSED};
 use crate::color::SrgbTables;
+use crate::options::{Form, Value, choose};
 
 /// From cold to hot.
 const RAMP: [[u8; 3]; LEGEND_CLASSES as usize] = [
@@ -54,7 +55,7 @@ impl View {
         Self::Coverage,
     ];
 
-    /// The word that `--view` takes.
+    /// The word that the option `view` takes.
     pub fn name(self) -> &'static str {
         match self {
             Self::Model => "model",
@@ -97,6 +98,22 @@ impl View {
             Self::Detail => abi::VIEW_DETAIL,
             Self::Flipped => abi::VIEW_FLIPPED,
         }
+    }
+}
+
+impl Value for View {
+    const FORM: Form = Form::Choice;
+
+    fn choices() -> Vec<&'static str> {
+        Self::ALL.iter().map(|view| view.name()).collect()
+    }
+
+    fn parse(text: &std::ffi::OsStr) -> Result<Self> {
+        choose("view", &text.to_string_lossy(), &Self::choices()).map(|index| Self::ALL[index])
+    }
+
+    fn text(&self) -> Option<String> {
+        Some(self.name().to_owned())
     }
 }
 

@@ -1,8 +1,11 @@
 //! Lights, and the ground that catches their shadows.
 
+use std::ffi::OsStr;
+
 use glam::{DVec3, Vec3};
 
 use super::abi::MAX_LIGHTS;
+use crate::options::{Form, OptionSpec, joined, numbers, refused};
 use crate::{Bounds, Error, Result};
 
 /// Where light comes from.
@@ -69,5 +72,28 @@ impl Ground {
         let lowest =
             bounds.corners().map(|corner| corner.dot(up.normalize_or_zero())).into_iter().fold(f64::MAX, f64::min);
         Self { up, height: if bounds.is_empty() { 0.0 } else { lowest } }
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        if self.up.try_normalize().is_some() && self.height.is_finite() {
+            return Ok(());
+        }
+        Err(Error::input("the ground has no direction or no height", "give it finite numbers, and an up that is not 0"))
+    }
+
+    /// What its text leaves out stays as it is.
+    pub(super) fn option(name: &'static str) -> OptionSpec<Option<Self>> {
+        let get = |ground: &Option<Self>| ground.and_then(|ground| joined(ground.up.extend(ground.height).to_array()));
+        let set = |ground: &mut Option<Self>, text: &OsStr| {
+            let old = ground.unwrap_or(Self { up: DVec3::Y, height: 0.0 });
+            *ground = Some(match numbers(text)[..] {
+                [] if text.is_empty() => old,
+                [height] => Self { height, ..old },
+                [x, y, z, height] => Self { up: DVec3::new(x, y, z), height },
+                _ => return Err(refused(text, "write a height, or a direction and a height such as 0,0,1,-2.5")),
+            });
+            Ok(())
+        };
+        OptionSpec::custom(name, Form::OptionalNumbers, get, set).value_name("HEIGHT")
     }
 }

@@ -1,11 +1,8 @@
 //! The choices that make a picture, besides the scene, the camera and the time.
 
+use crate::options::{Form, OptionSpec, choices, option, options};
 use crate::volume::Kind;
-use crate::{Error, Ground, Layout, Result, View};
-
-/// The longest side of a picture.
-pub(super) const MAX_SIDE: u32 = 16_384;
-const MOST_SAMPLES: u32 = 4096;
+use crate::{ByteSize, Error, Ground, Layout, Result, View};
 
 /// Where frames are rendered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,6 +17,8 @@ pub enum Backend {
     Cpu,
 }
 
+choices!(Backend { Auto = "auto", Cuda = "cuda", Cpu = "cpu" });
+
 /// How rays find their way through the cage. All give the same picture of a model at rest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -33,6 +32,8 @@ pub enum Pipeline {
     Direct,
 }
 
+choices!(Pipeline { Walk = "walk", Full = "full", Direct = "direct" });
+
 /// How colours are shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -43,6 +44,8 @@ pub enum Shading {
     /// The stored colour.
     Unlit,
 }
+
+choices!(Shading { Lit = "lit", Unlit = "unlit" });
 
 /// How light that is brighter than white is brought within it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,6 +60,8 @@ pub enum Tone {
     Filmic,
 }
 
+choices!(Tone { None = "none", Soft = "soft", Filmic = "filmic" });
+
 /// What lies between the centres of voxels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -67,6 +72,8 @@ pub enum Filter {
     Nearest,
 }
 
+choices!(Filter { Linear = "linear", Nearest = "nearest" });
+
 impl Filter {
     /// [`Filter::Nearest`] for voxel art, and [`Filter::Linear`] for all else.
     pub fn usual(layout: &Layout) -> Self {
@@ -74,17 +81,25 @@ impl Filter {
     }
 }
 
-/// What a renderer runs on.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct DeviceOptions {
-    /// The back end.
-    pub backend: Backend,
-    /// Which GPU, counted from 0.
-    pub device: usize,
-    /// The most memory that bricks may take on the device. The default is 1 GiB on the CPU, and
-    /// 2 GiB or half the free memory on a GPU.
-    pub cache_bytes: Option<u64>,
+options! {
+    /// What a renderer runs on.
+    #[derive(Clone, Debug)]
+    pub struct DeviceOptions in "Device" {
+        /// Where to render.
+        backend: Backend = Backend::Auto => option("backend");
+        /// Which GPU, counted from 0.
+        device: usize = 0 => option("device");
+        /// The most memory that bricks may take on the device, such as 512M.
+        cache_bytes: Option<u64> = None
+            => byte_size("cache").by_default("2G or half of what is free on a GPU, 1G on the CPU");
+    }
+}
+
+fn byte_size(name: &'static str) -> OptionSpec<Option<u64>> {
+    let set = |bytes: &mut Option<u64>, text: &std::ffi::OsStr| {
+        text.to_string_lossy().parse().map(|ByteSize(size)| *bytes = Some(size))
+    };
+    OptionSpec::custom(name, Form::Text, |bytes| bytes.map(|bytes| bytes.to_string()), set).value_name("SIZE")
 }
 
 impl From<Backend> for DeviceOptions {
@@ -93,95 +108,58 @@ impl From<Backend> for DeviceOptions {
     }
 }
 
-/// How to draw a frame. Start from the default and change fields.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Settings {
-    /// Width and height in pixels, each from 1 to 16,384. The default is 1920 × 1080.
-    pub size: [u32; 2],
-    /// How rays find their way through the cage.
-    pub pipeline: Pipeline,
-    /// How colours are shown.
-    pub shading: Shading,
-    /// The distance between samples of a medium, in voxels, from 1/16 to 4. The default is 1.
-    pub step: f32,
-    /// A ray stops at this opacity. The default is 0.999.
-    pub opaque_at: f32,
-    /// Draws this one mip level, not those that fit the pixels.
-    pub level: Option<u32>,
-    /// The model, or a view that explains how it is drawn.
-    pub view: View,
-    /// Puts the cage in the pose that the voxels have, whatever the time.
-    pub rest_pose: bool,
-    /// The default is the volume's [`Filter::usual`] one.
-    pub filter: Option<Filter>,
-    /// Whether lights cast shadows, as they do by default.
-    pub shadows: bool,
-    /// Whether nearby surfaces dim the sky, as they do by default.
-    pub occlusion: bool,
-    /// What catches the shadows, if anything.
-    pub ground: Option<Ground>,
-    /// Each stop doubles the light. From -20 to 20; the default is 0.
-    pub exposure: f32,
-    /// The curve that comes after the exposure.
-    pub tone: Tone,
-    /// Rays a pixel in a finished picture, from 1, the default, to 4,096.
-    pub samples: u32,
-    /// The seconds over which they are spread, around the frame's time. The default is 0.
-    pub shutter: f64,
-    /// Whether a finished picture has [`Picture::layers`](crate::Picture::layers).
-    pub layers: bool,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            size: [1920, 1080],
-            pipeline: Pipeline::default(),
-            shading: Shading::default(),
-            step: 1.0,
-            opaque_at: 0.999,
-            level: None,
-            view: View::default(),
-            rest_pose: false,
-            filter: None,
-            shadows: true,
-            occlusion: true,
-            ground: None,
-            exposure: 0.0,
-            tone: Tone::None,
-            samples: 1,
-            shutter: 0.0,
-            layers: false,
-        }
+options! {
+    /// How to draw a frame. Start from [`Scene::settings`](crate::Scene::settings) or the default, and change fields.
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct Settings in "Picture" {
+        /// The picture's width and height in pixels.
+        size: [u32; 2] = [1920, 1080], in 1..=16_384 => option("size").value_name("WxH");
+        /// How rays find their way through the cage.
+        pipeline: Pipeline = Pipeline::Walk => option("pipeline");
+        /// Under lights, or the stored colour.
+        shading: Shading = Shading::Lit => option("shading").control("Lighting", Some("L"));
+        /// The distance between samples of a medium, in voxels.
+        step: f32 = 1.0, in 0.0625..=4.0 => option("step").value_name("VOXELS").by_default("1, or 0.5 for scans");
+        /// A ray stops at this opacity.
+        opaque_at: f32 = 0.999, in 0.5..=1.0;
+        /// Draw this one mip level, not those that fit the pixels.
+        level: Option<u32> = None => option("level");
+        /// The model, or a view that explains how it is drawn.
+        view: View = View::Model => option("view");
+        /// Put the cage in the pose that the voxels have, whatever the time.
+        rest_pose: bool = false => option("rest-pose");
+        /// Smooth shapes, or a cube for each voxel.
+        ///
+        /// `None` is the volume's [`Filter::usual`] one.
+        filter: Option<Filter> = None => option("filter").by_default("nearest for .vox and .binvox, and else linear");
+        /// Whether lights cast shadows.
+        shadows: bool = true => option("shadows").group("Light").control("Shadows", Some("S"));
+        /// Whether nearby surfaces dim the sky.
+        occlusion: bool = true => option("occlusion").group("Light");
+        /// Catch the shadows on a clear ground: under the animation, at =HEIGHT, or at =X,Y,Z,HEIGHT for another up.
+        ground: Option<Ground> = None => Ground::option("ground").group("Light");
+        /// Each stop doubles the light.
+        exposure: f32 = 0.0, in -20.0..=20.0
+            => option("exposure").value_name("STOPS").group("Light").control("Exposure", None);
+        /// How light that is brighter than white is brought within it: soft eases towards white, and filmic is an
+        /// S-curve that keeps middle grey.
+        tone: Tone = Tone::None => option("tone").group("Light").control("Tone", None);
+        /// Rays a pixel in a finished picture.
+        samples: u32 = 1, in 1..=4096
+            => option("samples").by_default("1; 16 with `shutter`; in a viewer at rest, 16 on a GPU and 4 on the CPU");
+        /// The seconds over which they are spread, around the frame's time.
+        shutter: f64 = 0.0;
+        /// Whether a finished picture has [`Picture::layers`](crate::Picture::layers).
+        layers: bool = false;
     }
 }
 
 impl Settings {
     pub(crate) fn check(&self) -> Result<()> {
-        let Self { size: [width, height], step, opaque_at, exposure, samples, shutter, .. } = *self;
-        if !self.size.iter().all(|side| (1..=MAX_SIDE).contains(side)) {
-            Err(Error::input(
-                format!("the picture is {width}x{height}"),
-                format!("keep each side from 1 to {MAX_SIDE}"),
-            ))
-        } else if !(0.0625..=4.0).contains(&step) {
-            Err(Error::input(format!("the step is {step}"), "keep it from 0.0625 to 4"))
-        } else if !(0.5..=1.0).contains(&opaque_at) {
-            Err(Error::input(format!("rays stop at an opacity of {opaque_at}"), "keep it from 0.5 to 1"))
-        } else if !(-20.0..=20.0).contains(&exposure) {
-            Err(Error::input(format!("the exposure is {exposure} stops"), "keep it from -20 to 20"))
-        } else if !(1..=MOST_SAMPLES).contains(&samples) {
-            Err(Error::input(format!("there are {samples} samples a pixel"), format!("ask for 1 to {MOST_SAMPLES}")))
-        } else if !(0.0..f64::INFINITY).contains(&shutter) {
-            Err(Error::input(format!("the shutter is open for {shutter} s"), "give it 0 or more"))
-        } else if self.ground.is_some_and(|own| own.up.try_normalize().is_none() || !own.height.is_finite()) {
-            Err(Error::input(
-                "the ground has no direction or no height",
-                "give it finite numbers, and an up that is not 0",
-            ))
-        } else {
-            Ok(())
+        self.check_ranges()?;
+        if !(0.0..f64::INFINITY).contains(&self.shutter) {
+            return Err(Error::input(format!("the shutter is open for {} s", self.shutter), "give it 0 or more"));
         }
+        self.ground.iter().try_for_each(Ground::check)
     }
 }

@@ -8,12 +8,13 @@ use std::f64::consts::SQRT_2;
 
 use glam::{DMat3, DVec3};
 
-use super::settings::MAX_SIDE;
 use super::view::{Extent, Viewpoint};
 use super::{LightKind, Shot};
 use crate::Bounds;
 use crate::volume::corner;
 
+/// The longest side of a map.
+const MAX_SIDE: u32 = 16_384;
 /// A texel is at least this many pixels wide.
 const TEXEL_PIXELS: f64 = 1.25;
 /// A map may have as many texels as the picture has pixels, or this many.

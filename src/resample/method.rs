@@ -1,6 +1,7 @@
 //! Decides how each volume of an export is resampled, from what it holds and what was asked for.
 
 use crate::formats::{Content, Export, is_color_name};
+use crate::options::choices;
 use crate::volume::{Kind, Number, Sample, Variance};
 use crate::{Error, Result, Role};
 
@@ -16,6 +17,8 @@ pub enum Interpolation {
     /// opacities stay linear.
     Cubic,
 }
+
+choices!(Interpolation { Nearest = "nearest", Linear = "linear", Cubic = "cubic" });
 
 /// What the numbers of a voxel are, as far as blending them goes.
 #[derive(Clone, Copy, PartialEq)]
@@ -101,7 +104,7 @@ impl Method {
             (outside[last], outside_in_source[last]) = (result.nearest(fill), sample.nearest(fill));
             if !result.is_float() && result.value(outside[last]) != fill {
                 let cause = format!("its values are of the type {}, which cannot hold {fill}", result.name());
-                return Err(Error::input(cause, "give --fill a value of that type"));
+                return Err(Error::input(cause, "give `fill` a value of that type"));
             }
         }
         content.make_room_for(result.value(outside[last]));

@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DMat4, DVec3};
 
 use super::Model;
-use crate::cage::{Cage, Deformer, Tiling, align, align_flag};
+use crate::cage::{Cage, Deformer, Tiling, align, align_option, rows_text};
 use crate::formats::open_mapped;
+use crate::options::{Form, Value, numbers, refused};
 use crate::{Animation, CageKind, Result, UvMapping, Volume};
 
 /// The fit is poor when more than this share of the voxels' outline is far from the mesh.
@@ -25,6 +26,37 @@ pub enum Alignment {
     Auto,
     /// By this transform.
     Fixed(DAffine3),
+}
+
+impl Value for Alignment {
+    const FORM: Form = Form::Numbers;
+
+    fn choices() -> Vec<&'static str> {
+        vec!["auto", "none"]
+    }
+
+    fn parse(text: &std::ffi::OsStr) -> Result<Self> {
+        const LAST_ROW: [f64; 4] = [0.0, 0.0, 0.0, 1.0];
+        match numbers(text).split_first_chunk::<12>() {
+            _ if text == "auto" => Ok(Self::Auto),
+            _ if text == "none" => Ok(Self::Fixed(DAffine3::IDENTITY)),
+            Some((rows, rest)) if rest.is_empty() || rest == LAST_ROW => {
+                let matrix = DMat4::from_cols_slice(&[&rows[..], &LAST_ROW].concat());
+                Ok(Self::Fixed(DAffine3::from_mat4(matrix.transpose())))
+            }
+            _ => {
+                Err(refused(text, "write auto, none, or a matrix's three rows as 12 numbers with commas between them"))
+            }
+        }
+    }
+
+    fn text(&self) -> Option<String> {
+        match self {
+            Self::Auto => Some("auto".to_owned()),
+            Self::Fixed(transform) if *transform == DAffine3::IDENTITY => Some("none".to_owned()),
+            Self::Fixed(transform) => rows_text(transform),
+        }
+    }
 }
 
 /// Choices for [`Model::bound`]. Start from the default and change fields.
@@ -105,7 +137,7 @@ fn tell_of_alignment(transform: &DAffine3) {
     let scale = transform.matrix3.x_axis.length();
     log::info!(
         "the volume was scaled by {scale:.4} and brought to the mesh; to pin that, give {}",
-        align_flag(transform)
+        align_option(transform)
     );
 }
 
@@ -116,14 +148,14 @@ fn warn_of_faults(cage: &Cage, volume: &Volume) {
     if cage.fit.astray > POOR_FIT {
         log::warn!(
             "{:.0}% of the voxels' outline lies far from the rest mesh; \
-             give --rest the mesh in the pose, place and units that the voxels have",
+             give `rest` the mesh in the pose, place and units that the voxels have",
             100.0 * cage.fit.astray
         );
     }
     if cage.fit.missed > LEAKY {
         log::warn!(
             "{:.1}% of the voxels' outline lies outside the shell and is not drawn; \
-             use --cage solid, or close the mesh's holes and bring it nearer to the voxels",
+             use `cage: solid`, or close the mesh's holes and bring it nearer to the voxels",
             100.0 * cage.fit.missed
         );
     }

@@ -81,12 +81,12 @@ impl Camera {
         let forward = (target - eye).try_normalize().ok_or_else(|| {
             Error::input(
                 format!("the camera at {eye} looks at {target}"),
-                "give --eye and --target two distinct, finite points",
+                "give `eye` and `target` two distinct, finite points",
             )
         })?;
         let across = forward.cross(up.normalize_or_zero());
         let right = across.try_normalize().filter(|_| across.length() > 1e-9).ok_or_else(|| {
-            Error::input(format!("up is {up}, which does not lie across the line of sight"), "give another --up")
+            Error::input(format!("up is {up}, which does not lie across the line of sight"), "give another `up`")
         })?;
         let (pixel_size, pixel_growth) = match lens {
             Lens::Perspective { fov_degrees } if fov_degrees > 0.0 && fov_degrees < 180.0 => {
@@ -94,7 +94,7 @@ impl Camera {
             }
             Lens::Orthographic { height: span } if span > 0.0 && span.is_finite() => (span / f64::from(height), 0.0),
             _ => {
-                let remedy = "give --fov between 0 and 180 degrees, or --ortho a positive height";
+                let remedy = "give `fov` between 0 and 180 degrees, or `ortho` a positive height";
                 return Err(Error::input(format!("the lens is {lens:?}"), remedy));
             }
         };

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use glam::DAffine3;
 
 use crate::formats::is_rig;
+use crate::options::{OptionSpec, option, options};
 use crate::{
     Alignment, Animation, Appearance, Binding, Builtin, CageKind, Error, Mesh, Model, OpenOptions, Result, Skinning,
     UvMapping, Volume, Voxelization, Wave,
@@ -15,43 +16,50 @@ const OWN_TRIANGLES: usize = 4000;
 /// Waves with no mesh get one of this many.
 const WAVE_TRIANGLES: usize = 1000;
 
-/// What [`Model::load`] opens. Start from the default and change fields.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct ModelFiles {
-    /// A voxel file, `builtin:NAME`, or a glTF, FBX or Collada file, which is voxelized and is its own mesh too.
-    pub volume: PathBuf,
-    /// What [`Animation::open`] takes, or `builtin:NAME`.
-    pub mesh: Option<PathBuf>,
-    /// The mesh in the pose that the voxels have.
-    pub rest: Option<PathBuf>,
-    /// Voxels along a built-in model or a rig.
-    pub resolution: Option<u32>,
-    /// How the voxel file is read.
-    pub options: OpenOptions,
-    /// The default is the volume's own.
-    pub appearance: Option<Appearance>,
-    /// Frames a second.
-    pub fps: Option<f64>,
-    /// A rig's clip, by its name or its number.
-    pub clip: Option<String>,
-    /// The default is what a rig's file says.
-    pub skinning: Option<Skinning>,
-    /// They move the mesh's rest pose, or else a mesh that is made from the voxels.
-    pub waves: Vec<Wave>,
-    /// Whether the mesh is [`Animation::smoothed`].
-    pub smooth: bool,
-    /// About how many triangles the mesh is to have. A built-in ring is made so; another is only ever subdivided.
-    pub triangles: Option<usize>,
-    /// The default is the shell for a built-in mesh, and else [`CageKind::Auto`].
-    pub cage: Option<CageKind>,
-    /// By default a volume stays where it is if it was made with its mesh, and else it is [`Alignment::Auto`].
-    pub alignment: Option<Alignment>,
-    /// Tiles the volume over the mesh.
-    pub mapping: Option<UvMapping>,
+options! {
+    /// What [`Model::load`] opens. Start from the default and change fields.
+    #[derive(Clone, Debug)]
+    pub struct ModelFiles in "Model" {
+        /// A voxel file, `builtin:NAME`, or a glTF, FBX or Collada file, which is voxelized and is its own mesh too.
+        volume: PathBuf = PathBuf::new();
+        /// The coarse mesh: a folder of OBJ frames, a pattern such as 'run.####.obj', one OBJ, a glTF, FBX or Collada
+        /// file, or builtin:NAME.
+        mesh: Option<PathBuf> = None => option("mesh").value_name("MESH");
+        /// The mesh in the pose that the voxels have.
+        rest: Option<PathBuf> = None => option("rest").by_default("a rig's bind pose, or the first frame");
+        /// Voxels along the longest side of a built-in model, a rig or a mesh that is baked, up to 65536.
+        resolution: Option<u32> = None => option("resolution").by_default("1024 if it is built in, and else 256");
+        /// How the voxel file is read.
+        options: OpenOptions = OpenOptions::default() => OptionSpec::nested();
+        /// `None` is the volume's own.
+        appearance: Option<Appearance> = None => OptionSpec::nested_in_option();
+        /// Frames a second.
+        fps: Option<f64> = None => option("fps").by_default("24");
+        /// A rig's clip, by its name or its number from 0.
+        clip: Option<String> = None => option("clip").by_default("the first that moves");
+        /// How a rig's joints are blended: as matrices, or as dual quaternions.
+        skinning: Option<Skinning> = None => option("skinning").group("Cage").by_default("as its file says");
+        /// They move the mesh's rest pose, or else a mesh that is made from the voxels.
+        waves: Vec<Wave> = Vec::new();
+        /// Subdivide the mesh along curved patches, so that it bends with no creases.
+        smooth: bool = false => option("smooth").group("Cage");
+        /// About how many triangles the mesh is to have. A built-in ring is made so; another is only ever subdivided.
+        triangles: Option<usize> = None;
+        /// What holds the voxels. auto takes the shell when it covers all that can be seen.
+        ///
+        /// A built-in mesh has a default of its own.
+        cage: Option<CageKind> = None => option("cage").group("Cage").by_default("auto");
+        /// How the volume comes to the mesh, perhaps by the three rows of a matrix as 12 numbers.
+        ///
+        /// By default, a volume that was made with its mesh stays where it is.
+        alignment: Option<Alignment> = None => option("align").value_name("HOW").group("Cage").by_default("auto");
+        /// Whether the voxels lie in the space around the mesh, or a small volume is tiled over its UVs.
+        mapping: Option<UvMapping> = None
+            => option("mapping").group("Cage").into_iter().chain(OptionSpec::nested_in_option());
+    }
 }
 
-fn builtin_name(path: &Path) -> Option<&str> {
+pub(super) fn builtin_name(path: &Path) -> Option<&str> {
     path.to_str()?.strip_prefix("builtin:")
 }
 
@@ -63,7 +71,7 @@ impl ModelFiles {
     pub fn builtin(&self) -> Result<Option<Builtin>> {
         let Some(name) = builtin_name(&self.volume) else { return Ok(None) };
         if self.options.grid.is_some() {
-            return Err(Error::input("a built-in model has no grids", "leave out --grid"));
+            return Err(Error::input("a built-in model has no grids", "leave out `grid`"));
         }
         self.resolution.into_iter().try_fold(Builtin::named(name)?, Builtin::with_resolution).map(Some)
     }
@@ -84,7 +92,7 @@ impl ModelFiles {
             }
             (None, None) => Volume::open_with(&self.volume, &self.options),
             (None, Some(_)) => {
-                Err(Error::input("a voxel file has its own resolution", "leave out --resolution").in_file(&self.volume))
+                Err(Error::input("a voxel file has its own resolution", "leave out `resolution`").in_file(&self.volume))
             }
         }?;
         let Some(mut appearance) = self.appearance.clone() else { return Ok(volume) };
@@ -96,7 +104,7 @@ impl ModelFiles {
         let mesh = self.mesh.as_deref();
         let animation = match (mesh.and_then(builtin_name), mesh, &self.rest) {
             (Some(_), _, Some(_)) | (_, None, Some(_)) => {
-                return Err(Error::input("only a mesh from a file takes a rest pose", "leave out --rest"));
+                return Err(Error::input("only a mesh from a file takes a rest pose", "leave out `rest`"));
             }
             // The volume was baked from that model, so it takes the model's mesh at its own size.
             (Some(name), ..) => Some(
@@ -146,7 +154,13 @@ impl Model {
         if (files.smooth || files.triangles.is_some()) && files.mapping.is_some() {
             return Err(Error::input(
                 "a mesh that is mapped by UVs cannot be made finer",
-                "leave out --smooth or --sweep, and subdivide it",
+                "leave out `smooth`, and subdivide it yourself",
+            ));
+        }
+        if files.mesh.is_none() && (files.mapping.is_some() || files.rest.is_some()) {
+            return Err(Error::input(
+                "only a mesh has a rest pose or UVs",
+                "give `mesh`, or leave out `rest` and `mapping`",
             ));
         }
         let volume = files.open_volume()?;
@@ -155,7 +169,7 @@ impl Model {
         }
         let Some(animation) = files.open_animation(&volume)? else {
             if files.clip.is_some() || files.skinning.is_some() {
-                return Err(Error::input("only a rig has clips and skinning", "give one as --mesh"));
+                return Err(Error::input("only a rig has clips and skinning", "give one as `mesh`"));
             }
             return Self::still(volume);
         };

@@ -92,7 +92,7 @@ fn between(keys: &[Key], time: f64) -> Result<Camera> {
 impl Turntable {
     fn camera_at(&self, time: f64, scene: &Scene, size: [u32; 2]) -> Result<Camera> {
         let (bounds, up) = (scene.bounds(), scene.up().normalize());
-        let target = self.target.unwrap_or(if bounds.is_empty() { DVec3::ZERO } else { bounds.centre() });
+        let target = self.target.unwrap_or(scene.centre());
         let raised = DQuat::from_rotation_x(-self.elevation_degrees.to_radians()) * DVec3::Z;
         let back = DQuat::from_rotation_arc(DVec3::Y, up) * raised * self.distance.unwrap_or(1.0);
         let start = Camera::look_at(target + back, target).with_up(up).with_lens(self.lens);

@@ -5,6 +5,7 @@ mod camera;
 mod file;
 mod files;
 mod flight;
+mod framing;
 mod model;
 mod poser;
 mod renderer;
@@ -19,13 +20,14 @@ use glam::{DAffine3, DVec3};
 pub use binding::{Alignment, Binding};
 pub use camera::{Camera, Lens};
 pub use files::ModelFiles;
+pub use framing::CameraOptions;
 pub use model::Model;
 pub use poser::{Poser, PoserOptions};
 pub use renderer::Renderer;
 
 use self::flight::Flight;
 use crate::render::Cast;
-use crate::{Animation, Bounds, Error, Instance, Light, Result};
+use crate::{Animation, Bounds, Error, Instance, Light, Result, Settings, Style};
 
 const MOST_MODELS: usize = 128;
 const MOST_INSTANCES: usize = 1 << 22;
@@ -41,6 +43,8 @@ pub struct Scene {
     fps: f64,
     up: DVec3,
     flight: Option<Flight>,
+    /// From where a built-in model is shown, unless a user says otherwise.
+    pub(crate) builtin_camera: Option<Camera>,
     lights: Vec<Light>,
 }
 
@@ -53,7 +57,17 @@ impl Scene {
         let instance =
             Instance { offset: -animation.map_or(0.0, |own| own.span()[0]), loops: false, ..Instance::of(0) };
         let (bounds, up, instances) = (model.bounds(), model.up(), [instance].into());
-        Self { models: vec![model], instances, bounds, frames, fps, up, flight: None, lights: Vec::new() }
+        Self {
+            models: vec![model],
+            instances,
+            bounds,
+            frames,
+            fps,
+            up,
+            flight: None,
+            builtin_camera: None,
+            lights: Vec::new(),
+        }
     }
 
     /// Instances of some models. Its frames, at 24 a second from 0, last as long as the longest of their clips.
@@ -117,12 +131,13 @@ impl Scene {
     pub fn with_first_model(&self, model: Model) -> Result<Self> {
         let (own, mut models) = (Self::single(self.models[0].clone()), self.models.clone());
         let (flight, lights, up) = (self.flight.clone(), self.lights.clone(), self.up);
+        let builtin_camera = self.builtin_camera;
         if (models.len(), &own.instances, &own.frames) == (1, &self.instances, &self.frames) {
-            return Ok(Self { flight, lights, up, ..Self::single(model) });
+            return Ok(Self { flight, builtin_camera, lights, up, ..Self::single(model) });
         }
         models[0] = model;
         let (frames, fps) = (self.frames.clone(), self.fps);
-        Ok(Self { flight, lights, up, frames, fps, ..Self::new(models, self.instances.to_vec())? })
+        Ok(Self { flight, builtin_camera, lights, up, frames, fps, ..Self::new(models, self.instances.to_vec())? })
     }
 
     /// There is at least one.
@@ -143,6 +158,21 @@ impl Scene {
     /// A box that frames the scene through its whole animation.
     pub fn bounds(&self) -> Bounds {
         self.bounds
+    }
+
+    /// The middle of its bounds, or the origin if nothing shows.
+    fn centre(&self) -> DVec3 {
+        if self.bounds.is_empty() { DVec3::ZERO } else { self.bounds.centre() }
+    }
+
+    /// The settings that suit it, from which the command line starts.
+    pub fn settings(&self) -> Settings {
+        let defaults = Settings::default();
+        match self.models[0].volume().appearance().style {
+            None | Some(Style::Grey | Style::Fog | Style::Labels) => defaults,
+            // Tissue turns opaque within a voxel, so its light needs more than one sample there.
+            Some(_) => Settings { step: 0.5, ..defaults },
+        }
     }
 
     /// The numbers of its frames, rising. There is at least one.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 
 use crate::cage::{Cage, Deformer, coverage_volume, matter_bounds};
-use crate::{Animation, Appearance, Bounds, Check, Error, Grids, OpenOptions, PosedCage, Result, Volume};
+use crate::{Animation, Appearance, Bounds, Check, Error, Grids, ModelFiles, OpenOptions, PosedCage, Result, Volume};
 
 /// Voxels that never change, and optionally an animated mesh that deforms them. Clones share both.
 #[derive(Clone, Debug)]
@@ -24,12 +24,13 @@ pub struct Model {
 impl Model {
     /// Opens a voxel file and a mesh sequence whose first frame is the pose that the voxels have.
     ///
-    /// For another rest pose, give [`Animation::open_with_rest`] to [`Model::animated`].
+    /// It aligns them and chooses a cage, as the command line does. [`Model::load`] takes other choices.
     ///
     /// # Errors
-    /// See [`Volume::open`], [`Animation::open`] and [`Model::animated`].
+    /// See [`Volume::open`], [`Animation::open`] and [`Model::bound`].
     pub fn open(volume: impl AsRef<Path>, mesh: impl AsRef<Path>) -> Result<Self> {
-        Self::animated(Volume::open(volume)?, Animation::open(mesh)?)
+        let mesh = Some(mesh.as_ref().to_owned());
+        Self::load(&ModelFiles { volume: volume.as_ref().to_owned(), mesh, ..ModelFiles::default() })
     }
 
     /// A volume that is shown as it is.
@@ -107,11 +108,11 @@ impl Model {
     /// The model has no mesh or is mapped by UVs, or the volume or a frame could not be read.
     pub fn check(&self) -> Result<Check> {
         let deformer =
-            self.deformer.as_ref().ok_or_else(|| Error::input("there is no cage to check", "give --mesh"))?;
+            self.deformer.as_ref().ok_or_else(|| Error::input("there is no cage to check", "give `mesh`"))?;
         if deformer.cage.is_mapped() {
             return Err(Error::input(
                 "a volume that is mapped by UVs has no place to be missed",
-                "leave out --mapping",
+                "leave out `mapping`",
             ));
         }
         deformer.cage.check(&self.volume, &deformer.animation)

@@ -1,4 +1,4 @@
-//! What a user can do, and the keys that do it.
+//! What a user can do.
 
 use serde::{Deserialize, Serialize};
 
@@ -37,25 +37,12 @@ pub enum Action {
     Rate {
         fps: f64,
     },
-    View {
+    /// Gives a list or a slider of the side panel a value.
+    Set {
         name: String,
+        value: String,
     },
-    /// One of the first model's clips.
-    Clip {
-        name: String,
-    },
-    /// One of the stage's styles, with its usual window.
-    Style {
-        name: String,
-    },
-    Window {
-        level: f64,
-        width: f64,
-    },
-    Density {
-        factor: f32,
-    },
-    /// A key by its name in [`SHORTCUTS`]. Buttons and switches send these too.
+    /// A key by its name in `controls.rs`. Buttons and tick boxes send these too.
     Key {
         name: String,
     },
@@ -78,62 +65,13 @@ pub enum Command {
     Top,
     Orthographic,
     Reset,
-    NextView,
-    Lighting,
-    Shadows,
+    /// Gives a setting its next choice.
+    Cycle(&'static str),
     Ground,
     Cubes,
     Panels,
     Help,
     Dismiss,
     Save,
+    Copy,
 }
-
-/// Keys have the names that browsers give them, with letters in upper case.
-pub const SHORTCUTS: &[(&str, Command)] = &[
-    ("Space", Command::Play),
-    ("ArrowLeft", Command::Step(-1)),
-    ("ArrowRight", Command::Step(1)),
-    ("Home", Command::Step(isize::MIN)),
-    ("End", Command::Step(isize::MAX)),
-    ("O", Command::Loop),
-    ("R", Command::RestPose),
-    ("1", Command::Front),
-    ("3", Command::Right),
-    ("7", Command::Top),
-    ("5", Command::Orthographic),
-    ("Enter", Command::Reset),
-    ("V", Command::NextView),
-    ("L", Command::Lighting),
-    ("S", Command::Shadows),
-    ("G", Command::Ground),
-    ("N", Command::Cubes),
-    ("P", Command::Panels),
-    ("H", Command::Help),
-    ("Escape", Command::Dismiss),
-    ("F12", Command::Save),
-];
-
-/// The controls that both front ends have.
-pub const HELP: &[[&str; 2]] = &[
-    ["Drag", "Orbit"],
-    ["Shift + drag, middle drag", "Pan"],
-    ["Wheel, two fingers, pinch", "Zoom toward the cursor"],
-    ["Click", "List the pixel's segments"],
-    ["1, 3, 7", "Front, right, top"],
-    ["5", "Orthographic"],
-    ["Enter", "Reset the camera"],
-    ["Space", "Play or pause"],
-    ["Left, Right", "Step one frame"],
-    ["Home, End", "First and last frame"],
-    ["O", "Loop"],
-    ["R", "Rest pose"],
-    ["V", "Next view"],
-    ["L, S, G", "Lighting, shadows, ground"],
-    ["N", "Cubes or smooth shapes"],
-    ["P", "Panels"],
-    ["C", "Copy a render command"],
-    ["F12", "Save a picture"],
-    ["Esc", "Close a list or a message"],
-    ["H", "This help"],
-];

@@ -6,6 +6,7 @@
 mod action;
 pub mod bench;
 mod command;
+mod controls;
 mod orbit;
 mod pacing;
 mod playback;
@@ -17,4 +18,5 @@ mod status;
 pub mod window;
 
 use action::Action;
+pub use command::flag_words;
 pub use stage::{Source, Stage, Start};

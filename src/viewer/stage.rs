@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use shellvox::{Appearance, Camera, DeviceOptions, Model, Renderer, Result, Scene, Settings, Style};
+use shellvox::{Appearance, Camera, CameraOptions, DeviceOptions, Model, Renderer, Result, Scene, Settings, Style};
 
 /// The files and flags behind a model. The command line implements this.
 pub trait Source: Send + Sync {
@@ -28,15 +28,12 @@ pub trait Source: Send + Sync {
     fn uses(&self, file: &Path) -> bool;
 }
 
-/// Gives the camera from which a scene is first seen, at a time and in a picture of some size.
-type Home = Box<dyn Fn(f64, [u32; 2]) -> Result<Camera> + Send + Sync>;
-
 /// A scene on a device. Sessions share it, and its first model's look and clip, and take turns with its renderer.
 pub struct Stage {
     pub source: Arc<dyn Source>,
     /// As it was opened.
     pub opened: Scene,
-    pub home: Home,
+    camera: CameraOptions,
     /// The name of the GPU or the processor.
     pub device: String,
     renderer: Mutex<Renderer>,
@@ -44,11 +41,16 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(source: Arc<dyn Source>, opened: Scene, device: DeviceOptions, home: Home) -> Result<Self> {
-        home(0.0, Settings::default().size)?;
+    pub fn new(source: Arc<dyn Source>, opened: Scene, device: DeviceOptions, camera: CameraOptions) -> Result<Self> {
+        camera.camera(&opened, 0.0, Settings::default().size)?;
         let renderer = Renderer::new(device, &opened)?;
         let (device, scene) = (renderer.device().name.clone(), Mutex::new(Arc::new(opened.clone())));
-        Ok(Self { source, opened, home, device, renderer: Mutex::new(renderer), scene })
+        Ok(Self { source, opened, camera, device, renderer: Mutex::new(renderer), scene })
+    }
+
+    /// The camera from which the scene is first seen, at a time and in a picture of some size.
+    pub fn home(&self, time: f64, size: [u32; 2]) -> Result<Camera> {
+        self.camera.camera(&self.opened, time, size)
     }
 
     /// The first model, as it was opened.

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use shellvox::glam::{DVec2, Vec2};
-use shellvox::{Appearance, Camera, Filter, Ground, Result, Settings, Shading, View, Window};
+use shellvox::options::Form;
+use shellvox::{Appearance, Camera, Filter, Ground, Result, Settings};
 
-use super::action::{Action, Command, Place, SHORTCUTS};
+use super::action::{Action, Command, Place};
 use super::orbit::Orbit;
 use super::playback::Playback;
-use super::{Stage, Start};
+use super::{Stage, Start, controls};
 
 /// The most that one action drags, in heights of the picture, and the most that one magnifies.
 const MOST_DRAG: f32 = 8.0;
@@ -62,7 +63,7 @@ impl State {
             playback.play(Instant::now());
         }
         let mut settings = start.settings.clone();
-        let orbit = Orbit::new(&(stage.home)(playback.time(), settings.size)?);
+        let orbit = Orbit::new(&stage.home(playback.time(), settings.size)?);
         settings.size = [0, 0];
         Ok(Self {
             clip: stage.clip(),
@@ -100,7 +101,7 @@ impl State {
     fn flown(&self) -> Option<Camera> {
         let (time, size) = (self.playback.time(), self.settings.size);
         self.stage.opened.camera_at(time, size).ok()?.filter(|_| self.is_home)?;
-        (self.stage.home)(time, size).ok()
+        self.stage.home(time, size).ok()
     }
 
     /// Takes up the frames of a clip that some session has chosen.
@@ -151,19 +152,53 @@ impl State {
                 self.settings.rest_pose = false;
             }
             Action::Rate { fps } => self.playback.set_rate(fps),
-            Action::View { name } => self.settings.view = View::named(&name).unwrap_or(self.settings.view),
-            Action::Clip { name } => self.stage.change(|model| model.with_clip(&name))?,
-            Action::Style { name } => {
-                let style = self.stage.styles().find(|style| style.name() == name).cloned();
-                (self.look().style, self.look().window) = (style, None);
-            }
-            Action::Window { level, width } => self.look().window = Some(Window { level, width: width.max(0.0) }),
-            Action::Density { factor } => self.look().density = factor.clamp(MOST_DENSITY.recip(), MOST_DENSITY),
+            Action::Set { name, value } => self.set(&name, &value)?,
             Action::Key { name } => {
-                SHORTCUTS.iter().filter(|(key, _)| *key == name).try_for_each(|&(_, command)| self.run(command))?;
+                controls::shortcuts()
+                    .filter(|shortcut| shortcut.0 == name)
+                    .try_for_each(|shortcut| self.run(shortcut.2))?;
             }
         }
         Ok(())
+    }
+
+    /// A client may send any name and any text. What no control would send is ignored.
+    fn set(&mut self, name: &str, text: &str) -> Result<()> {
+        let number = text.parse().ok().filter(|number: &f64| number.is_finite());
+        match (name, number) {
+            ("clip", _) => self.stage.change(|model| model.with_clip(text))?,
+            ("look", _) => {
+                let style = self.stage.styles().find(|style| style.name() == text).cloned();
+                self.look().style = style;
+                self.look().window = None;
+            }
+            ("window-level", Some(level)) => self.look().window.iter_mut().for_each(|window| window.level = level),
+            ("window-width", Some(width)) => {
+                self.look().window.iter_mut().for_each(|window| window.width = width.max(0.0))
+            }
+            ("density", Some(factor)) => {
+                self.look().density = (factor as f32).clamp(MOST_DENSITY.recip(), MOST_DENSITY)
+            }
+            _ => {
+                let Some(option) = controls::setting(name) else { return Ok(()) };
+                let text = match option.info.range.zip(number).map(|([min, max], number)| number.clamp(min, max)) {
+                    Some(number) if option.info.form == Form::Integer => number.round().to_string(),
+                    Some(number) => number.to_string(),
+                    None if option.info.choices.contains(&text) => text.to_owned(),
+                    None => return Ok(()),
+                };
+                option.set(&mut self.settings, text)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn cycle(&mut self, name: &str) -> Result<()> {
+        let Some(option) = controls::setting(name) else { return Ok(()) };
+        let choices = &option.info.choices;
+        let now = option.get(&self.settings);
+        let next = choices.iter().position(|&choice| now.as_deref() == Some(choice)).map_or(0, |index| index + 1);
+        option.set(&mut self.settings, choices[next % choices.len()])
     }
 
     fn run(&mut self, command: Command) -> Result<()> {
@@ -187,15 +222,9 @@ impl State {
             Command::Top => self.moved().look_from(0.0, FRAC_PI_2),
             Command::Orthographic => self.moved().orthographic ^= true,
             Command::Reset => self.go_home()?,
-            Command::NextView => {
-                let mut later = View::ALL.iter().skip_while(|&&view| view != self.settings.view);
-                self.settings.view = later.nth(1).copied().unwrap_or_default();
-            }
-            Command::Lighting if self.settings.shading == Shading::Lit => self.settings.shading = Shading::Unlit,
-            Command::Lighting => self.settings.shading = Shading::Lit,
-            Command::Shadows => self.settings.shadows ^= true,
+            Command::Cycle(name) => self.cycle(name)?,
             Command::Ground => {
-                let up = (self.stage.home)(self.playback.time(), Settings::default().size)?.up;
+                let up = self.stage.home(self.playback.time(), Settings::default().size)?.up;
                 self.settings.ground = self.settings.ground.xor(Some(Ground::under(self.stage.scene().bounds(), up)));
             }
             Command::Cubes => {
@@ -205,6 +234,7 @@ impl State {
             Command::Help => self.shows_help ^= true,
             Command::Dismiss => (self.shows_help, self.inspected, self.notice) = (false, None, None),
             Command::Save => self.wants_save = self.has_pixels(),
+            Command::Copy => {}
         }
         Ok(())
     }
@@ -225,7 +255,7 @@ impl State {
 
     fn go_home(&mut self) -> Result<()> {
         if self.has_pixels() {
-            self.orbit = Orbit::new(&(self.stage.home)(self.playback.time(), self.settings.size)?);
+            self.orbit = Orbit::new(&self.stage.home(self.playback.time(), self.settings.size)?);
         }
         self.is_home = true;
         Ok(())

@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use shellvox::glam::DVec3;
-use shellvox::{Animation, ByteSize, FrameStats, Segment, Shading, View};
+use shellvox::{ByteSize, FrameStats, Segment, View};
 
-use super::Stage;
+use super::action::Command;
 use super::command::render_command;
+use super::controls::{self, Button, Control, describe};
 use super::state::{Notice, State};
 
 /// Rates and times are averaged over this long.
@@ -16,37 +17,14 @@ const SPAN: Duration = Duration::from_secs(1);
 /// A longer list of segments is cut.
 const MOST_ROWS: usize = 200;
 
-/// A view's title, and a sentence on what it shows.
-pub fn describe(view: View) -> [&'static str; 2] {
-    match view {
-        View::Cage => ["Cage", "The faces by which rays first enter the shell."],
-        View::Tetrahedra => ["Tetrahedra", "Each maps its part of the pose back to the voxels."],
-        View::TextureCoordinates => ["Texture coordinates", "Red, green and blue give the place at rest."],
-        View::Depth => ["A-buffer depth", "Segments along each pixel's ray."],
-        View::Detail => ["Level of detail", "The mip level that each pixel asks for."],
-        View::Flipped => ["Flipped tetrahedra", "Where the pose turns the shell inside out."],
-        View::Coverage => ["Coverage", "The voxels at rest, and how the cage holds them."],
-        _ => ["Model", "The voxels in their own colours."],
-    }
-}
-
 #[derive(Clone, Debug, Serialize)]
 pub struct Status {
     pub title: String,
     pub summary: String,
     pub timeline: Option<Timeline>,
-    /// The first model's clips, if it has several, and the one that plays.
-    pub clips: Vec<String>,
-    pub clip: Option<usize>,
-    pub view: &'static str,
-    pub caption: &'static str,
-    pub legend: Vec<(&'static str, [u8; 3])>,
-    pub look: Look,
-    pub lit: bool,
-    pub shadows: bool,
-    pub ground: bool,
-    pub cubes: bool,
-    pub orthographic: bool,
+    pub panel: Vec<Control>,
+    /// Of any view but the model's own.
+    pub legend: Option<Legend>,
     pub shows_help: bool,
     pub shows_panels: bool,
     /// Each stage's milliseconds.
@@ -66,44 +44,14 @@ pub struct Timeline {
     pub range: [f64; 2],
     pub frame: f64,
     pub rate: f64,
-    pub playing: bool,
-    pub looping: bool,
-    pub rest_pose: bool,
+    pub play: Button,
+    pub switches: Vec<Button>,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Look {
-    /// `None` for a volume that takes no style.
-    pub style: Option<String>,
-    pub styles: Vec<String>,
-    pub window: Option<WindowStatus>,
-    pub density: f32,
-}
-
-/// The window, and how far its sliders reach.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct WindowStatus {
-    pub level: f64,
-    pub width: f64,
-    pub levels: [f64; 2],
-    pub widest: f64,
-}
-
-impl Look {
-    fn new(stage: &Stage) -> Self {
-        let appearance = stage.appearance();
-        let window = appearance.window.zip(stage.model().volume().value_range()).map(|(window, range)| {
-            let levels = [range.min, range.max].map(f64::from);
-            WindowStatus { level: window.level, width: window.width, levels, widest: 1.5 * (levels[1] - levels[0]) }
-        });
-        let styles = stage.styles().map(|style| style.name().to_owned()).collect();
-        Self {
-            style: appearance.style.map(|style| style.name().to_owned()),
-            styles,
-            window,
-            density: appearance.density,
-        }
-    }
+pub struct Legend {
+    pub caption: &'static str,
+    pub swatches: Vec<(&'static str, [u8; 3])>,
 }
 
 /// One pixel's segments, nearest first.
@@ -189,32 +137,25 @@ impl Status {
     pub fn new(state: &State, meter: &Meter, inspection: Option<Inspection>, actions: u64, sharp: bool) -> Self {
         let State { stage, settings, playback, .. } = state;
         let size = stage.model().volume().layout().size();
-        let clips = stage.model().animation().map_or(&[][..], Animation::clips);
         let copies = Some(stage.opened.instances().len()).filter(|&count| count > 1);
         let copies = copies.map_or(String::new(), |count| format!("{count} instances\n"));
         let timeline = (stage.model().animation().is_some() || stage.opened.frames().len() > 1).then(|| Timeline {
             range: playback.range(),
             frame: playback.frame(),
             rate: playback.rate(),
-            playing: playback.is_playing(),
-            looping: playback.looping,
-            rest_pose: settings.rest_pose,
+            play: Button::new(if playback.is_playing() { "Pause" } else { "Play" }, Command::Play),
+            switches: vec![
+                Button::tick("Loop", Command::Loop, playback.looping),
+                Button::tick("Rest pose", Command::RestPose, settings.rest_pose),
+            ],
         });
         Self {
             title: stage.source.title(),
             summary: format!("{} × {} × {} voxels\n{copies}{}", size.x, size.y, size.z, stage.device),
             timeline,
-            clips: clips.iter().filter(|_| clips.len() > 1).map(|clip| clip.name.clone()).collect(),
-            clip: stage.clip(),
-            view: settings.view.name(),
-            caption: describe(settings.view)[1],
-            legend: settings.view.legend(),
-            look: Look::new(stage),
-            shadows: settings.shadows,
-            ground: settings.ground.is_some(),
-            cubes: state.shows_cubes(),
-            lit: settings.shading == Shading::Lit,
-            orthographic: state.orbit.orthographic,
+            panel: controls::panel(state),
+            legend: (settings.view != View::Model)
+                .then(|| Legend { caption: describe(settings.view)[1], swatches: settings.view.legend() }),
             shows_help: state.shows_help,
             shows_panels: state.shows_panels,
             stages: meter.stages(sharp),

@@ -82,7 +82,7 @@ impl Tiles {
                 "the volume has {} voxels, and the limit for a tile is {MOST_TILE_VOXELS}",
                 own.whole(0).count()
             );
-            return Err(Error::input(cause, "crop or resample it, or leave out --mapping uv"));
+            return Err(Error::input(cause, "crop or resample it, or leave out `mapping: uv`"));
         }
         let rises = own.world_from_index().matrix3.transpose() * own.up();
         let up = rises.abs().max_position();

@@ -119,7 +119,7 @@ fn what_cannot_be_written_is_refused_and_leaves_nothing() {
         ("-o a.#.gif", "loop.gif"),
         ("-o a.#.png --shutter 1 --samples 1", "cannot blur"),
         ("-o a.#.png --shutter=-1", "shutter"),
-        ("-o a.#.png --exposure 99", "stops"),
+        ("-o a.#.png --exposure 99", "-20 to 20"),
         ("-o a.#.png --ground=0,0,0,1", "no direction"),
     ] {
         assert!(expect_exit(&mut koi(&folder, arguments), 2).1.contains(cause), "{arguments}");

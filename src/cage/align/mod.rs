@@ -9,6 +9,7 @@ use glam::{DAffine3, DMat3, DVec3};
 
 use self::fit::{Candidate, GOOD, Outline, Pair};
 use super::skin::Skin;
+use crate::options::joined;
 use crate::{Animation, Bounds, Error, Layout, Result, Volume};
 
 /// One fit is clearly better than another if its gap is at most this share of the other's.
@@ -48,7 +49,7 @@ pub(crate) fn align(volume: &Volume, animation: &Animation) -> Result<Option<DAf
     match verdict {
         Verdict::Moves(transform) => Ok(Some(transform)),
         Verdict::Stays(Some(mirrored)) => {
-            let flag = align_flag(&mirrored);
+            let flag = align_option(&mirrored);
             log::warn!("the volume would fit the mesh better if it were mirrored; if it should be, give {flag}");
             Ok(None)
         }
@@ -57,10 +58,14 @@ pub(crate) fn align(volume: &Volume, animation: &Animation) -> Result<Option<DAf
     }
 }
 
-/// The flag that pins a transform.
-pub(crate) fn align_flag(transform: &DAffine3) -> String {
-    let rows = (0..3).flat_map(|row| transform.matrix3.row(row).extend(transform.translation[row]).to_array());
-    format!("--align {}", rows.map(|number| number.to_string()).collect::<Vec<_>>().join(","))
+/// A transform as the option `align` takes it.
+pub(crate) fn rows_text(transform: &DAffine3) -> Option<String> {
+    joined((0..3).flat_map(|row| transform.matrix3.row(row).extend(transform.translation[row]).to_array()))
+}
+
+/// The option that pins a transform.
+pub(crate) fn align_option(transform: &DAffine3) -> String {
+    format!("`align: {}`", rows_text(transform).unwrap_or_default())
 }
 
 /// Whether all of the mesh lies on the outline. The coarse mesh of smoke does, though it leaves most wisps out.
@@ -109,13 +114,14 @@ impl Judge<'_> {
             (_, 1, Some(_)) => "fits it best if it is mirrored",
             _ => "fits it as well in several turns",
         };
-        let flags =
+        let choices =
             readings.iter().take(if is_good { MAX_READINGS } else { 1 }).map(|&fit| pair.refined(fit).transform());
-        let flags: String = flags.map(|transform| format!("\n  {}", align_flag(&transform))).collect();
-        let mirrored = mirrored.map_or(String::new(), |transform| format!("\n  {} (mirrored)", align_flag(&transform)));
+        let choices: String = choices.map(|transform| format!("\n  {}", align_option(&transform))).collect();
+        let mirrored =
+            mirrored.map_or(String::new(), |transform| format!("\n  {} (mirrored)", align_option(&transform)));
         Verdict::Unclear(Error::input(
             format!("the volume does not lie where its mesh does, and {cause}"),
-            format!("give --align none to leave it, or the one of these that is right:{flags}{mirrored}"),
+            format!("give `align: none` to leave it, or the one of these that is right:{choices}{mirrored}"),
         ))
     }
 

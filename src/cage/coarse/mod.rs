@@ -22,7 +22,7 @@ impl Volume {
     /// # Errors
     /// Nothing shows, the budget is too small for the shape, or the volume could not be read.
     pub fn coarse_mesh(&self, triangles: usize) -> Result<Mesh> {
-        let too_few = || Error::input(format!("{triangles} triangles cannot enclose the voxels"), "raise --triangles");
+        let too_few = || Error::input(format!("{triangles} triangles cannot enclose the voxels"), "raise `triangles`");
         if triangles < LEAST_TRIANGLES {
             return Err(too_few());
         }
@@ -31,7 +31,7 @@ impl Volume {
             let occupancy = Occupancy::new(self, level)?;
             let (positions, fine) = surface::extract(&occupancy);
             if fine.is_empty() {
-                return Err(Error::input("the volume has no visible voxel", "check its look, and --grid"));
+                return Err(Error::input("the volume has no visible voxel", "check its look, and `grid`"));
             }
             let (fine, left_out) = largest_parts(positions.len(), fine, triangles.div_ceil(TRIANGLES_A_PART));
             let (positions, mut faces) = simplify::simplify(positions, fine, triangles);

@@ -13,13 +13,32 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use shellvox::{Builtin, Camera, DeviceInfo, Error, Renderer, Result, Settings};
+use clap::builder::PossibleValuesParser;
+use shellvox::options::Options;
+use shellvox::{
+    Builtin, Camera, CameraOptions, DeviceInfo, DeviceOptions, Error, ModelFiles, Renderer, Result, Settings,
+};
 
 use self::report::Report;
 use self::row::Row;
 use self::sweep::{Quantity, Step, Sweep};
-use super::flags::input::{Input, InputFlags, has_extension};
-use super::flags::view::{CameraFlags, DeviceFlags, PictureFlags, PipelineName};
+use super::flags::input::{Input, has_extension};
+use super::flags::options::{Flags, Selection};
+
+/// A benchmark times one sample a pixel, and has its own list of pipelines.
+struct OneSample;
+
+impl Selection for OneSample {
+    type Of = Settings;
+
+    fn takes(name: &str) -> bool {
+        !matches!(name, "samples" | "pipeline")
+    }
+}
+
+fn pipelines() -> PossibleValuesParser {
+    PossibleValuesParser::new(Settings::option("pipeline").into_iter().flat_map(|option| &option.info.choices))
+}
 
 #[derive(Args)]
 pub struct Bench {
@@ -28,8 +47,8 @@ pub struct Bench {
     #[arg(default_values = ["ring", "ring-fur", "koi"])]
     scenes: Vec<PathBuf>,
     /// The pipelines to time, with commas between them.
-    #[arg(long, value_delimiter = ',', default_value = "walk")]
-    pipeline: Vec<PipelineName>,
+    #[arg(long, value_delimiter = ',', default_value = "walk", value_parser = pipelines())]
+    pipeline: Vec<String>,
     /// Time streaming: fly from the whole model to single voxels with an empty cache, then cut to other views.
     #[arg(long)]
     flight: bool,
@@ -46,13 +65,13 @@ pub struct Bench {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    input: InputFlags,
+    model: Flags<ModelFiles>,
     #[command(flatten)]
-    picture: PictureFlags,
+    picture: Flags<OneSample>,
     #[command(flatten)]
-    camera: CameraFlags,
+    camera: Flags<CameraOptions>,
     #[command(flatten)]
-    device: DeviceFlags,
+    device: Flags<DeviceOptions>,
 }
 
 /// A scene that is ready to be timed.
@@ -80,8 +99,8 @@ impl Bench {
             let opened = Instant::now();
             let mut stage = self.prepare(scene, step)?;
             let usual = if stage.renderer.device().backend == "cpu" { 12 } else { 200 };
-            for &pipeline in &self.pipeline {
-                stage.settings.pipeline = pipeline.into();
+            for pipeline in &self.pipeline {
+                stage.settings.set("pipeline", pipeline)?;
                 rows.push(match self.flight {
                     true => flight::time(&mut stage, self.count.unwrap_or(5 * usual), opened)?,
                     false => cycle::time(&mut stage, self.count.unwrap_or(usual))?,
@@ -99,23 +118,26 @@ impl Bench {
         let name = scene.display().to_string();
         log::info!("preparing {name}");
         let swept = |quantity| step.filter(|step| step.quantity == quantity).map(|step| step.value);
-        let (mut flags, mut options) = (self.input.clone(), self.device.options());
-        flags.triangles = swept(Quantity::Triangles).map(|count| count as usize);
-        flags.volume.resolution = swept(Quantity::Resolution).map(|side| side as u32).or(flags.volume.resolution);
-        options.cache_bytes = swept(Quantity::Cache).or(options.cache_bytes);
-
         let is_name = scene.extension().is_none() && !name.starts_with("builtin:");
-        let mut input = flags.open(&if is_name { format!("builtin:{name}").into() } else { scene.to_owned() })?;
-        let usual = input.builtin.as_ref().map(Builtin::settings).unwrap_or_default();
+        let mut files = self.model.files(&if is_name { format!("builtin:{name}").into() } else { scene.to_owned() })?;
+        files.triangles = swept(Quantity::Triangles).map(|count| count as usize);
+        files.resolution = swept(Quantity::Resolution).map(|side| side as u32).or(files.resolution);
+        let mut options = self.device.options()?;
+        options.cache_bytes = swept(Quantity::Cache).or(options.cache_bytes);
+        let camera = self.camera.options()?;
+
+        let mut input = Input::open(&files)?;
+        let mut base = input.builtin.as_ref().map(Builtin::settings).unwrap_or_default();
+        base.step = base.step.min(input.scene.settings().step);
         if let Some(count) = swept(Quantity::Instances) {
             input = Input { scene: sweep::crowd(input.model(), count as usize)?, builtin: None };
         }
-        let mut settings = self.picture.apply(usual, &input.scene, &self.camera);
+        let mut settings = self.picture.settings(base, &input.scene, camera.up)?;
         if let Some(height) = swept(Quantity::Size) {
             let [wide, high] = settings.size.map(u64::from);
             settings.size = [(height * wide).div_ceil(high).try_into().unwrap_or(u32::MAX), height as u32];
         }
-        let camera = self.camera.camera(&input, 0.0, settings.size)?;
+        let camera = camera.camera(&input.scene, 0.0, settings.size)?;
         let renderer = Renderer::new(options, &input.scene)?;
         Ok(Stage { name, step, input, renderer, camera, settings })
     }

@@ -1,9 +1,6 @@
-//! The flags that several commands share.
+//! The flags that several commands share. Those of the library's options are made from their declarations.
 
-pub(super) mod binding;
 pub(super) mod farm;
 pub(super) mod frames;
 pub(super) mod input;
-pub(super) mod light;
-pub(super) mod look;
-pub(super) mod view;
+pub(super) mod options;

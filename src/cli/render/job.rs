@@ -1,15 +1,14 @@
 //! The flags that `render`, `view` and `demo` share, and the loop that draws their frames.
 
 use clap::Args;
-use shellvox::{Error, Renderer, Result, Scene, Settings};
+use shellvox::{CameraOptions, DeviceOptions, Error, Renderer, Result, Scene, Settings};
 
 use super::encoders::{self, Still};
 use super::output::{File, Format, Output, Take};
 use crate::cli::console::Progress;
 use crate::cli::flags::farm;
 use crate::cli::flags::frames::FrameFlags;
-use crate::cli::flags::input::Input;
-use crate::cli::flags::view::{CameraFlags, DeviceFlags, PictureFlags, PipelineName};
+use crate::cli::flags::options::Flags;
 
 /// The samples of a blurred picture, unless a flag says.
 const BLUR_SAMPLES: u32 = 16;
@@ -34,29 +33,20 @@ pub struct JobFlags {
     /// What is behind the model: transparent, or '#rrggbb'.
     #[arg(long, value_parser = background)]
     pub background: Option<Background>,
-    /// How rays find their way through the cage.
-    #[arg(long, default_value = "walk")]
-    pipeline: PipelineName,
-    /// Rays a pixel [default: 1; 16 with --shutter; in a viewer at rest, 16 on a GPU and 4 on the CPU].
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
-    pub samples: Option<u32>,
     #[command(flatten)]
     pub frames: FrameFlags,
     #[command(flatten)]
-    pub picture: PictureFlags,
+    pub picture: Flags<Settings>,
     #[command(flatten)]
-    pub camera: CameraFlags,
+    pub camera: Flags<CameraOptions>,
     #[command(flatten)]
-    pub device: DeviceFlags,
+    pub device: Flags<DeviceOptions>,
 }
 
 impl JobFlags {
-    /// `settings` with what suits the scene, and what the flags change.
-    pub fn settings(&self, settings: Settings, scene: &Scene) -> Settings {
-        let mut settings = self.picture.apply(settings, scene, &self.camera);
-        settings.samples = self.samples.unwrap_or(settings.samples);
-        settings.pipeline = self.pipeline.into();
-        settings
+    /// `base` with what the flags change.
+    pub fn settings(&self, base: Settings, scene: &Scene) -> Result<Settings> {
+        self.picture.settings(base, scene, self.camera.options()?.up)
     }
 
     /// Whether the flags choose frames or transparency, as only a saved picture needs.
@@ -68,19 +58,23 @@ impl JobFlags {
     /// Renders the frames and prints each file's name. `settings` and `background` hold unless a flag changes them.
     pub fn render(
         &self,
-        input: &Input,
+        scene: &Scene,
         mut settings: Settings,
         background: Option<[u8; 3]>,
         output: &Output,
     ) -> Result<()> {
-        let (shutter, fps) = (output.flags.shutter.unwrap_or(0.0), input.scene.fps());
-        if shutter != 0.0 && self.samples == Some(1) {
+        let shutter = output.flags.shutter.unwrap_or(0.0);
+        let fps = scene.fps();
+        settings.samples = if shutter > 0.0 { BLUR_SAMPLES } else { 1 };
+        settings.shutter = shutter / fps;
+        settings.layers = output.format == Format::Exr;
+        let settings = self.settings(settings, scene)?;
+        if shutter > 0.0 && settings.samples == 1 {
             return Err(Error::input("one sample a pixel cannot blur", "raise --samples, or leave out --shutter"));
         }
-        settings.samples = if shutter > 0.0 { BLUR_SAMPLES } else { 1 };
-        (settings.shutter, settings.layers) = (shutter / fps, output.format == Format::Exr);
-        let (settings, frames) = (self.settings(settings, &input.scene), self.frames.select(&input.scene)?);
-        self.camera.camera(input, frames[0] / fps, settings.size)?;
+        let frames = self.frames.select(scene)?;
+        let camera = self.camera.options()?;
+        camera.camera(scene, frames[0] / fps, settings.size)?;
         let files = output.files(&frames, fps)?;
         if files.is_empty() {
             return Ok(());
@@ -91,16 +85,16 @@ impl JobFlags {
             None => background,
         };
         let (renderer, total) =
-            (Renderer::new(self.device.options(), &input.scene)?, files.iter().map(|own| own.takes.len() as u64).sum());
+            (Renderer::new(self.device.options()?, scene)?, files.iter().map(|own| own.takes.len() as u64).sum());
         farm::catch_signals();
         let progress = Progress::new("rendering");
-        Job { flags: self, input, output, settings, background, renderer, progress, done: 0, total }.run(&files)
+        Job { scene, camera, output, settings, background, renderer, progress, done: 0, total }.run(&files)
     }
 }
 
 struct Job<'a> {
-    flags: &'a JobFlags,
-    input: &'a Input,
+    scene: &'a Scene,
+    camera: CameraOptions,
     output: &'a Output,
     settings: Settings,
     background: Option<[u8; 3]>,
@@ -135,13 +129,13 @@ impl Job<'_> {
     }
 
     fn draw(&mut self, take: Take) -> Result<()> {
-        let (flags, size) = (&self.flags.camera, self.settings.size);
+        let size = self.settings.size;
         // This is asked for each sample, so a stop never waits for a slow frame.
         let camera_at = |time: f64| match farm::go_on().map(|()| self.output.flags.turntable)? {
-            Some(_) => Ok(flags.turning_camera(self.input, time, size)?.turned(take.turns)),
-            None => flags.camera(self.input, time, size),
+            Some(_) => Ok(self.camera.turntable_camera(self.scene, time, size)?.turned(take.turns)),
+            None => self.camera.camera(self.scene, time, size),
         };
-        self.renderer.film(camera_at, take.frame / self.input.scene.fps(), &self.settings)?;
+        self.renderer.film(camera_at, take.frame / self.scene.fps(), &self.settings)?;
         self.done += 1;
         self.progress.set(self.done, self.total);
         Ok(())

@@ -7,13 +7,14 @@ mod output;
 use std::path::PathBuf;
 
 use clap::Args;
-use shellvox::{Result, Settings};
+use shellvox::{ModelFiles, Result};
 
 #[cfg(feature = "viewer")]
 pub use self::job::Background;
 pub use self::job::JobFlags;
 pub use self::output::{Output, OutputFlags};
-use super::flags::input::InputFlags;
+use super::flags::input::Input;
+use super::flags::options::Flags;
 
 #[derive(Args)]
 pub struct Render {
@@ -23,7 +24,7 @@ pub struct Render {
     #[arg(short, long)]
     output: PathBuf,
     #[command(flatten)]
-    input: InputFlags,
+    model: Flags<ModelFiles>,
     #[command(flatten)]
     job: JobFlags,
     #[command(flatten)]
@@ -33,6 +34,7 @@ pub struct Render {
 impl Render {
     pub fn run(self) -> Result<()> {
         let output = Output::new(self.output, self.files)?;
-        self.job.render(&self.input.open(&self.volume)?, Settings::default(), None, &output)
+        let scene = Input::open(&self.model.files(&self.volume)?)?.scene;
+        self.job.render(&scene, scene.settings(), None, &output)
     }
 }

@@ -3,18 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use shellvox::{Error, Result};
+use shellvox::options::Options;
+use shellvox::{Appearance, CameraOptions, DeviceOptions, Error, ModelFiles, Result};
 
-use crate::cli::flags::input::{InputFlags, VolumeFlags, builtin_name, has_extension, is_mesh, is_rig, is_scene};
-use crate::cli::flags::view::{CameraFlags, DeviceFlags};
-use crate::viewer::{Source, Stage};
+use crate::cli::flags::input::{Input, builtin_name, has_extension, is_mesh, is_rig, is_scene};
+use crate::cli::flags::options::{Flags, with_flags};
+use crate::viewer::{Source, Stage, flag_words};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Files {
     pub volume: PathBuf,
-    pub input: InputFlags,
-    pub camera: CameraFlags,
-    pub device: DeviceFlags,
+    pub model: Flags<ModelFiles>,
+    pub camera: Flags<CameraOptions>,
+    pub device: Flags<DeviceOptions>,
 }
 
 /// The absolute path of a file; `None` for a built-in model. Links are followed, if it exists.
@@ -25,15 +26,17 @@ fn on_disk(path: &Path) -> Option<PathBuf> {
 
 impl Files {
     fn meshes(&self) -> impl Iterator<Item = PathBuf> {
-        [&self.input.mesh, &self.input.rest].into_iter().flatten().filter_map(|path| on_disk(path))
+        ["mesh", "rest"].into_iter().filter_map(|name| on_disk(self.model.given.get(name)?.as_ref()))
     }
 }
 
 impl Source for Files {
     fn open(self: Arc<Self>) -> Result<Stage> {
-        let (input, camera) = (self.input.open(&self.volume)?, self.camera.clone());
-        let (scene, device) = (input.scene.clone(), self.device.options());
-        Stage::new(self, scene, device, Box::new(move |time, size| camera.camera(&input, time, size)))
+        let open = || {
+            let scene = Input::open(&self.model.files(&self.volume)?)?.scene;
+            Stage::new(self.clone(), scene, self.device.options()?, self.camera.options()?)
+        };
+        open().map_err(with_flags)
     }
 
     fn is_scene(&self) -> bool {
@@ -46,37 +49,27 @@ impl Source for Files {
     }
 
     fn arguments(&self) -> Vec<String> {
-        let absolute = |path: &PathBuf| match std::path::absolute(path) {
+        let absolute = |path: &Path| match std::path::absolute(path) {
             Ok(absolute) if builtin_name(path).is_none() => absolute.display().to_string(),
             _ => path.display().to_string(),
         };
-        let InputFlags {
-            mesh,
-            rest,
-            fps,
-            volume: VolumeFlags { resolution, grid },
-            look: _,
-            clip: _,
-            triangles: _,
-            binding,
-        } = &self.input;
-        let flags = [
-            ("--mesh", mesh.as_ref().map(absolute)),
-            ("--rest", rest.as_ref().map(absolute)),
-            ("--fps", fps.map(|fps| fps.to_string())),
-            ("--resolution", resolution.map(|resolution| resolution.to_string())),
-            ("--grid", grid.clone()),
-        ];
-        let flags = flags
-            .into_iter()
-            .chain(binding.arguments())
-            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
-            .flatten();
-        std::iter::once(absolute(&self.volume))
-            .chain(flags)
-            .chain(binding.smooth.then(|| "--smooth".to_owned()))
-            .chain(self.device.arguments())
-            .collect()
+        // The viewer may change these, and gives them itself.
+        let is_live = |name: &str| matches!(name, "clip" | "align") || Appearance::option(name).is_some();
+        let model =
+            self.model.iter().map(|(option, text)| (&option.info, text)).filter(|(option, _)| !is_live(option.name));
+        // Each back end rounds in its own way.
+        let device = self
+            .device
+            .iter()
+            .map(|(option, text)| (&option.info, text))
+            .filter(|(option, _)| option.name == "backend");
+        let flags = model.chain(device).flat_map(|(option, text)| {
+            flag_words((
+                option,
+                if option.names_file(text) { absolute(text.as_ref()) } else { text.display().to_string() },
+            ))
+        });
+        std::iter::once(absolute(&self.volume)).chain(flags).collect()
     }
 
     /// A new volume comes without the old mesh, which would not fit it. Several frames stand for their folder.
@@ -85,15 +78,18 @@ impl Source for Files {
         let takes_mesh = builtin_name(&self.volume).is_none() && !is_rig(&self.volume) && !is_scene(&self.volume);
         let is_mesh = |file: &&PathBuf| is_mesh(file) && (takes_mesh || files.len() > 1 || !is_rig(file));
         let (meshes, volumes): (Vec<&PathBuf>, Vec<&PathBuf>) = files.iter().partition(is_mesh);
-        let mut next = Self { camera: self.camera.upright(), ..self.clone() };
+        let mut next = self.clone();
+        // These suit any model.
+        next.camera.given.retain(|&name, _| matches!(name, "up" | "fov"));
         match volumes[..] {
             [] => {}
-            [volume] => (next.volume, next.input) = (volume.clone(), InputFlags::default()),
+            [volume] => (next.volume, next.model) = (volume.clone(), Flags::default()),
             _ => return Err(Error::input(format!("{} volumes were dropped", volumes.len()), "drop one at a time")),
         }
         if let [first, others @ ..] = &meshes[..] {
             let mesh = first.parent().filter(|_| !others.is_empty()).unwrap_or(first);
-            (next.input.mesh, next.input.rest, next.input.clip) = (Some(mesh.to_owned()), None, None);
+            next.model.given.retain(|&name, _| !matches!(name, "rest" | "clip"));
+            next.model.given.insert("mesh", mesh.into());
         }
         Ok(Arc::new(next))
     }
@@ -122,9 +118,8 @@ mod tests {
     use super::*;
 
     fn after_dropping(dropped: &[&str]) -> Result<String> {
-        let input = InputFlags { mesh: Some("/a/run".into()), rest: Some("/a/rest.obj".into()), ..Default::default() };
-        let files =
-            Files { volume: "/a/fox.svx".into(), input, camera: Default::default(), device: Default::default() };
+        let mut files = Files { volume: "/a/fox.svx".into(), ..Files::default() };
+        files.model.given.extend([("mesh", "/a/run".into()), ("rest", "/a/rest.obj".into())]);
         Ok(files.with_files(&dropped.iter().map(PathBuf::from).collect::<Vec<_>>())?.arguments().join(" "))
     }
 

@@ -8,11 +8,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use shellvox::{Error, Result, Settings};
+use shellvox::{Error, ModelFiles, Result};
 
 use self::files::Files;
 use super::console;
-use super::flags::input::InputFlags;
+use super::flags::options::Flags;
 use super::render::{Background, JobFlags};
 use crate::viewer::serve::{Server, USUAL_PORT};
 use crate::viewer::window::Desktop;
@@ -28,7 +28,7 @@ pub struct View {
     #[arg(long)]
     play: bool,
     #[command(flatten)]
-    input: InputFlags,
+    model: Flags<ModelFiles>,
     #[command(flatten)]
     front_end: FrontEndFlags,
     #[command(flatten)]
@@ -37,7 +37,7 @@ pub struct View {
 
 impl View {
     pub fn run(self) -> Result<()> {
-        self.front_end.choose()?.show(self.volume, self.input, &self.job, SLATE, self.play)
+        self.front_end.choose()?.show(self.volume, self.model, &self.job, SLATE, self.play)
     }
 }
 
@@ -87,7 +87,7 @@ impl FrontEnd {
     pub fn show(
         self,
         volume: PathBuf,
-        input: InputFlags,
+        model: Flags<ModelFiles>,
         job: &JobFlags,
         background: [u8; 3],
         plays: bool,
@@ -99,13 +99,15 @@ impl FrontEnd {
             Some(Background::Color(color)) => color,
             None => background,
         };
-        let stage = Arc::new(Files { volume, input, camera: job.camera.clone(), device: job.device.clone() }).open()?;
-        let mut settings = Settings::default();
+        let stage = Arc::new(Files { volume, model, camera: job.camera.clone(), device: job.device.clone() }).open()?;
+        let mut settings = stage.opened.settings();
         settings.samples = if stage.renderer().device().backend == "cpu" { 4 } else { 16 };
-        let (settings, frame) = (job.settings(settings, &stage.opened), job.frames.select(&stage.opened)?[0]);
+        let (settings, frame) = (job.settings(settings, &stage.opened)?, job.frames.select(&stage.opened)?[0]);
         let start = Start { settings, background, frame, playing: plays };
         match self {
-            Self::Window(desktop) => desktop.show(stage, &start, job.picture.size),
+            Self::Window(desktop) => {
+                desktop.show(stage, &start, job.picture.has("size").then_some(start.settings.size))
+            }
             Self::Server(server) => serve(server, stage, start),
             Self::Bench(count) => timing::print(stage, Start { playing: true, ..start }, count),
         }

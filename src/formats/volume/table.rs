@@ -6,6 +6,7 @@ use super::request::Request;
 use super::sparse::GridFile;
 use super::{binvox, nifti, nrrd, nvdb, svx, vdb, vox};
 use crate::formats::io::{Formats, choose, has_extension, kind_of};
+use crate::options::{option, options};
 use crate::{Error, Result, Volume};
 
 type VolumeReader = fn(Request) -> Result<Volume>;
@@ -44,12 +45,13 @@ const WRITERS: Formats<VolumeWriter> = &[
 /// These hold every voxel of their box.
 const DENSE: [&str; 3] = ["nrrd", "nii", "nii.gz"];
 
-/// Choices for [`Volume::open_with`].
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct OpenOptions {
-    /// Which grid of an OpenVDB or NanoVDB file to read. The default is `density`, or else the first that can be drawn.
-    pub grid: Option<String>,
+options! {
+    /// Choices for [`Volume::open_with`].
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    pub struct OpenOptions in "Model" {
+        /// Which grid of a .vdb or .nvdb file.
+        grid: Option<String> = None => option("grid").by_default("density, or else the first that can be drawn");
+    }
 }
 
 impl Volume {
@@ -124,7 +126,7 @@ pub(super) fn read(request: Request) -> Result<Volume> {
     let outcome = match choose(READERS, request.path, "read a volume from")? {
         Reader::Grids(open) => open(request.path).and_then(|file| file.volume(request)),
         Reader::One(_) if request.grid.is_some() => {
-            Err(Error::input(format!("{} has no named grids", kind_of(request.path)), "leave out --grid"))
+            Err(Error::input(format!("{} has no named grids", kind_of(request.path)), "leave out `grid`"))
         }
         Reader::One(read) => read(request),
     };

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::formats::io::text::decode;
 use crate::formats::io::{has_extension, open_file, quoted};
+use crate::options::{Form, Value};
 use crate::{Error, Result, Style, TransferFunction};
 
 const MOST_BYTES: u64 = 4 << 20;
@@ -24,11 +25,26 @@ impl Style {
             Some(preset) => Ok(preset),
             None if name.exists() => TransferFunction::open(name).map(Self::Custom),
             None => {
-                let presets: Vec<&str> = Self::PRESETS.iter().map(Self::name).collect();
-                let remedy = format!("use one of {}, or a transfer function's file", presets.join(", "));
+                let remedy = format!("use one of {}, or a transfer function's file", Self::choices().join(", "));
                 Err(Error::input(format!("there is no look or file named {name:?}"), remedy))
             }
         }
+    }
+}
+
+impl Value for Style {
+    const FORM: Form = Form::Path;
+
+    fn choices() -> Vec<&'static str> {
+        Self::PRESETS.iter().map(Self::name).collect()
+    }
+
+    fn parse(text: &std::ffi::OsStr) -> Result<Self> {
+        Self::open(text)
+    }
+
+    fn text(&self) -> Option<String> {
+        Some(self.name().to_owned())
     }
 }
 

@@ -38,6 +38,8 @@ pub enum Skinning {
     DualQuaternion,
 }
 
+crate::options::choices!(Skinning { Linear = "linear", DualQuaternion = "dual" });
+
 /// What a track changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Target {

@@ -119,7 +119,7 @@ impl Allocation {
         start.zip(layout).map(|(start, layout)| Self { start, layout }).ok_or_else(|| {
             Error::resource(
                 format!("{} of memory is needed, and the system has less", ByteSize(bytes as u64)),
-                "lower --cache or --size",
+                "lower `cache` or `size`",
             )
         })
     }

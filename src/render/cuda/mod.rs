@@ -41,7 +41,7 @@ impl From<DriverError> for Error {
         let text = error.error_string().map_or("unknown error".into(), |text| text.to_string_lossy());
         Self::resource(
             format!("CUDA failed: {text} ({:?})", error.0),
-            "check the GPU with nvidia-smi, or use --backend cpu",
+            "check the GPU with nvidia-smi, or use `backend: cpu`",
         )
     }
 }
@@ -51,7 +51,7 @@ fn allocation_error(context: &CudaContext, bytes: usize, error: DriverError) -> 
     match context.mem_get_info() {
         Ok((free, _)) if error.0 == CUresult::CUDA_ERROR_OUT_OF_MEMORY => Error::resource(
             format!("{} of GPU memory is needed, and {} is free", ByteSize(bytes as u64), ByteSize(free as u64)),
-            "lower --cache or --size, or stop other programs on the GPU",
+            "lower `cache` or `size`, or stop other programs on the GPU",
         ),
         _ => error.into(),
     }
@@ -67,7 +67,7 @@ impl Cuda {
         if ordinal >= count {
             return Err(Error::resource(
                 format!("CUDA device {ordinal} does not exist, as the driver sees {count}"),
-                "check --device and CUDA_VISIBLE_DEVICES",
+                "check `device` and CUDA_VISIBLE_DEVICES",
             ));
         }
         let context = CudaContext::new(ordinal)?;

@@ -253,7 +253,7 @@ impl Engine {
     fn one_pixel_is_too_much(&self) -> Error {
         let cause =
             format!("one pixel needs more memory than there is, with a cache of {}", ByteSize(self.cache.bytes()[0]));
-        Error::resource(cause, "raise --cache, or free some memory on the device")
+        Error::resource(cause, "raise `cache`, or free some memory on the device")
     }
 }
 

@@ -4,8 +4,9 @@ use glam::{DAffine3, DQuat, DVec3};
 use rustc_hash::FxHashMap;
 use toml::Spanned;
 
+use super::Source;
 use super::tables::{self, Scale};
-use super::{Source, nearest};
+use crate::options::nearest;
 use crate::scene::MOST_INSTANCES;
 use crate::scene::scatter::{Draw, turn};
 use crate::{Error, Instance, Model, Result};

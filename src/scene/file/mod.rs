@@ -1,18 +1,23 @@
 //! Reads `scene.toml`. Every fault is named with its line, and a misspelt key before any model is opened.
 
+mod camera;
 mod instances;
+mod keys;
+mod lights;
 mod models;
-mod stagecraft;
 mod tables;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glam::DVec3;
+use serde::de::DeserializeOwned;
 use toml::Spanned;
 
+use super::files::builtin_name;
 use super::flight::Flight;
 use crate::formats::read_text;
-use crate::{Error, Instance, Model, Result, Scene};
+use crate::options::nearest;
+use crate::{CameraOptions, Error, Instance, Model, Result, Scene};
 
 const VERSION: u32 = 1;
 
@@ -33,7 +38,15 @@ impl Source<'_> {
         outcome.map_err(|error| error.named_in(self.path, self.line_at(item.span().start)))
     }
 
-    fn parse(self) -> Result<tables::File> {
+    /// A path in the file, from the working folder.
+    fn beside(self, path: &Path) -> PathBuf {
+        match self.path.parent() {
+            Some(folder) if builtin_name(path).is_none() => folder.join(path),
+            _ => path.to_owned(),
+        }
+    }
+
+    fn parse<T: DeserializeOwned>(self) -> Result<T> {
         /// A later version may have keys that this one does not know.
         #[derive(serde::Deserialize)]
         struct Head {
@@ -52,11 +65,6 @@ impl Source<'_> {
             Error::input(cause, remedy.unwrap_or("correct that line".to_owned())).at_line(line)
         })
     }
-}
-
-fn nearest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let distance = |other: &&str| strsim::damerau_levenshtein(word, other);
-    known.min_by_key(distance).filter(|other| distance(other) <= 1 + word.len() / 4)
 }
 
 impl Scene {
@@ -92,13 +100,17 @@ fn join_spaces(models: &mut [Model], instances: &mut [Instance]) -> Result<()> {
 }
 
 fn read(source: Source) -> Result<Scene> {
-    let file = source.parse()?;
+    let file: tables::File = source.parse()?;
+    let option_keys: tables::OptionKeys = source.parse()?;
     if file.model.is_empty() {
         return Err(Error::input("it has no model", "add a [[model]] with a volume"));
     }
-    let (names, lights) = (models::names(source, &file.model)?, stagecraft::lights(source, &file.light)?);
+    let (names, lights) = (models::names(source, &file.model)?, lights::read(source, &file.light)?);
     let placed = instances::place(source, &file.instance, &names)?;
-    let models = file.model.iter().map(|own| source.at(own, models::open(source.path, own.get_ref())));
+    let camera_options: CameraOptions = keys::read(source, &option_keys.camera, tables::Camera::KEYS)?;
+    let files = file.model.iter().zip(&option_keys.model).map(|(table, keys)| models::files(source, table, keys));
+    let files = files.collect::<Result<Vec<_>>>()?;
+    let models = file.model.iter().zip(&files).map(|(table, files)| source.at(table, Model::load(files)));
     let mut models = models.collect::<Result<Vec<_>>>()?;
     let mut instances = instances::expand(source, &placed, &models)?;
     join_spaces(&mut models, &mut instances)?;
@@ -107,7 +119,8 @@ fn read(source: Source) -> Result<Scene> {
     if let Some(up) = file.up {
         scene.up = DVec3::from(up).try_normalize().ok_or_else(|| Error::input("up has no direction", "give it one"))?;
     }
-    scene.flight = file.camera.as_ref().map(|camera| stagecraft::flight(source, camera, &scene)).transpose()?;
+    scene.flight =
+        file.camera.as_ref().map(|camera| camera::read(source, camera, &camera_options, &scene)).transpose()?;
     let fps = file.fps.unwrap_or(scene.fps);
     match (file.frames, scene.flight.clone()) {
         (Some([first, last]), _) => scene.with_frames(first..=last, fps),

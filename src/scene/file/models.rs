@@ -1,16 +1,14 @@
 //! The `[[model]]` tables of a scene file.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use glam::{DAffine3, DMat4, DVec3};
+use glam::DVec3;
 use toml::Spanned;
 
+use super::keys::{self, Keys};
 use super::{Source, tables};
 use crate::formats::vertex_colors;
-use crate::{
-    Alignment, Appearance, CageKind, Error, Model, ModelFiles, OpenOptions, Result, Skinning, Style, UvMapping, Wave,
-    WaveWeights, Window,
-};
+use crate::{Appearance, Error, ModelFiles, Result, Wave, WaveWeights};
 
 /// A model with no name has that of its volume's file, up to the first dot.
 pub fn names(source: Source, models: &[Spanned<tables::Model>]) -> Result<Vec<String>> {
@@ -28,57 +26,21 @@ pub fn names(source: Source, models: &[Spanned<tables::Model>]) -> Result<Vec<St
     Ok(names)
 }
 
-pub fn open(scene: &Path, model: &tables::Model) -> Result<Model> {
-    let beside = |path: &PathBuf| match scene.parent() {
-        Some(folder) if !path.to_string_lossy().starts_with("builtin:") => folder.join(path),
-        _ => path.clone(),
-    };
-    let (volume, mesh) = (model.volume.as_ref().map(beside).unwrap_or_default(), model.mesh.as_ref().map(beside));
-    let style =
-        model.look.as_deref().map(|name| Style::named(name).map_or_else(|| Style::open(beside(&name.into())), Ok));
-    let (style, usual) = (style.transpose()?, Appearance::default());
-    let window = model.window.map(|[level, width]| Window { level, width });
-    let appearance = Appearance { style, window, density: model.density.unwrap_or(usual.density) };
-    let mapping =
-        model.mapping.as_ref().map(|own| UvMapping { tiles: own.tiles.unwrap_or([1.0; 2]), thickness: own.thickness });
-    if mapping.is_some() && (mesh.is_none() || !model.wave.is_empty()) {
-        return Err(Error::input("a mapping needs a mesh with UVs, and takes no waves", "give such a mesh"));
+/// What a table asks for. Its model is not opened yet.
+pub fn files(source: Source, table: &Spanned<tables::Model>, keys: &Keys) -> Result<ModelFiles> {
+    let model = table.get_ref();
+    let mut files: ModelFiles = keys::read(source, keys, tables::Model::KEYS)?;
+    files.volume = model.volume.as_deref().map(|volume| source.beside(volume)).unwrap_or_default();
+    files.appearance.take_if(|appearance| *appearance == Appearance::default());
+    if let Some(mapping) = &model.mapping {
+        files.mapping = Some(keys::read(source, mapping, &[])?);
     }
-    Model::load(&ModelFiles {
-        waves: model.wave.iter().map(|own| wave(own, mesh.as_deref().unwrap_or(&volume))).collect::<Result<_>>()?,
-        volume,
-        mesh,
-        rest: model.rest.as_ref().map(beside),
-        resolution: model.resolution,
-        options: OpenOptions { grid: model.grid.clone() },
-        appearance: (appearance != usual).then_some(appearance),
-        fps: model.fps,
-        clip: model.clip.as_ref().map(tables::ClipName::text),
-        skinning: model.skinning.map(|own| match own {
-            tables::Skinning::Linear => Skinning::Linear,
-            tables::Skinning::Dual => Skinning::DualQuaternion,
-        }),
-        cage: model.cage.map(|own| match own {
-            tables::Cage::Auto => CageKind::Auto,
-            tables::Cage::Shell => CageKind::Shell,
-            tables::Cage::Solid => CageKind::Solid,
-        }),
-        alignment: model.align.map(alignment),
-        smooth: model.smooth,
-        triangles: None,
-        mapping,
-    })
-}
-
-fn alignment(align: tables::Align) -> Alignment {
-    match align {
-        tables::Align::Named(tables::AlignName::Auto) => Alignment::Auto,
-        tables::Align::Named(tables::AlignName::None) => Alignment::Fixed(DAffine3::IDENTITY),
-        tables::Align::Rows(rows) => {
-            let matrix = DMat4::from_cols_slice(&[&rows[..], &[0.0, 0.0, 0.0, 1.0]].concat());
-            Alignment::Fixed(DAffine3::from_mat4(matrix.transpose()))
-        }
+    if files.mapping.is_some() && !model.wave.is_empty() {
+        return source.at(table, Err(Error::input("a volume that is mapped by UVs takes no waves", "leave them out")));
     }
+    let waves = model.wave.iter().map(|table| wave(table, files.mesh.as_ref().unwrap_or(&files.volume)));
+    files.waves = source.at(table, waves.collect())?;
+    Ok(files)
 }
 
 fn wave(table: &tables::Wave, mesh: &Path) -> Result<Wave> {

@@ -1,10 +1,11 @@
-//! The tables of a scene file, as docs/scenes.md gives them. A key that is not here is an error.
+//! The tables of a scene file, as docs/scenes.md gives them. A key that is neither here nor an option is an error.
 
 use std::path::PathBuf;
 
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::keys::Keys;
 use crate::scene::scatter::Scatter;
 
 pub type Vector = [f64; 3];
@@ -18,6 +19,40 @@ macro_rules! tables {
     )*};
 }
 
+/// The same for tables whose other keys are options. [`OptionKeys`] has those.
+macro_rules! tables_with_options {
+    ($($name:ident { $($field:ident: $type:ty,)* })*) => {$(
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        pub struct $name { $(pub $field: $type,)* }
+
+        impl $name {
+            pub const KEYS: &[&str] = &[$(stringify!($field),)*];
+        }
+    )*};
+}
+
+tables_with_options! {
+    Model {
+        name: Option<String>,
+        volume: Option<PathBuf>,
+        mapping: Option<Keys>,
+        wave: Vec<Wave>,
+    }
+    Camera {
+        turntable: Option<Turntable>,
+        key: Vec<Spanned<Key>>,
+    }
+}
+
+/// The same file, read for the tables that have options.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct OptionKeys {
+    pub model: Vec<Keys>,
+    pub camera: Keys,
+}
+
 tables! {
     File {
         version: Option<Spanned<u32>>,
@@ -29,26 +64,6 @@ tables! {
         light: Vec<Spanned<Light>>,
         camera: Option<Spanned<Camera>>,
     }
-    Model {
-        name: Option<String>,
-        volume: Option<PathBuf>,
-        mesh: Option<PathBuf>,
-        rest: Option<PathBuf>,
-        resolution: Option<u32>,
-        grid: Option<String>,
-        look: Option<String>,
-        window: Option<[f64; 2]>,
-        density: Option<f32>,
-        fps: Option<f64>,
-        clip: Option<ClipName>,
-        skinning: Option<Skinning>,
-        smooth: bool,
-        cage: Option<Cage>,
-        align: Option<Align>,
-        mapping: Option<Mapping>,
-        wave: Vec<Wave>,
-    }
-    Mapping { tiles: Option<[f64; 2]>, thickness: Option<f64>, }
     Wave {
         pivot: Vector,
         axis: Option<Vector>,
@@ -81,14 +96,6 @@ tables! {
         color: Option<[f32; 3]>,
         strength: Option<f32>,
         shadows: Option<bool>,
-    }
-    Camera {
-        eye: Option<Vector>,
-        target: Option<Vector>,
-        fov: Option<f64>,
-        ortho: Option<f64>,
-        turntable: Option<Turntable>,
-        key: Vec<Spanned<Key>>,
     }
     Turntable { seconds: Option<f64>, elevation: Option<f64>, distance: Option<f64>, }
     Key {
@@ -128,24 +135,9 @@ pub enum Scale {
 }
 
 #[derive(Clone, Copy, Deserialize)]
-#[serde(untagged, expecting = "expected \"auto\", \"none\", or a matrix's three rows as 12 numbers")]
-pub enum Align {
-    Named(AlignName),
-    Rows([f64; 12]),
-}
-
-/// Declares enums that are written as words.
-macro_rules! words {
-    ($($name:ident { $($variant:ident),* })*) => {$(
-        #[derive(Clone, Copy, Deserialize)]
-        #[serde(rename_all = "lowercase")]
-        pub enum $name { $($variant),* }
-    )*};
-}
-
-words! {
-    AlignName { Auto, None }
-    Cage { Auto, Shell, Solid }
-    Skinning { Linear, Dual }
-    Channel { Red, Green, Blue }
+#[serde(rename_all = "lowercase")]
+pub enum Channel {
+    Red,
+    Green,
+    Blue,
 }

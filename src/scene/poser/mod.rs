@@ -12,24 +12,36 @@ use glam::DVec3;
 
 use self::plan::Plan;
 use crate::formats::has_extension;
+use crate::options::{Form, OptionSpec, option, options};
 use crate::render::cpu_info;
 use crate::resample::{Domain, Resampler, Source};
 use crate::{Animation, DeviceInfo, DeviceOptions, Error, Grids, Interpolation, Layout, Model, Result, Volume};
 
-/// Choices for [`Poser::new`]. Start from the default and change fields.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct PoserOptions {
-    /// Its `cache_bytes` bound the memory that the sources' voxels take while they are resampled. The default is 1 GiB.
-    pub device: DeviceOptions,
-    /// Makes a medium denser where it is squeezed, and thinner where it is stretched.
-    pub preserve_mass: bool,
-    /// The default is [`Interpolation::Nearest`] for what may be labels, and else [`Interpolation::Linear`].
-    pub interpolation: Option<Interpolation>,
-    /// The grid of every result. The default is the model's own, grown to hold the pose.
-    pub like: Option<Layout>,
-    /// The value of the voxels that the pose does not reach. The default is the volume's background.
-    pub fill: Option<f64>,
+options! {
+    /// Choices for [`Poser::new`]. Start from the default and change fields.
+    #[derive(Clone, Debug)]
+    pub struct PoserOptions in "Sampling" {
+        /// Its `cache_bytes` bound the memory that the sources' voxels take while they are resampled, by default 1 GiB.
+        device: DeviceOptions = DeviceOptions::default() => OptionSpec::nested();
+        /// Make a medium denser where the pose squeezes it, and thinner where it stretches it.
+        preserve_mass: bool = false => option("preserve-mass");
+        /// How the values are sampled.
+        interpolation: Option<Interpolation> = None
+            => option("interpolation").by_default("nearest for what may be labels, and else linear");
+        /// Write on the grid of this voxel file.
+        like: Option<Layout> = None => grid_of_file("like").by_default("the first volume's, grown to hold the pose");
+        /// The value of the voxels that the pose does not reach.
+        fill: Option<f64> = None => option("fill").value_name("VALUE").by_default("the volume's background");
+    }
+}
+
+fn grid_of_file(name: &'static str) -> OptionSpec<Option<Layout>> {
+    OptionSpec::custom(
+        name,
+        Form::Path,
+        |_| None,
+        |grid, path| Volume::open(path).map(|volume| *grid = Some(volume.layout().clone())),
+    )
 }
 
 /// Resamples a model with a solid cage, pose by pose, on all cores. `docs/exports.md` has the rules.

@@ -54,7 +54,7 @@ impl Plan {
         }
         Err(Error::input(
             format!("in frame {} the mesh is {scale:.3} times its size at rest", frame as f32),
-            "save all its files in the same units; if that size is meant, choose a grid with --like",
+            "save all its files in the same units; if that size is meant, choose a grid with `like`",
         ))
     }
 
@@ -123,6 +123,6 @@ fn too_large(needs: String, target: &Target) -> Error {
     let own = target.layout.size();
     Error::input(
         format!("the pose needs {needs}, and the volume has {} × {} × {}", own.x, own.y, own.z),
-        "check the mesh for other units or a stray vertex, export fewer frames at once, or choose a grid with --like",
+        "check the mesh for other units or a stray vertex, export fewer frames at once, or choose a grid with `like`",
     )
 }

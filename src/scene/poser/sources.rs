@@ -62,7 +62,7 @@ fn requests(entries: &[Entry], options: &PoserOptions) -> Result<Vec<Request>> {
             let values =
                 if entry.file.volumes().len() > 1 { format!("the values of {name:?}") } else { "the values".into() };
             log::info!(
-                "{path}: {values} may be labels, so each is the nearest; if not, {remedy} --interpolation linear"
+                "{path}: {values} may be labels, so each is the nearest; if not, {remedy} `interpolation: linear`"
             );
         }
         let fill = options.fill.filter(|_| is_meant && entry.is_main() && Method::takes_fill(export));
@@ -70,9 +70,9 @@ fn requests(entries: &[Entry], options: &PoserOptions) -> Result<Vec<Request>> {
     };
     let requests: Vec<Request> = entries.iter().map(request).collect();
     let error = if options.preserve_mass && !requests.iter().any(|request| request.preserves_mass) {
-        Error::input("labels, distances, colours and vectors have no mass", "leave out --preserve-mass")
+        Error::input("labels, distances, colours and vectors have no mass", "leave out `preserve-mass`")
     } else if options.fill.is_some() && requests.iter().all(|request| request.fill.is_none()) {
-        Error::input("distances, colours and vectors are filled with their own background", "leave out --fill")
+        Error::input("distances, colours and vectors are filled with their own background", "leave out `fill`")
     } else {
         return Ok(requests);
     };

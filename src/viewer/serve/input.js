@@ -75,20 +75,18 @@ function keyName({ key, code }) {
 
 const takesKeys = (control) => ["number", "select-one"].includes(control?.type);
 
-function listenToControls(keys, send, copyCommand) {
-  const press = (name) => (name === "C" ? copyCommand() : send({ do: "key", name }));
+function listenToControls({ keys, copy_key }, send, copyCommand) {
+  const press = (name) => (name === copy_key ? copyCommand() : send({ do: "key", name }));
   addEventListener("keydown", (event) => {
     const name = keyName(event);
     // A control that Tab has reached keeps the keys that work it.
     const isTaken = takesKeys(event.target) || (event.target !== document.body && /^(Space|Enter)$/.test(name));
-    if (isTaken || event.ctrlKey || event.metaKey || event.altKey || !(name === "C" || keys.includes(name))) return;
+    if (isTaken || event.ctrlKey || event.metaKey || event.altKey || !keys.includes(name)) return;
     event.preventDefault();
     if (!event.repeat || name.startsWith("Arrow")) press(name);
   });
   addEventListener("click", ({ target, detail }) => {
-    const { key, view } = target.dataset ?? {};
-    if (key) press(key);
-    if (view) send({ do: "view", name: view });
+    if (target.dataset?.key) press(target.dataset.key);
     if (target.id === "close") send({ do: "inspect", at: null });
     if (detail > 0 && !takesKeys(document.activeElement)) document.activeElement?.blur();
   });
@@ -103,21 +101,11 @@ function listenToFields(send) {
   onNumber("scrub", "input", (frame) => ({ do: "seek", frame }));
   onNumber("frame", "change", (frame) => ({ do: "seek", frame }));
   onNumber("rate", "change", (fps) => ({ do: "rate", fps }));
-  for (const [suffix, type] of Object.entries({ "-slider": "input", "": "change" })) {
-    onNumber(`level${suffix}`, type, (level) => ({ do: "window", level, width: byId("width").valueAsNumber }));
-    onNumber(`width${suffix}`, type, (width) => ({ do: "window", level: byId("level").valueAsNumber, width }));
-  }
-  onNumber("density", "change", (factor) => ({ do: "density", factor }));
-  onNumber("density-slider", "input", (power) => ({ do: "density", factor: 10 ** power }));
-  for (const id of ["style", "clip"]) byId(id).addEventListener("change", ({ target }) => {
-    send({ do: id, name: target.value });
-    target.blur();
-  });
 }
 
-export function listen(canvas, keys, send, copyCommand) {
+export function listen(canvas, hello, send, copyCommand) {
   listenToSize(canvas, send);
   listenToPointer(canvas, send);
-  listenToControls(keys, send, copyCommand);
+  listenToControls(hello, send, copyCommand);
   listenToFields(send);
 }

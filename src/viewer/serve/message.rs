@@ -5,12 +5,12 @@
 use jpeg_encoder::SamplingFactor;
 use rayon::prelude::*;
 use serde::Serialize;
-use shellvox::{Result, View};
+use shellvox::Result;
 
 use super::failure;
-use crate::viewer::action::{HELP, SHORTCUTS};
+use crate::viewer::controls::{self, COPY_KEY, DISMISS_KEY};
 use crate::viewer::session::Frame;
-use crate::viewer::status::{Status, describe};
+use crate::viewer::status::Status;
 
 const JPEG_QUALITY: u8 = 85;
 /// A multiple of JPEG's blocks of 16 rows, so that no seam shows.
@@ -21,9 +21,10 @@ const STRIP_ROWS: u32 = 96;
 enum Header<'a> {
     /// What never changes.
     Hello {
-        views: Vec<[&'static str; 2]>,
         keys: Vec<&'static str>,
-        help: &'static [[&'static str; 2]],
+        copy_key: &'static str,
+        dismiss_key: &'static str,
+        help: Vec<[&'static str; 2]>,
     },
     Update {
         status: &'a Status,
@@ -57,8 +58,8 @@ pub fn split(message: &[u8]) -> Option<(serde_json::Value, &[u8])> {
 }
 
 pub fn hello() -> Result<Vec<u8>> {
-    let views = View::ALL.iter().map(|&view| [view.name(), describe(view)[0]]).collect();
-    join(&Header::Hello { views, keys: SHORTCUTS.iter().map(|&(key, _)| key).collect(), help: HELP }, &[])
+    let keys = controls::shortcuts().map(|shortcut| shortcut.0).collect();
+    join(&Header::Hello { keys, copy_key: COPY_KEY, dismiss_key: DISMISS_KEY, help: controls::help() }, &[])
 }
 
 pub fn update(status: &Status, frame: Option<&Frame>) -> Result<Vec<u8>> {

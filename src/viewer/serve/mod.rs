@@ -69,12 +69,14 @@ impl Server {
     pub fn run(self, stage: Arc<Stage>, start: Start) -> Result<()> {
         let shared = Arc::new(Shared { stage, start, seats: Arc::new(Semaphore::new(MOST_CLIENTS)) });
         let path = self.path();
+        let script = |text: &'static str| get(async move || embedded("text/javascript", text));
         let routes = Router::new()
             .route(&path, get(async || embedded("text/html", include_str!("page.html"))))
             .route(&format!("{path}page.css"), get(async || embedded("text/css", include_str!("page.css"))))
-            .route(&format!("{path}page.js"), get(async || embedded("text/javascript", include_str!("page.js"))))
-            .route(&format!("{path}panels.js"), get(async || embedded("text/javascript", include_str!("panels.js"))))
-            .route(&format!("{path}input.js"), get(async || embedded("text/javascript", include_str!("input.js"))))
+            .route(&format!("{path}page.js"), script(include_str!("page.js")))
+            .route(&format!("{path}panels.js"), script(include_str!("panels.js")))
+            .route(&format!("{path}controls.js"), script(include_str!("controls.js")))
+            .route(&format!("{path}input.js"), script(include_str!("input.js")))
             .route(&format!("{path}socket"), get(upgrade))
             .with_state(shared);
         // The guard is outside the routes, so the time that they take to match tells nothing about the token.

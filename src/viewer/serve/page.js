@@ -72,8 +72,8 @@ socket.addEventListener("message", ({ data }) => {
   const header = JSON.parse(new TextDecoder().decode(new Uint8Array(data, 4, length)));
   const bytes = new Uint8Array(data, 4 + length);
   if (header.is === "hello") {
-    setUp(header);
-    listen(canvas, header.keys, send, copyCommand);
+    setUp(header, send);
+    listen(canvas, header, send, copyCommand);
   } else if (header.is === "update") {
     update(header, bytes);
   } else {

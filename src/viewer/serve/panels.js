@@ -1,12 +1,8 @@
 // Shows the status of status.rs. Whatever the server says becomes text, never markup.
 
-export const byId = (id) => document.getElementById(id);
+import { controlsIn, element, setValue } from "./controls.js";
 
-function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
-}
+export const byId = (id) => document.getElementById(id);
 
 function styled(tag, property, value) {
   const made = element(tag);
@@ -14,17 +10,17 @@ function styled(tag, property, value) {
   return made;
 }
 
-const tableRow = (cells) => element("tr", ...cells.map((cell) => element("td", cell)));
-const figure = (name, value, ...more) => element("div", element("span", name), ...more, element("span", value));
+const plain = (tag, ...children) => element(tag, {}, ...children);
+const tableRow = (cells) => plain("tr", ...cells.map((cell) => plain("td", cell)));
+const figure = (name, value, ...more) => plain("div", plain("span", name), ...more, plain("span", value));
 
-export function setUp({ views, help }) {
-  for (const [name, title] of views) {
-    byId("views").appendChild(element("button", title)).dataset.view = name;
-  }
+let showPanel, showSwitches;
+
+export function setUp({ help, dismiss_key }, send) {
   byId("controls").append(...help.map(tableRow));
-  for (const control of document.querySelectorAll("[data-key]")) {
-    control.title = `Key: ${control.dataset.key}`;
-  }
+  byId("notice").dataset.key = dismiss_key;
+  showPanel = controlsIn(byId("panel"), send, byId("meters"));
+  showSwitches = controlsIn(byId("switches"), send);
 }
 
 export function tell(notice) {
@@ -33,40 +29,15 @@ export function tell(notice) {
   byId("notice").classList.toggle("error", Boolean(notice?.is_error));
 }
 
-// A control that the user holds is ahead of the server.
-function setValues(values) {
-  for (const [id, value] of Object.entries(values)) {
-    if (!byId(id).matches(byId(id).type === "range" ? ":active" : ":focus")) byId(id).value = value;
-  }
-}
-
-function showTimeline({ range: [min, max], frame, rate, playing, looping, rest_pose }) {
+function showTimeline({ range: [min, max], frame, rate, play, switches }) {
   Object.assign(byId("scrub"), { min, max });
   byId("first").textContent = min;
   byId("last").textContent = max;
-  byId("play").textContent = playing ? "Pause" : "Play";
-  byId("loop").checked = looping;
-  byId("rest").checked = rest_pose;
-  setValues({ scrub: frame, frame: frame.toFixed(1), rate });
-}
-
-function showLook({ style, styles, window, density }) {
-  byId("style").hidden = style === null;
-  if (byId("style").length === 0) byId("style").append(...styles.map((name) => new Option(name, name)));
-  const short = (number) => Number(number.toPrecision(4));
-  setValues({ style, density: short(density), "density-slider": Math.log10(density) });
-  byId("window").hidden = !window;
-  if (!window) return;
-  const { level, width, levels, widest } = window;
-  Object.assign(byId("level-slider"), { min: levels[0], max: levels[1] });
-  Object.assign(byId("width-slider"), { min: 0, max: widest });
-  setValues({ level: short(level), width: short(width), "level-slider": level, "width-slider": width });
-}
-
-function showClips({ clips, clip }) {
-  byId("clips").hidden = clips.length === 0;
-  if (byId("clip").length === 0) byId("clip").append(...clips.map((name) => new Option(name, name)));
-  setValues({ clip: clips[clip] });
+  Object.assign(byId("play"), { textContent: play.label, title: `Key: ${play.key}` }).dataset.key = play.key;
+  showSwitches([{ is: "buttons", buttons: switches }]);
+  setValue(byId("scrub"), frame);
+  setValue(byId("frame"), frame.toFixed(1));
+  setValue(byId("rate"), rate);
 }
 
 function showFigures({ stages, figures }) {
@@ -78,13 +49,10 @@ function showFigures({ stages, figures }) {
   byId("figures").replaceChildren(...figures.map(([name, value]) => figure(name, value)));
 }
 
-function showView({ view, caption, legend }) {
-  for (const button of byId("views").children) {
-    button.setAttribute("aria-pressed", button.dataset.view === view);
-  }
+function showLegend({ caption, swatches }) {
   byId("caption").textContent = caption;
-  const swatch = ([label, color]) => element("span", styled("i", "background", `rgb(${color})`), label);
-  byId("swatches").replaceChildren(...legend.map(swatch));
+  const swatch = ([label, color]) => plain("span", styled("i", "background", `rgb(${color})`), label);
+  byId("swatches").replaceChildren(...swatches.map(swatch));
 }
 
 function showInspection({ at: [x, y], heading, columns, rows }) {
@@ -97,21 +65,15 @@ export function show(status) {
   document.title = `${status.title} – shellvox`;
   byId("title").textContent = status.title;
   byId("summary").textContent = status.summary;
-  byId("orthographic").checked = status.orthographic;
-  byId("lit").checked = status.lit;
-  byId("shadows").checked = status.shadows;
-  byId("ground").checked = status.ground;
-  byId("cubes").checked = status.cubes;
   byId("side").hidden = !status.shows_panels;
   byId("timeline").hidden = !(status.shows_panels && status.timeline);
-  byId("legend").hidden = !status.shows_panels || status.view === "model";
+  byId("legend").hidden = !(status.shows_panels && status.legend);
   byId("help").hidden = !status.shows_help;
   byId("inspection").hidden = byId("marker").hidden = !status.inspection;
   if (status.timeline) showTimeline(status.timeline);
   if (status.inspection) showInspection(status.inspection);
-  showClips(status);
-  showLook(status.look);
-  showView(status);
+  if (status.legend) showLegend(status.legend);
+  showPanel(status.panel);
   showFigures(status);
   tell(status.notice);
   byId("picture").setAttribute("aria-busy", !status.sharp);

@@ -1,6 +1,6 @@
 //! Lays out the window, and turns what the user does into events for the session.
 
-mod look;
+mod controls;
 mod overlays;
 mod side;
 mod timeline;
@@ -9,6 +9,7 @@ use egui::{Frame, SidePanel, TextureId, TopBottomPanel, Ui};
 
 use super::{theme, viewport};
 use crate::viewer::Action;
+use crate::viewer::controls::COPY_KEY;
 use crate::viewer::session::Event;
 use crate::viewer::status::Status;
 
@@ -45,7 +46,7 @@ impl Panels {
             actions.insert(0, Action::Resize { size });
         }
 
-        let copies = actions.contains(&Action::key("C"));
+        let copies = actions.contains(&Action::key(COPY_KEY));
         let mut events: Vec<Event> = actions.into_iter().map(Event::Act).collect();
         if copies {
             ui.ctx().copy_text(status.command.clone());
@@ -53,12 +54,5 @@ impl Panels {
             events.push(Event::Tell("Copied the render command".to_owned()));
         }
         events
-    }
-}
-
-/// A button or a switch that does what a key does, and names that key when the pointer rests on it.
-fn shortcut(response: egui::Response, key: &str, actions: &mut Vec<Action>) {
-    if response.on_hover_text(format!("Key: {key}")).clicked() {
-        actions.push(Action::key(key));
     }
 }

@@ -4,6 +4,7 @@ use egui::emath::GuiRounding;
 use egui::{Color32, Event, Key, PointerButton, Pos2, Rect, Response, Sense, TextureId, Ui, pos2};
 
 use crate::viewer::Action;
+use crate::viewer::controls::COPY_KEY;
 
 /// Scrolling by this many points magnifies e times.
 const SCROLL_A_FOLD: f32 = 250.0;
@@ -59,7 +60,7 @@ pub fn keys(ui: &Ui) -> Vec<&'static str> {
         ui.memory_mut(|memory| memory.surrender_focus(focused));
     }
     let name = |event: &Event| match *event {
-        Event::Copy => Some("C"),
+        Event::Copy => Some(COPY_KEY),
         Event::Key { key, physical_key, pressed: true, repeat, modifiers } if !modifiers.command && !modifiers.alt => {
             // Some layouts have digits only with Shift.
             match physical_key.filter(|key| (Key::Num0..=Key::Num9).contains(key)).unwrap_or(key) {

@@ -3,27 +3,38 @@
 use std::sync::Arc;
 
 use super::{Look, Opacity, Style, Window};
+use crate::options::{Form, Value, joined, numbers, option, options, refused};
 use crate::volume::VolumeBuilder;
 use crate::{Error, Result, Role, ValueRange, Volume};
 
 /// Air is −1,024 at the least, with its noise. A scanner pads a CT with a value far below.
 const LEAST_HOUNSFIELD: f32 = -1500.0;
 
-/// Choices for [`Volume::with_appearance`]. Start from the default, which leaves all to the volume.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Appearance {
-    /// Only for a volume that has a scalar or a label, and no opacity of its own.
-    pub style: Option<Style>,
-    /// The values over which the style's transfer function is stretched.
-    pub window: Option<Window>,
-    /// Multiplies the optical depth of any medium. The default is 1.
-    pub density: f32,
+options! {
+    /// Choices for [`Volume::with_appearance`]. Start from the default, which leaves all to the volume.
+    #[derive(Clone, Debug, PartialEq)]
+    pub struct Appearance in "Look" {
+        /// For a scalar or a label with no opacity of its own: a preset, or a transfer function's file.
+        style: Option<Style> = None => option("look").value_name("NAME").by_default("by the volume");
+        /// The values over which the look's transfer function is stretched, such as 40,400.
+        window: Option<Window> = None => option("window").value_name("LEVEL,WIDTH");
+        /// Multiplies the optical depth of fog, scans and glass.
+        density: f32 = 1.0, in 1e-6..=1e6 => option("density").value_name("FACTOR");
+    }
 }
 
-impl Default for Appearance {
-    fn default() -> Self {
-        Self { style: None, window: None, density: 1.0 }
+impl Value for Window {
+    const FORM: Form = Form::Numbers;
+
+    fn parse(text: &std::ffi::OsStr) -> Result<Self> {
+        match numbers(text)[..] {
+            [level, width] => Ok(Self { level, width }),
+            _ => Err(refused(text, "write the level and the width with a comma between them, such as 40,400")),
+        }
+    }
+
+    fn text(&self) -> Option<String> {
+        joined([self.level, self.width])
     }
 }
 
@@ -33,10 +44,7 @@ impl Appearance {
             Some(Window { level, width }) if !(width >= 0.0 && (level.abs() + width).is_finite()) => {
                 Err(Error::input(format!("the window is {level},{width}"), "give a level, and a width of 0 or more"))
             }
-            _ if !(1e-6..=1e6).contains(&self.density) => {
-                Err(Error::input(format!("the density is {}", self.density), "keep it from 0.000001 to 1000000"))
-            }
-            _ => Ok(()),
+            _ => self.check_ranges(),
         }
     }
 }
@@ -73,7 +81,7 @@ impl Volume {
                     look.opacity = Opacity::Transfer { index, transfer: Some(Arc::new(transfer)) };
                 }
                 None if wanted.window.is_some() => {
-                    return Err(Error::input("labels have no window", "leave out --window, or give another --look"));
+                    return Err(Error::input("labels have no window", "leave out `window`, or give another `look`"));
                 }
                 None if layout.channels()[index].role == Role::Scalar => {
                     let mut builder = VolumeBuilder::new(layout.clone().with_labels());
@@ -83,7 +91,7 @@ impl Volume {
                 None => {}
             }
         } else if wanted.style.is_some() || wanted.window.is_some() {
-            return Err(Error::input("this volume has an opacity of its own", "leave out --look and --window"));
+            return Err(Error::input("this volume has an opacity of its own", "leave out `look` and `window`"));
         }
         look.density = wanted.density;
         Ok(Self { look, appearance, ..self.clone() })

@@ -58,7 +58,7 @@ impl Style {
     pub const PRESETS: &[Self] =
         &[Self::Grey, Self::Fog, Self::Ct, Self::CtBone, Self::CtSkin, Self::CtLung, Self::Mri, Self::Labels];
 
-    /// The word that `--look` takes: a preset's name, or the path of a transfer function.
+    /// The word that the option `look` takes: a preset's name, or the path of a transfer function.
     pub fn name(&self) -> &str {
         match self {
             Self::Grey => "grey",

@@ -74,7 +74,7 @@ fn the_mouse_the_keys_and_resizing_change_the_picture() {
     browser.copy(|copied| copied.frame() == 7.0);
     browser.key(" ", "Space");
     browser.copy(|copied| copied.frame().fract() != 0.0);
-    browser.click("#rest");
+    browser.click("[data-key=R]");
     browser.resize([700, 500]);
     let (_, last) =
         browser.settled(|copied| copied.flag("--size") == "450x456" && copied.0.contains(&"--rest-pose".into()));
@@ -83,7 +83,10 @@ fn the_mouse_the_keys_and_resizing_change_the_picture() {
     let saved = browser.folder.path().join("shellvox.png");
     eventually("the picture is downloaded", || saved.exists().then_some(()));
     assert!(Image::open(&saved) == last);
-    browser.click("[data-view=depth]");
+    browser.click("[data-key=S]");
+    browser.evaluate("(list => { list.value = 'soft'; list.onchange(); })(document.querySelector('[name=tone]'))");
+    browser.copy(|copied| (copied.flag("--shadows"), copied.flag("--tone")) == ("off", "soft"));
+    browser.click("[value=depth]");
     browser.key("h", "KeyH");
     eventually("the help shows", || browser.text("help").contains("Orbit").then_some(()));
     assert!(browser.text("legend").contains("9–16") && browser.text("stages").contains("march"));

@@ -115,6 +115,10 @@ fn get(host: &str, path: &str) -> String {
     response
 }
 
+fn set(name: &str, value: &str) -> Value {
+    json!({ "do": "set", "name": name, "value": value })
+}
+
 #[test]
 fn it_listens_on_loopback_and_admits_only_its_token_and_its_own_page() {
     let folder = koi_folder();
@@ -156,8 +160,9 @@ fn every_picture_at_rest_is_the_one_that_its_command_gives() {
         json!({ "do": "seek", "frame": 4.37 }),
     ];
     let keys = ["ArrowRight", "R", "7", "5", "1", "L", "N"].map(key);
-    let views = View::ALL[1..].iter().map(|view| json!({ "do": "view", "name": view.name() }));
-    for action in moves.into_iter().chain(keys).chain(views).chain([key("Enter")]) {
+    let settings = [set("exposure", "1.5"), set("tone", "filmic")];
+    let views = View::ALL[1..].iter().map(|view| set("view", view.name()));
+    for action in moves.into_iter().chain(keys).chain(settings).chain(views).chain([key("Enter")]) {
         client.act(action.clone());
         let (_, picture) = client.settled();
         assert!(!pictures.contains(&picture), "{action}");
@@ -182,10 +187,11 @@ fn the_look_changes_live_and_the_command_follows_it() {
     assert_eq!((command.flag("--look"), command.point("--up").round().z), ("ct", 1.0));
     let mut pictures = vec![first];
     for action in [
-        json!({ "do": "style", "name": "ct-skin" }),
-        json!({ "do": "window", "level": 700.5, "width": 900 }),
-        json!({ "do": "density", "factor": 0.1 }),
-        json!({ "do": "style", "name": "labels" }),
+        set("look", "ct-skin"),
+        set("window-level", "700.5"),
+        set("window-width", "900"),
+        set("density", "0.1"),
+        set("look", "labels"),
     ] {
         client.act(action.clone());
         let (_, picture) = client.settled();
@@ -269,10 +275,14 @@ fn sizes_and_numbers_are_bounded() {
             client.act(json!({ "do": "inspect", "at": [huge, huge] }));
             client.act(json!({ "do": "seek", "frame": huge }));
             client.act(json!({ "do": "rate", "fps": huge }));
+            for name in ["exposure", "density", "tone", "samples", "size", "mesh"] {
+                client.act(set(name, &huge.to_string()));
+            }
             ["Space", "F12", "no such key"].into_iter().for_each(|key| client.key(key));
             client.status();
         }
     }
+    client.act(set("exposure", "0"));
     ["Enter", "Home"].into_iter().for_each(|key| client.key(key));
     client.act(json!({ "do": "resize", "size": [160, 100] }));
     assert_eq!(client.settled().0.frame(), 1.0);
@@ -286,10 +296,12 @@ fn a_rig_alone_lists_its_clips_and_plays_the_chosen_one() {
     let (_server, address) = Running::with_first_line(shellvox().arg("view").arg(rig).args(flags));
     let mut client = Client::sized(&address, [96, 64]);
     let status = client.status();
-    assert_eq!((&status["clips"], &status["clip"]), (&json!(["still", "bend", "twist"]), &json!(1)));
+    let clips = status["panel"].as_array().unwrap().iter().find(|control| control["name"] == "clip").unwrap();
+    assert_eq!(clips["choices"], json!([["still", "still"], ["bend", "bend"], ["twist", "twist"]]));
+    assert_eq!(clips["value"], "bend");
     client.key("End");
     let bent = client.settled().1;
-    client.act(json!({"do": "clip", "name": "twist"}));
+    client.act(set("clip", "twist"));
     assert_eq!(client.status()["timeline"]["range"], json!([0.0, 48.0]));
     client.key("End");
     let (command, twisted) = client.settled();

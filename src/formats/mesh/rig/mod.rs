@@ -38,7 +38,7 @@ pub(super) fn read_animation(path: &Path, rest: Option<&Path>) -> Result<Animati
             let (own, count) = (Mesh::open(rest)?, positions.len());
             if own.positions().len() != count {
                 let cause = format!("it has {} vertices, and the rig has {count}", own.positions().len());
-                return Err(Error::input(cause, "leave out --rest, to use the bind pose").in_file(rest));
+                return Err(Error::input(cause, "leave out `rest`, to use the bind pose").in_file(rest));
             }
             positions.copy_from_slice(own.positions());
         }

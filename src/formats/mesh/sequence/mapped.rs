@@ -37,7 +37,7 @@ pub(crate) fn open_mapped(mesh: &Path, rest: Option<&Path>) -> Result<(Animation
     };
     if rest.is_some() {
         return Err(
-            Error::input("its faces are not those of the first frame", "leave out --rest").in_file(&paths[changes])
+            Error::input("its faces are not those of the first frame", "leave out `rest`").in_file(&paths[changes])
         );
     }
     let frames = Frames(paths);

@@ -90,7 +90,7 @@ impl Sequence {
             let cause = format!("the frame has {found} vertices, but {} has {expected}", self.rest.display());
             return Err(Error::input(
                 cause,
-                "export every frame with the same vertices in the same order, or use --mapping uv",
+                "export every frame with the same vertices in the same order, or use `mapping: uv`",
             )
             .in_file(path));
         }

@@ -57,7 +57,7 @@ impl GridFile {
         let chosen = choose(None, &self.grids, self.supported)?;
         if let Some(Listing { name, kind, .. }) = self.grids.iter().find(|grid| grid.width.is_none()) {
             let cause = format!("the grid {} holds {kind}, which an export would lose", quoted(name));
-            return Err(Error::input(cause, "remove it from the file, or export one grid with --grid"));
+            return Err(Error::input(cause, "remove it from the file, or export one grid with `grid`"));
         }
         let main = (self.read)(chosen)?;
         let color = self.color_of(chosen).filter(|_| build::is_alpha(&main, path));
@@ -81,7 +81,7 @@ fn list(grids: &[Listing]) -> String {
 }
 
 fn tell_of_others(path: &Path, chosen: &Listing, grids: &[Listing]) {
-    log::info!("{}: reading {} of {}; --grid picks another", path.display(), quoted(&chosen.name), list(grids));
+    log::info!("{}: reading {} of {}; `grid` picks another", path.display(), quoted(&chosen.name), list(grids));
 }
 
 fn choose(wanted: Option<&str>, grids: &[Listing], supported: &str) -> Result<usize> {
@@ -92,7 +92,7 @@ fn choose(wanted: Option<&str>, grids: &[Listing], supported: &str) -> Result<us
     let chosen = match wanted {
         None => (0..grids.len()).min_by_key(rank).unwrap_or_default(),
         Some(name) => grids.iter().position(|grid| grid.name == name).ok_or_else(|| {
-            Error::input(format!("it has no grid {name:?}"), format!("give --grid one of {}", list(grids)))
+            Error::input(format!("it has no grid {name:?}"), format!("give `grid` one of {}", list(grids)))
         })?,
     };
     let Listing { name, kind, width: None } = &grids[chosen] else { return Ok(chosen) };

@@ -1,12 +1,11 @@
 //! What floats over the picture: the legend, a message, a pixel's segments and the help.
 
 use egui::{Align2, Area, Color32, Frame, Grid, Rect, RichText, ScrollArea, Sense, Stroke, Ui, Vec2, vec2};
-use shellvox::View;
 
-use super::shortcut;
+use super::controls::shortcut;
 use crate::viewer::Action;
-use crate::viewer::action::HELP;
-use crate::viewer::status::{Inspection, Status};
+use crate::viewer::controls::{self, DISMISS_KEY};
+use crate::viewer::status::{Inspection, Legend, Status};
 use crate::viewer::window::theme;
 
 const MARGIN: f32 = 12.0;
@@ -16,8 +15,8 @@ pub fn show(ui: &Ui, picture: Rect, status: &Status, actions: &mut Vec<Action>) 
     if picture.width().min(picture.height()) < 8.0 * MARGIN {
         return;
     }
-    if status.view != View::Model.name() && status.shows_panels {
-        card(ui, "legend", picture, Align2::LEFT_BOTTOM, theme::PANEL, |ui| legend(ui, status));
+    if let Some(shown) = status.legend.as_ref().filter(|_| status.shows_panels) {
+        card(ui, "legend", picture, Align2::LEFT_BOTTOM, theme::PANEL, |ui| legend(ui, shown));
     }
     if let Some(inspection) = &status.inspection {
         let centre = picture.min + picture.size() * Vec2::from(inspection.at);
@@ -30,7 +29,7 @@ pub fn show(ui: &Ui, picture: Rect, status: &Status, actions: &mut Vec<Action>) 
         let fill = if notice.is_error { theme::ERROR } else { theme::CONTROL };
         card(ui, "notice", picture, Align2::CENTER_TOP, fill, |ui| {
             let label = egui::Label::new(RichText::new(&notice.text).color(Color32::WHITE)).sense(Sense::click());
-            shortcut(ui.add(label.wrap()), "Escape", actions);
+            shortcut(ui.add(label.wrap()), DISMISS_KEY, actions);
         });
     }
     if status.shows_help {
@@ -46,13 +45,13 @@ fn card(ui: &Ui, name: &str, picture: Rect, place: Align2, fill: Color32, conten
     });
 }
 
-fn legend(ui: &mut Ui, status: &Status) {
-    ui.label(status.caption);
-    if status.legend.is_empty() {
+fn legend(ui: &mut Ui, legend: &Legend) {
+    ui.label(legend.caption);
+    if legend.swatches.is_empty() {
         return;
     }
     ui.horizontal(|ui| {
-        for &(label, [r, g, b]) in &status.legend {
+        for &(label, [r, g, b]) in &legend.swatches {
             let (swatch, _) = ui.allocate_exact_size(vec2(11.0, 11.0), Sense::hover());
             ui.painter().rect_filled(swatch, 2.0, Color32::from_rgb(r, g, b));
             ui.add_space(-4.0);
@@ -86,7 +85,7 @@ fn segments(ui: &mut Ui, inspection: &Inspection, actions: &mut Vec<Action>) {
 fn help(ui: &mut Ui) {
     ScrollArea::vertical().show(ui, |ui| {
         Grid::new("help").spacing([24.0, 3.0]).show(ui, |ui| {
-            for &[keys, effect] in HELP.iter().chain(WINDOW_HELP) {
+            for &[keys, effect] in controls::help().iter().chain(WINDOW_HELP) {
                 ui.label(RichText::new(keys).color(theme::ACCENT));
                 ui.label(effect);
                 ui.end_row();

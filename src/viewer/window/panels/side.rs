@@ -1,11 +1,11 @@
-//! The side panel: views, camera and figures.
+//! The side panel.
 
-use egui::{Align, Button, Color32, ComboBox, Frame, Layout, Rect, RichText, ScrollArea, Sense, Ui, vec2};
-use shellvox::View;
+use egui::{Color32, Frame, Rect, RichText, ScrollArea, Sense, Ui, vec2};
 
-use super::{look, shortcut};
+use super::controls::{button, list, slider};
 use crate::viewer::Action;
-use crate::viewer::status::{Status, describe};
+use crate::viewer::controls::Control;
+use crate::viewer::status::Status;
 use crate::viewer::window::theme;
 
 pub fn show(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
@@ -17,64 +17,32 @@ pub fn show(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
 fn sections(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
     ui.add(egui::Label::new(RichText::new(&status.title).size(17.0).color(Color32::WHITE)).truncate());
     ui.label(RichText::new(&status.summary).small().weak());
-    clips(ui, status, actions);
-    heading(ui, "VIEW");
-    views(ui, status, actions);
-
-    heading(ui, "LOOK");
-    look::show(ui, &status.look, actions);
-    ui.horizontal(|ui| {
-        shortcut(ui.checkbox(&mut { status.lit }, "Lighting"), "L", actions);
-        shortcut(ui.checkbox(&mut { status.cubes }, "Cubes"), "N", actions);
-    });
-    ui.horizontal(|ui| {
-        shortcut(ui.checkbox(&mut { status.shadows }, "Shadows"), "S", actions);
-        shortcut(ui.checkbox(&mut { status.ground }, "Ground"), "G", actions);
-    });
-
-    heading(ui, "CAMERA");
-    buttons(ui, [("Front", "1"), ("Right", "3"), ("Top", "7"), ("Reset", "Enter")], actions);
-    shortcut(ui.checkbox(&mut { status.orthographic }, "Orthographic"), "5", actions);
-
-    heading(ui, "FRAME");
-    figures(ui, status);
-    ui.add_space(8.0);
-    buttons(ui, [("Copy command", "C"), ("Save", "F12"), ("Help", "H")], actions);
-}
-
-fn clips(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
-    let Some(current) = status.clip.and_then(|clip| status.clips.get(clip)) else { return };
-    heading(ui, "CLIP");
-    ComboBox::from_id_salt("clip").selected_text(current).width(ui.available_width()).truncate().show_ui(ui, |ui| {
-        for name in &status.clips {
-            if ui.selectable_label(name == current, name).clicked() {
-                actions.push(Action::Clip { name: name.clone() });
+    for control in &status.panel {
+        let set = |name: &str, value: String| Action::Set { name: name.to_owned(), value };
+        match *control {
+            Control::Heading { text } => {
+                ui.add_space(10.0);
+                ui.label(RichText::new(text.to_uppercase()).small().weak().extra_letter_spacing(1.0));
+            }
+            Control::Buttons { ref buttons } => {
+                ui.horizontal(|ui| {
+                    ui.spacing_mut().item_spacing.x = if buttons[0].is_on.is_some() { 8.0 } else { 4.0 };
+                    buttons.iter().for_each(|each| button(ui, each, actions));
+                });
+            }
+            Control::List { name, ref value, ref choices, is_open } => {
+                actions.extend(list(ui, name, value, choices, is_open).map(|value| set(name, value)));
+            }
+            Control::Slider { name, label, value, range: [min, max], is_logarithmic } => {
+                let changed = slider(ui, label, value, min..=max, is_logarithmic);
+                actions.extend(changed.map(|value| set(name, value.to_string())));
+            }
+            Control::Figures => {
+                figures(ui, status);
+                ui.add_space(8.0);
             }
         }
-    });
-}
-
-fn heading(ui: &mut Ui, text: &str) {
-    ui.add_space(10.0);
-    ui.label(RichText::new(text).small().weak().extra_letter_spacing(1.0));
-}
-
-fn buttons<const N: usize>(ui: &mut Ui, keys: [(&str, &str); N], actions: &mut Vec<Action>) {
-    ui.horizontal(|ui| {
-        ui.spacing_mut().item_spacing.x = 4.0;
-        keys.into_iter().for_each(|(text, key)| shortcut(ui.button(text), key, actions));
-    });
-}
-
-fn views(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
-    ui.with_layout(Layout::top_down_justified(Align::LEFT), |ui| {
-        ui.spacing_mut().item_spacing.y = 1.0;
-        for &view in View::ALL {
-            if ui.add(Button::selectable(view.name() == status.view, describe(view)[0])).clicked() {
-                actions.push(Action::View { name: view.name().to_owned() });
-            }
-        }
-    });
+    }
 }
 
 fn figures(ui: &mut Ui, status: &Status) {

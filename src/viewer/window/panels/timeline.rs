@@ -2,7 +2,7 @@
 
 use egui::{Align, Button, DragValue, Layout, RichText, Slider, SliderClamping, Ui};
 
-use super::shortcut;
+use super::controls::{button, shortcut};
 use crate::viewer::Action;
 use crate::viewer::status::Timeline;
 
@@ -10,17 +10,16 @@ use crate::viewer::status::Timeline;
 const ROOM_FOR_SWITCHES: f32 = 560.0;
 
 pub fn show(ui: &mut Ui, timeline: &Timeline, actions: &mut Vec<Action>) {
-    let Timeline { range: [first, last], mut frame, mut rate, playing, mut looping, mut rest_pose } = *timeline;
+    let Timeline { range: [first, last], mut frame, mut rate, ref play, ref switches } = *timeline;
     let is_wide = ui.available_width() >= ROOM_FOR_SWITCHES;
     ui.horizontal_centered(|ui| {
-        shortcut(ui.add_sized([56.0, 22.0], Button::new(if playing { "Pause" } else { "Play" })), "Space", actions);
+        shortcut(ui.add_sized([56.0, 22.0], Button::new(play.label)), play.key, actions);
         let number = DragValue::new(&mut frame).speed(0.1).fixed_decimals(1).update_while_editing(false);
         let mut seeks = ui.add_sized([56.0, 22.0], number).on_hover_text("Frame").changed();
         ui.label(RichText::new(first.to_string()).weak());
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             if is_wide {
-                shortcut(ui.checkbox(&mut rest_pose, "Rest pose"), "R", actions);
-                shortcut(ui.checkbox(&mut looping, "Loop"), "O", actions);
+                switches.iter().rev().for_each(|switch| button(ui, switch, actions));
                 let number = DragValue::new(&mut rate).speed(0.2).max_decimals(3).update_while_editing(false);
                 if ui.add(number.suffix(" fps")).changed() {
                     actions.push(Action::Rate { fps: rate });

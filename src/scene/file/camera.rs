@@ -1,41 +1,26 @@
-//! The lights and the camera of a scene file.
+//! The `[camera]` table of a scene file.
 
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 use toml::Spanned;
 
 use super::{Source, tables};
 use crate::scene::flight::{Flight, Key, Turntable};
-use crate::{Camera, Error, Lens, Light, LightKind, Result, Scene};
+use crate::{Camera, CameraOptions, Error, Lens, Result, Scene};
 
-pub fn lights(source: Source, tables: &[Spanned<tables::Light>]) -> Result<Vec<Light>> {
-    let light = |table: &tables::Light| {
-        let kind = match (table.sun, table.point, table.sky) {
-            (Some(toward), None, false) => LightKind::Sun(toward.into()),
-            (None, Some(position), false) => LightKind::Point(position.into()),
-            (None, None, true) => LightKind::Sky,
-            _ => return Err(Error::input("a light is a sun, a point or the sky", "give it one of those keys")),
-        };
-        let color = table.color.map_or(Vec3::ONE, Vec3::from) * table.strength.unwrap_or(1.0);
-        let light = Light { kind, color, casts_shadows: table.shadows.unwrap_or(true) };
-        Light::check(&[light]).map(|()| light)
-    };
-    tables.iter().map(|table| source.at(table, light(table.get_ref()))).collect()
-}
-
-fn lens(fov: Option<f64>, ortho: Option<f64>, usual: Lens) -> Result<Lens> {
-    match (fov, ortho) {
-        (Some(_), Some(_)) => Err(Error::input("a camera has both fov and ortho", "keep one")),
-        (Some(fov_degrees), None) => Ok(Lens::Perspective { fov_degrees }),
-        (None, ortho) => Ok(ortho.map_or(usual, |height| Lens::Orthographic { height })),
-    }
-}
-
-pub fn flight(source: Source, camera: &Spanned<tables::Camera>, scene: &Scene) -> Result<Flight> {
-    let (table, bounds) = (camera.get_ref(), scene.bounds());
-    let lens = source.at(camera, lens(table.fov, table.ortho, Lens::default()))?;
-    let target = table.target.map_or(if bounds.is_empty() { DVec3::ZERO } else { bounds.centre() }, DVec3::from);
-    let usual = Camera { eye: table.eye.map_or(DVec3::NAN, DVec3::from), target, up: scene.up(), lens };
-    let flight = match (&table.turntable, &table.key[..], table.eye) {
+pub fn read(
+    source: Source,
+    camera: &Spanned<tables::Camera>,
+    options: &CameraOptions,
+    scene: &Scene,
+) -> Result<Flight> {
+    let table = camera.get_ref();
+    let lens = source.at(camera, options.lens(Lens::default()))?;
+    let target = options.target.unwrap_or(scene.centre());
+    let usual = Camera { eye: options.eye.unwrap_or(DVec3::NAN), target, up: options.up.unwrap_or(scene.up()), lens };
+    let flight = match (&table.turntable, &table.key[..], options.eye) {
+        (Some(_), _, _) if options.up.is_some() => {
+            Err(Error::input("a turntable turns about the scene's up", "give that"))
+        }
         (Some(own), [], None) => Ok(Flight::Turntable(Turntable {
             seconds: own.seconds.unwrap_or(8.0),
             elevation_degrees: own.elevation.unwrap_or(20.0),
@@ -59,7 +44,12 @@ fn keys(source: Source, tables: &[Spanned<tables::Key>], usual: Camera) -> Resul
             let last = keys.last().map_or(usual, |key| key.camera);
             let [eye, target, up] = [(eye, last.eye), (target, last.target), (up, last.up)]
                 .map(|(own, last)| own.map_or(last, DVec3::from));
-            let camera = Camera { eye, target, up, lens: lens(fov, ortho, last.lens)? };
+            let camera = Camera {
+                eye,
+                target,
+                up,
+                lens: CameraOptions { fov, ortho, ..CameraOptions::default() }.lens(last.lens)?,
+            };
             camera.viewpoint([16, 9])?;
             if !time.is_finite() || keys.last().is_some_and(|key| key.time >= time) {
                 Err(Error::input("the key is no later than the one before", "give the keys rising times"))

@@ -1,0 +1,225 @@
+//! Every key and every control, for both front ends. They draw what this lays out, and send back its keys and names.
+
+use serde::Serialize;
+use shellvox::options::{Form, OptionSpec, Options};
+use shellvox::{Animation, Settings, View};
+
+use super::action::Command;
+use super::state::State;
+
+/// The front end acts on it, as only that can reach the clipboard.
+pub const COPY_KEY: &str = "C";
+pub const DISMISS_KEY: &str = "Escape";
+
+/// A key, its line in the help, and what it does. Keys have the names that browsers give them, in upper case.
+const SHORTCUTS: &[(&str, &str, Command)] = &[
+    ("1", "From the front", Command::Front),
+    ("3", "From the right", Command::Right),
+    ("7", "From the top", Command::Top),
+    ("5", "Orthographic", Command::Orthographic),
+    ("Enter", "Reset the camera", Command::Reset),
+    ("Space", "Play or pause", Command::Play),
+    ("ArrowLeft", "One frame back", Command::Step(-1)),
+    ("ArrowRight", "One frame on", Command::Step(1)),
+    ("Home", "First frame", Command::Step(isize::MIN)),
+    ("End", "Last frame", Command::Step(isize::MAX)),
+    ("O", "Loop", Command::Loop),
+    ("R", "Rest pose", Command::RestPose),
+    ("V", "Next view", Command::Cycle("view")),
+    ("G", "Ground", Command::Ground),
+    ("N", "Cubes or smooth shapes", Command::Cubes),
+    ("P", "Panels", Command::Panels),
+    (COPY_KEY, "Copy a render command", Command::Copy),
+    ("F12", "Save a picture", Command::Save),
+    (DISMISS_KEY, "Close a list or a message", Command::Dismiss),
+    ("H", "This help", Command::Help),
+];
+
+const GESTURES: &[[&str; 2]] = &[
+    ["Drag", "Orbit"],
+    ["Shift + drag, middle drag", "Pan"],
+    ["Wheel, two fingers, pinch", "Zoom toward the cursor"],
+    ["Click", "List the pixel's segments"],
+];
+
+/// The keys of the settings that have one, and then those above.
+pub fn shortcuts() -> impl Iterator<Item = (&'static str, &'static str, Command)> {
+    let settings = Settings::options().iter().map(|option| &option.info);
+    let settings = settings.filter_map(|info| Some((info.key?, info.label?, Command::Cycle(info.name))));
+    settings.chain(SHORTCUTS.iter().copied())
+}
+
+/// Each input, and what it does.
+pub fn help() -> Vec<[&'static str; 2]> {
+    let keys = shortcuts().map(|(key, effect, _)| [key.trim_start_matches("Arrow"), effect]);
+    GESTURES.iter().copied().chain(keys).collect()
+}
+
+/// The setting of this name, if a control may change it. A client can reach no other.
+pub fn setting(name: &str) -> Option<&'static OptionSpec<Settings>> {
+    Settings::option(name).filter(|option| option.info.label.is_some() || name == "view")
+}
+
+/// It does what its key does.
+#[derive(Clone, Debug, Serialize)]
+pub struct Button {
+    pub label: &'static str,
+    pub key: &'static str,
+    /// With this, it is a tick box.
+    pub is_on: Option<bool>,
+}
+
+impl Button {
+    pub fn new(label: &'static str, command: Command) -> Self {
+        let key = shortcuts().find(|shortcut| shortcut.2 == command).map_or("", |shortcut| shortcut.0);
+        Self { label, key, is_on: None }
+    }
+
+    pub fn tick(label: &'static str, command: Command, is_on: bool) -> Self {
+        Self { is_on: Some(is_on), ..Self::new(label, command) }
+    }
+}
+
+/// One row of the side panel. One that has a name answers with [`Action::Set`](super::Action::Set).
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "is", rename_all = "snake_case")]
+pub enum Control {
+    Heading {
+        text: &'static str,
+    },
+    Buttons {
+        buttons: Vec<Button>,
+    },
+    List {
+        name: &'static str,
+        value: String,
+        /// Each one's value and its title.
+        choices: Vec<[String; 2]>,
+        /// Whether all show at once.
+        is_open: bool,
+    },
+    /// A value that is typed may lie beyond its range.
+    Slider {
+        name: &'static str,
+        label: &'static str,
+        value: f64,
+        range: [f64; 2],
+        is_logarithmic: bool,
+    },
+    /// The place of the frame's times and figures.
+    Figures,
+}
+
+/// A view's title, and a sentence on what it shows.
+pub fn describe(view: View) -> [&'static str; 2] {
+    match view {
+        View::Cage => ["Cage", "The faces by which rays first enter the shell."],
+        View::Tetrahedra => ["Tetrahedra", "Each maps its part of the pose back to the voxels."],
+        View::TextureCoordinates => ["Texture coordinates", "Red, green and blue give the place at rest."],
+        View::Depth => ["A-buffer depth", "Segments along each pixel's ray."],
+        View::Detail => ["Level of detail", "The mip level that each pixel asks for."],
+        View::Flipped => ["Flipped tetrahedra", "Where the pose turns the shell inside out."],
+        View::Coverage => ["Coverage", "The voxels at rest, and how the cage holds them."],
+        _ => ["Model", "The voxels in their own colours."],
+    }
+}
+
+/// The side panel, from the top.
+pub fn panel(state: &State) -> Vec<Control> {
+    let heading = |text| Control::Heading { text };
+    let buttons = |row: &[(&'static str, Command)]| Control::Buttons {
+        buttons: row.iter().map(|&(label, command)| Button::new(label, command)).collect(),
+    };
+    let views = View::ALL.iter().map(|&view| [view.name(), describe(view)[0]].map(str::to_owned)).collect();
+
+    let mut panel: Vec<Control> = clips(state).into_iter().flat_map(|list| [heading("Clip"), list]).collect();
+    panel.push(heading("View"));
+    panel.push(Control::List { name: "view", value: state.settings.view.name().into(), choices: views, is_open: true });
+    panel.push(heading("Look"));
+    panel.extend(appearance(state));
+    panel.extend(settings(state));
+    panel.extend([
+        heading("Camera"),
+        buttons(&[
+            ("Front", Command::Front),
+            ("Right", Command::Right),
+            ("Top", Command::Top),
+            ("Reset", Command::Reset),
+        ]),
+        Control::Buttons {
+            buttons: vec![Button::tick("Orthographic", Command::Orthographic, state.orbit.orthographic)],
+        },
+        heading("Frame"),
+        Control::Figures,
+        buttons(&[("Copy command", Command::Copy), ("Save", Command::Save), ("Help", Command::Help)]),
+    ]);
+    panel
+}
+
+fn drop_down<'a>(name: &'static str, value: &str, choices: impl Iterator<Item = &'a str>) -> Control {
+    let choices = choices.map(|choice| [choice, choice].map(str::to_owned)).collect();
+    Control::List { name, value: value.to_owned(), choices, is_open: false }
+}
+
+/// The first model's, if it has several.
+fn clips(state: &State) -> Option<Control> {
+    let clips = state.stage.model().animation().map(Animation::clips).filter(|clips| clips.len() > 1)?;
+    Some(drop_down("clip", &clips.get(state.stage.clip()?)?.name, clips.iter().map(|clip| clip.name.as_str())))
+}
+
+fn appearance(state: &State) -> Vec<Control> {
+    let appearance = state.stage.appearance();
+    let slider =
+        |name, label, value, range| Control::Slider { name, label, value, range, is_logarithmic: name == "density" };
+    let mut controls = Vec::new();
+    if let Some(style) = &appearance.style {
+        controls.push(drop_down("look", style.name(), state.stage.styles().map(|style| style.name())));
+    }
+    if let Some((window, range)) = appearance.window.zip(state.stage.model().volume().value_range()) {
+        let [min, max] = [range.min, range.max].map(f64::from);
+        controls.push(slider("window-level", "Level", window.level, [min, max]));
+        controls.push(slider("window-width", "Width", window.width, [0.0, 1.5 * (max - min)]));
+    }
+    controls.push(slider("density", "Density", appearance.density.into(), [0.01, 100.0]));
+    controls
+}
+
+/// The settings that are declared with a control, and the two whose effect depends on the scene.
+fn settings(state: &State) -> Vec<Control> {
+    let mut controls = Vec::new();
+    let mut ticks = Vec::new();
+    for option in Settings::options() {
+        let info = &option.info;
+        let Some(label) = info.label else { continue };
+        let value = option.get(&state.settings).unwrap_or_default();
+        match info.range {
+            Some(range) => {
+                let value = value.parse().unwrap_or(range[0]);
+                controls.push(Control::Slider { name: info.name, label, value, range, is_logarithmic: false });
+            }
+            None if info.key.is_some() && matches!(info.form, Form::Switch | Form::Choice) => {
+                ticks.push(Button::tick(label, Command::Cycle(info.name), value == info.choices[0]));
+            }
+            None => {
+                let choices =
+                    info.choices.iter().map(|&choice| [choice.into(), format!("{label}: {choice}")]).collect();
+                controls.push(Control::List { name: info.name, value, choices, is_open: false });
+            }
+        }
+    }
+    ticks.push(Button::tick("Cubes", Command::Cubes, state.shows_cubes()));
+    ticks.push(Button::tick("Ground", Command::Ground, state.settings.ground.is_some()));
+    controls.extend(ticks.chunks(2).map(|row| Control::Buttons { buttons: row.to_vec() }));
+    controls
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_commands_share_a_key() {
+        let keys: std::collections::HashSet<&str> = shortcuts().map(|shortcut| shortcut.0).collect();
+        assert_eq!(keys.len(), shortcuts().count());
+    }
+}
