@@ -1,5 +1,5 @@
-//! Writes the header of shared structs, compiles the kernels for the CPU, and digests their sources
-//! so that a test can tell whether the committed PTX was made from them.
+//! Writes the header of shared structs and the list of kernels, compiles the kernels for the CPU, and digests their
+//! sources so that a test can tell whether the committed PTX was made from them.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -15,6 +15,7 @@ fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let header = render::abi::header();
     fs::write(out.join("abi.cuh"), &header)?;
+    fs::write(out.join("kernels.rs"), kernel_list(&fs::read_to_string("kernels/stages.cuh")?))?;
     println!("cargo::rustc-env=SHELLVOX_KERNEL_DIGEST={:08x}", digest(&header)?);
     println!("cargo::rerun-if-changed=kernels/cpu.cpp");
     println!("cargo::rerun-if-env-changed=SHELLVOX_DENY_WARNINGS");
@@ -37,6 +38,20 @@ fn main() -> io::Result<()> {
         .file("kernels/cpu.cpp")
         .compile("shellvox_kernels");
     Ok(())
+}
+
+/// A macro with an entry such as `RasterBox svx_raster_box Pixel,` for each line such as `PER_PIXEL(raster_box, …)`.
+fn kernel_list(stages: &str) -> String {
+    let camel_case = |name: &str| -> String {
+        name.split('_').map(|word| word[..1].to_uppercase() + &word[1..].to_lowercase()).collect()
+    };
+    let entry = |line: &str| {
+        let (sharing, arguments) = line.strip_prefix("PER_")?.split_once('(')?;
+        let name = arguments.split(',').next()?;
+        Some(format!("{} svx_{name} {},\n", camel_case(name), camel_case(sharing)))
+    };
+    let entries: String = stages.lines().filter_map(entry).collect();
+    format!("macro_rules! for_all_kernels {{ ($callback:ident) => {{ $callback! {{\n{entries}}} }}; }}\n")
 }
 
 /// A checksum of everything that goes into the PTX, whatever the line endings.

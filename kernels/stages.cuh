@@ -1,5 +1,5 @@
 // Every kernel, by the way its work is shared out. cuda.cu and cpu.cpp each define the four macros.
-// src/render/device.rs lists the same names.
+// build.rs makes the host's `Kernel` enum from these lines.
 #pragma once
 
 #include "debug/inspect.cuh"

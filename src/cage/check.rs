@@ -9,7 +9,7 @@ use rstar::primitives::{GeomWithData, Rectangle};
 
 use super::nearest::envelope;
 use super::shell::ripple::signed_volume;
-use super::{Cage, CageKind, Level};
+use super::{Cage, CageKind};
 use crate::volume::{BRICK_SIDE, BrickKey, Layer};
 use crate::{Animation, Bounds, BrickSource, Channel, Layout, Region, Result, Role, ValueRange, ValueType, Volume};
 
@@ -89,11 +89,11 @@ impl Cage {
         let (level, frames) = (&self.levels[0], animation.frames());
         let shown: Vec<bool> = level.shown(volume).collect();
         let poses = (0..frames.len()).step_by(frames.len().div_ceil(MOST_FRAMES));
-        let flips = poses.map(|pose| Ok((self.flipped(level, &shown, &animation.pose(pose)?), -frames[pose])));
+        let flips = poses.map(|pose| Ok((self.flipped(&shown, &animation.pose(pose)?), -frames[pose])));
         let (flipped, minus_frame) = flips.collect::<Result<Vec<_>>>()?.into_iter().max().unwrap_or_default();
         let tetrahedra = shown.iter().filter(|&&is_shown| is_shown).count();
         Ok(Check {
-            cage: if self.lattice.is_some() { CageKind::Solid } else { CageKind::Shell },
+            cage: if self.lattice().is_some() { CageKind::Solid } else { CageKind::Shell },
             tetrahedra,
             covered: 1.0 - lack(held, voxels),
             covered_visible: 1.0 - lack(held_visible, visible),
@@ -104,8 +104,10 @@ impl Cage {
         })
     }
 
-    fn flipped(&self, level: &Level, shown: &[bool], pose: &[DVec3]) -> usize {
-        let posed = self.vertices(pose, level);
+    /// Of the finest level.
+    fn flipped(&self, shown: &[bool], pose: &[DVec3]) -> usize {
+        let level = &self.levels[0];
+        let posed = self.vertices(pose, 0);
         let size = |tet: &[u32; 4], vertices: &[DVec3]| signed_volume(tet.map(|vertex| vertices[vertex as usize]));
         let tets = self.tiers[level.tier].tets.par_iter().zip(shown);
         tets.filter(|&(tet, &is_shown)| is_shown && size(tet, &posed) * size(tet, &level.rest) < 0.0).count()

@@ -6,7 +6,7 @@ use super::extrude::{Thickness, extrude, posts};
 use super::nearest::NearestTriangle;
 use super::shell::ripple;
 use super::skin::{Skin, ratio};
-use super::{Cage, Fit, Level, Tier};
+use super::{Cage, Fit, Level, Shape, Tier};
 use crate::mesh::{UvMesh, area, barycentric};
 use crate::options::{Form, Value, choose, option, options};
 use crate::volume::{MAX_SIDE, Tiles};
@@ -108,10 +108,9 @@ impl Tiling {
                 (self.origin + uv * self.voxels_a_unit).extend(f64::from(end % 2) * self.height)
             })
         });
-        let level =
-            Level { tier: 0, thickness, rest: rest.into(), occupied: vec![true; tets.len()], ranges: Vec::new() };
-        let tier = Tier { corners: corners.collect(), ..Tier::new(tets) };
+        let shape = Shape::Mapped { thickness, corners: corners.collect() };
+        let level = Level { tier: 0, rest: rest.into(), occupied: vec![true; tets.len()], ranges: None };
         let fit = Fit { typical_reach: self.thickness, ..Fit::default() };
-        Ok(Cage { skin, tiers: vec![tier], levels: vec![level], first_level: 0, fit, lattice: None })
+        Ok(Cage { skin, tiers: vec![Tier::new(tets)], levels: vec![level], first_level: 0, fit, shape })
     }
 }

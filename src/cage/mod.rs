@@ -31,11 +31,12 @@ pub(crate) use check::{HELD_TWICE, MISSED, coverage_volume};
 pub use choose::CageKind;
 pub(crate) use deformer::Deformer;
 pub(crate) use depth::Depth;
-use extrude::{Thickness, extrude, posts};
+pub(crate) use extrude::Thickness;
+use extrude::{extrude, posts};
 pub(crate) use mapped::Tiling;
 pub use mapped::UvMapping;
 use skin::Skin;
-pub(crate) use solid::{AXIS_ORDERS, Bindings, Distant, Lattice};
+pub(crate) use solid::{Bindings, CUBE_TETS, Distant, Lattice};
 pub(crate) use survey::matter_bounds;
 
 use crate::{ValueRange, Volume};
@@ -49,8 +50,22 @@ pub(crate) struct Cage {
     pub levels: Vec<Level>,
     first_level: u32,
     pub fit: Fit,
-    /// What only a solid cage has.
-    pub lattice: Option<Lattice>,
+    pub shape: Shape,
+}
+
+/// How a cage's vertices follow its mesh.
+#[derive(Debug)]
+pub(crate) enum Shape {
+    /// Extruded around the voxels. For each level, it has the thickness at each vertex of the mesh.
+    Shell {
+        thickness: Vec<Vec<Thickness>>,
+    },
+    /// Extruded to carry a volume that is mapped by UVs. It has one level, and each tetrahedron's corners in voxel space.
+    Mapped {
+        thickness: Vec<Thickness>,
+        corners: Vec<[DVec3; 4]>,
+    },
+    Solid(Lattice),
 }
 
 /// Tetrahedra and how they join.
@@ -59,15 +74,11 @@ pub(crate) struct Tier {
     /// Each one's vertices rise. In a shell, vertex 2v is the inner end of skin vertex v, and 2v + 1 the outer.
     pub tets: Vec<[u32; 4]>,
     pub neighbours: Vec<[Option<Face>; 4]>,
-    /// In a lattice, how each vertex follows the skin.
-    pub bindings: Bindings,
-    /// In a shell that is mapped by UVs, each tetrahedron's corners in voxel space.
-    pub corners: Vec<[DVec3; 4]>,
 }
 
 impl Tier {
     fn new(tets: Vec<[u32; 4]>) -> Self {
-        Self { neighbours: adjacency::neighbours(&tets), tets, bindings: Bindings::default(), corners: Vec::new() }
+        Self { neighbours: adjacency::neighbours(&tets), tets }
     }
 }
 
@@ -75,20 +86,18 @@ impl Tier {
 #[derive(Debug)]
 pub(crate) struct Level {
     pub tier: usize,
-    /// Of a shell.
-    pub thickness: Vec<Thickness>,
     /// The vertices at rest, in world space.
     pub rest: Arc<[DVec3]>,
     /// For each tetrahedron, whether it holds matter, or may under some look.
     pub occupied: Vec<bool>,
-    /// In a scalar's lattice, the values that reach each cell of six tetrahedra. Else it is empty.
-    pub ranges: Vec<ValueRange>,
+    /// In a scalar's lattice, the values that reach each cell of six tetrahedra.
+    pub ranges: Option<Vec<ValueRange>>,
 }
 
 impl Level {
     /// For each tetrahedron, whether it holds matter that shows under the volume's look.
     pub fn shown(&self, volume: &Volume) -> impl Iterator<Item = bool> {
-        let shows = |tet: usize| self.ranges.get(tet / 6).is_none_or(|&range| volume.look().shows_any(range));
+        let shows = |tet: usize| self.ranges.as_ref().is_none_or(|ranges| volume.look().shows_any(ranges[tet / 6]));
         self.occupied.iter().enumerate().map(move |(tet, &occupied)| occupied && shows(tet))
     }
 }
@@ -124,37 +133,44 @@ impl Cage {
 
     /// Whether it also holds all that its voxels show under another look. Only a scalar's lattice can.
     pub fn serves(&self, restyled: &Volume) -> bool {
-        let holds_zeros = self.lattice.as_ref().is_some_and(|lattice| lattice.holds_zeros);
-        !self.levels[0].ranges.is_empty()
-            && restyled.look().scalar_channel().is_some()
-            && (holds_zeros || !restyled.look().shows_any(ValueRange::default()))
+        let Some(lattice) = self.lattice().filter(|_| self.levels[0].ranges.is_some()) else { return false };
+        restyled.look().scalar_channel().is_some()
+            && (lattice.holds_zeros || !restyled.look().shows_any(ValueRange::default()))
+    }
+
+    pub fn lattice(&self) -> Option<&Lattice> {
+        if let Shape::Solid(lattice) = &self.shape { Some(lattice) } else { None }
     }
 
     pub fn is_mapped(&self) -> bool {
-        !self.tiers[0].corners.is_empty()
+        matches!(self.shape, Shape::Mapped { .. })
     }
 
     /// The farthest that the finest cage reaches out from the mesh at rest, or more.
     pub fn reach(&self) -> f64 {
         let ends = self.levels[0].rest.iter().enumerate().map(|(end, at)| at.distance(self.skin.rest[end / 2]));
-        self.lattice.as_ref().map_or_else(|| ends.fold(0.0, f64::max), |lattice| lattice.reach)
+        self.lattice().map_or_else(|| ends.fold(0.0, f64::max), |lattice| lattice.reach)
     }
 
     /// The vertices of one of `levels`. `pose` has a position for every vertex of the mesh's file.
-    pub fn vertices(&self, pose: &[DVec3], level: &Level) -> Vec<DVec3> {
+    pub fn vertices(&self, pose: &[DVec3], level: usize) -> Vec<DVec3> {
         let positions = self.skin.select(pose);
-        match &self.lattice {
-            Some(lattice) => self.tiers[level.tier].bindings.apply(&lattice.joints.posed(&self.skin, &positions)),
-            None => extrude(&posts(&self.skin, &positions), &level.thickness),
+        match &self.shape {
+            Shape::Shell { thickness } => extrude(&posts(&self.skin, &positions), &thickness[level]),
+            Shape::Mapped { thickness, .. } => extrude(&posts(&self.skin, &positions), thickness),
+            Shape::Solid(lattice) => {
+                lattice.bindings[self.levels[level].tier].apply(&lattice.joints.posed(&self.skin, &positions))
+            }
         }
     }
 
     pub fn posed(&self, volume: &Volume, pose: &[DVec3], mip_level: u32) -> PosedCage {
-        let level = &self.levels[self.level_for(mip_level)];
+        let index = self.level_for(mip_level);
+        let level = &self.levels[index];
         let tets = (0..).zip(self.tiers[level.tier].tets.iter().copied());
         PosedCage {
             rest: level.rest.to_vec(),
-            posed: self.vertices(pose, level),
+            posed: self.vertices(pose, index),
             tetrahedra: tets.zip(level.shown(volume)).filter_map(|(tet, is_shown)| is_shown.then_some(tet)).collect(),
         }
     }

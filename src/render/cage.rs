@@ -10,7 +10,7 @@ use super::abi::{
 use super::motion::{Motion, about};
 use super::store::Store;
 use super::view::{narrow, voxel_from_world};
-use crate::cage::{Cage, Distant, Face, Lattice, Level, Tier};
+use crate::cage::{Bindings, Cage, Distant, Face, Lattice, Level, Shape, Thickness, Tier};
 use crate::mesh::Rigged;
 use crate::volume::corner;
 use crate::{Layout, Result};
@@ -24,27 +24,31 @@ pub(super) fn levels(store: &mut Store, cage: &Cage, layout: &Layout, motion: &M
         rest: store.with(cage.skin.rest.iter().map(in_voxels))?,
         ..Zeroable::zeroed()
     };
-    let joints = cage.lattice.as_ref().map(|lattice| joints(store, cage, lattice, to_voxels)).transpose()?;
+    let joints = cage.lattice().map(|lattice| joints(store, cage, lattice, to_voxels)).transpose()?;
     let mut levels = Vec::new();
     for (index, tier) in cage.tiers.iter().enumerate() {
-        let own: Vec<&Level> = cage.levels.iter().filter(|level| level.tier == index).collect();
-        let mask = |tet: usize| own.iter().rev().fold(0, |mask, level| mask << 1 | u32::from(level.occupied[tet]));
-        let shared = abi::Level {
+        let members: Vec<&Level> = cage.levels.iter().filter(|level| level.tier == index).collect();
+        let mask = |tet: usize| members.iter().rev().fold(0, |mask, level| mask << 1 | u32::from(level.occupied[tet]));
+        let mut shared = abi::Level {
             points,
-            lattice: joints.map(|joints| bound(store, tier, joints)).transpose()?.unwrap_or(Zeroable::zeroed()),
             links: store.with(links(tier))?,
             masks: store.with((0..tier.tets.len()).map(mask))?,
-            corners: store.with(tier.corners.as_flattened().iter().copied().map(narrow))?,
             tet_count: tier.tets.len() as u32,
-            kind: if joints.is_some() { CAGE_SOLID } else { CAGE_SHELL },
+            kind: CAGE_SHELL,
             ..Zeroable::zeroed()
         };
-        for (bit, level) in own.iter().enumerate() {
+        if let Some((lattice, joints)) = cage.lattice().zip(joints) {
+            shared.kind = CAGE_SOLID;
+            shared.lattice = bound(store, &lattice.bindings[index], joints)?;
+        } else if let Shape::Mapped { corners, .. } = &cage.shape {
+            shared.corners = store.with(corners.as_flattened().iter().copied().map(narrow))?;
+        }
+        for (bit, level) in members.iter().enumerate() {
+            let ranges = level.ranges.iter().flatten().map(|range| abi::ValueRange { min: range.min, max: range.max });
             levels.push(abi::Level {
-                shell: abi::Shell { offsets: store.with(offsets(cage, level))?, ..shell },
+                shell: abi::Shell { offsets: store.with(offsets(cage, levels.len()))?, ..shell },
                 rest: store.with(level.rest.iter().map(in_voxels))?,
-                ranges: store
-                    .with(level.ranges.iter().map(|range| abi::ValueRange { min: range.min, max: range.max }))?,
+                ranges: store.with(ranges)?,
                 vertex_count: level.rest.len() as u32,
                 bit: 1 << bit,
                 ..shared
@@ -94,7 +98,7 @@ pub(super) fn coarsen(
     for lattice in &distant.lattices {
         let follow = |skin: &[DVec3]| distant.follow(cage, lattice, skin);
         let rigged = |rigged: &Rigged| {
-            let bound = follow(motion.bind_pose()).into_iter().zip(&lattice.tier.bindings.0);
+            let bound = follow(motion.bind_pose()).into_iter().zip(&lattice.bindings.0);
             let taps = |vertex: u32, share: f64| {
                 rigged
                     .taps(cage.skin.sources[vertex as usize])
@@ -120,11 +124,14 @@ fn fans(cage: &Cage) -> impl Iterator<Item = FanCorner> {
     })
 }
 
-/// A lattice has no thickness.
-fn offsets(cage: &Cage, level: &Level) -> impl Iterator<Item = Offsets> {
-    cage.skin.slivers.iter().enumerate().map(|(vertex, &sliver)| {
-        let own = level.thickness.get(vertex).copied().unwrap_or_default();
-        Offsets { inner: own.inner as f32, outer: own.outer as f32, rim: own.rim as f32, sliver: sliver as f32 }
+fn offsets(cage: &Cage, level: usize) -> impl Iterator<Item = Offsets> {
+    cage.skin.slivers.iter().enumerate().map(move |(vertex, &sliver)| {
+        let Thickness { inner, outer, rim } = match &cage.shape {
+            Shape::Shell { thickness } => thickness[level][vertex],
+            Shape::Mapped { thickness, .. } => thickness[vertex],
+            Shape::Solid(_) => Thickness::default(),
+        };
+        Offsets { inner: inner as f32, outer: outer as f32, rim: rim as f32, sliver: sliver as f32 }
     })
 }
 
@@ -148,15 +155,15 @@ fn joints(store: &mut Store, cage: &Cage, lattice: &Lattice, to_voxels: DAffine3
     })
 }
 
-fn bound(store: &mut Store, tier: &Tier, joints: abi::Lattice) -> Result<abi::Lattice> {
-    let influences = tier.bindings.0.iter().flatten();
+fn bound(store: &mut Store, bindings: &Bindings, joints: abi::Lattice) -> Result<abi::Lattice> {
+    let influences = bindings.0.iter().flatten();
     let influences = influences.map(|own| abi::Influence {
         vertex: own.vertex,
         weight: own.weight as f32,
         offset: narrow(own.offset),
     });
     Ok(abi::Lattice {
-        starts: store.starts(tier.bindings.0.iter().map(Vec::len))?,
+        starts: store.starts(bindings.0.iter().map(Vec::len))?,
         influences: store.with(influences)?,
         ..joints
     })

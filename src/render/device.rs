@@ -19,44 +19,9 @@ pub(super) enum Sharing {
     Pixel,
 }
 
-/// Calls a macro with every kernel's variant, symbol and sharing.
-macro_rules! for_all_kernels {
-    ($callback:ident) => {
-        $callback! {
-            Place svx_place Item,
-            Control svx_control Item,
-            Pose svx_pose Item,
-            Extrude svx_extrude Item,
-            PlaceJoint svx_place_joint Group,
-            Follow svx_follow Group,
-            Setup svx_setup Item,
-            Patch svx_patch Item,
-            CountAges svx_count_ages Item,
-            ChooseVictims svx_choose_victims Item,
-            Raster svx_raster Team,
-            Install svx_install Team,
-            RasterBox svx_raster_box Pixel,
-            Surface svx_surface Pixel,
-            SurfaceGeneral svx_surface_general Pixel,
-            SurfaceShadow svx_surface_shadow Pixel,
-            SurfaceShadowGeneral svx_surface_shadow_general Pixel,
-            Colors svx_colors Pixel,
-            ColorsLit svx_colors_lit Pixel,
-            ColorsShadow svx_colors_shadow Pixel,
-            Scalars svx_scalars Pixel,
-            ScalarsLit svx_scalars_lit Pixel,
-            ScalarsShadow svx_scalars_shadow Pixel,
-            MediumGeneral svx_medium_general Pixel,
-            MediumLitGeneral svx_medium_lit_general Pixel,
-            MediumShadowGeneral svx_medium_shadow_general Pixel,
-            Ground svx_ground Pixel,
-            Develop svx_develop Item,
-            Inspect svx_inspect Pixel,
-            DebugView svx_debug_view Pixel,
-            Present svx_present Item,
-        }
-    };
-}
+// `for_all_kernels!(callback)` calls a macro with each kernel's variant, symbol and sharing. `build.rs` writes it from
+// the list in `kernels/stages.cuh`.
+include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
 pub(super) use for_all_kernels;
 
 macro_rules! declare_kernels {
@@ -114,12 +79,15 @@ pub(super) trait Device: Send {
     /// A 3D texture of bytes, which may hold anything.
     fn allocate_texture(&self, size: [u32; 3]) -> Result<Texture>;
 
-    /// Starts to copy at most [`UPLOAD_BATCH`] bricks to the device, beside the work that is running.
-    /// They stay there until the call after the next, and a read must come between two calls.
-    fn send(&mut self, uploads: &[&Upload]) -> Result<Ptr<Upload>>;
+    /// Starts to copy at most [`UPLOAD_BATCH`] bricks to `target`, beside the work that is running, which must not use
+    /// it. Later work waits for them. A read must come between two calls.
+    fn send(&mut self, uploads: &[&Upload], target: &mut Buffer<Upload>) -> Result<()>;
 
-    /// Every address in `frame` that the kernel uses must be alive and as long as `frame` and `items` say.
-    fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()>;
+    /// # Safety
+    /// Each address in `frame` that the kernel uses must be of this device's memory, as long as `frame` and `items` say,
+    /// and alive at this call. Freeing it afterwards is safe, as that takes its turn after the kernel.
+    #[expect(unsafe_code)]
+    unsafe fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()>;
 
     /// Notes the time at which the work so far ends, under a small number.
     fn mark(&mut self, mark: usize) -> Result<()>;

@@ -1,5 +1,7 @@
 //! The samples of a picture, its exposure and its tone. `kernels/shade/present.cuh` combines them.
 
+use bytemuck::Zeroable;
+
 use super::abi::{self, Frame, TONE_FILMIC, TONE_NONE, TONE_SOFT, Vec4};
 use super::device::{Buffer, Device, Kernel};
 use super::{Shot, Tone};
@@ -25,20 +27,26 @@ impl Film {
         self.sums.bytes()
     }
 
-    /// Turns the sample that `frame` has drawn into the picture so far. There will be `samples` in all.
-    pub fn develop(&mut self, device: &dyn Device, mut frame: Frame, shot: &Shot, samples: u32) -> Result<()> {
-        let (pixels, gain) = (frame.lens.width * frame.lens.height, shot.settings.exposure.exp2());
+    /// Turns the sample in `color` into the picture so far. There will be `samples` in all.
+    #[expect(unsafe_code)]
+    pub fn develop(&mut self, device: &dyn Device, color: &mut Buffer<Vec4>, shot: &Shot, samples: u32) -> Result<()> {
+        let pixels: u32 = shot.settings.size.iter().product();
+        assert!(pixels as usize <= color.len());
+        let gain = shot.settings.exposure.exp2();
         let tone = match shot.settings.tone {
             Tone::None if samples == 1 && gain == 1.0 => return Ok(()),
             Tone::None => TONE_NONE,
             Tone::Soft => TONE_SOFT,
             Tone::Filmic => TONE_FILMIC,
         };
+        let mut frame = Frame::zeroed();
+        frame.march.color = color.at(0);
         frame.film = abi::Film { samples: shot.sample + 1, gain, tone, ..frame.film };
         if samples > 1 {
             self.sums.reserve(device, pixels as usize)?;
             frame.film.sums = self.sums.at(0);
         }
-        device.launch(Kernel::Develop, &frame, pixels)
+        // SAFETY: the colours, and the sums unless they are null, have this many items.
+        unsafe { device.launch(Kernel::Develop, &frame, pixels) }
     }
 }

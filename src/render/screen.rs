@@ -1,5 +1,7 @@
 //! The picture as bytes for a screen. `kernels/shade/present.cuh` makes them on the device.
 
+use bytemuck::Zeroable;
+
 use super::abi::{self, Frame, SRGB_STEPS};
 use super::device::{Buffer, Device, Kernel};
 use crate::Result;
@@ -21,20 +23,25 @@ impl Screen {
         self.srgb.bytes() + self.bytes.bytes()
     }
 
-    /// Fills `rgba` with the colours of `frame`, perhaps in front of an opaque sRGB colour.
+    /// Fills `rgba` with the first pixels of `color`, perhaps in front of an opaque sRGB colour.
+    #[expect(unsafe_code)]
     pub fn read(
         &mut self,
         device: &dyn Device,
-        mut frame: Frame,
+        color: &Buffer<abi::Vec4>,
         behind: Option<[u8; 3]>,
         rgba: &mut [u8],
     ) -> Result<()> {
         let pixels = rgba.len() / 4;
+        assert!(pixels <= color.len());
         self.bytes.reserve(device, pixels)?;
         let xyz = bytemuck::cast(behind.unwrap_or_default().map(|byte| SrgbTables::get().linear[usize::from(byte)]));
         let background = abi::Vec4 { xyz, w: f32::from(behind.is_some()) };
+        let mut frame = Frame::zeroed();
+        frame.march.color = color.at(0);
         frame.screen = abi::Screen { bytes: self.bytes.at(0), srgb: self.srgb.at(0), background };
-        device.launch(Kernel::Present, &frame, pixels as u32)?;
+        // SAFETY: the colours and the bytes have this many items, and the table has every step.
+        unsafe { device.launch(Kernel::Present, &frame, pixels as u32) }?;
         self.bytes.read_into(rgba)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Picture;
 use super::abi::{
-    ABuffer, Counters, FRAGMENT_BATCH, Fragment, Frame, PIPELINE_DIRECT, Ptr, RasterJob, Rect, SHARDS, Shard, Vec4,
+    ABuffer, Counters, FRAGMENT_BATCH, Fragment, Frame, PIPELINE_DIRECT, RasterJob, Rect, SHARDS, Shard, Vec4,
 };
 use super::device::{Buffer, Device};
 use crate::{Error, Result};
@@ -29,7 +29,7 @@ pub(super) struct Targets {
     jobs: Buffer<RasterJob>,
     depth: Buffer<f32>,
     counters: Buffer<Counters>,
-    color: Buffer<Vec4>,
+    pub color: Buffer<Vec4>,
     /// The size of the picture in `color`.
     size: [u32; 2],
     /// Where a frame that nobody will look at puts its colours.
@@ -122,16 +122,16 @@ impl Targets {
         if grown { Room::Grown } else { Room::Exhausted }
     }
 
-    /// The picture's address and its size.
-    pub fn colors(&self) -> Result<(Ptr<Vec4>, [u32; 2])> {
+    /// The picture's size.
+    pub fn size(&self) -> Result<[u32; 2]> {
         if self.size == [0, 0] {
             return Err(Error::input("no frame has been drawn", "draw one first"));
         }
-        Ok((self.color.at(0), self.size))
+        Ok(self.size)
     }
 
     pub fn picture(&self) -> Result<Picture> {
-        let size = self.colors()?.1;
+        let size = self.size()?;
         Ok(Picture { size, pixels: self.color.read_as(0, size[0] as usize * size[1] as usize)?, layers: Vec::new() })
     }
 }

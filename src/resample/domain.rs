@@ -6,7 +6,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::Source;
-use crate::cage::{AXIS_ORDERS, Cage, Depth};
+use crate::cage::{CUBE_TETS, Cage, Depth};
 use crate::{Bounds, Layout, Result, Volume};
 
 /// Neighbours in the list lie together, so they are searched in cells of this many.
@@ -33,12 +33,12 @@ impl Domain {
     pub fn still(sources: &[Source], voxel: f64) -> Self {
         let boxes = sources.iter().map(|source| source.bounds().transformed(&source.index_from_mesh.inverse()));
         let points = boxes.fold(Bounds::EMPTY, Bounds::union).corners().into();
-        Self { points, tets: AXIS_ORDERS.map(|[a, b, _]| [0, 1 << a, 1 << a | 1 << b, 7]).into(), voxel, cage: None }
+        Self { points, tets: CUBE_TETS.into(), voxel, cage: None }
     }
 
     /// The cells of a solid cage that hold a value.
     pub fn caged(cage: Arc<Cage>, voxel: f64) -> Self {
-        let filled = cage.lattice.iter().flat_map(|lattice| &lattice.filled);
+        let filled = cage.lattice().into_iter().flat_map(|lattice| &lattice.filled);
         let tets = cage.tiers[0].tets.iter().zip(filled).filter_map(|(&tet, &is_filled)| is_filled.then_some(tet));
         let (points, depth) = (cage.levels[0].rest.clone(), Depth::new(&cage));
         let depths = points.par_iter().map(|&point| depth.at(point)).collect();
@@ -63,7 +63,7 @@ impl Domain {
             boxes.extend(needed.iter().map(|needed| needed.transformed(&main_from_index)));
         }
         let held = whole(main.layout()).padded(DVec3::splat(0.01));
-        let holds_all = cage.lattice.as_ref().is_some_and(|lattice| lattice.holds_zeros);
+        let holds_all = cage.lattice().is_some_and(|lattice| lattice.holds_zeros);
         boxes.retain(|needed| !(holds_all && held.union(*needed) == held));
         Ok(boxes)
     }
@@ -71,7 +71,7 @@ impl Domain {
     /// The points when the mesh's vertices are at `pose`.
     pub fn posed(&self, pose: Option<&[DVec3]>) -> Vec<DVec3> {
         match self.cage.as_ref().zip(pose) {
-            Some((Caged { cage, .. }, pose)) => cage.vertices(pose, &cage.levels[0]),
+            Some((Caged { cage, .. }, pose)) => cage.vertices(pose, 0),
             None => self.points.to_vec(),
         }
     }

@@ -95,7 +95,7 @@ impl Model {
         let volume = if unmoved.is_some() { volume.moved(mesh_from_volume)? } else { volume };
         let (cage, reason) = Cage::new(&volume, &animation, binding.cage)?;
         if let Some(reason) = reason {
-            log::info!("using a {}: {reason}", if cage.lattice.is_some() { "solid cage" } else { "shell" });
+            log::info!("using a {}: {reason}", if cage.lattice().is_some() { "solid cage" } else { "shell" });
         }
         warn_of_faults(&cage, &volume);
         let bounds = animation.bounds().padded(DVec3::splat(cage.fit.typical_reach));

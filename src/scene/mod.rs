@@ -198,7 +198,7 @@ impl Scene {
         self.flight.as_ref().map(|flight| flight.camera_at(time, self, size)).transpose()
     }
 
-    fn cast(&self) -> Cast<'_> {
+    pub(crate) fn cast(&self) -> Cast<'_> {
         let models = self.models.iter().map(|model| (model.volume(), model.deformer())).collect();
         Cast { models, instances: &self.instances, bounds: self.bounds, lights: &self.lights, up: self.up }
     }

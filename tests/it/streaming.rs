@@ -23,6 +23,7 @@ on_both_backends!(
     a_failed_read_is_reported_and_then_tried_again,
     a_source_that_panics_is_an_error,
     a_failed_change_of_scene_leaves_the_old_one,
+    bricks_on_their_way_survive_the_uploads_of_a_scene_that_fails,
     the_koi_can_be_seen_voxel_by_voxel_at_65536,
     a_uniform_region_takes_no_bricks,
 );
@@ -199,6 +200,26 @@ fn a_failed_change_of_scene_leaves_the_old_one(backend: Backend) {
             break;
         }
         assert!(renderer.render(&camera, 0.0, &lit(VIEW)).unwrap() == expected, "after {allowed} reads");
+    }
+}
+
+fn bricks_on_their_way_survive_the_uploads_of_a_scene_that_fails(backend: Backend) {
+    let (model, _) = terrain();
+    let (other, probe) = terrain();
+    let expected = renderer(backend, &model, 16 << 20).render(&over_patch(0), 0.0, &lit(VIEW)).unwrap();
+    for allowed in (0..).map(|power| 1 << power) {
+        let mut renderer = renderer(backend, &model, 16 << 20);
+        // The first frame asks for bricks, and the second sends them to the device for a third to install.
+        for _ in 0..2 {
+            renderer.draw(&over_patch(0), 0.0, &lit(VIEW)).unwrap();
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        probe.last_read.store(probe.reads.load(SeqCst) + allowed, SeqCst);
+        if renderer.set_scene(&Scene::single(other.clone())).is_ok() {
+            assert!(allowed > 4, "it never failed late");
+            break;
+        }
+        assert!(renderer.render(&over_patch(0), 0.0, &lit(VIEW)).unwrap() == expected, "after {allowed} reads");
     }
 }
 

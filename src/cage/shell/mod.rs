@@ -15,7 +15,7 @@ use self::fit::{FILLING_MARGIN, Fitter, OUTLINE_MARGIN, Target};
 use super::extrude::{Thickness, extrude, posts};
 use super::skin::Skin;
 use super::survey::Survey;
-use super::{Cage, Fit, Level, Tier};
+use super::{Cage, Fit, Level, Shape, Tier};
 use crate::Layout;
 
 pub(super) fn fit(skin: Skin, layout: &Layout, surveys: &[Survey]) -> Cage {
@@ -23,6 +23,7 @@ pub(super) fn fit(skin: Skin, layout: &Layout, surveys: &[Survey]) -> Cage {
     let fitter = Fitter::new(&skin, &posts);
     let mut thickness = vec![Thickness::default(); posts.len()];
     let (mut tets, mut levels, mut fit) = (Vec::new(), Vec::new(), Fit::default());
+    let mut thicknesses = Vec::new();
     for survey in surveys {
         let (world_from_index, voxel) =
             (layout.world_from_index_at(survey.level), layout.longest_edge_at(survey.level));
@@ -52,9 +53,11 @@ pub(super) fn fit(skin: Skin, layout: &Layout, surveys: &[Survey]) -> Cage {
         }
         let rest = extrude(&posts, &thickness);
         let occupied = coverage::occupied(&tets, &rest, &survey.boxes, world_from_index.inverse());
-        levels.push(Level { tier: 0, thickness: thickness.clone(), rest: rest.into(), occupied, ranges: Vec::new() });
+        levels.push(Level { tier: 0, rest: rest.into(), occupied, ranges: None });
+        thicknesses.push(thickness.clone());
     }
-    Cage { skin, tiers: vec![Tier::new(tets)], levels, first_level: surveys[0].level, fit, lattice: None }
+    let shape = Shape::Shell { thickness: thicknesses };
+    Cage { skin, tiers: vec![Tier::new(tets)], levels, first_level: surveys[0].level, fit, shape }
 }
 
 impl Fit {

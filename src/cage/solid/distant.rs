@@ -27,6 +27,7 @@ pub(crate) struct FarLattice {
     /// The coarsest mip level whose matter it holds.
     pub level: u32,
     pub tier: Tier,
+    pub bindings: Bindings,
     /// In world space.
     pub rest: Vec<DVec3>,
 }
@@ -34,7 +35,7 @@ pub(crate) struct FarLattice {
 impl Distant {
     /// A lattice's vertices, from the skin's.
     pub fn follow(&self, cage: &Cage, lattice: &FarLattice, skin: &[DVec3]) -> Vec<DVec3> {
-        lattice.tier.bindings.apply(&self.joints.posed(&cage.skin, skin))
+        lattice.bindings.apply(&self.joints.posed(&cage.skin, skin))
     }
 }
 
@@ -61,7 +62,7 @@ impl Cage {
             cutter.cut(&mut grid, &mut anchors, None)?;
             let weights = grid.points.par_iter().zip(anchors).map(|(&point, anchor)| harmonic.weights(point, anchor));
             let (bindings, rest) = (Bindings::new(&at_rest, &grid.points, weights.collect()), grid.points.clone());
-            lattices.push(FarLattice { level, tier: Tier { bindings, ..Tier::new(grid.into_tets()) }, rest });
+            lattices.push(FarLattice { level, tier: Tier::new(grid.into_tets()), bindings, rest });
         }
         Ok(Distant { joints, lattices })
     }
@@ -70,6 +71,6 @@ impl Cage {
 impl Tier {
     /// The six tetrahedra of a box whose corners are numbered with x lowest.
     pub fn of_box() -> Self {
-        Self::new(super::grid::AXIS_ORDERS.map(|[a, b, _]| [0, 1 << a, 1 << a | 1 << b, 7]).to_vec())
+        Self::new(super::CUBE_TETS.to_vec())
     }
 }

@@ -9,6 +9,10 @@ use crate::volume::corner;
 /// Each tetrahedron of a cell goes from its first corner to its last, along the axes in one of these orders.
 pub const AXIS_ORDERS: [[usize; 3]; 6] = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
 
+/// Those tetrahedra, by the cube's corners, which are numbered with x lowest.
+pub const CUBE_TETS: [[u32; 4]; 6] =
+    [[0, 1, 3, 7], [0, 1, 5, 7], [0, 2, 3, 7], [0, 2, 6, 7], [0, 4, 5, 7], [0, 4, 6, 7]];
+
 #[derive(Clone, Copy)]
 pub struct Cell {
     pub at: IVec3,
@@ -48,7 +52,7 @@ impl Grid {
                     points.len() as u32 - 1
                 })
             });
-            tets.extend(AXIS_ORDERS.map(|[a, b, _]| [0, 1 << a, 1 << a | 1 << b, 7].map(|n: usize| corners[n])));
+            tets.extend(CUBE_TETS.map(|tet| tet.map(|n| corners[n as usize])));
         }
         Self { bits, cells, points, tets }
     }

@@ -21,14 +21,14 @@ use rayon::prelude::*;
 pub(crate) use self::binding::Bindings;
 use self::cut::Cutter;
 pub(crate) use self::distant::Distant;
-pub(crate) use self::grid::AXIS_ORDERS;
+pub(crate) use self::grid::CUBE_TETS;
 use self::grid::{Cell, Grid};
 use self::harmonic::Harmonic;
 use self::joints::Joints;
 use self::matter::Matter;
 use self::surface::{Anchor, Surface};
 use super::skin::Skin;
-use super::{Cage, Fit, Level, Tier};
+use super::{Cage, Fit, Level, Shape, Tier};
 use crate::{Animation, Bounds, Result, ValueRange, Volume};
 
 /// Cells are halved while cuts between limbs leave more than this share of the matter with the wrong one,
@@ -39,6 +39,8 @@ const MOST_REFINED_CELLS: usize = 120_000;
 #[derive(Debug)]
 pub(crate) struct Lattice {
     pub joints: Joints,
+    /// For each tier, how each vertex follows the skin.
+    pub bindings: Vec<Bindings>,
     /// For each tetrahedron of the finest tier, whether it holds a value, be it visible or not.
     pub filled: Vec<bool>,
     /// Whether it also holds the parts of a scalar that are all 0.
@@ -71,34 +73,39 @@ pub(super) fn build(skin: Skin, volume: &Volume, animation: &Animation, boxes: &
     let coarser = (bits + 1..=layout.coarsest_level()).map(|level| anchored(&matter, level, level..=level, None));
     let coarser = coarser.map(|tier| tier.map(|(grid, anchors, _)| (grid, anchors))).collect::<Result<Vec<_>>>()?;
 
-    let (mut tiers, mut levels) = (Vec::new(), Vec::new());
+    let (mut tiers, mut bindings, mut levels) = (Vec::new(), Vec::new(), Vec::new());
     for (tier, (grid, anchors)) in [finest].into_iter().chain(coarser).enumerate() {
         let rest: Arc<[DVec3]> = grid.points.as_slice().into();
         for level in if tier == 0 { 0 } else { grid.bits }..=grid.bits {
             let occupied = grid.tets_where(|cell| cell.levels >> level & 1 == 1);
             let ranges = scalar_ranges(volume, &grid, level)?;
-            levels.push(Level { tier, thickness: Vec::new(), rest: rest.clone(), occupied, ranges });
+            levels.push(Level { tier, rest: rest.clone(), occupied, ranges });
         }
         let weights = grid.points.par_iter().zip(anchors).map(|(&point, anchor)| harmonic.weights(point, anchor));
-        let bindings = Bindings::new(&joints.posed(&skin, &skin.rest), &grid.points, weights.collect());
-        tiers.push(Tier { bindings, ..Tier::new(grid.into_tets()) });
+        bindings.push(Bindings::new(&joints.posed(&skin, &skin.rest), &grid.points, weights.collect()));
+        tiers.push(Tier::new(grid.into_tets()));
     }
     let (mesh, held) = (skin.bounds(), matter.bounds(layout));
     let beyond = if held.is_empty() { 0.0 } else { (mesh.min - held.min).max(held.max - mesh.max).max_element() };
     let fit = Fit { typical_reach: beyond.max(0.0), ..Fit::default() };
-    let lattice =
-        Lattice { joints, filled, holds_zeros: matter::holds_zeros(volume), reach: reach(&skin, &levels[0].rest) };
+    let lattice = Lattice {
+        joints,
+        bindings,
+        filled,
+        holds_zeros: matter::holds_zeros(volume),
+        reach: reach(&skin, &levels[0].rest),
+    };
     drop((cutter, harmonic));
-    Ok(Cage { skin, tiers, levels, first_level: 0, fit, lattice: Some(lattice) })
+    Ok(Cage { skin, tiers, levels, first_level: 0, fit, shape: Shape::Solid(lattice) })
 }
 
 /// For each cell, the values that a ray within it may filter at a level, or have left a voxel behind.
-fn scalar_ranges(volume: &Volume, grid: &Grid, level: u32) -> Result<Vec<ValueRange>> {
-    let Some(channel) = volume.look().scalar_channel() else { return Ok(Vec::new()) };
+fn scalar_ranges(volume: &Volume, grid: &Grid, level: u32) -> Result<Option<Vec<ValueRange>>> {
+    let Some(channel) = volume.look().scalar_channel() else { return Ok(None) };
     let (side, level) = (1 << (grid.bits - level), level.min(volume.layout().coarsest_level()));
     let range =
         |cell: &Cell| volume.range_in(channel, level, cell.at * side - IVec3::splat(2), UVec3::splat(side as u32 + 4));
-    grid.cells.par_iter().map(range).collect()
+    grid.cells.par_iter().map(range).collect::<Result<_>>().map(Some)
 }
 
 fn reach(skin: &Skin, points: &[DVec3]) -> f64 {

@@ -68,17 +68,17 @@ impl Loader {
         requests.par_iter().with_min_len(RUN / 8).map(|&request| load(volumes, request, with_gradients)).collect()
     }
 
-    /// Loads in the background, in about this order.
+    /// Loads in the background, in about this order. If it fails, none has been started.
     pub fn start(&mut self, requests: &[Request]) -> Result<()> {
         for run in requests.chunks(RUN) {
             let (run, volumes, sender) = (run.to_vec(), self.volumes.clone(), self.sender.clone());
             let with_gradients = self.with_gradients;
-            self.in_flight += run.len();
             self.workers()?.spawn_fifo(move || {
                 // The renderer may be gone by now, and then nobody wants the bricks.
                 sender.send(run.into_iter().map(|request| load(&volumes, request, with_gradients)).collect()).ok();
             });
         }
+        self.in_flight += requests.len();
         Ok(())
     }
 

@@ -13,6 +13,7 @@ mod looks;
 mod pool;
 mod scalar;
 mod size;
+mod staging;
 
 use rayon::prelude::*;
 
@@ -24,7 +25,8 @@ use self::looks::Looks;
 pub(super) use self::pool::SLOT_BYTES;
 use self::pool::{DevicePool, MAX_SLOTS};
 use self::size::Size;
-use super::abi::{self, NODE_EMPTY, NONE, Placement, Ptr, Upload};
+use self::staging::{Staged, StagingBuffers};
+use super::abi::{self, NODE_EMPTY, NONE, Placement};
 use super::device::{Device, UPLOAD_BATCH};
 use crate::volume::{BrickKey, Layer};
 use crate::{ByteSize, Error, Result, Volume};
@@ -40,18 +42,14 @@ pub(super) fn least_bytes(models: usize) -> u64 {
     models as u64 * (256 << 10)
 }
 
-/// Loaded bricks whose texels are on their way to the device.
-struct Staged {
-    loaded: Vec<Loaded>,
-    uploads: Ptr<Upload>,
-}
-
 pub(super) struct Cache {
     volumes: Vec<Volume>,
     looks: Looks,
     pool: DevicePool,
     directory: Directory,
     loader: Loader,
+    staging: StagingBuffers,
+    /// What the next frame installs.
     staged: Option<Staged>,
     /// For each model, whether it is known to hold no medium, though its ranges allow one.
     opaque: Vec<bool>,
@@ -91,6 +89,7 @@ impl Cache {
             volumes,
             looks,
             pool,
+            staging: StagingBuffers::default(),
             staged: None,
             last_frame: 0,
             installed: 0,
@@ -187,12 +186,9 @@ impl Cache {
     pub fn begin_pass(&mut self, device: &dyn Device) -> Result<abi::Pool> {
         self.pool.params.now += 1;
         let last_frame = std::mem::replace(&mut self.last_frame, self.pool.params.now);
+        let needed = self.staged.iter().flat_map(|staged| &staged.loaded).flat_map(Loaded::uploads).count();
+        self.make_room(device, needed, last_frame.min(self.pool.params.now.saturating_sub(2)))?;
         if let Some(staged) = self.staged.take() {
-            self.make_room(
-                device,
-                staged.loaded.iter().flat_map(Loaded::uploads).count(),
-                last_frame.min(self.pool.params.now.saturating_sub(2)),
-            )?;
             self.install(device, staged)?;
         }
         Ok(self.params())
@@ -214,7 +210,7 @@ impl Cache {
     pub fn stage_finished(&mut self, device: &mut dyn Device) -> Result<()> {
         let loaded = self.loader.take(UPLOAD_BATCH, false);
         if !loaded.is_empty() {
-            self.staged = Some(stage(device, loaded)?);
+            self.staged = Some(self.stage(device, loaded)?);
         }
         Ok(())
     }
@@ -224,7 +220,7 @@ impl Cache {
         let most = MOST_IN_FLIGHT.min(self.directory.capacity() as usize / 4).saturating_sub(self.loader.in_flight());
         if most > 0 {
             let requests = self.accept(count, most)?;
-            self.loader.start(&requests)?;
+            self.loader.start(&requests).inspect_err(|_| self.abandon(&requests))?;
         }
         Ok(())
     }
@@ -235,7 +231,7 @@ impl Cache {
             self.begin_pass(device)?;
             self.pool.read_roots()?;
             let loaded = self.loader.take(UPLOAD_BATCH, true);
-            self.staged = (!loaded.is_empty()).then(|| stage(device, loaded)).transpose()?;
+            self.staged = (!loaded.is_empty()).then(|| self.stage(device, loaded)).transpose()?;
         }
         Ok(())
     }
@@ -246,18 +242,15 @@ impl Cache {
         let slots = |request: &Request| {
             slots_for(&self.volumes[usize::from(request.key.model)], request.key.layer, self.loader.with_gradients)
         };
-        let mut total = 0;
-        let totals: Vec<usize> = requests
-            .iter()
-            .map(slots)
-            .map(|slots| {
-                total += slots;
-                total
-            })
-            .collect();
-        self.make_room(device, total, spare_from)?;
+        let totals = requests.iter().scan(0, |total, request| {
+            *total += slots(request);
+            Some(*total)
+        });
+        let totals: Vec<usize> = totals.collect();
+        let needed = totals.last().copied().unwrap_or(0);
+        self.make_room(device, needed, spare_from).inspect_err(|_| self.abandon(&requests))?;
         let (now, later) = requests.split_at(totals.partition_point(|&total| total <= self.directory.room()));
-        later.iter().for_each(|request| self.directory.abandon(request.node));
+        self.abandon(later);
         self.load_now(device, now)?;
         Ok(!now.is_empty())
     }
@@ -283,13 +276,24 @@ impl Cache {
     fn load_now(&mut self, device: &mut dyn Device, requests: &[Request]) -> Result<()> {
         const BATCH: usize = UPLOAD_BATCH / MAX_BRICK_SLOTS;
         for (index, batch) in requests.chunks(BATCH).enumerate() {
-            let staged = stage(device, self.loader.load_now(batch))?;
-            if let Err(error) = self.install(device, staged).and_then(|()| self.pool.read_roots()) {
-                requests.iter().skip((index + 1) * BATCH).for_each(|request| self.directory.abandon(request.node));
-                return Err(error);
-            }
+            let loaded = self.loader.load_now(batch);
+            let installed = self.stage(device, loaded).and_then(|staged| self.install(device, staged));
+            let later = &requests[index * BATCH + batch.len()..];
+            installed.and_then(|()| self.pool.read_roots()).inspect_err(|_| self.abandon(later))?;
         }
         Ok(())
+    }
+
+    /// Forgets that nodes were expected, so that rays ask for them again.
+    fn abandon<'a>(&mut self, requests: impl IntoIterator<Item = &'a Request>) {
+        requests.into_iter().for_each(|request| self.directory.abandon(request.node));
+    }
+
+    /// Starts to copy bricks to the device. If that fails, they are abandoned.
+    fn stage(&mut self, device: &mut dyn Device, loaded: Vec<Loaded>) -> Result<Staged> {
+        let sent = self.staging.send(device, &loaded);
+        let uploads = sent.inspect_err(|_| self.abandon(loaded.iter().map(|loaded| &loaded.request)))?;
+        Ok(Staged { loaded, uploads })
     }
 
     /// Evicts until there are `needed` free slots, or nothing more may go.
@@ -325,15 +329,11 @@ impl Cache {
                 }
             }
         }
-        self.pool.install(device, staged.uploads, &placements)?;
+        self.pool.install(device, &staged.uploads, &placements)?;
+        self.staging.recycle(staged.uploads);
         self.pool.patch(device, &mut self.directory.patches)?;
         failure.map_or(Ok(()), Err)
     }
-}
-
-fn stage(device: &mut dyn Device, loaded: Vec<Loaded>) -> Result<Staged> {
-    let bricks: Vec<&Upload> = loaded.iter().flat_map(Loaded::uploads).collect();
-    Ok(Staged { uploads: device.send(&bricks)?, loaded })
 }
 
 /// One for each of a brick's uploads.

@@ -1,4 +1,5 @@
 //! The node pool and the brick pool on the device, and the kernels that change them.
+#![expect(unsafe_code, reason = "it launches kernels")]
 
 use std::marker::PhantomData;
 
@@ -110,11 +111,13 @@ impl DevicePool {
     }
 
     /// Copies each upload to its slot, unless that is `NONE`.
-    pub fn install(&mut self, device: &dyn Device, uploads: Ptr<Upload>, placements: &[Placement]) -> Result<()> {
+    pub fn install(&mut self, device: &dyn Device, uploads: &Buffer<Upload>, placements: &[Placement]) -> Result<()> {
+        assert!(placements.len() <= uploads.len());
         self.placements.write(0, placements)?;
         let mut frame = self.frame();
-        (frame.transfer.uploads, frame.transfer.placements) = (uploads, self.placements.at(0));
-        device.launch(Kernel::Install, &frame, placements.len() as u32)
+        (frame.transfer.uploads, frame.transfer.placements) = (uploads.at(0), self.placements.at(0));
+        // SAFETY: both lists have this many items, and the directory only gives out slots of this pool.
+        unsafe { device.launch(Kernel::Install, &frame, placements.len() as u32) }
     }
 
     /// Takes other looks, and forgets what rays have found under the old ones.
@@ -129,7 +132,8 @@ impl DevicePool {
             self.patches.write(0, batch)?;
             let mut frame = self.frame();
             frame.transfer.patches = self.patches.at(0);
-            device.launch(Kernel::Patch, &frame, batch.len() as u32)?;
+            // SAFETY: the list has this many items, which name nodes of this pool.
+            unsafe { device.launch(Kernel::Patch, &frame, batch.len() as u32) }?;
         }
         Ok(())
     }
@@ -157,8 +161,10 @@ impl DevicePool {
             spare_from,
             ..frame.transfer
         };
-        device.launch(Kernel::CountAges, &frame, self.slots())?;
-        device.launch(Kernel::ChooseVictims, &frame, self.slots())?;
+        for kernel in [Kernel::CountAges, Kernel::ChooseVictims] {
+            // SAFETY: an item is a slot of this pool, and there is room for the victims that are wanted.
+            unsafe { device.launch(kernel, &frame, self.slots()) }?;
+        }
         self.victims.read(0, self.counters.read(0, 1)?[0].victims as usize)
     }
 

@@ -2,14 +2,13 @@
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
-use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::abi::{Frame, POOL_TEXELS, Ptr, Upload};
-use super::device::{Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture, for_all_kernels};
+use super::abi::{Frame, POOL_TEXELS, Upload};
+use super::device::{Buffer, Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture, for_all_kernels};
 use crate::{ByteSize, Error, Result};
 
 type Entry = unsafe extern "C" fn(frame: *const Frame, first: u32, last: u32, items: u32);
@@ -25,8 +24,6 @@ for_all_kernels!(declare_entries);
 pub(super) struct Cpu {
     info: DeviceInfo,
     marks: Vec<Instant>,
-    /// The last two uploads.
-    sent: [Vec<Upload>; 2],
 }
 
 pub(crate) fn cpu_info() -> DeviceInfo {
@@ -38,7 +35,7 @@ pub(crate) fn cpu_info() -> DeviceInfo {
 
 impl Cpu {
     pub fn new() -> Self {
-        Self { info: cpu_info(), marks: Vec::new(), sent: Default::default() }
+        Self { info: cpu_info(), marks: Vec::new() }
     }
 }
 
@@ -69,14 +66,11 @@ impl Device for Cpu {
         Ok(Texture { texture: memory.address(), surface: 0, _owner: Box::new(memory) })
     }
 
-    fn send(&mut self, uploads: &[&Upload]) -> Result<Ptr<Upload>> {
-        self.sent.swap(0, 1);
-        self.sent[0].clear();
-        self.sent[0].extend(uploads.iter().copied());
-        Ok(Ptr(self.sent[0].as_ptr().expose_provenance() as u64, PhantomData))
+    fn send(&mut self, uploads: &[&Upload], target: &mut Buffer<Upload>) -> Result<()> {
+        uploads.iter().enumerate().try_for_each(|(index, &upload)| target.write(index, std::slice::from_ref(upload)))
     }
 
-    fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
+    unsafe fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
         let run = match kernel.sharing() {
             Sharing::Item | Sharing::Group => 1024,
             Sharing::Team => 1,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::allocation_error;
 use crate::Result;
 use crate::render::abi::Upload;
-use crate::render::device::{Memory, UPLOAD_BATCH};
+use crate::render::device::{Buffer, Memory, UPLOAD_BATCH};
 
 pub(super) struct DeviceMemory {
     stream: Arc<CudaStream>,
@@ -46,11 +46,10 @@ impl Memory for DeviceMemory {
     }
 }
 
-/// Uploads on a stream of their own, into two buffers in turn, so that they overlap rendering.
+/// Uploads on a stream of their own, so that they overlap rendering.
 pub(super) struct Staging {
     stream: Arc<CudaStream>,
     pinned: PinnedHostSlice<u8>,
-    targets: [DeviceMemory; 2],
 }
 
 impl Staging {
@@ -59,19 +58,20 @@ impl Staging {
         let stream = context.new_stream()?;
         // SAFETY: `send` writes each byte before anything reads it.
         let pinned = unsafe { context.alloc_pinned_with_flags(bytes, 0) }?;
-        Ok(Self { targets: [DeviceMemory::new(&stream, bytes)?, DeviceMemory::new(&stream, bytes)?], stream, pinned })
+        Ok(Self { stream, pinned })
     }
 
-    /// Returns the uploads' address on the device. Later work on `main` waits for them.
-    pub fn send(&mut self, main: &CudaStream, uploads: &[&Upload]) -> Result<u64> {
-        self.targets.swap(0, 1);
+    /// Later work on `main` waits for the copy.
+    pub fn send(&mut self, main: &CudaStream, uploads: &[&Upload], target: &mut Buffer<Upload>) -> Result<()> {
+        assert!(uploads.len() <= target.len());
         let pinned = &mut self.pinned.as_mut_slice()?[..uploads.len() * size_of::<Upload>()];
         // The bricks lie in other cores' caches, from which one thread copies slowly.
         let places = pinned.par_chunks_exact_mut(size_of::<Upload>()).zip(uploads).with_min_len(UPLOAD_BATCH / 4);
         places.for_each(|(place, &upload)| place.copy_from_slice(bytemuck::bytes_of(upload)));
-        self.targets[0].write(0, pinned)?;
-        main.join(&self.stream)?;
-        Ok(self.targets[0].address)
+        self.stream.context().bind_to_thread()?;
+        // SAFETY: the target is long enough, and is freed on `main`. The pinned bytes stay until a read has waited.
+        unsafe { result::memcpy_htod_async(target.at(0).0, pinned, self.stream.cu_stream()) }?;
+        Ok(main.join(&self.stream)?)
     }
 }
 

@@ -4,7 +4,6 @@
 mod memory;
 mod texture;
 
-use std::marker::PhantomData;
 use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUdevice_attribute, CUevent_flags, CUresult};
@@ -14,8 +13,8 @@ use cudarc::driver::{
 use cudarc::nvrtc::Ptx;
 
 use self::memory::{DeviceMemory, Staging};
-use super::abi::{BLOCK_COLUMNS, Frame, GROUP_THREADS, Ptr, Upload};
-use super::device::{Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture};
+use super::abi::{BLOCK_COLUMNS, Frame, GROUP_THREADS, Upload};
+use super::device::{Buffer, Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture};
 use crate::{ByteSize, Error, Result};
 
 const PTX: &str = include_str!("../../../kernels/shellvox.ptx");
@@ -139,15 +138,15 @@ impl Device for Cuda {
         texture::allocate_bytes(&self.stream, size)
     }
 
-    fn send(&mut self, uploads: &[&Upload]) -> Result<Ptr<Upload>> {
+    fn send(&mut self, uploads: &[&Upload], target: &mut Buffer<Upload>) -> Result<()> {
         let staging = match &mut self.staging {
             Some(staging) => staging,
             none => none.insert(Staging::new(&self.stream)?),
         };
-        Ok(Ptr(staging.send(&self.stream, uploads)?, PhantomData))
+        staging.send(&self.stream, uploads, target)
     }
 
-    fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
+    unsafe fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
         let (function, threads) = &self.kernels[kernel as usize];
         let grid_dim = match kernel.sharing() {
             Sharing::Item => (items.div_ceil(*threads), 1, 1),

@@ -2,6 +2,8 @@
 
 mod queries;
 mod stages;
+#[cfg(test)]
+mod tests;
 
 use bytemuck::Zeroable;
 
@@ -59,8 +61,11 @@ fn load_models(device: &dyn Device, cast: &Cast, cache: &Cache) -> Result<(Subje
 
 impl Engine {
     pub fn new(options: &DeviceOptions, cast: &Cast) -> Result<Self> {
-        let mut device = open_device(options)?;
-        let cache_bytes = options.cache_bytes.unwrap_or_else(|| device.default_cache());
+        Self::on(open_device(options)?, options.cache_bytes, cast)
+    }
+
+    fn on(mut device: Box<dyn Device>, cache_bytes: Option<u64>, cast: &Cast) -> Result<Self> {
+        let cache_bytes = cache_bytes.unwrap_or_else(|| device.default_cache());
         let cache = Cache::new(&mut *device, cast.volumes(), cache_bytes)?;
         let (subject, geometry) = load_models(&*device, cast, &cache)?;
         Ok(Self {
@@ -108,10 +113,9 @@ impl Engine {
 
     /// Returns the picture's size.
     pub fn read_rgba8(&mut self, background: Option<[u8; 3]>, rgba: &mut Vec<u8>) -> Result<[u32; 2]> {
-        let (mut frame, (color, size)) = (Frame::zeroed(), self.targets.colors()?);
-        frame.march.color = color;
+        let size = self.targets.size()?;
         rgba.resize(4 * size[0] as usize * size[1] as usize, 0);
-        self.screen.read(&*self.device, frame, background, rgba).map(|()| size)
+        self.screen.read(&*self.device, &self.targets.color, background, rgba).map(|()| size)
     }
 
     /// Draws one sample of each pixel, and adds it to those before.
@@ -134,7 +138,7 @@ impl Engine {
         self.draw_whole(&mut frame, purpose, &mut stats)?;
         if is_shown {
             let samples = if purpose == Purpose::Saved { shot.settings.samples } else { 1 };
-            self.film.develop(&*self.device, frame, shot, samples)?;
+            self.film.develop(&*self.device, &mut self.targets.color, shot, samples)?;
         }
         stats.bricks_loaded = self.cache.installed - installed;
         stats.cache_bytes_used = self.cache.bytes()[1];

@@ -38,8 +38,8 @@ impl Engine {
             }],
         ];
         for (mark, kernels) in (2..).zip(stages) {
-            kernels.iter().try_for_each(|&(kernel, items)| device.launch(kernel, frame, items))?;
-            device.mark(mark)?;
+            kernels.iter().try_for_each(|&(kernel, items)| self.launch(kernel, frame, items))?;
+            self.device.mark(mark)?;
         }
         Ok(())
     }
@@ -63,7 +63,14 @@ impl Engine {
     }
 
     pub(super) fn launch_pixels(&self, kernel: Kernel, frame: &Frame, pixels: Rect) -> Result<()> {
-        self.device.launch(kernel, &Frame { pixels, ..*frame }, tiles_in(pixels))
+        self.launch(kernel, &Frame { pixels, ..*frame }, tiles_in(pixels))
+    }
+
+    #[expect(unsafe_code)]
+    fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
+        // SAFETY: no `Frame` enters this module from outside. It makes each from the engine's own buffers, which only
+        // grow between passes, and each pass attaches those anew. Kernels keep within the capacities that it states.
+        unsafe { self.device.launch(kernel, frame, items) }
     }
 
     fn medium_kernel(&self, frame: &Frame) -> Kernel {

@@ -176,7 +176,7 @@ fn domain(model: &Model, sources: &[Source], options: &PoserOptions) -> Result<D
             let cause = "a volume that is tiled by UVs has no grid in the world to be resampled onto";
             Err(Error::input(cause, "render it, or export the tile without its mesh"))
         }
-        Some(deformer) if deformer.cage.lattice.is_some() => {
+        Some(deformer) if deformer.cage.lattice().is_some() => {
             let cage = match Domain::lacking(sources, main, &deformer.cage)? {
                 boxes if boxes.is_empty() => deformer.cage.clone(),
                 boxes => Arc::new(crate::cage::Cage::solid_with(main, &deformer.animation, &boxes)?),
