@@ -139,9 +139,9 @@ fn tally(volume: &Volume, locator: &Locator, brick: Region) -> Result<[u64; 5]> 
         |at: IVec3| around.clipped(at, glam::UVec3::ONE).map(|one| &values[around.offset(one.min) * count..][..count]);
     let is_solid = |at: IVec3| voxel(at).is_some_and(|voxel| look.amount(Layer::Surface, voxel) >= 0.5);
     for (at, holders) in brick.voxels().map(|at| at.as_ivec3()).zip(locator.counts(brick)) {
-        let Some(own) = voxel(at).filter(|own| look.is_nonzero(own)) else { continue };
+        let Some(values) = voxel(at).filter(|values| look.is_nonzero(values)) else { continue };
         let is_buried = IVec3::AXES.iter().all(|&step| is_solid(at + step) && is_solid(at - step));
-        let shows = !is_buried && (is_solid(at) || look.amount(Layer::Medium, own) > 0.0);
+        let shows = !is_buried && (is_solid(at) || look.amount(Layer::Medium, values) > 0.0);
         let facts = [true, holders > 0, holders > 1, shows, shows && holders > 0];
         sums.iter_mut().zip(facts).for_each(|(sum, fact)| *sum += u64::from(fact));
     }
@@ -150,14 +150,14 @@ fn tally(volume: &Volume, locator: &Locator, brick: Region) -> Result<[u64; 5]> 
 
 /// The matter of `volume` in the colours of [`View::Coverage`](crate::View::Coverage). Each mip level is judged by its own cage.
 pub(crate) fn coverage_volume(volume: &Volume, cage: Arc<Cage>) -> Result<Volume> {
-    let own = volume.layout();
+    let source_layout = volume.layout();
     let mut channels = Channel::colored(ValueType::U8, &[]);
     channels.extend(
         [("coverage", Role::Coverage), ("density", Role::Density)]
             .map(|(name, role)| Channel::new(name, role, ValueType::F32)),
     );
-    let layout = Layout::new(own.size(), own.world_from_index(), channels)?;
-    let locators = (0..=own.coarsest_level()).map(|_| OnceLock::new()).collect();
+    let layout = Layout::new(source_layout.size(), source_layout.world_from_index(), channels)?;
+    let locators = (0..=source_layout.coarsest_level()).map(|_| OnceLock::new()).collect();
     Volume::from_source(Painted { volume: volume.clone(), cage, layout, locators })
 }
 
@@ -174,8 +174,9 @@ impl BrickSource for Painted {
     }
 
     fn ranges(&self, region: Region, ranges: &mut [ValueRange]) -> Result<()> {
-        let holds =
-            self.volume.with_ranges(region, |own| Layer::BOTH.map(|layer| self.volume.look().may_hold(layer, own)))?;
+        let holds = self
+            .volume
+            .with_ranges(region, |found| Layer::BOTH.map(|layer| self.volume.look().may_hold(layer, found)))?;
         let most = [255.0; 3].into_iter().chain(holds.map(f32::from));
         ranges.iter_mut().zip(most).for_each(|(range, max)| range.max = max);
         Ok(())
@@ -184,8 +185,8 @@ impl BrickSource for Painted {
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
         let locator =
             self.locators[region.level as usize].get_or_init(|| Locator::new(&self.cage, &self.layout, region.level));
-        let (own, look) = (self.volume.read(region)?, self.volume.look());
-        let voxels = own.chunks_exact(self.volume.layout().channels().len()).zip(locator.counts(region));
+        let (stored, look) = (self.volume.read(region)?, self.volume.look());
+        let voxels = stored.chunks_exact(self.volume.layout().channels().len()).zip(locator.counts(region));
         for (painted, (voxel, holders)) in values.as_chunks_mut().0.iter_mut().zip(voxels) {
             let [r, g, b] = [MISSED, HELD_ONCE, HELD_TWICE][usize::from(holders.min(2))].map(f32::from);
             *painted = [r, g, b, look.amount(Layer::Surface, voxel), look.amount(Layer::Medium, voxel)];

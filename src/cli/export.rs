@@ -84,7 +84,7 @@ impl Export {
 
     fn convert(&self) -> Result<()> {
         self.volumes.iter().for_each(InputGuard::protect);
-        for Job { file, path, .. } in self.farm.own(self.jobs(&[(None, self.output.clone())])?, |job| &job.path)? {
+        for Job { file, path, .. } in self.farm.share(self.jobs(&[(None, self.output.clone())])?, |job| &job.path)? {
             let progress = Progress::new("exporting");
             let files = self.files(file)?;
             let report = |share| progress.set_share(share);
@@ -112,7 +112,7 @@ impl Export {
         for file in 0..self.volumes.len() {
             files.push(if file == 0 && has_poses { model.grids(&self.output)? } else { self.open(file)? });
         }
-        let jobs = self.farm.own(self.jobs(&moments)?, |job| &job.path)?;
+        let jobs = self.farm.share(self.jobs(&moments)?, |job| &job.path)?;
         if jobs.is_empty() {
             return Ok(());
         }

@@ -92,7 +92,7 @@ fn mesh_facts(animation: &Animation, time: Option<f64>) -> Result<Value> {
     let frames = animation.frames();
     let [first, last] = [frames[0], frames[frames.len() - 1]];
     let clip = |name: &str, [start, end]: [f64; 2]| json!({"name": name, "start": start, "end": end});
-    let mut clips: Vec<Value> = animation.clips().iter().map(|own| clip(&own.name, [own.start, own.end])).collect();
+    let mut clips: Vec<Value> = animation.clips().iter().map(|each| clip(&each.name, [each.start, each.end])).collect();
     if clips.is_empty() && first < last {
         clips.push(clip("sequence", animation.span()));
     }

@@ -17,7 +17,7 @@ use glam::DVec3;
 
 pub use animation::Animation;
 pub(crate) use animation::PoseSource;
-pub(crate) use hull::{Hull, Sets, Use};
+pub(crate) use hull::{Hull, Use, components, set_numbers};
 pub(crate) use paint::{Coat, Map, Paint, PaintedMesh};
 pub use rig::{Clip, Skinning, Wave, WaveWeights};
 pub(crate) use rigged::Rigged;

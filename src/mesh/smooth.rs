@@ -49,11 +49,11 @@ impl Animation {
     pub(crate) fn subdivided(self, parts: usize) -> Result<Self> {
         if self.meshes.is_some() {
             return Err(Error::input("frames that differ in their faces cannot be smoothed", "leave out `smooth`"));
-        } else if self.rigged.as_ref().is_some_and(|own| own.stencil.is_some()) {
+        } else if self.rigged.as_ref().is_some_and(|rigged| rigged.stencil.is_some()) {
             return Ok(self);
         }
         let triangles: Vec<[u32; 3]> =
-            self.rest.triangles.iter().map(|own| own.map(|at| self.welded[at as usize])).collect();
+            self.rest.triangles.iter().map(|triangle| triangle.map(|at| self.welded[at as usize])).collect();
         let (rest, stencil) = subdivide(&self.rest.positions, &triangles, parts)?;
         let (stencil, welded) = (Arc::new(stencil), (0..rest.positions.len() as u32).collect());
         match self.rigged.clone() {
@@ -161,21 +161,21 @@ fn gradient(rest: &[DVec3], rings: &[Vec<u32>], vertex: usize) -> Vec<(u32, DVec
     };
     // One step of refinement takes out what the ridge costs a linear motion.
     let slopes = || near.iter().copied().zip(rows.iter().map(slope));
-    let found = |of: DVec3| slopes().map(|(other, own)| own * offset(other).dot(of)).sum::<DVec3>();
+    let found = |of: DVec3| slopes().map(|(other, slope)| slope * offset(other).dot(of)).sum::<DVec3>();
     let linear = DMat3::from_cols(found(DVec3::X), found(DVec3::Y), found(DVec3::Z));
-    slopes().map(|(other, own)| (other, 2.0 * own - linear * own)).collect()
+    slopes().map(|(other, slope)| (other, 2.0 * slope - linear * slope)).collect()
 }
 
 /// Gauss and Jordan's method in place. A positive definite matrix needs no pivoting.
 fn inverted(mut matrix: [[f64; TERMS]; TERMS]) -> [[f64; TERMS]; TERMS] {
     for pivot in 0..TERMS {
         let scale = std::mem::replace(&mut matrix[pivot][pivot], 1.0).recip();
-        let own = matrix[pivot].map(|entry| entry * scale);
+        let pivot_row = matrix[pivot].map(|entry| entry * scale);
         for row in &mut matrix {
             let factor = std::mem::take(&mut row[pivot]);
-            row.iter_mut().zip(own).for_each(|(entry, own)| *entry -= factor * own);
+            row.iter_mut().zip(pivot_row).for_each(|(entry, above)| *entry -= factor * above);
         }
-        matrix[pivot] = own;
+        matrix[pivot] = pivot_row;
     }
     matrix
 }

@@ -56,15 +56,16 @@ impl Actor {
             let deformer = frame.map_or_else(|| Ok(whole.clone()), |frame| whole.of_frame(frame))?;
             let is_many = role.instances > MANY && !deformer.cage.is_mapped();
             let is_used = |clip| clip == CLIP_FIRST || role.clips.contains(&clip);
-            let own = motion.insert(Motion::new(&mut store, &deformer, is_used, role.in_step.is_some() && !is_many)?);
-            clips.extend(own.clips.iter().map(|clip| clip.params));
+            let motion =
+                motion.insert(Motion::new(&mut store, &deformer, is_used, role.in_step.is_some() && !is_many)?);
+            clips.extend(motion.clips.iter().map(|clip| clip.params));
             if let Some(rigged) = deformer.animation.rigged() {
                 rig = rig::upload(&mut store, &rigged.rig)?;
             }
-            levels = cage::levels(&mut store, &deformer.cage, layout, own)?;
+            levels = cage::levels(&mut store, &deformer.cage, layout, motion)?;
             if is_many {
                 let distant = deformer.cage.distant(&role.volume, &deformer.animation, role.has_medium)?;
-                cage::coarsen(&mut store, &mut levels, (&deformer.cage, &distant), layout, own)?;
+                cage::coarsen(&mut store, &mut levels, (&deformer.cage, &distant), layout, motion)?;
             }
         }
         let levels = batched(levels, &rig);

@@ -106,7 +106,9 @@ pub(super) fn coarsen(
                     .map(move |(point, weight)| (point, share * weight))
             };
             bound
-                .map(|(at, parts)| rigged.rig.blend(at, parts.iter().flat_map(|own| taps(own.vertex, own.weight))))
+                .map(|(at, parts)| {
+                    rigged.rig.blend(at, parts.iter().flat_map(|influence| taps(influence.vertex, influence.weight)))
+                })
                 .collect()
         };
         let points = motion.points(store, follow, rigged)?;
@@ -157,10 +159,10 @@ fn joints(store: &mut Store, cage: &Cage, lattice: &Lattice, to_voxels: DAffine3
 
 fn bound(store: &mut Store, bindings: &Bindings, joints: abi::Lattice) -> Result<abi::Lattice> {
     let influences = bindings.0.iter().flatten();
-    let influences = influences.map(|own| abi::Influence {
-        vertex: own.vertex,
-        weight: own.weight as f32,
-        offset: narrow(own.offset),
+    let influences = influences.map(|influence| abi::Influence {
+        vertex: influence.vertex,
+        weight: influence.weight as f32,
+        offset: narrow(influence.offset),
     });
     Ok(abi::Lattice {
         starts: store.starts(bindings.0.iter().map(Vec::len))?,

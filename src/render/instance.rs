@@ -52,7 +52,8 @@ impl Instance {
             offset: self.offset + animation.map_or(0.0, |animation| self.span(animation)[0]),
             speed: self.speed,
             model: self.model as u32,
-            clip: animation.map_or(CLIP_BOX, |own| CLIP_FIRST + self.clip.or(own.clip()).unwrap_or(0) as u32),
+            clip: animation
+                .map_or(CLIP_BOX, |animation| CLIP_FIRST + self.clip.or(animation.clip()).unwrap_or(0) as u32),
             loops: u32::from(self.loops),
             scale: self.scale() as f32,
             stretch: greatest_stretch(self.transform.matrix3) as f32,

@@ -42,13 +42,15 @@ impl Layers {
         let (models, world_from_view) = (subject.models_of_instances()?, view.view_from_world.inverse());
         let layouts = subject.actors.iter().map(|actor| actor.role.volume.layout());
         let rest_from_voxel: Vec<DAffine3> = layouts.map(|layout| voxel_from_world(layout).inverse()).collect();
-        let sighting = |own: &abi::Sighting| Sighting {
-            depth: view.world_depth(own.depth) as f32,
-            normal: world_from_view.transform_vector3(widen(own.normal)).normalize_or_zero().as_vec3(),
-            rest: rest_from_voxel[models[own.instance as usize] as usize].transform_point3(widen(own.voxel)).as_vec3(),
-            instance: own.instance,
+        let sighting = |sample: &abi::Sighting| Sighting {
+            depth: view.world_depth(sample.depth) as f32,
+            normal: world_from_view.transform_vector3(widen(sample.normal)).normalize_or_zero().as_vec3(),
+            rest: rest_from_voxel[models[sample.instance as usize] as usize]
+                .transform_point3(widen(sample.voxel))
+                .as_vec3(),
+            instance: sample.instance,
         };
         let sightings = self.sightings.read(0, area(view.lens.window))?;
-        Ok(sightings.par_iter().map(|own| (own.depth < NOTHING).then(|| sighting(own))).collect())
+        Ok(sightings.par_iter().map(|sample| (sample.depth < NOTHING).then(|| sighting(sample))).collect())
     }
 }

@@ -59,7 +59,7 @@ struct Drawn {
 }
 
 pub(super) struct Lighting {
-    own: Vec<Light>,
+    scene_lights: Vec<Light>,
     up: DVec3,
     canvases: Vec<Canvas>,
     /// One for each of the first canvases.
@@ -76,22 +76,25 @@ fn key(shot: &Shot) -> (Viewpoint, f64, Settings) {
 
 impl Lighting {
     pub fn new(device: &dyn Device, cast: &Cast) -> Result<Self> {
-        let (own, maps) = (cast.lights.to_vec(), Buffer::zeroed(device, 0)?);
-        Ok(Self { own, up: cast.up, canvases: Vec::new(), drawn: Vec::new(), kept: None, maps })
+        let (scene_lights, maps) = (cast.lights.to_vec(), Buffer::zeroed(device, 0)?);
+        Ok(Self { scene_lights, up: cast.up, canvases: Vec::new(), drawn: Vec::new(), kept: None, maps })
     }
 
     /// Takes those of another scene.
     pub fn set_lights(&mut self, cast: &Cast) {
-        (self.own, self.up) = (cast.lights.to_vec(), cast.up);
+        (self.scene_lights, self.up) = (cast.lights.to_vec(), cast.up);
         self.forget_maps();
     }
 
     pub fn bytes(&self) -> u64 {
-        self.canvases.iter().map(|own| own.depths.bytes() + own.columns.as_ref().map_or(0, Columns::bytes)).sum()
+        self.canvases
+            .iter()
+            .map(|canvas| canvas.depths.bytes() + canvas.columns.as_ref().map_or(0, Columns::bytes))
+            .sum()
     }
 
     fn lights(&self, viewpoint: &Viewpoint) -> Vec<Light> {
-        if self.own.is_empty() { usual_lights(viewpoint) } else { self.own.clone() }
+        if self.scene_lights.is_empty() { usual_lights(viewpoint) } else { self.scene_lights.clone() }
     }
 
     /// The lights that cast shadows in a shot, with their positions in the list.
@@ -202,8 +205,8 @@ impl Lighting {
                 vector: narrow(vector),
                 is_point: u32::from(matches!(kind, LightKind::Point(_))),
                 color: narrow(color),
-                map_count: drawn.iter().filter(|own| own.light == index).count() as u32,
-                maps: self.maps.at(drawn.partition_point(|own| own.light < index)),
+                map_count: drawn.iter().filter(|map| map.light == index).count() as u32,
+                maps: self.maps.at(drawn.partition_point(|map| map.light < index)),
             });
         }
         let has_key_map = lamps.first().is_some_and(|lamp| lamp.map_count > 0);
@@ -215,7 +218,7 @@ impl Lighting {
             ground: ground.unwrap_or(Zeroable::zeroed()),
             has_ground: u32::from(ground.is_some()),
             sky: bytemuck::cast(sky),
-            up: narrow(if self.own.is_empty() { DVec3::NEG_Y } else { direction(self.up) }),
+            up: narrow(if self.scene_lights.is_empty() { DVec3::NEG_Y } else { direction(self.up) }),
             occludes: u32::from(shot.settings.occlusion),
             lamps: std::array::from_fn(|index| lamps.get(index).copied().unwrap_or(Zeroable::zeroed())),
             key_map: if has_key_map { placed(&drawn[0]) } else { Zeroable::zeroed() },

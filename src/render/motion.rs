@@ -153,12 +153,12 @@ impl Motion {
                 self.clips.push(self.clips[0].clone());
                 continue;
             }
-            let own = (index < rig.clips.len()).then_some(index);
-            let [start, end] = rigged.span_of(own);
-            let mut clip = Clip::new(store, self.balls(rigged, &reach, own, bind_scale))?;
+            let rig_clip = (index < rig.clips.len()).then_some(index);
+            let [start, end] = rigged.span_of(rig_clip);
+            let mut clip = Clip::new(store, self.balls(rigged, &reach, rig_clip, bind_scale))?;
             // Waves repeat by themselves, each at its own rate.
             let period = if rig.waves.is_empty() { end - start } else { 0.0 };
-            let tracks = rig::tracks(store, rig, own)?;
+            let tracks = rig::tracks(store, rig, rig_clip)?;
             clip.params = abi::Clip { tracks, start, end: f64::MAX, period, is_rigged: 1, ..clip.params };
             self.clips.push(clip);
         }
@@ -211,7 +211,7 @@ impl Motion {
     ) -> Result<abi::Points> {
         let poses: Vec<Vec<Vec3>> =
             self.stored.par_iter().map(|(skin, centre)| about(&follow(skin), *centre)).collect();
-        let moved = self.deformer.animation.rigged().map(|own| rig::points(store, &rigged(own))).transpose()?;
+        let moved = self.deformer.animation.rigged().map(|mesh| rig::points(store, &rigged(mesh))).transpose()?;
         Ok(abi::Points {
             count: poses[0].len() as u32,
             poses: store.with(poses.concat())?,

@@ -52,18 +52,24 @@ pub(super) struct Subject {
 impl Subject {
     pub fn new(device: &dyn Device, cast: &Cast, has_medium: impl Fn(usize) -> bool) -> Result<Self> {
         let animation = |instance: &Instance| cast.models[instance.model].1.map(|deformer| &*deformer.animation);
-        let instances: Vec<abi::Instance> = cast.instances.iter().map(|own| own.params(animation(own))).collect();
+        let instances: Vec<abi::Instance> =
+            cast.instances.iter().map(|instance| instance.params(animation(instance))).collect();
         let actor = |(index, &(volume, deformer)): (usize, &(&Volume, Option<&Deformer>))| {
-            let own: Vec<&abi::Instance> = instances.iter().filter(|own| own.model as usize == index).collect();
-            let timing = |own: &abi::Instance| (own.offset, own.speed, own.loops);
-            let in_step = own.first().filter(|first| own.iter().all(|other| timing(other) == timing(first)));
-            let mut clips: Vec<u32> = own.iter().map(|own| own.clip).collect();
+            let members: Vec<&abi::Instance> =
+                instances.iter().filter(|instance| instance.model as usize == index).collect();
+            let timing = |instance: &abi::Instance| (instance.offset, instance.speed, instance.loops);
+            let in_step = members.first().filter(|first| members.iter().all(|other| timing(other) == timing(first)));
+            let mut clips: Vec<u32> = members.iter().map(|instance| instance.clip).collect();
             clips.sort_unstable();
             clips.dedup();
             let (volume, deformer, in_step) = (volume.clone(), deformer.cloned(), in_step.map(|&&first| first));
             let (tree, has_medium) = (2 * index as u32, has_medium(index));
             let frame = deformer.as_ref().and_then(|deformer| deformer.remeshed_at(f64::MIN));
-            Actor::new(device, Role { volume, deformer, tree, has_medium, instances: own.len(), in_step, clips }, frame)
+            Actor::new(
+                device,
+                Role { volume, deformer, tree, has_medium, instances: members.len(), in_step, clips },
+                frame,
+            )
         };
         let actors = cast.models.iter().enumerate().map(actor).collect::<Result<Vec<_>>>()?;
         let bounds = if cast.bounds.is_empty() { Bounds::around([DVec3::ZERO]) } else { cast.bounds };
@@ -72,7 +78,9 @@ impl Subject {
             instances: Buffer::with(device, &instances)?,
             placed: (cast.instances.clone(), cast.bounds),
             lone: (instances.len() == 1 && actors.len() == 1).then(|| cast.instances[0].transform),
-            grain: Grain::new(cast.instances.iter().map(|own| (cast.models[own.model].0.layout(), own.scale()))),
+            grain: Grain::new(
+                cast.instances.iter().map(|instance| (cast.models[instance.model].0.layout(), instance.scale())),
+            ),
             extent: Extent { centre: bounds.centre(), radius: 0.5 * bounds.diagonal(), scale: 1.0 },
             undeformed: Buffer::zeroed(device, 1)?,
             actors,
@@ -101,7 +109,7 @@ impl Subject {
     /// The clip that stands in for all later ones.
     fn last_clip(&self, settings: &Settings) -> u32 {
         match settings.rest_pose {
-            _ if settings.pipeline == Pipeline::Direct || self.actors.iter().all(|own| own.motion.is_none()) => {
+            _ if settings.pipeline == Pipeline::Direct || self.actors.iter().all(|actor| actor.motion.is_none()) => {
                 CLIP_BOX
             }
             true => CLIP_REST,
@@ -113,8 +121,8 @@ impl Subject {
     pub fn extent(&mut self, device: &dyn Device, shot: &Shot) -> Result<Extent> {
         let last_clip = self.last_clip(shot.settings);
         let extents = (0..self.actors.len()).map(|index| self.prepare(device, index, shot.time, last_clip));
-        let own = extents.collect::<Result<Vec<Extent>>>()?[0];
-        Ok(self.lone.map_or(self.extent, |transform| own.transformed(&transform)))
+        let first = extents.collect::<Result<Vec<Extent>>>()?[0];
+        Ok(self.lone.map_or(self.extent, |transform| first.transformed(&transform)))
     }
 
     /// For each instance, the position of its model.
@@ -126,7 +134,7 @@ impl Subject {
     pub fn place(&mut self, device: &dyn Device, shot: &Shot, frame: &mut Frame) -> Result<ViewSpace> {
         let (settings, last_clip, extent) = (shot.settings, self.last_clip(shot.settings), self.extent(device, shot)?);
         let (layout, nearest) =
-            (self.actors[0].role.volume.layout(), settings.filter.map(|own| own == Filter::Nearest));
+            (self.actors[0].role.volume.layout(), settings.filter.map(|filter| filter == Filter::Nearest));
         let march = &mut frame.march;
         march.lone = self.actors[0].params.volume;
         march.lone.footprints = extent.footprints(shot, layout);
@@ -178,9 +186,9 @@ impl Subject {
             *actor = Actor::new(device, actor.role.clone(), wanted)?;
             self.models.write(index, &[actor.params])?;
         }
-        actor.motion.as_mut().map_or(Ok(actor.extent), |own| match last_clip {
-            CLIP_REST => Ok(motion::extent(&own.clips[0].key_at(0.0))),
-            _ => own.prepare(&instance, time).map(|key| motion::extent(&key)),
+        actor.motion.as_mut().map_or(Ok(actor.extent), |motion| match last_clip {
+            CLIP_REST => Ok(motion::extent(&motion.clips[0].key_at(0.0))),
+            _ => motion.prepare(&instance, time).map(|key| motion::extent(&key)),
         })
     }
 }

@@ -109,7 +109,8 @@ impl Targets {
     /// Grows the lists that a pass overran, with a quarter to spare for the next frames.
     pub fn grow_for(&mut self, device: &dyn Device, counters: &Counters) -> Room {
         let most = |count: fn(&Shard) -> u64| counters.shards.iter().map(count).fold(0, u64::max) * u64::from(SHARDS);
-        let (jobs, fragments) = (most(|own| own.jobs), most(|own| own.fragment_batches) * u64::from(FRAGMENT_BATCH));
+        let (jobs, fragments) =
+            (most(|shard| shard.jobs), most(|shard| shard.fragment_batches) * u64::from(FRAGMENT_BATCH));
         let (need_jobs, need_fragments) = (jobs > self.jobs.len() as u64, fragments > self.fragments.len() as u64);
         if !need_jobs && !need_fragments {
             return Room::Enough;

@@ -28,12 +28,12 @@ impl Extent {
 
     /// The box of the voxels that hold it and a volume's own. If it has left those altogether, they are dropped.
     pub fn with_own(self, own_size: IVec3) -> Bounds {
-        let own = Bounds { min: DVec3::ZERO, max: own_size.as_dvec3() - 1.0 };
+        let at_rest = Bounds { min: DVec3::ZERO, max: own_size.as_dvec3() - 1.0 };
         let posed = Bounds { min: self.bounds.min.ceil(), max: self.bounds.max.floor() };
         match posed {
-            _ if posed.is_empty() => own,
-            _ if posed.intersection(own).is_empty() => posed,
-            _ => posed.union(own),
+            _ if posed.is_empty() => at_rest,
+            _ if posed.intersection(at_rest).is_empty() => posed,
+            _ => posed.union(at_rest),
         }
     }
 }

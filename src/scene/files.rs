@@ -165,7 +165,8 @@ impl Model {
         }
         let volume = files.open_volume()?;
         if let Some((mapping, mesh)) = files.mapping.as_ref().zip(files.mesh.as_ref()) {
-            return Self::mapped(&volume, mesh, files.rest.as_deref(), mapping)?.playing(|own| files.tuned(own));
+            return Self::mapped(&volume, mesh, files.rest.as_deref(), mapping)?
+                .playing(|animation| files.tuned(animation));
         }
         let Some(animation) = files.open_animation(&volume)? else {
             if files.clip.is_some() || files.skinning.is_some() {

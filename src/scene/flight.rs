@@ -75,7 +75,7 @@ fn between(keys: &[Key], time: f64) -> Result<Camera> {
     let value =
         from.value().lerp(to.value(), s * s * (3.0 - 2.0 * s)) + (out * (1.0 - s) - into * s) * (span * s * (1.0 - s));
 
-    let turn = |key: &Key| key.camera.viewpoint([1, 1]).map(|own| DQuat::from_mat3(&own.axes));
+    let turn = |key: &Key| key.camera.viewpoint([1, 1]).map(|viewpoint| DQuat::from_mat3(&viewpoint.axes));
     let (turn, [near, far]) =
         (turn(from)?.slerp(turn(to)?, s), [from, to].map(|key| key.camera.eye.distance(key.camera.target)));
     let lens = match from.camera.lens {
@@ -116,8 +116,8 @@ impl Camera {
     pub fn framing_turns(self, bounds: Bounds, size: [u32; 2]) -> Result<Self> {
         const TURNS: u32 = 72;
         let distance = |n: u32| self.turned(f64::from(n) / f64::from(TURNS)).framing(bounds, size);
-        let farthest =
-            (0..TURNS).try_fold(0.0_f64, |most, n| distance(n).map(|own| most.max(own.eye.distance(own.target))))?;
+        let farthest = (0..TURNS)
+            .try_fold(0.0_f64, |most, n| distance(n).map(|camera| most.max(camera.eye.distance(camera.target))))?;
         Ok(Self { eye: self.target + (self.eye - self.target).normalize() * farthest, ..self })
     }
 }

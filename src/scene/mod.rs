@@ -54,8 +54,11 @@ impl Scene {
         let animation = model.animation();
         let (frames, fps) =
             (animation.map_or(&[0][..], Animation::frames).into(), animation.map_or(24.0, Animation::fps));
-        let instance =
-            Instance { offset: -animation.map_or(0.0, |own| own.span()[0]), loops: false, ..Instance::of(0) };
+        let instance = Instance {
+            offset: -animation.map_or(0.0, |animation| animation.span()[0]),
+            loops: false,
+            ..Instance::of(0)
+        };
         let (bounds, up, instances) = (model.bounds(), model.up(), [instance].into());
         Self {
             models: vec![model],
@@ -90,8 +93,9 @@ impl Scene {
                 let cause = format!("instance {index} has a time of its own, but its mesh changes its faces");
                 return Err(Error::input(cause, "give all that model's instances one offset and one speed"));
             }
-            let own = boxes.entry((instance.model, instance.clip)).or_insert_with(|| model.bounds_in(instance.clip));
-            bounds = bounds.union(own.clone()?.transformed(&instance.transform));
+            let model_bounds =
+                boxes.entry((instance.model, instance.clip)).or_insert_with(|| model.bounds_in(instance.clip));
+            bounds = bounds.union(model_bounds.clone()?.transformed(&instance.transform));
             seconds = model.animation().map_or(seconds, |animation| seconds.max(instance.period(animation)));
         }
         let first = Self::single(models[0].clone());
@@ -129,10 +133,10 @@ impl Scene {
     /// # Errors
     /// As for [`Scene::new`].
     pub fn with_first_model(&self, model: Model) -> Result<Self> {
-        let (own, mut models) = (Self::single(self.models[0].clone()), self.models.clone());
+        let (single, mut models) = (Self::single(self.models[0].clone()), self.models.clone());
         let (flight, lights, up) = (self.flight.clone(), self.lights.clone(), self.up);
         let builtin_camera = self.builtin_camera;
-        if (models.len(), &own.instances, &own.frames) == (1, &self.instances, &self.frames) {
+        if (models.len(), &single.instances, &single.frames) == (1, &self.instances, &self.frames) {
             return Ok(Self { flight, builtin_camera, lights, up, ..Self::single(model) });
         }
         models[0] = model;
@@ -212,7 +216,7 @@ fn checked<'a>(models: &'a [Model], instance: &Instance, index: usize) -> Result
         None => fault("names no model", "count models from 0"),
         Some(_) if !is_sound(&instance.transform) => fault("is mirrored, flat or nowhere", "give it a positive scale"),
         Some(_) if !(instance.offset + instance.speed).is_finite() => fault("has no time", "give it finite numbers"),
-        Some(model) if instance.clip >= Some(model.animation().map_or(0, |own| own.clips().len())) => {
+        Some(model) if instance.clip >= Some(model.animation().map_or(0, |animation| animation.clips().len())) => {
             fault("names no clip of its model", "count clips from 0")
         }
         Some(model) => Ok(model),

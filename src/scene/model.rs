@@ -88,7 +88,10 @@ impl Model {
 
     /// Its bounds through one of its clips, or else through the one that it plays.
     pub(super) fn bounds_in(&self, clip: Option<usize>) -> Result<Bounds> {
-        Ok(clip.into_iter().try_fold(self.clone(), |model, clip| model.playing(|own| own.with_clip_at(clip)))?.bounds)
+        Ok(clip
+            .into_iter()
+            .try_fold(self.clone(), |model, clip| model.playing(|animation| animation.with_clip_at(clip)))?
+            .bounds)
     }
 
     /// Which way is up: by a rig's file if that says, and else by the volume's format.

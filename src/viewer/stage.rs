@@ -82,8 +82,8 @@ impl Stage {
 
     /// The presets, after the user's own function if there is one.
     pub fn styles(&self) -> impl Iterator<Item = &Style> {
-        let own = self.model().volume().appearance().style.iter().filter(|style| !Style::PRESETS.contains(style));
-        own.chain(Style::PRESETS)
+        let custom = self.model().volume().appearance().style.iter().filter(|style| !Style::PRESETS.contains(style));
+        custom.chain(Style::PRESETS)
     }
 
     pub fn renderer(&self) -> MutexGuard<'_, Renderer> {

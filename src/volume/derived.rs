@@ -65,7 +65,7 @@ impl BrickSource for Moved {
 
 /// A small volume in memory, with its axes turned so that z is up.
 pub(crate) struct Tiles {
-    own: Layout,
+    tile: Layout,
     /// For x, y and z, the volume's own axis, and whether that runs the other way.
     axes: [(usize, bool); 3],
     /// Every level's values.
@@ -76,44 +76,44 @@ pub(crate) struct Tiles {
 
 impl Tiles {
     pub fn new(volume: &Volume) -> Result<Self> {
-        let own = volume.layout().clone();
-        if own.whole(0).count() > MOST_TILE_VOXELS {
+        let tile = volume.layout().clone();
+        if tile.whole(0).count() > MOST_TILE_VOXELS {
             let cause = format!(
                 "the volume has {} voxels, and the limit for a tile is {MOST_TILE_VOXELS}",
-                own.whole(0).count()
+                tile.whole(0).count()
             );
             return Err(Error::input(cause, "crop or resample it, or leave out `mapping: uv`"));
         }
-        let rises = own.world_from_index().matrix3.transpose() * own.up();
+        let rises = tile.world_from_index().matrix3.transpose() * tile.up();
         let up = rises.abs().max_position();
         let [u, v] = [[1, 2], [0, 2], [0, 1]][up];
         // The turn must not mirror.
         let axes = [(u, false), (v, (up == 1) != (rises[up] < 0.0)), (up, rises[up] < 0.0)];
         let levels: Vec<_> =
-            (0..=own.coarsest_level()).map(|level| volume.read(own.whole(level))).collect::<Result<_>>()?;
-        let mut heights = vec![vec![ValueRange::NONE; own.channels().len()]; own.size()[up] as usize];
-        for (at, voxel) in own.whole(0).voxels().zip(levels[0].chunks_exact(own.channels().len())) {
-            let height = if axes[2].1 { own.size()[up] - 1 - at[up] } else { at[up] };
+            (0..=tile.coarsest_level()).map(|level| volume.read(tile.whole(level))).collect::<Result<_>>()?;
+        let mut heights = vec![vec![ValueRange::NONE; tile.channels().len()]; tile.size()[up] as usize];
+        for (at, voxel) in tile.whole(0).voxels().zip(levels[0].chunks_exact(tile.channels().len())) {
+            let height = if axes[2].1 { tile.size()[up] - 1 - at[up] } else { at[up] };
             heights[height as usize]
                 .iter_mut()
                 .zip(voxel)
                 .for_each(|(range, &value)| *range = range.union(ValueRange::only(value)));
         }
-        Ok(Self { own, axes, levels, heights })
+        Ok(Self { tile, axes, levels, heights })
     }
 
     pub fn size(&self) -> UVec3 {
-        self.axes.map(|(axis, _)| self.own.size()[axis]).into()
+        self.axes.map(|(axis, _)| self.tile.size()[axis]).into()
     }
 
     /// The lengths of a voxel.
     pub fn edges(&self) -> DVec3 {
-        self.axes.map(|(axis, _)| self.own.world_from_index().matrix3.col(axis).length()).into()
+        self.axes.map(|(axis, _)| self.tile.world_from_index().matrix3.col(axis).length()).into()
     }
 
     /// Tiles along x and y, all over `layout`.
     pub fn repeated(self, layout: Layout) -> Result<Volume> {
-        let meaning = Meaning { z_up: false, space: None, ..(**self.own.meaning()).clone() };
+        let meaning = Meaning { z_up: false, space: None, ..(**self.tile.meaning()).clone() };
         Volume::plain(Repeated { tiles: self, layout: layout.with_meaning(meaning) })
     }
 }
@@ -134,7 +134,7 @@ impl BrickSource for Repeated {
         let [low, high] =
             [region.min.z.saturating_sub(spare), region.end().z + spare].map(|z| (z as usize) << region.level);
         ranges.fill(ValueRange::NONE);
-        self.tiles.heights.iter().take(high).skip(low).for_each(|own| ValueRange::widen(ranges, Some(own)));
+        self.tiles.heights.iter().take(high).skip(low).for_each(|row| ValueRange::widen(ranges, Some(row)));
         // A coarse voxel at the tile's edge is thinned by the air beyond it.
         if region.level > 0 && self.layout.find(Role::Scalar).is_none() {
             ValueRange::widen(ranges, None);
@@ -144,15 +144,15 @@ impl BrickSource for Repeated {
 
     /// A coarse voxel takes the tile's own coarse voxel under its middle.
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
-        let (Tiles { own, axes, levels, .. }, size) = (&self.tiles, self.tiles.size());
-        let (level, count) = (region.level.min(own.coarsest_level()), own.channels().len());
+        let (Tiles { tile, axes, levels, .. }, size) = (&self.tiles, self.tiles.size());
+        let (level, count) = (region.level.min(tile.coarsest_level()), tile.channels().len());
         for (at, voxel) in region.voxels().zip(values.chunks_exact_mut(count)) {
             let middle = (at << region.level) + (1 << region.level) / 2;
             let (within, mut index) = ((middle % size).with_z(middle.z.min(size.z - 1)), UVec3::ZERO);
             for (n, &(axis, is_reversed)) in axes.iter().enumerate() {
                 index[axis] = if is_reversed { size[n] - 1 - within[n] } else { within[n] };
             }
-            voxel.copy_from_slice(&levels[level as usize][own.whole(level).offset(index >> level) * count..][..count]);
+            voxel.copy_from_slice(&levels[level as usize][tile.whole(level).offset(index >> level) * count..][..count]);
         }
         Ok(())
     }

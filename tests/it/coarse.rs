@@ -36,7 +36,7 @@ fn limbs_stay_apart() {
     let mesh = limbs().0.coarse_mesh(200).unwrap();
     let sides =
         mesh.triangles().iter().map(|triangle| triangle.map(|vertex| mesh.positions()[vertex as usize].y > 0.0));
-    let [upper, lower] = [true, false].map(|side| sides.clone().filter(|&own| own == [side; 3]).count());
+    let [upper, lower] = [true, false].map(|side| sides.clone().filter(|&corners| corners == [side; 3]).count());
     assert!(upper + lower == 200 && upper.min(lower) > 60, "{upper} and {lower}");
 }
 

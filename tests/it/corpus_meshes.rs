@@ -32,8 +32,8 @@ fn spot_shows_a_pale_coat_with_dark_patches_and_a_pink_muzzle() {
     let volume = voxelize(&corpus().join("meshes/spot/spot_quads_textured.obj"), 256, true).unwrap();
     let voxels = voxels(&volume, whole(&volume, 0));
     let count = |wanted: fn(&&[u8; 4]) -> bool| voxels.iter().filter(|voxel| voxel[3] == 255).filter(wanted).count();
-    let (pale, dark) = (count(|own| own[0] > 250 && own[2] > 220), count(|own| own[0] < 80));
-    let pink = count(|own| own[0] > 250 && own[2] < 190);
+    let (pale, dark) = (count(|color| color[0] > 250 && color[2] > 220), count(|color| color[0] < 80));
+    let pink = count(|color| color[0] > 250 && color[2] < 190);
     assert!(pale > 200_000 && dark > 20_000 && pink > 20_000, "{pale} pale, {dark} dark, {pink} pink");
 }
 

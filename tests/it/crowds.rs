@@ -108,7 +108,8 @@ fn each_instance_keeps_its_own_place_clip_and_time(backend: Backend) {
     let frames =
         (0..5).map(|n| posed(&pear_mesh(), bend(0.1 * f64::from(n) + 0.01)).mesh_at(0.0).unwrap().positions().to_vec());
     let sequence = Animation::from_poses(pear_mesh(), frames.collect()).unwrap().with_fps(4.0).unwrap();
-    let [rig, sequence] = [rig, sequence].map(|own| Model::animated(pear_volume(Matter::Solid), own).unwrap());
+    let [rig, sequence] =
+        [rig, sequence].map(|animation| Model::animated(pear_volume(Matter::Solid), animation).unwrap());
     let models = vec![rig, sequence, Model::still(pear_volume(Matter::Solid)).unwrap()];
     // The model, its clip, offset and speed, whether it loops, and where that puts its clock at 0.5 s.
     let cases = [
@@ -165,7 +166,7 @@ fn distant_instances_have_coarser_cages_and_the_same_outline(backend: Backend) {
         let model = Builtin::named(name).unwrap().with_resolution(128).unwrap().model().unwrap();
         let instances: Vec<Instance> = (0..20)
             .map(|n| {
-                let mut own = placed(
+                let mut instance = placed(
                     0,
                     DAffine3::from_translation(DVec3::new(
                         f64::from(n % 4) * 1.2 - 1.8,
@@ -173,12 +174,12 @@ fn distant_instances_have_coarser_cages_and_the_same_outline(backend: Backend) {
                         f64::from(n / 4) * 0.6 - 1.2,
                     )),
                 );
-                own.offset = 0.1 * f64::from(n);
-                own
+                instance.offset = 0.1 * f64::from(n);
+                instance
             })
             .collect();
         let mut few = instances.clone();
-        few[10..].iter_mut().for_each(|own| own.model = 1);
+        few[10..].iter_mut().for_each(|instance| instance.model = 1);
         let camera =
             Camera::look_at(DVec3::new(0.0, 20.0, 1.0), DVec3::ZERO).with_lens(Lens::Orthographic { height: 3.4 });
         let settings = unlit([240, 160], Pipeline::Walk, None);

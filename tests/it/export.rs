@@ -150,7 +150,7 @@ fn a_long_volume_is_split_into_models_that_another_reader_puts_in_place() {
         assert!(size.iter().all(|&side| side <= 256));
         for voxel in &model.voxels {
             let cell = [(0, at.x, voxel.x), (1, at.y, voxel.y), (2, at.z, voxel.z)]
-                .map(|(n, at, own)| at + i32::from(own) - size[n] / 2);
+                .map(|(n, at, local)| at + i32::from(local) - size[n] / 2);
             cells.insert(cell, vec![f32::from(voxel.i) + 1.0]);
         }
     }

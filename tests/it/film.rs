@@ -103,9 +103,9 @@ fn a_bent_cylinder_has_its_closed_form_normals_depth_and_rest_positions(backend:
     let camera = Camera::look_at(DVec3::new(30.0, 40.0, 120.0), DVec3::Y * 5.0);
     let (picture, forward) =
         (renderer.render(&camera, 0.0, &settings).unwrap(), (camera.target - camera.eye).normalize());
-    assert!(picture.layers().iter().zip(picture.pixels()).all(|(own, pixel)| own.is_some() == (pixel[3] > 0.0)));
+    assert!(picture.layers().iter().zip(picture.pixels()).all(|(seen, pixel)| seen.is_some() == (pixel[3] > 0.0)));
     let mut count = 0;
-    for sighting in picture.layers().iter().flatten().filter(|own| own.rest.x.abs() < 45.0) {
+    for sighting in picture.layers().iter().flatten().filter(|seen| seen.rest.x.abs() < 45.0) {
         let rest = sighting.rest.as_dvec3();
         let (place, axis) = (bend(turn)(rest), bend(turn)(DVec3::X * rest.x));
         assert!((rest.y.hypot(rest.z) - radius).abs() < 0.1, "{sighting:?}");
@@ -161,7 +161,7 @@ fn a_small_koi_looks_like_a_large_one_scaled_down_and_does_not_shimmer(backend: 
         };
         let errors: Vec<_> = (0..mean.len()).map(error).collect();
         let psnr = decibels(errors.iter().flatten().flatten().copied());
-        let covered: Vec<_> = errors.iter().zip(&mean).map(|(own, mean)| own.filter(|_| mean[3] > 0.0)).collect();
+        let covered: Vec<_> = errors.iter().zip(&mean).map(|(error, mean)| error.filter(|_| mean[3] > 0.0)).collect();
         let within = decibels(covered.iter().flatten().flatten().copied());
         println!("at {time} s: {psnr:.1} dB, {within:.1} over the koi alone, and {:.1}% more alpha", 100.0 * excess);
         assert!(psnr >= 30.0 && excess.abs() <= 0.1);

@@ -93,7 +93,10 @@ fn a_concave_ply_face_is_tiled() {
     let text = "ply\nformat ascii 1.0\nelement vertex 4\nproperty int x\nproperty int y\nproperty int z\nelement face 1\n\
                 property list uchar int vertex_indices\nend_header\n0 0 0\n2 1 0\n4 0 0\n2 3 0\n4 0 1 2 3\n";
     let mesh = open("a.ply", text).unwrap();
-    assert!(mesh.triangles().len() == 2 && mesh.triangles().iter().all(|own| own.contains(&1) && own.contains(&3)));
+    assert!(
+        mesh.triangles().len() == 2
+            && mesh.triangles().iter().all(|triangle| triangle.contains(&1) && triangle.contains(&3))
+    );
 }
 
 #[test]

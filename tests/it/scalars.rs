@@ -49,7 +49,8 @@ fn at_step(size: [u32; 2], step: f32) -> Settings {
 }
 
 fn psnr(picture: &Picture, expected: &[DVec4]) -> f64 {
-    let errors = picture.pixels().iter().zip(expected).map(|(found, own)| DVec4::from(found.map(f64::from)) - *own);
+    let errors =
+        picture.pixels().iter().zip(expected).map(|(found, wanted)| DVec4::from(found.map(f64::from)) - *wanted);
     10.0 * (4.0 * expected.len() as f64 / errors.map(DVec4::length_squared).sum::<f64>()).log10()
 }
 

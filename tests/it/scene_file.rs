@@ -92,7 +92,7 @@ fn the_camera_follows_a_kochanek_bartels_spline_and_turns_evenly() {
         Scene::open(folder.write("b.toml", KOI.to_owned() + "[camera]\nturntable = { seconds = 2, elevation = 30 }"))
             .unwrap();
     let [start, quarter] =
-        [0.0, 0.5].map(|time| scene.camera_at(time, [4, 3]).unwrap().map(|own| own.eye - own.target).unwrap());
+        [0.0, 0.5].map(|time| scene.camera_at(time, [4, 3]).unwrap().map(|camera| camera.eye - camera.target).unwrap());
     assert!(quarter.abs_diff_eq(start.rotate_y(90_f64.to_radians()), 1e-9) && (start.normalize().y - 0.5).abs() < 1e-9);
     assert_eq!(scene.frames().len(), 48);
 }

@@ -50,10 +50,10 @@ fn a_translucent_bar_bends_a_third_of_a_turn_without_a_hole_or_a_seam(backend: B
             for (p, pixel) in places().zip(picture.pixels()) {
                 let near = [-1.0, 0.0, 1.0]
                     .map(|x| [-1.0, 0.0, 1.0].map(|y| opacity(p + voxels_astray * DVec3::new(x, y, 0.0))));
-                let (near, own) = (near.as_flattened(), f64::from(pixel[3]));
+                let (near, alpha) = (near.as_flattened(), f64::from(pixel[3]));
                 let is_among =
-                    near.iter().any(|&other| own > other - 0.01) && near.iter().any(|&other| own < other + 0.01);
-                assert!(is_among, "{what}, {pipeline:?}: {own} at {p} is not among {near:?}");
+                    near.iter().any(|&other| alpha > other - 0.01) && near.iter().any(|&other| alpha < other + 0.01);
+                assert!(is_among, "{what}, {pipeline:?}: {alpha} at {p} is not among {near:?}");
             }
         }
     }

@@ -41,8 +41,8 @@ fn shape(number: i32, model: i32) -> Vec<u8> {
 #[test]
 fn every_index_is_drawn_in_its_own_color_with_and_without_a_palette() {
     let all: Vec<[u8; 4]> = (1..=255).map(|index| [(index - 1) % 17, (index - 1) / 17, 0, index]).collect();
-    let own = open(&[chunk("what", b"ever"), model([17, 15, 1], &all), palette(), chunk("rOBJ", &[0; 4])]).unwrap();
-    assert_eq!(cube_colors(&own), (1..=255).map(color).collect::<Vec<_>>());
+    let colored = open(&[chunk("what", b"ever"), model([17, 15, 1], &all), palette(), chunk("rOBJ", &[0; 4])]).unwrap();
+    assert_eq!(cube_colors(&colored), (1..=255).map(color).collect::<Vec<_>>());
 
     let usual = cube_colors(&open(&[model([17, 15, 1], &all)]).unwrap());
     assert_eq!([usual[0], usual[1], usual[254]], [[0xff; 3], [0xff, 0xff, 0xcc], [0x11; 3]]);

@@ -56,7 +56,7 @@ fn assert_solid(triangles: &[Triangle], inside: impl Fn(DVec3) -> bool) -> Strin
     let wrong = voxels(&volume, whole(&volume, 0))
         .into_iter()
         .zip(&expected)
-        .filter(|(own, inside)| (own[3] == 255) != **inside);
+        .filter(|(voxel, inside)| (voxel[3] == 255) != **inside);
     assert_eq!(wrong.count(), 0);
     assert_eq!(count(&volume), expected.iter().filter(|&&inside| inside).count() as u64);
     warnings

@@ -90,11 +90,11 @@ impl Judge<'_> {
             return Verdict::Moves(fit.transform());
         }
 
-        let (own, mesh, is_good) = (pair.outline.bounds, pair.bounds, self.is_good(&best));
-        let ratio = own.diagonal().max(mesh.diagonal()) / own.diagonal().min(mesh.diagonal());
+        let (voxels, mesh, is_good) = (pair.outline.bounds, pair.bounds, self.is_good(&best));
+        let ratio = voxels.diagonal().max(mesh.diagonal()) / voxels.diagonal().min(mesh.diagonal());
         // A loose cage around its model, or a mesh within its fur, is there on purpose, unless it is turned.
-        let is_inside = self.holds(mesh, own, SLACK);
-        let is_nested = ratio < 2.0 && (is_inside || self.holds(own, mesh, SLACK));
+        let is_inside = self.holds(mesh, voxels, SLACK);
+        let is_nested = ratio < 2.0 && (is_inside || self.holds(voxels, mesh, SLACK));
         // So is an organ in a body, or a puff in its domain. Any ball fits any other, which shows nothing.
         let is_other_unit = best.scale > 5.0 && (best.scale.log10() - best.scale.log10().round()).abs() < 0.02;
         let has_its_shape = is_good && (is_other_unit || (readings.len() == 1 && !self.is_scan()));
@@ -102,7 +102,7 @@ impl Judge<'_> {
             return Verdict::Stays(None);
         }
         let is_turned = best.gap < CLEARLY * pair.unturned().gap;
-        let is_elsewhere = ratio > 4.0 || own.intersection(mesh).is_empty();
+        let is_elsewhere = ratio > 4.0 || voxels.intersection(mesh).is_empty();
         let improves = is_good && best.gap < CLEARLY * present.gap && (is_turned || !is_nested);
         let mirrored = Some(pair.best(-1.0)[0]).filter(|fit| fit.gap < CLEARLY * best.gap.min(present.gap));
         let mirrored = mirrored.map(|fit| pair.refined(fit).transform());
@@ -162,12 +162,12 @@ impl Judge<'_> {
 
     /// A change of convention alone is exact, and may also explain a mesh that is loose.
     fn convention(&self, present: &Candidate, best: &Candidate) -> Option<Candidate> {
-        let (own, mesh) = (self.pair.outline.bounds, self.pair.bounds);
+        let (voxels, mesh) = (self.pair.outline.bounds, self.pair.bounds);
         let explains = |fit: &Candidate| {
-            let turned = own.transformed(&fit.transform());
+            let turned = voxels.transformed(&fit.transform());
             let has_same_box = self.holds(mesh, turned, LOOSE) && self.holds(turned, mesh, LOOSE);
             let is_beaten = self.is_good(best) && best.gap < CLEARLY * fit.gap && !self.agrees(fit);
-            let comes_inside = !self.holds(mesh, own, SLACK) && self.holds(mesh, turned, SLACK);
+            let comes_inside = !self.holds(mesh, voxels, SLACK) && self.holds(mesh, turned, SLACK);
             let is_organ = self.is_scan() && fit.turn == RAS_FROM_LPS && comes_inside;
             let is_nearer = has_same_box && fit.gap < CLEARLY * present.gap;
             !is_beaten && (is_organ || is_nearer || (hugs(fit) && fit.surface_gap < CLEARLY * present.surface_gap))

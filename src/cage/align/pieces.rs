@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use crate::cage::skin::Skin;
-use crate::mesh::Sets;
+use crate::mesh::components;
 use crate::{Animation, Bounds, Result};
 
 /// At most this many pieces are set aside one by one,
@@ -47,9 +47,7 @@ pub fn subjects(skin: &Skin, animation: &Animation) -> Result<Vec<Vec<[DVec3; 3]
 }
 
 fn pieces(skin: &Skin, animation: &Animation) -> Result<Vec<Piece>> {
-    let mut sets = Sets::new(skin.rest.len());
-    skin.triangles.iter().for_each(|&[a, b, c]| [b, c].into_iter().for_each(|other| sets.join(a, other)));
-    let numbers = sets.numbered();
+    let numbers = components(skin.rest.len(), &skin.triangles);
     let count = numbers.iter().max().map_or(0, |&last| last as usize + 1);
     let mut pieces = vec![Piece { triangles: Vec::new(), bounds: Bounds::EMPTY, moves: false }; count];
     for (index, triangle) in skin.triangles.iter().enumerate() {

@@ -5,7 +5,7 @@ mod simplify;
 mod surface;
 
 use self::occupancy::Occupancy;
-use crate::mesh::Sets;
+use crate::mesh::components;
 use crate::{Error, Mesh, Result, Volume};
 
 const LEAST_TRIANGLES: usize = 12;
@@ -57,9 +57,7 @@ impl Volume {
 
 /// Also returns how many are left out.
 fn largest_parts(vertices: usize, mut triangles: Vec<[u32; 3]>, most: usize) -> (Vec<[u32; 3]>, usize) {
-    let mut sets = Sets::new(vertices);
-    triangles.iter().for_each(|&[a, b, c]| [b, c].into_iter().for_each(|other| sets.join(a, other)));
-    let parts = sets.numbered();
+    let parts = components(vertices, &triangles);
     let mut sizes = vec![0_usize; parts.iter().max().map_or(0, |&last| last as usize + 1)];
     triangles.iter().for_each(|triangle| sizes[parts[triangle[0] as usize] as usize] += 1);
     let mut order: Vec<usize> = (0..sizes.len()).collect();

@@ -45,7 +45,7 @@ pub(super) fn fit(skin: Skin, layout: &Layout, surveys: &[Survey]) -> Cage {
             tets.iter_mut().for_each(|tet| tet.sort_unstable());
         }
         let missed = fitter.grow(&targets, &tets, &mut thickness);
-        let outer = thickness.iter().zip(&posts).map(|(own, post)| own.outer * post.girth).sum::<f64>();
+        let outer = thickness.iter().zip(&posts).map(|(depth, post)| depth.outer * post.girth).sum::<f64>();
         let (level, outer, all) = (survey.level, outer / posts.len() as f64 / voxel, targets.len());
         log::debug!("the level {level} shell stands {outer:.1} voxels out, and misses {missed} of {all} points");
         if levels.is_empty() {

@@ -78,11 +78,11 @@ impl<'a> Labels<'a> {
     /// Tries every other split of a prism that has an inverted tetrahedron, and keeps the first that pays.
     fn improve(&mut self, prism: u32) -> bool {
         let before = self.inverted(prism);
-        let own = sides(self.triangles[prism as usize]).map(|[a, b]| edge(a, b));
+        let prism_edges = sides(self.triangles[prism as usize]).map(|[a, b]| edge(a, b));
         before != Some(0)
             && (1..8).any(|choice: usize| {
                 let mut ripple: Vec<Edge> =
-                    (0..3).filter(|side| choice >> side & 1 != 0).map(|side| own[side]).collect();
+                    (0..3).filter(|side| choice >> side & 1 != 0).map(|side| prism_edges[side]).collect();
                 ripple.iter().for_each(|&side| self.flip(side));
                 let pays = self.inverted(prism).is_some_and(|after| Some(after) < before) && self.push_on(&mut ripple);
                 if !pays {

@@ -68,13 +68,14 @@ pub(in crate::cage) fn tilt(
         targets.par_iter().filter(counts).map(move |target| need(skin, posts, target, (margin + CREASE_MARGIN) * voxel))
     });
     let needs: Vec<Need> = needs.collect();
-    let sides = |own: &[Thickness]| -> Vec<[f64; 2]> {
-        own.iter().zip(posts).map(|(own, post)| [own.inner, own.outer].map(|share| share * post.girth)).collect()
+    let sides = |all: &[Thickness]| -> Vec<[f64; 2]> {
+        all.iter().zip(posts).map(|(depth, post)| [depth.inner, depth.outer].map(|share| share * post.girth)).collect()
     };
     let (mut lengths, floors) = (sides(thickness), sides(floor));
     for _ in 0..ROUNDS {
         // The three corners come down at once, so each may use a third of a point's slack.
-        let mut lowest: Vec<[f64; 2]> = floors.iter().map(|own| own.map(|own| own.max(LEAST_VOXELS * voxel))).collect();
+        let mut lowest: Vec<[f64; 2]> =
+            floors.iter().map(|sides| sides.map(|side| side.max(LEAST_VOXELS * voxel))).collect();
         for need in &needs {
             let side = usize::from(need.is_outer);
             let now = DVec3::from(need.corners.map(|corner| lengths[corner as usize][side]));
@@ -90,11 +91,11 @@ pub(in crate::cage) fn tilt(
             .zip(lowest)
             .zip(&is_free)
             .filter(|(_, is_free)| **is_free)
-            .for_each(|((own, least), _)| *own = least);
+            .for_each(|((floor, least), _)| *floor = least);
     }
-    for (((own, [inner, outer]), post), _) in
+    for (((result, [inner, outer]), post), _) in
         thickness.iter_mut().zip(lengths).zip(posts).zip(is_free).filter(|all| all.1)
     {
-        (own.inner, own.outer) = (ratio(inner, post.girth), ratio(outer, post.girth));
+        (result.inner, result.outer) = (ratio(inner, post.girth), ratio(outer, post.girth));
     }
 }

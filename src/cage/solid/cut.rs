@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::grid::{AXIS_ORDERS, Grid};
 use super::surface::{Anchor, Surface};
-use crate::mesh::Sets;
+use crate::mesh::set_numbers;
 use crate::{Animation, Result, Volume};
 
 /// The animation is judged by this many of its poses.
@@ -114,16 +114,16 @@ impl<'a> Cutter<'a> {
         star: &[(usize, Anchor)],
         cell: f64,
     ) -> Vec<(Vec<usize>, Option<Anchor>)> {
-        let mut sets = Sets::new(star.len());
+        let mut sets = disjoint::DisjointSet::with_len(star.len());
         for (a, b) in (0..star.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
             let shared = grid.tets[star[a].0].iter().filter(|corner| grid.tets[star[b].0].contains(corner)).count();
             if shared == 3 && !self.part(&star[a].1, &star[b].1, cell) {
-                sets.join(a as u32, b as u32);
+                sets.join(a, b);
             }
         }
-        let groups = sets.numbered();
+        let groups = set_numbers(&sets);
         let side = |group: u32| {
-            let members = star.iter().zip(&groups).filter(|(_, own)| **own == group).map(|(member, _)| member);
+            let members = star.iter().zip(&groups).filter(|(_, number)| **number == group).map(|(member, _)| member);
             let triangles = members.clone().map(|(_, anchor)| anchor.triangle);
             (members.map(|&(tet, _)| tet).collect(), self.surface.anchor_from(triangles, grid.points[vertex as usize]))
         };

@@ -188,9 +188,9 @@ fn tight_blocks(volume: &Volume, brick: Region, side: u32, may_show: bool) -> Re
     let mut blocks: FxHashMap<UVec3, Block> = FxHashMap::default();
     for (at, voxel) in brick.voxels().zip(values.chunks_exact(count)) {
         if shows_zero || voxel.iter().any(|&value| value != 0.0) {
-            let own = Block::new(Region::new(0, at, UVec3::ONE), may_show);
-            let block = blocks.entry(at / side).or_insert(own);
-            (block.min, block.end) = (block.min.min(own.min), block.end.max(own.end));
+            let single = Block::new(Region::new(0, at, UVec3::ONE), may_show);
+            let block = blocks.entry(at / side).or_insert(single);
+            (block.min, block.end) = (block.min.min(single.min), block.end.max(single.end));
         }
     }
     Ok(blocks.into_values().collect())

@@ -61,13 +61,13 @@ fn lines(area: &Area, rows: &[Row], quantity: Quantity, longest: f64) -> Drawn {
     let mut names: Vec<String> = rows.iter().map(name).collect();
     names.sort();
     names.dedup();
-    for (own, color) in names.into_iter().zip(COLORS.into_iter().cycle()) {
+    for (series, color) in names.into_iter().zip(COLORS.into_iter().cycle()) {
         let points: Vec<_> =
-            rows.iter().filter(|row| name(row) == own).map(|row| (value(row), row.median_ms)).collect();
+            rows.iter().filter(|row| name(row) == series).map(|row| (value(row), row.median_ms)).collect();
         let key = move |(x, y)| PathElement::new([(x, y), (x + 20, y)], color.stroke_width(2));
         chart
             .draw_series(LineSeries::new(points, color.filled().stroke_width(2)).point_size(3))?
-            .label(own)
+            .label(series)
             .legend(key);
     }
     Ok(chart

@@ -112,7 +112,7 @@ impl Row {
             ("p99", ms(self.p99_ms)),
             ("wall", ms(self.wall_ms)),
         ]);
-        cells.extend(self.stages_ms.iter().map(|(name, own)| (&**name, ms(own.as_f64().unwrap_or_default()))));
+        cells.extend(self.stages_ms.iter().map(|(name, time)| (&**name, ms(time.as_f64().unwrap_or_default()))));
         cells.extend([
             ("covered", self.coverage.map_or("-".to_owned(), percent)),
             ("ancestors", percent(self.ancestor_share)),

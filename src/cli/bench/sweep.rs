@@ -81,7 +81,7 @@ impl FromStr for Sweep {
 pub fn crowd(model: &Model, count: usize) -> Result<Scene> {
     let (bounds, across) = (model.bounds(), (count as f64).sqrt().ceil() as usize);
     let ([start, end], (right, back)) =
-        (model.animation().map_or([0.0; 2], |own| own.span()), model.up().any_orthonormal_pair());
+        (model.animation().map_or([0.0; 2], |animation| animation.span()), model.up().any_orthonormal_pair());
     let pitch = |axis: DVec3| axis * axis.abs().dot(bounds.max - bounds.min);
     let instance = |index: usize| {
         let mut instance = Instance::of(0);

@@ -34,18 +34,18 @@ impl FarmFlags {
     }
 
     /// The jobs that are left to this process, of which each writes one file. None may be an input.
-    pub fn own<T>(&self, mut jobs: Vec<T>, path: impl Fn(&T) -> &Path) -> Result<Vec<T>> {
+    pub fn share<T>(&self, mut jobs: Vec<T>, path: impl Fn(&T) -> &Path) -> Result<Vec<T>> {
         jobs.iter().try_for_each(|job| InputGuard::check(path(job)))?;
         let [index, count] = self.chunk.unwrap_or([1, 1]).map(|number| number as usize);
-        let mut own: Vec<T> = jobs.drain(jobs.len() * (index - 1) / count..jobs.len() * index / count).collect();
-        let shared = own.len();
-        own.retain(|job| !(self.skip_existing && path(job).is_file()));
-        if own.len() < shared {
-            log::info!("{} of {shared} files exist already", shared - own.len());
+        let mut share: Vec<T> = jobs.drain(jobs.len() * (index - 1) / count..jobs.len() * index / count).collect();
+        let shared = share.len();
+        share.retain(|job| !(self.skip_existing && path(job).is_file()));
+        if share.len() < shared {
+            log::info!("{} of {shared} files exist already", shared - share.len());
         } else if shared == 0 {
             log::info!("there are fewer files than shares, and this share has none");
         }
-        Ok(own)
+        Ok(share)
     }
 }
 

@@ -28,7 +28,8 @@ impl FrameFlags {
         let (first, last) = (known[0] as f64, known[known.len() - 1] as f64);
         // A scene that loops has a picture for any time, and a rig's clip may begin and end between two frames.
         let loops = scene.instances().iter().any(|instance| instance.loops);
-        let [start, end] = scene.models()[0].animation().map_or([first, last], |own| own.span().map(|time| time * fps));
+        let [start, end] =
+            scene.models()[0].animation().map_or([first, last], |animation| animation.span().map(|time| time * fps));
         let is_outside = |frame: f64| known.len() > 1 && !loops && !(first.min(start)..=last.max(end)).contains(&frame);
         match (&self.frames, self.time) {
             (Some(FrameList(frames)), _) => match frames.iter().find(|&&frame| is_outside(frame)) {

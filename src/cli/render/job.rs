@@ -85,7 +85,7 @@ impl JobFlags {
             None => background,
         };
         let (renderer, total) =
-            (Renderer::new(self.device.options()?, scene)?, files.iter().map(|own| own.takes.len() as u64).sum());
+            (Renderer::new(self.device.options()?, scene)?, files.iter().map(|file| file.takes.len() as u64).sum());
         farm::catch_signals();
         let progress = Progress::new("rendering");
         Job { scene, camera, output, settings, background, renderer, progress, done: 0, total }.run(&files)

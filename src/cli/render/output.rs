@@ -111,7 +111,7 @@ impl Output {
                 frames.iter().flat_map(|&frame| (0..count).map(move |direction| file(frame, direction))).collect()
             }
         };
-        self.flags.farm.own(files, |file| &file.path)
+        self.flags.farm.share(files, |file| &file.path)
     }
 
     /// With a turntable's direction before the first dot of its name.

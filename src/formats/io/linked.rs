@@ -39,6 +39,6 @@ fn search(from: &Path, name: &str) -> Option<PathBuf> {
 fn entry_named(folder: &Path, name: &str) -> Option<PathBuf> {
     let lower = name.to_lowercase();
     let names = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.file_name());
-    let matches = names.filter(|own| own.to_string_lossy().to_lowercase() == lower);
-    matches.min_by_key(|own| (own != name, own.clone())).map(|own| folder.join(own))
+    let matches = names.filter(|entry| entry.to_string_lossy().to_lowercase() == lower);
+    matches.min_by_key(|entry| (entry != name, entry.clone())).map(|entry| folder.join(entry))
 }

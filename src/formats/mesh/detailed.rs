@@ -45,8 +45,11 @@ pub(crate) fn vertex_colors(path: &Path) -> Result<Vec<Vec3>> {
     let painted = choose(READERS, path, "read colours from")?(path).map_err(|error| error.in_file(path))?;
     let mut colors = vec![Vec3::ZERO; painted.mesh.positions().len()];
     for (corners, coat) in painted.mesh.triangles().iter().zip(&painted.paint.coats) {
-        if let Coat::Corners(own) = coat {
-            corners.iter().zip(own).for_each(|(&vertex, color)| colors[vertex as usize] = color.map(srgb_from_linear));
+        if let Coat::Corners(corner_colors) = coat {
+            corners
+                .iter()
+                .zip(corner_colors)
+                .for_each(|(&vertex, color)| colors[vertex as usize] = color.map(srgb_from_linear));
         }
     }
     Ok(colors)

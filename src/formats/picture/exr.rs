@@ -16,14 +16,17 @@ pub(super) fn write(picture: &Picture, path: &Path) -> Result<()> {
         AnyChannel::new(name, FlatSamples::F16(halves.collect()))
     };
     let layer = |name: &str, nothing: f32, value: &dyn Fn(Sighting) -> f32| {
-        AnyChannel::new(name, FlatSamples::F32(picture.layers().iter().map(|own| own.map_or(nothing, value)).collect()))
+        AnyChannel::new(
+            name,
+            FlatSamples::F32(picture.layers().iter().map(|sighting| sighting.map_or(nothing, value)).collect()),
+        )
     };
     let mut channels: Vec<_> = ["R", "G", "B", "A"].into_iter().enumerate().map(color).collect();
     if !picture.layers().is_empty() {
-        channels.push(layer("Z", FAR, &|own| own.depth));
+        channels.push(layer("Z", FAR, &|sighting| sighting.depth));
         for (axis, name) in ["X", "Y", "Z"].into_iter().enumerate() {
-            channels.push(layer(&format!("N.{name}"), 0.0, &|own| own.normal[axis]));
-            channels.push(layer(&format!("Pref.{name}"), 0.0, &|own| own.rest[axis]));
+            channels.push(layer(&format!("N.{name}"), 0.0, &|sighting| sighting.normal[axis]));
+            channels.push(layer(&format!("Pref.{name}"), 0.0, &|sighting| sighting.rest[axis]));
         }
     }
     let [width, height] = picture.size().map(|side| side as usize);

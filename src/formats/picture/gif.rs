@@ -38,9 +38,9 @@ impl Palette {
         let used = bins.iter().filter(|bin| bin[3] > 0).map(|bin| (mean(bin), bin[3]));
         let groups = quantize::groups(used.map(|([r, g, b], count)| ([r, g, b, u8::MAX], count)).collect());
         let mut colors: Vec<[u8; 3]> = groups.into_iter().map(|([r, g, b, _], _)| [r, g, b]).collect();
-        let nearest = |own: [u8; 3]| {
+        let nearest = |wanted: [u8; 3]| {
             let error =
-                |other: &[u8; 3]| own.iter().zip(other).map(|(a, b)| u32::from(a.abs_diff(*b)).pow(2)).sum::<u32>();
+                |other: &[u8; 3]| wanted.iter().zip(other).map(|(a, b)| u32::from(a.abs_diff(*b)).pow(2)).sum::<u32>();
             (0..CLEAR).zip(&colors).min_by_key(|(_, other)| error(other)).map_or(0, |(index, _)| index)
         };
         let indices = bins.par_iter().map(|bin| if bin[3] > 0 { nearest(mean(bin)) } else { 0 }).collect();
@@ -91,8 +91,10 @@ pub(super) fn write(mut reel: Reel, path: &Path) -> Result<()> {
         for first in (0..count).step_by(batch) {
             let mut rgba = vec![0; bytes * batch.min(count - first)];
             spooled.read_exact(&mut rgba).map_err(|error| failed(error.into()))?;
-            let frames =
-                rgba.par_chunks(bytes).enumerate().map(|(index, own)| palette.frame(own, size, delay(first + index)));
+            let frames = rgba
+                .par_chunks(bytes)
+                .enumerate()
+                .map(|(index, pixels)| palette.frame(pixels, size, delay(first + index)));
             frames
                 .collect::<Vec<_>>()
                 .iter()

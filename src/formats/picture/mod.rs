@@ -23,7 +23,7 @@ struct Reel<'a> {
 type AnimationWriter = fn(Reel, &Path) -> Result<()>;
 
 const PICTURE_WRITERS: Formats<Writer<Picture>> =
-    &[("png", |own, path| png::write(&own.into(), path)), ("exr", exr::write)];
+    &[("png", |picture, path| png::write(&picture.into(), path)), ("exr", exr::write)];
 const DEEP_WRITERS: Formats<Writer<Picture>> = &[("png", png::write_deep)];
 const BITMAP_WRITERS: Formats<Writer<Bitmap>> = &[("png", png::write)];
 const ANIMATION_WRITERS: Formats<AnimationWriter> =
@@ -75,7 +75,7 @@ impl Bitmap {
         let size = first.size;
         let mut bitmaps = std::iter::once(Ok(first)).chain(bitmaps).map(|bitmap| {
             Some(bitmap?)
-                .filter(|own| own.size == size)
+                .filter(|next| next.size == size)
                 .ok_or_else(|| fault("the pictures differ in size", "render them all at one size"))
         });
         write(Reel { size, count, fps, bitmaps: &mut bitmaps }, path)

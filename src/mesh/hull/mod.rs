@@ -13,7 +13,7 @@ mod weld;
 use glam::DVec3;
 
 use super::area;
-pub(crate) use sets::Sets;
+pub(crate) use sets::{components, set_numbers};
 
 /// A part is a sheet if its caps have this share of its own area: 1 for a flat part, ½ for a hemisphere.
 const SHEET_CAPS: f64 = 0.9;
@@ -59,20 +59,20 @@ struct Measures {
 
 impl Hull {
     pub fn new(positions: &[DVec3], triangles: &[[u32; 3]]) -> Self {
-        let own = triangles.len();
+        let originals = triangles.len();
         let mut triangles = weld::weld(positions, triangles);
-        let part_of_vertex = parts(positions.len(), &triangles);
+        let part_of_vertex = components(positions.len(), &triangles);
         let mut uses = orient::orient(positions, &triangles, &part_of_vertex);
         triangles.extend(caps::caps(positions, &triangles, &uses));
         uses.resize(triangles.len(), Use::Forward);
         let parts = triangles.iter().map(|triangle| part_of_vertex[triangle[0] as usize]).collect();
         let mut hull = Self { triangles, uses, parts, volumes: Vec::new(), has_holes: false };
-        hull.set_sheets_apart(&hull.measure(positions, own), own);
+        hull.set_sheets_apart(&hull.measure(positions, originals), originals);
         hull
     }
 
     /// The triangles from `own` on are caps.
-    fn measure(&self, positions: &[DVec3], own: usize) -> Vec<Measures> {
+    fn measure(&self, positions: &[DVec3], originals: usize) -> Vec<Measures> {
         let mut parts = vec![Measures::default(); self.parts.iter().max().map_or(0, |&last| last as usize + 1)];
         for (index, triangle) in self.triangles.iter().enumerate().filter(|&(index, _)| self.uses[index] != Use::Spare)
         {
@@ -80,12 +80,12 @@ impl Hull {
             let origin = *part.origin.get_or_insert(positions[triangle[0] as usize]);
             let corners @ [a, b, c] = triangle.map(|vertex| positions[vertex as usize] - origin);
             part.volume += f64::from(self.uses[index].sign()) * a.dot(b.cross(c)) / 6.0;
-            *(if index < own { &mut part.area } else { &mut part.cap_area }) += area(corners);
+            *(if index < originals { &mut part.area } else { &mut part.cap_area }) += area(corners);
         }
         parts
     }
 
-    fn set_sheets_apart(&mut self, parts: &[Measures], own: usize) {
+    fn set_sheets_apart(&mut self, parts: &[Measures], originals: usize) {
         let encloses = |part: &Measures| {
             part.cap_area < SHEET_CAPS * part.area && part.volume.abs() > SHEET_VOLUME * (part.area / 6.0).powf(1.5)
         };
@@ -93,7 +93,7 @@ impl Hull {
         self.volumes = parts.iter().map(|part| if encloses(part) { part.volume } else { 0.0 }).collect();
         for (index, (used, &part)) in self.uses.iter_mut().zip(&self.parts).enumerate() {
             if self.volumes[part as usize] == 0.0 && *used != Use::Spare {
-                *used = if index < own { Use::Sheet } else { Use::Spare };
+                *used = if index < originals { Use::Sheet } else { Use::Spare };
             }
         }
     }
@@ -108,14 +108,4 @@ impl Use {
             Self::Sheet | Self::Spare => 0,
         }
     }
-}
-
-/// For each vertex, the number of the set of triangles that it joins.
-fn parts(vertices: usize, triangles: &[[u32; 3]]) -> Vec<u32> {
-    let mut sets = Sets::new(vertices);
-    for &[a, b, c] in triangles {
-        sets.join(a, b);
-        sets.join(a, c);
-    }
-    sets.numbered()
 }

@@ -1,22 +1,23 @@
 //! Chooses the triangles that bound a mesh, and the way that each of them faces.
 
+use disjoint::DisjointSet;
 use glam::DVec3;
 use rayon::prelude::*;
 
 use super::Use;
 use super::edges::{Edges, is_proper};
-use super::sets::Sets;
+use super::sets::set_numbers;
 use crate::mesh::area;
 
 /// Makes triangles that are alone on an edge wind alike. Each patch so joined faces as most of its area did.
 pub(super) fn orient(positions: &[DVec3], triangles: &[[u32; 3]], part_of_vertex: &[u32]) -> Vec<Use> {
     let kept = without_repeats(triangles, part_of_vertex);
-    let mut faces = join_faces(triangles, &kept);
-    let mut place = |index: usize| {
-        let [front, back] = [0, 1].map(|face| faces.find(2 * index as u32 + face));
-        (front.min(back) as usize / 2, if front < back { 1.0 } else { -1.0 })
+    let faces = set_numbers(&join_faces(triangles, &kept));
+    let place = |index: usize| {
+        let [front, back] = [0, 1].map(|face| faces[2 * index + face]);
+        (front.min(back) as usize, if front < back { 1.0 } else { -1.0 })
     };
-    let mut votes = vec![0.0; triangles.len()];
+    let mut votes = vec![0.0; faces.len()];
     for (index, triangle) in triangles.iter().enumerate() {
         let (patch, way) = place(index);
         votes[patch] += way * area(triangle.map(|vertex| positions[vertex as usize]));
@@ -30,13 +31,13 @@ pub(super) fn orient(positions: &[DVec3], triangles: &[[u32; 3]], part_of_vertex
 }
 
 /// Triangle n has the faces 2n and 2n + 1. Those on the same side of a patch end up in one set.
-fn join_faces(triangles: &[[u32; 3]], kept: &[bool]) -> Sets {
-    let mut faces = Sets::new(2 * triangles.len());
+fn join_faces(triangles: &[[u32; 3]], kept: &[bool]) -> DisjointSet {
+    let mut faces = DisjointSet::with_len(2 * triangles.len());
     for sides in Edges::new(triangles, |index| kept[index]).iter() {
         let [a, b] = sides else { continue };
-        let (front, beside) = (2 * a.triangle, 2 * b.triangle + u32::from(a.rising == b.rising));
+        let (front, beside) = (2 * a.triangle as usize, 2 * b.triangle as usize + usize::from(a.rising == b.rising));
         // The edge that closes a Möbius strip stays a border.
-        if faces.find(front) != faces.find(beside ^ 1) {
+        if !faces.is_joined(front, beside ^ 1) {
             faces.join(front, beside);
             faces.join(front ^ 1, beside ^ 1);
         }
@@ -53,7 +54,8 @@ fn without_repeats(triangles: &[[u32; 3]], part_of_vertex: &[u32]) -> Vec<bool> 
         vertices.sort_unstable();
         (vertices, (a < b) ^ (b < c) ^ (c < a), index as u32)
     };
-    let mut sorted: Vec<_> = triangles.iter().enumerate().filter(|(_, own)| is_proper(**own)).map(entry).collect();
+    let mut sorted: Vec<_> =
+        triangles.iter().enumerate().filter(|(_, triangle)| is_proper(**triangle)).map(entry).collect();
     sorted.par_sort_unstable();
     let groups = || {
         let repeats = sorted.chunk_by(|a, b| a.0 == b.0);

@@ -1,37 +1,26 @@
-//! Disjoint sets of numbers. A set is named by its lowest member.
+//! Numbers the sets of a union-find.
 
-pub(crate) struct Sets {
-    parents: Vec<u32>,
+use disjoint::DisjointSet;
+
+/// For each member its set, counted from 0 in the order of their lowest members.
+pub(crate) fn set_numbers(sets: &DisjointSet) -> Vec<u32> {
+    let mut of_root = vec![None; sets.len()];
+    let mut count = 0;
+    let number = |member: usize| {
+        *of_root[sets.root_of(member)].get_or_insert_with(|| {
+            count += 1;
+            count - 1
+        })
+    };
+    (0..sets.len()).map(number).collect()
 }
 
-impl Sets {
-    pub fn new(count: usize) -> Self {
-        Self { parents: (0..count as u32).collect() }
+/// For each vertex, the number of the connected component that it lies in.
+pub(crate) fn components(vertices: usize, triangles: &[[u32; 3]]) -> Vec<u32> {
+    let mut sets = DisjointSet::with_len(vertices);
+    for &[a, b, c] in triangles {
+        sets.join(a as usize, b as usize);
+        sets.join(a as usize, c as usize);
     }
-
-    pub fn find(&mut self, mut member: u32) -> u32 {
-        while self.parents[member as usize] != member {
-            let grandparent = self.parents[self.parents[member as usize] as usize];
-            self.parents[member as usize] = grandparent;
-            member = grandparent;
-        }
-        member
-    }
-
-    pub fn join(&mut self, a: u32, b: u32) {
-        let (a, b) = (self.find(a), self.find(b));
-        self.parents[a.max(b) as usize] = a.min(b);
-    }
-
-    /// For each member its set, counted from 0 without gaps.
-    pub fn numbered(self) -> Vec<u32> {
-        let (mut numbers, mut count) = (self.parents, 0);
-        // A parent is lower than its child, so it has its number already.
-        for member in 0..numbers.len() {
-            let parent = numbers[member] as usize;
-            numbers[member] = if parent == member { count } else { numbers[parent] };
-            count += u32::from(parent == member);
-        }
-        numbers
-    }
+    set_numbers(&sets)
 }

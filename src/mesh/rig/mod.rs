@@ -199,7 +199,7 @@ impl Point {
 }
 
 fn add_to<T: std::ops::AddAssign>(sums: &mut Vec<(u32, T)>, key: u32, amount: T) {
-    match sums.iter_mut().find(|(own, _)| *own == key) {
+    match sums.iter_mut().find(|(known, _)| *known == key) {
         Some((_, sum)) => *sum += amount,
         None => sums.push((key, amount)),
     }

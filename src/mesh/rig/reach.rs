@@ -19,11 +19,11 @@ impl<'a> Reach<'a> {
         for point in &rig.points {
             let waves = rig.waves.iter().zip(&point.sways);
             let swing = waves.fold(0.0, |moved, (wave, &sway)| moved + wave.reach(point.rest, sway, rig.centre, moved));
-            let own = Bounds::around([point.rest - rig.centre]).padded(DVec3::splat(swing));
+            let swept = Bounds::around([point.rest - rig.centre]).padded(DVec3::splat(swing));
             let free = point.grips.is_empty().then_some((rig.joints.len() as u32, 1.0));
             for (joint, weight) in point.grips.iter().copied().chain(free) {
                 let (bounds, total) = &mut boxes[joint as usize];
-                (*bounds, *total) = (bounds.union(own), *total + weight);
+                (*bounds, *total) = (bounds.union(swept), *total + weight);
             }
             for &(morph, shift) in &point.shifts {
                 shifts[morph as usize] = shift.length().max(shifts[morph as usize]);

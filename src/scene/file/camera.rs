@@ -21,11 +21,11 @@ pub fn read(
         (Some(_), _, _) if options.up.is_some() => {
             Err(Error::input("a turntable turns about the scene's up", "give that"))
         }
-        (Some(own), [], None) => Ok(Flight::Turntable(Turntable {
-            seconds: own.seconds.unwrap_or(8.0),
-            elevation_degrees: own.elevation.unwrap_or(20.0),
+        (Some(turntable), [], None) => Ok(Flight::Turntable(Turntable {
+            seconds: turntable.seconds.unwrap_or(8.0),
+            elevation_degrees: turntable.elevation.unwrap_or(20.0),
             target: Some(target),
-            distance: own.distance,
+            distance: turntable.distance,
             lens,
         })),
         (None, [], Some(_)) => Ok(Flight::still(usual)),
@@ -43,7 +43,7 @@ fn keys(source: Source, tables: &[Spanned<tables::Key>], usual: Camera) -> Resul
         let key = |&tables::Key { time, eye, target, up, fov, ortho, tension, continuity, bias }: &tables::Key| {
             let last = keys.last().map_or(usual, |key| key.camera);
             let [eye, target, up] = [(eye, last.eye), (target, last.target), (up, last.up)]
-                .map(|(own, last)| own.map_or(last, DVec3::from));
+                .map(|(given, last)| given.map_or(last, DVec3::from));
             let camera = Camera {
                 eye,
                 target,

@@ -77,16 +77,16 @@ fn copies(table: &tables::Instance) -> Vec<Copy> {
         Scale::Even(scale) => DVec3::splat(scale),
         Scale::Axes(scale) => scale.into(),
     };
-    let own = |shift: DVec3, twist: DQuat, factor: f64| {
+    let transform_of = |shift: DVec3, twist: DQuat, factor: f64| {
         let (rotation, translation) = (twist * turn(table.rotate.into()), DVec3::from(table.translate) + shift);
         DAffine3::from_scale_rotation_translation(scale * factor, rotation, translation)
     };
     let (offset, speed) = (table.offset, table.speed.unwrap_or(1.0));
     let Some(scatter) = &table.scatter else {
-        return vec![Copy { transform: own(DVec3::ZERO, DQuat::IDENTITY, 1.0), offset, speed }];
+        return vec![Copy { transform: transform_of(DVec3::ZERO, DQuat::IDENTITY, 1.0), offset, speed }];
     };
     let copy = |draw: Draw| Copy {
-        transform: own(draw.shift, draw.turn, draw.scale),
+        transform: transform_of(draw.shift, draw.turn, draw.scale),
         offset: offset + draw.offset,
         speed: speed * draw.speed,
     };
@@ -96,8 +96,9 @@ fn copies(table: &tables::Instance) -> Vec<Copy> {
 impl Placed<'_> {
     /// Its copies in each copy of its parent. There may be `room` of them.
     fn in_world(&self, all: &[Self], room: usize) -> Result<Vec<Copy>> {
-        let chain = std::iter::successors(Some(self), |own| own.parent.map(|parent| &all[parent]));
-        let chain: Vec<&tables::Instance> = chain.take(MOST_DEPTH + 1).map(|own| own.table.get_ref()).collect();
+        let chain = std::iter::successors(Some(self), |ancestor| ancestor.parent.map(|parent| &all[parent]));
+        let chain: Vec<&tables::Instance> =
+            chain.take(MOST_DEPTH + 1).map(|ancestor| ancestor.table.get_ref()).collect();
         let counts = chain.iter().map(|table| table.scatter.as_ref().map_or(1, |scatter| scatter.count));
         if chain.len() > MOST_DEPTH {
             let cause = format!("the instance is its own ancestor, or has more than {MOST_DEPTH}");
@@ -107,7 +108,7 @@ impl Placed<'_> {
             return Err(Error::input(cause, "give it a count within that"));
         }
         Ok(chain.into_iter().map(copies).fold(vec![Copy::PLAIN], |below, parents| {
-            parents.into_iter().flat_map(|parent| below.iter().map(move |own| own.within(parent))).collect()
+            parents.into_iter().flat_map(|parent| below.iter().map(move |child| child.within(parent))).collect()
         }))
     }
 
@@ -126,14 +127,14 @@ impl Placed<'_> {
 /// With no table, each model stands once where it is.
 pub fn expand(source: Source, placed: &[Placed], models: &[Model]) -> Result<Vec<Instance>> {
     let mut all: Vec<Instance> = (0..models.len()).filter(|_| placed.is_empty()).map(Instance::of).collect();
-    for (index, own) in placed.iter().enumerate() {
+    for (index, entry) in placed.iter().enumerate() {
         let is_parent = || placed.iter().any(|other| other.parent == Some(index));
-        let made = match own.model.or((models.len() == 1 && !is_parent()).then_some(0)) {
-            Some(model) => own.instances(placed, model, models, MOST_INSTANCES - all.len()),
+        let made = match entry.model.or((models.len() == 1 && !is_parent()).then_some(0)) {
+            Some(model) => entry.instances(placed, model, models, MOST_INSTANCES - all.len()),
             None if is_parent() => continue,
             None => Err(Error::input("the instance has no model, and is no parent", "name its model")),
         };
-        all.extend(source.at(own.table, made)?);
+        all.extend(source.at(entry.table, made)?);
     }
     Ok(all)
 }

@@ -120,9 +120,9 @@ fn check_count(count: f64, target: &Target) -> Result<()> {
 }
 
 fn too_large(needs: String, target: &Target) -> Error {
-    let own = target.layout.size();
+    let present = target.layout.size();
     Error::input(
-        format!("the pose needs {needs}, and the volume has {} × {} × {}", own.x, own.y, own.z),
+        format!("the pose needs {needs}, and the volume has {} × {} × {}", present.x, present.y, present.z),
         "check the mesh for other units or a stray vertex, export fewer frames at once, or choose a grid with `like`",
     )
 }

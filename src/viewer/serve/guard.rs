@@ -34,6 +34,7 @@ pub async fn admit(State(secret): State<Arc<str>>, request: Request, next: Next)
 fn is_same_origin(headers: &HeaderMap) -> bool {
     headers.get_all(header::ORIGIN).iter().all(|origin| {
         let host = [&b"http://"[..], b"https://"].iter().find_map(|scheme| origin.as_bytes().strip_prefix(*scheme));
-        host.zip(headers.get(header::HOST)).is_some_and(|(host, own)| host.eq_ignore_ascii_case(own.as_bytes()))
+        host.zip(headers.get(header::HOST))
+            .is_some_and(|(host, expected)| host.eq_ignore_ascii_case(expected.as_bytes()))
     })
 }

@@ -11,13 +11,13 @@ use crate::mesh::{Coat, Hull, Paint, Use};
 
 /// Closes a mesh, and adds the coats of its caps to `paint`.
 pub(super) fn enclose(positions: &[DVec3], triangles: &[[u32; 3]], paint: &mut Paint, file: &Path) -> Tree {
-    let (hull, own) = (Hull::new(positions, triangles), triangles.len());
+    let (hull, originals) = (Hull::new(positions, triangles), triangles.len());
     warn_of_repairs(&hull, file);
     paint_caps(&hull, positions, paint);
     let facet = |index: usize| {
         let kind = match hull.uses[index] {
             Use::Sheet => Kind::Sheet,
-            _ if index < own => Kind::Wall,
+            _ if index < originals => Kind::Wall,
             Use::Spare => return None,
             _ => Kind::Cap,
         };
@@ -42,9 +42,9 @@ fn warn_of_repairs(hull: &Hull, file: &Path) {
 
 /// A cap blends the colours around its hole.
 fn paint_caps(hull: &Hull, positions: &[DVec3], paint: &mut Paint) {
-    let (own, caps) = hull.triangles.split_at(paint.coats.len());
+    let (walls, caps) = hull.triangles.split_at(paint.coats.len());
     let mut colors: FxHashMap<u32, Vec3> = caps.iter().flatten().map(|&vertex| (vertex, Vec3::ZERO)).collect();
-    for (index, triangle) in own.iter().enumerate() {
+    for (index, triangle) in walls.iter().enumerate() {
         for &vertex in triangle {
             let Some(color) = colors.get_mut(&vertex) else { continue };
             let corners = triangle.map(|corner| positions[corner as usize]);

@@ -183,7 +183,7 @@ mod tests {
 
     /// The finest bricks that ranges leave to be read.
     fn varied_bricks(volume: &Volume, key: BrickKey) -> usize {
-        let varies = |region| volume.with_ranges(region, |all| all.iter().any(|own| own.min != own.max)).unwrap();
+        let varies = |region| volume.with_ranges(region, |all| all.iter().any(|range| range.min != range.max)).unwrap();
         match key.region_in(volume.layout()).is_some_and(varies) {
             true if key.level > 0 => key.children().into_iter().map(|child| varied_bricks(volume, child)).sum(),
             varied => varied.into(),

@@ -92,7 +92,9 @@ impl Gltf {
             _ => "VEC3",
         };
         let (input, output) = (self.floats("SCALAR", times.to_vec()), self.floats(shape, values.to_vec()));
-        let known = self.json["animations"].as_array().and_then(|all| all.iter().position(|own| own["name"] == clip));
+        let known = self.json["animations"]
+            .as_array()
+            .and_then(|all| all.iter().position(|animation| animation["name"] == clip));
         let clip =
             known.unwrap_or_else(|| self.push("animations", json!({"name": clip, "channels": [], "samplers": []})));
         let samplers = self.json["animations"][clip]["samplers"].as_array_mut().unwrap();

@@ -243,7 +243,7 @@ pub fn render_scene(scene: &Scene, camera: &Camera, time: f64, settings: &Settin
             let (origin, direction) = ray(column, row);
             let near = edge / 16.0 / direction.dot(forward);
             let pieces =
-                near_row.iter().map(|own| own.iter().filter_map(|tet| tet.clip(origin, direction, near)).collect());
+                near_row.iter().map(|tets| tets.iter().filter_map(|tet| tet.clip(origin, direction, near)).collect());
             shade(&bodies.iter().zip(pieces).collect::<Vec<_>>(), f64::from(settings.step) * edge).as_vec4().to_array()
         };
         (0..settings.size[0]).map(draw).collect::<Vec<_>>()

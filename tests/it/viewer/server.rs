@@ -138,10 +138,10 @@ fn it_listens_on_loopback_and_admits_only_its_token_and_its_own_page() {
     for file in ["rest.obj", "../rest.obj", "%2e%2e/rest.obj"] {
         assert!(get(host, &format!("{path}{file}")).starts_with("HTTP/1.1 404"), "{file}");
     }
-    let own = format!("http://{host}");
-    assert!(Client::connect(&address, &own).is_ok());
-    assert_eq!(Client::connect(&format!("{own}{wrong}"), &own).err(), Some(403));
-    for origin in ["http://example.com", "null", "http://127.0.0.1:1", &format!("{own}.example.com")] {
+    let origin = format!("http://{host}");
+    assert!(Client::connect(&address, &origin).is_ok());
+    assert_eq!(Client::connect(&format!("{origin}{wrong}"), &origin).err(), Some(403));
+    for origin in ["http://example.com", "null", "http://127.0.0.1:1", &format!("{origin}.example.com")] {
         assert_eq!(Client::connect(&address, origin).err(), Some(403), "{origin}");
     }
 }
@@ -252,11 +252,11 @@ fn clients_that_stall_vanish_or_talk_nonsense_harm_no_other() {
     stalled.socket.send(Message::text("shown")).unwrap();
     assert_eq!(stalled.until(is_frame).0["status"]["timeline"]["frame"], 12.0);
 
-    let own = format!("http://{}", parts(&address).0);
-    let crowd: Vec<_> = (0..7).map(|_| Client::connect(&address, &own)).collect();
+    let origin = format!("http://{}", parts(&address).0);
+    let crowd: Vec<_> = (0..7).map(|_| Client::connect(&address, &origin)).collect();
     assert_eq!(crowd.iter().map(|client| client.as_ref().err()).collect::<Vec<_>>()[5..], [None, Some(&503)]);
     drop(crowd);
-    eventually("a seat is free", || Client::connect(&address, &own).ok());
+    eventually("a seat is free", || Client::connect(&address, &origin).ok());
 }
 
 #[test]

@@ -134,7 +134,8 @@ fn map(statement: &Statement, library: &Path) -> Result<Option<MapStatement>> {
 
 /// Takes from one to `most` numbers, keeps the first two, and tells how many there were. The last word is the file's.
 fn option_numbers(statement: &Statement, words: &[&[u8]], most: usize, into: &mut Vec2) -> Result<usize> {
-    let number = |word: &&[u8]| statement.number(word).ok().map(|number| number as f32).filter(|own| own.is_finite());
+    let number =
+        |word: &&[u8]| statement.number(word).ok().map(|number| number as f32).filter(|value| value.is_finite());
     let numbers: Vec<f32> = words.iter().take(most.min(words.len().saturating_sub(1))).map_while(number).collect();
     numbers.iter().take(2).enumerate().for_each(|(axis, &number)| into[axis] = number);
     (!numbers.is_empty()).then_some(numbers.len()).ok_or_else(|| {

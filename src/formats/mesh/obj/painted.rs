@@ -148,7 +148,7 @@ impl Painter {
 /// The three numbers after the position, which an alpha may follow.
 fn vertex_color(statement: &Statement) -> Option<Vec3> {
     let mut numbers = statement.arguments().skip(3).map(|word| statement.number(word).ok());
-    Some(DVec3::new(numbers.next()??, numbers.next()??, numbers.next()??).as_vec3()).filter(|own| own.is_finite())
+    Some(DVec3::new(numbers.next()??, numbers.next()??, numbers.next()??).as_vec3()).filter(|color| color.is_finite())
 }
 
 /// Old Windows programs print NaN as `-1.#IND`, for a face that was never unwrapped.

@@ -25,15 +25,15 @@ pub(in crate::formats) fn with_uvs(path: &Path, geometry: Geometry) -> Result<Uv
         for statement in Statements::new(&text) {
             seen += i64::from(statement.keyword() == b"vt");
             if matches!(statement.keyword(), b"f" | b"F" | b"fo") {
-                let own = statement
+                let face_uvs = statement
                     .arguments()
                     .map(|word| corner(word, &all, seen).map_err(|error| error.at_line(statement.line)));
-                let own = own.collect::<Result<Vec<_>>>()?;
-                let corners = faces.next().filter(|corners| corners.len() == own.len());
+                let face_uvs = face_uvs.collect::<Result<Vec<_>>>()?;
+                let corners = faces.next().filter(|corners| corners.len() == face_uvs.len());
                 let corners = corners.ok_or_else(|| Error::input("it changed while it was read", "try again"))?;
                 for places in triangle_places(corners, &geometry.positions) {
                     triangles.push(places.map(|place| corners[place]));
-                    uvs.push(places.map(|place| own[place]));
+                    uvs.push(places.map(|place| face_uvs[place]));
                 }
             }
         }

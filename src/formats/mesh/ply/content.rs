@@ -86,7 +86,9 @@ impl Content {
             let cause = format!("the face has {} corners, and needs from 3 to {MAX_CORNERS}", corners.len());
             return Err(Error::input(cause, "triangulate the mesh when you export it"));
         }
-        if let Some(corner) = corners.iter().find(|own| own.fract() != 0.0 || !(0.0..vertices as f64).contains(own)) {
+        if let Some(corner) =
+            corners.iter().find(|index| index.fract() != 0.0 || !(0.0..vertices as f64).contains(index))
+        {
             let cause = format!("the face uses vertex {corner}, but the file has {vertices} vertices");
             return Err(Error::input(cause, "count vertices from 0, or export the file again"));
         }

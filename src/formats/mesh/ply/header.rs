@@ -94,7 +94,9 @@ impl Header {
 impl Element {
     /// The place of the first property with one of these names, which must be a list or must not be.
     pub fn find(&self, names: &[&str], list: bool) -> Option<usize> {
-        self.properties.iter().position(|own| own.length.is_some() == list && names.contains(&own.name.as_str()))
+        self.properties
+            .iter()
+            .position(|property| property.length.is_some() == list && names.contains(&property.name.as_str()))
     }
 }
 

@@ -107,8 +107,9 @@ fn part(node: &ufbx::Node, mesh: &ufbx::Mesh, materials: &[Material], wants_pain
     let mut corners = vec![0; 3 * mesh.max_face_triangles];
     for (index, &face) in mesh.faces.iter().enumerate().filter(|(_, face)| face.num_indices >= 3) {
         let count = mesh.triangulate_face(&mut corners, face) as usize;
-        let own = mesh.face_material.get(index).and_then(|&slot| node.materials.get(slot as usize));
-        let material = own.and_then(|own| materials.get(own.element.typed_id as usize)).unwrap_or(&Material::PLAIN);
+        let in_slot = mesh.face_material.get(index).and_then(|&slot| node.materials.get(slot as usize));
+        let material =
+            in_slot.and_then(|assigned| materials.get(assigned.element.typed_id as usize)).unwrap_or(&Material::PLAIN);
         for triangle in corners.as_chunks::<3>().0[..count].iter().map(|corners| corners.map(|at| at as usize)) {
             part.triangles.push(triangle.map(|corner| mesh.vertex_indices[corner]));
             part.coats.extend(wants_paint.then(|| {
@@ -161,7 +162,7 @@ fn add_shapes<'a>(channel: &'a BlendChannel, points: &mut [Point], channels: &mu
 /// A channel passes through its shapes one after another, and runs on beyond the first and the last.
 fn shape_weight(channel: &BlendChannel, shape: usize, weight: f64) -> f64 {
     let mut stops: Vec<(f64, f64)> =
-        (0..).zip(&channel.keyframes).map(|(own, key)| (key.target_weight, f64::from(own == shape))).collect();
+        (0..).zip(&channel.keyframes).map(|(number, key)| (key.target_weight, f64::from(number == shape))).collect();
     stops.push((0.0, 0.0));
     stops.sort_by(|a, b| a.0.total_cmp(&b.0));
     let after = stops.partition_point(|stop| stop.0 < weight).clamp(1, stops.len() - 1);

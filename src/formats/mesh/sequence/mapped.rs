@@ -29,8 +29,8 @@ pub(crate) fn open_mapped(mesh: &Path, rest: Option<&Path>) -> Result<(Animation
     let changes = paths.par_iter().map(differs).collect::<Result<Vec<bool>>>()?.iter().position(|&differs| differs);
     let Some(changes) = changes else {
         let animation = super::open(mesh, rest)?;
-        let own = rest.map(|rest| read_with_faces(rest).and_then(|geometry| with_uvs(rest, geometry)));
-        let mapped = own.and_then(Result::ok).map_or_else(|| with_uvs(&paths[0], first), Ok)?;
+        let from_rest = rest.map(|rest| read_with_faces(rest).and_then(|geometry| with_uvs(rest, geometry)));
+        let mapped = from_rest.and_then(Result::ok).map_or_else(|| with_uvs(&paths[0], first), Ok)?;
         let mapped = mapped.with_positions(animation.rest().positions())?;
         let uvs = mapped.uv_bounds();
         return Ok((animation, mapped, uvs));
@@ -43,7 +43,7 @@ pub(crate) fn open_mapped(mesh: &Path, rest: Option<&Path>) -> Result<(Animation
     let frames = Frames(paths);
     let boxes = (0..numbers.len())
         .into_par_iter()
-        .map(|index| frames.mesh(index).map(|own| [own.mesh.bounds(), own.uv_bounds()]));
+        .map(|index| frames.mesh(index).map(|frame| [frame.mesh.bounds(), frame.uv_bounds()]));
     let [bounds, uvs] = boxes.try_reduce(|| [Bounds::EMPTY; 2], |a, b| Ok([a[0].union(b[0]), a[1].union(b[1])]))?;
     let first = frames.mesh(0)?;
     Ok((Animation::remeshed(first.mesh.clone(), numbers, Arc::new(frames), bounds), first, uvs))

@@ -184,14 +184,14 @@ impl Job {
     fn finish(&self, values: &mut [f32]) {
         let (is_alpha, full) = (self.content.value.role == Role::Alpha, self.content.value.value_type.full());
         for voxel in values.chunks_exact_mut(self.layout.channels().len()).filter(|_| self.content.color.is_some()) {
-            let own = [voxel[0], voxel[1], voxel[2]];
+            let rgb = [voxel[0], voxel[1], voxel[2]];
             match &self.color {
-                None if own[0].is_nan() => voxel.fill(0.0),
+                None if rgb[0].is_nan() => voxel.fill(0.0),
                 None => {}
                 Some(color) => {
                     self.look.set_color(
                         voxel,
-                        if own[0].is_nan() { color.background.map(|part| color.shown(part)) } else { own },
+                        if rgb[0].is_nan() { color.background.map(|part| color.shown(part)) } else { rgb },
                     );
                     voxel[3] *= if is_alpha { full } else { 1.0 };
                 }

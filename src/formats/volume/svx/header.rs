@@ -105,8 +105,8 @@ fn known(channels: &[StoredChannel]) -> Vec<Channel> {
 /// The first section with a tag.
 fn find_section(mut sections: Fields, tag: Tag) -> Result<Option<Fields>> {
     while !sections.is_empty() {
-        let (own, fields) = (sections.array()?, sections.record()?);
-        if own == tag {
+        let (found, fields) = (sections.array()?, sections.record()?);
+        if found == tag {
             return Ok(Some(fields));
         }
     }

@@ -50,10 +50,12 @@ pub(super) fn open(path: &Path) -> Result<GridFile> {
     };
     let grids = descriptors.iter().map(listing).collect();
     let read = move |index: usize| {
-        let own = &descriptors[index];
-        let (mut grid, mut encoding) = own.read_head(&mut input, &file_entries)?;
-        if !own.parent.is_empty() {
-            let is_parent = |other: &&Descriptor| other.unique_name == own.parent && other.value_type == own.value_type;
+        let descriptor = &descriptors[index];
+        let (mut grid, mut encoding) = descriptor.read_head(&mut input, &file_entries)?;
+        if !descriptor.parent.is_empty() {
+            let is_parent = |other: &&Descriptor| {
+                other.unique_name == descriptor.parent && other.value_type == descriptor.value_type
+            };
             let parent = descriptors.iter().find(is_parent).filter(|parent| parent.parent.is_empty());
             encoding =
                 parent.ok_or_else(|| input.damaged("a grid shares the tree of none"))?.read_head(&mut input, &[])?.1;

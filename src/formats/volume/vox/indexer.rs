@@ -29,8 +29,8 @@ impl Indexer {
             Self { labels: shown_labels.filter(|_| fits), by_color: FxHashMap::default(), palette: Vec::new() };
         if indexer.labels.is_some() {
             let swatch = |label: i32| {
-                let own = layout.meaning().swatch(label).cloned().unwrap_or_default();
-                Swatch { label, color: Some(label_color(layout.meaning(), label as f32)), ..own }
+                let known = layout.meaning().swatch(label).cloned().unwrap_or_default();
+                Swatch { label, color: Some(label_color(layout.meaning(), label as f32)), ..known }
             };
             indexer.palette = (1..=255).map(swatch).collect();
             return Ok(indexer);

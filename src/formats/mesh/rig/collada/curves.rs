@@ -53,7 +53,7 @@ impl Curve {
     }
 
     fn is(&self, key: usize, kind: &str) -> bool {
-        self.kinds.get(key).is_some_and(|own| own == kind)
+        self.kinds.get(key).is_some_and(|found| found == kind)
     }
 
     /// Sets its numbers at a time, or just before it.

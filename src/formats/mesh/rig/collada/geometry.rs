@@ -65,8 +65,8 @@ pub fn part<'a>(
         let (faces, indices) = faces(primitive, width)?;
         let vertex = primitive.input("VERTEX").ok_or_else(|| primitive.fault("has no VERTEX input"))?.offset();
         let attribute = |semantic| -> Result<Option<(usize, Source<f32>)>> {
-            let own = primitive.input(semantic).map(|input| (input.offset(), input));
-            let input = own.or(mesh.child("vertices")?.input(semantic).map(|input| (vertex, input)));
+            let direct = primitive.input(semantic).map(|input| (input.offset(), input));
+            let input = direct.or(mesh.child("vertices")?.input(semantic).map(|input| (vertex, input)));
             input.map(|(offset, input)| Ok((offset, input.source(ids)?))).transpose()
         };
         let material = material(primitive.get("material").unwrap_or_default())?;

@@ -83,11 +83,11 @@ impl<'a> Reader<'a> {
             }
         }
         self.nodes.extend(fixed.map(|fixed| Node::fixed(parent, fixed)));
-        let own = self.nodes.len() as u32 - 1;
-        self.placed.push((element, own));
+        let number = self.nodes.len() as u32 - 1;
+        self.placed.push((element, number));
         for child in element.all("node").chain(element.all("instance_node")) {
             let child = if child.name() == "node" { child } else { child.link("url", &self.ids)? };
-            self.place(child, Some(own), depth + 1)?;
+            self.place(child, Some(number), depth + 1)?;
         }
         Ok(())
     }
@@ -99,7 +99,9 @@ impl<'a> Reader<'a> {
                 let bound = instance.below("instance_material").find(|bound| bound.get("symbol") == Some(symbol));
                 match bound.and_then(|bound| bound.link("target", &self.ids).ok()) {
                     _ if !builder.wants_paint => Ok(None),
-                    Some(own) => geometry::material(own, &self.ids, (self.path, &mut self.textures), builder).map(Some),
+                    Some(definition) => {
+                        geometry::material(definition, &self.ids, (self.path, &mut self.textures), builder).map(Some)
+                    }
                     None => Ok(Some(Material::PLAIN)),
                 }
             });
@@ -169,9 +171,11 @@ impl<'a> Reader<'a> {
         let roots = instance.all("skeleton").filter_map(|root| self.ids.get(root.text().trim_start_matches('#')));
         let roots: FxHashSet<Element> = roots.copied().collect();
         let is_own = |element: &Element| element.0.ancestors().any(|above| roots.contains(&Element(above)));
-        let named =
-            |attribute| self.placed.iter().filter_map(move |&(own, node)| Some((own, own.get(attribute)?, node)));
-        let all = named("name").chain(named("sid")).chain(named("id")).chain(named("sid").filter(|own| is_own(&own.0)));
+        let named = |attribute| {
+            self.placed.iter().filter_map(move |&(element, node)| Some((element, element.get(attribute)?, node)))
+        };
+        let all =
+            named("name").chain(named("sid")).chain(named("id")).chain(named("sid").filter(|entry| is_own(&entry.0)));
         all.map(|(_, name, node)| (name, node)).collect()
     }
 

@@ -193,8 +193,8 @@ fn tracks(data: &Data, animation: &Animation, morphs: &[Range<u32>]) -> Result<T
         let vectors =
             || output.rows(None, "keys").map(|rows| rows.iter().map(|&v| DVec3::from(v).extend(0.0)).collect());
         let weights = |morph: u32| {
-            let own = output.numbers.iter().skip((morph - morphs.start) as usize).step_by(morphs.len());
-            (Target::Morph(morph), own.map(|&weight| DVec4::X * weight).collect())
+            let weights = output.numbers.iter().skip((morph - morphs.start) as usize).step_by(morphs.len());
+            (Target::Morph(morph), weights.map(|&weight| DVec4::X * weight).collect())
         };
         let targets: Vec<(Target, Vec<DVec4>)> = match &*channel.target.path {
             "translation" => vec![(Target::Translation(node as u32), vectors()?)],
