@@ -8,7 +8,6 @@ use std::{env, fs, io};
 mod render {
     #[allow(unused_imports, reason = "the library uses the rest")]
     pub mod abi;
-    pub mod declare;
 }
 
 fn main() -> io::Result<()> {

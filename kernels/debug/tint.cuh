@@ -1,7 +1,7 @@
 // The colours that the debug views give to matter.
 #pragma once
 
-#include "geometry/bodies.cuh"
+#include "geometry/instances.cuh"
 
 FN f32 linear_from_srgb(f32 x) {
     return x <= 0.04045f ? max(x, 0.0f) / 12.92f : natural_exp(2.4f * natural_log((x + 0.055f) / 1.055f));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "debug/inspect.cuh"
-#include "debug/sighting.cuh"
+#include "debug/layers.cuh"
 #include "shade/passes.cuh"
 
 // The accumulator that looks at each sample: it notes where the medium is seen, and gives it the view's colour.

@@ -2,7 +2,7 @@
 // src/cage/extrude.rs places the vertices in f64 for the rest pose, and the two must agree.
 #pragma once
 
-#include "geometry/bodies.cuh"
+#include "geometry/instances.cuh"
 
 // The line from the inner to the outer vertex counts as much as this many edges.
 constexpr u32 POST_WEIGHT = 6;

@@ -6,7 +6,7 @@
 // A cage may stand out of its key's ball by this share, where the pose stretches it.
 constexpr f32 BALL_SLACK = 1.1f;
 
-// src/render/motion.rs does the same for a lone instance.
+// src/render/upload/motion.rs does the same for a lone instance.
 FN PoseKey key_at(const Clip &clip, f64 time) {
     const u32 after = keys_up_to(clip.key_count, time, [&](u32 n) { return clip.keys[n].time; });
     PoseKey key = clip.keys[after > 0 ? after - 1 : 0];
@@ -36,7 +36,7 @@ FN bool may_show(const Lens &lens, Vec3 centre, f32 radius) {
            overlaps(centre.y, window.y, window.height, lens.height);
 }
 
-// src/render/view.rs does the same for a lone instance.
+// src/render/view_space.rs does the same for a lone instance.
 FN VolumeParams volume_at(const Frame &frame, const Model &model, f32 scale, f32 posed_scale, f32 far_side) {
     const Crowd &crowd = frame.crowd;
     VolumeParams volume = model.volume;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/doubles.cuh"
-#include "geometry/bodies.cuh"
+#include "geometry/instances.cuh"
 
 FN Vec3 rotated(Vec4 q, Vec3 v) { return v + cross(q.xyz, cross(q.xyz, v) + v * q.w) * 2.0f; }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/doubles.cuh"
-#include "geometry/bodies.cuh"
+#include "geometry/instances.cuh"
 
 // A time this little before a key counts as the key's own, as files round their times to f32.
 constexpr f64 KEY_SLACK = 1.0e-6;

@@ -1,7 +1,7 @@
 // Stage `setup`: what the walk needs of one tetrahedron, in one cache line, and its jobs for the rasterizer.
 #pragma once
 
-#include "octree/look.cuh"
+#include "octree/transfer.cuh"
 #include "raster/bin.cuh"
 
 // A map that stretches more than this would turn a rounding error in depth into whole voxels.

@@ -8,7 +8,7 @@
 // lookup is one load, however tall the tree, and the threads of a warp take equally long over it.
 #pragma once
 
-#include "octree/look.cuh"
+#include "octree/transfer.cuh"
 #include "octree/pool.cuh"
 
 constexpr u32 SURFACE = 0, MEDIUM = 1;

@@ -1,7 +1,7 @@
 // The A-buffer: for each pixel, a linked list of fragments in one shared array.
 #pragma once
 
-#include "geometry/bodies.cuh"
+#include "geometry/instances.cuh"
 
 FN u32 window_index(const Lens &lens, u32 column, u32 row) {
     return (row - lens.window.y) * lens.window.width + (column - lens.window.x);

@@ -2,7 +2,7 @@
 // size for stage `raster`.
 #pragma once
 
-#include "geometry/bodies.cuh"
+#include "geometry/instances.cuh"
 #include "raster/crossing.cuh"
 
 constexpr u32 JOB_PIXELS = 384;

@@ -3,9 +3,9 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
+use super::base_mesh::Skin;
 use super::inside::Inside;
 use super::nearest::NearestTriangle;
-use super::skin::Skin;
 use super::survey::{Survey, sample, survey};
 use super::{Cage, shell, solid};
 use crate::options::choices;

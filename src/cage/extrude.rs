@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::skin::Skin;
+use super::base_mesh::Skin;
 
 /// How far a vertex is extruded, as multiples of its girth.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 
-use super::skin::Skin;
+use super::base_mesh::Skin;
 use crate::Bounds;
 use crate::mesh::Hull;
 

@@ -2,10 +2,10 @@
 
 use glam::{DAffine3, DVec2, DVec3, UVec3};
 
+use super::base_mesh::{Skin, ratio};
 use super::extrude::{Thickness, extrude, posts};
 use super::nearest::NearestTriangle;
 use super::shell::ripple;
-use super::skin::{Skin, ratio};
 use super::{Cage, Fit, Level, Shape, Tier};
 use crate::mesh::{UvMesh, area, barycentric};
 use crate::options::{Form, Value, choose, option, options};

@@ -5,6 +5,7 @@
 
 mod adjacency;
 mod align;
+mod base_mesh;
 mod check;
 mod choose;
 mod coarse;
@@ -16,7 +17,6 @@ mod mapped;
 mod nearest;
 mod repair;
 mod shell;
-mod skin;
 mod solid;
 mod survey;
 
@@ -26,6 +26,7 @@ use glam::DVec3;
 
 pub(crate) use adjacency::Face;
 pub(crate) use align::{align, align_option, rows_text};
+use base_mesh::Skin;
 pub use check::Check;
 pub(crate) use check::{HELD_TWICE, MISSED, coverage_volume};
 pub use choose::CageKind;
@@ -35,7 +36,6 @@ pub(crate) use extrude::Thickness;
 use extrude::{extrude, posts};
 pub(crate) use mapped::Tiling;
 pub use mapped::UvMapping;
-use skin::Skin;
 pub(crate) use solid::{Bindings, CUBE_TETS, Distant, Lattice};
 pub(crate) use survey::matter_bounds;
 

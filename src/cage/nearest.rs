@@ -5,7 +5,7 @@
 use glam::DVec3;
 use rstar::AABB;
 
-use super::skin::Skin;
+use super::base_mesh::Skin;
 use crate::Bounds;
 use crate::mesh::closest_point;
 

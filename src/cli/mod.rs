@@ -71,7 +71,7 @@ pub fn run() -> ExitCode {
     outcome.map_or_else(
         |error| {
             let code = if error.kind() == ErrorKind::Input { 2 } else { 3 };
-            log::error!("{}", flags::options::with_flags(error));
+            log::error!("{}", flags::input::with_flags(error));
             flags::farm::pass_signal_on();
             ExitCode::from(code)
         },

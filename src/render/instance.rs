@@ -3,7 +3,7 @@
 use glam::DAffine3;
 
 use super::abi::{self, CLIP_BOX, CLIP_FIRST};
-use super::view::{double_rows, greatest_stretch};
+use super::view_space::{double_rows, greatest_stretch};
 use crate::Animation;
 
 /// One copy of a model, with its own place and its own time. Start from [`Instance::of`] and change fields.

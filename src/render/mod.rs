@@ -4,46 +4,29 @@
 //! runs the stages; `frame/` is the place to start.
 
 mod abi;
-mod actor;
 mod cache;
-mod cage;
-mod cpu;
-mod cuda;
 mod debug_view;
-mod declare;
 mod device;
-mod film;
 mod frame;
-mod geometry;
 mod instance;
-mod layers;
 mod light;
-mod lighting;
-mod motion;
 mod picture;
 mod report;
-mod rig;
-mod screen;
 mod settings;
-mod shadow;
-mod store;
-mod subject;
-mod targets;
-mod view;
+mod upload;
+mod view_space;
 
-pub(crate) use cpu::cpu_info;
 pub use debug_view::View;
 pub use device::DeviceInfo;
+pub(crate) use device::cpu_info;
 pub(crate) use frame::{Engine, Purpose};
 pub use instance::Instance;
 pub use light::{Ground, Light, LightKind};
 pub use picture::{Bitmap, Picture, Sighting};
 pub use report::{FrameStats, Segment};
 pub use settings::{Backend, DeviceOptions, Filter, Pipeline, Settings, Shading, Tone};
-pub(crate) use subject::Cast;
-pub(crate) use view::Viewpoint;
-
-use crate::Result;
+pub(crate) use upload::Cast;
+pub(crate) use view_space::Viewpoint;
 
 /// Everything that decides one frame of a model.
 #[derive(Clone, Copy)]
@@ -57,15 +40,4 @@ pub(crate) struct Shot<'a> {
     pub medium_stride: u32,
     /// Which of each pixel's samples this is. The first passes through its centre.
     pub sample: u32,
-}
-
-fn open_device(options: &DeviceOptions) -> Result<Box<dyn device::Device>> {
-    if options.backend != Backend::Cpu {
-        match cuda::Cuda::new(options.device) {
-            Ok(cuda) => return Ok(Box::new(cuda)),
-            Err(error) if options.backend == Backend::Auto => log::warn!("rendering on the CPU: {error}"),
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(Box::new(cpu::Cpu::new()))
 }

@@ -142,6 +142,17 @@ impl ModelFiles {
 }
 
 impl Model {
+    /// Opens a voxel file and a mesh sequence whose first frame is the pose that the voxels have.
+    ///
+    /// It aligns them and chooses a cage, as the command line does. [`Model::load`] takes other choices.
+    ///
+    /// # Errors
+    /// See [`Volume::open`], [`Animation::open`] and [`Model::bound`].
+    pub fn open(volume: impl AsRef<Path>, mesh: impl AsRef<Path>) -> Result<Self> {
+        let mesh = Some(mesh.as_ref().to_owned());
+        Self::load(&ModelFiles { volume: volume.as_ref().to_owned(), mesh, ..ModelFiles::default() })
+    }
+
     /// Opens a model as the command line does.
     ///
     /// # Errors

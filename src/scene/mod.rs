@@ -2,9 +2,9 @@
 
 mod binding;
 mod camera;
+mod camera_path;
 mod file;
 mod files;
-mod flight;
 mod framing;
 mod model;
 mod poser;
@@ -25,7 +25,7 @@ pub use model::Model;
 pub use poser::{Poser, PoserOptions};
 pub use renderer::Renderer;
 
-use self::flight::Flight;
+use self::camera_path::Flight;
 use crate::render::Cast;
 use crate::{Animation, Bounds, Error, Instance, Light, Result, Settings, Style};
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 
 use crate::cage::{Cage, Deformer, coverage_volume, matter_bounds};
-use crate::{Animation, Appearance, Bounds, Check, Error, Grids, ModelFiles, OpenOptions, PosedCage, Result, Volume};
+use crate::{Animation, Appearance, Bounds, Check, Error, Grids, OpenOptions, PosedCage, Result, Volume};
 
 /// Voxels that never change, and optionally an animated mesh that deforms them. Clones share both.
 #[derive(Clone, Debug)]
@@ -22,17 +22,6 @@ pub struct Model {
 }
 
 impl Model {
-    /// Opens a voxel file and a mesh sequence whose first frame is the pose that the voxels have.
-    ///
-    /// It aligns them and chooses a cage, as the command line does. [`Model::load`] takes other choices.
-    ///
-    /// # Errors
-    /// See [`Volume::open`], [`Animation::open`] and [`Model::bound`].
-    pub fn open(volume: impl AsRef<Path>, mesh: impl AsRef<Path>) -> Result<Self> {
-        let mesh = Some(mesh.as_ref().to_owned());
-        Self::load(&ModelFiles { volume: volume.as_ref().to_owned(), mesh, ..ModelFiles::default() })
-    }
-
     /// A volume that is shown as it is.
     ///
     /// # Errors

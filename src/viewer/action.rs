@@ -42,7 +42,7 @@ pub enum Action {
         name: String,
         value: String,
     },
-    /// A key by its name in `controls.rs`. Buttons and tick boxes send these too.
+    /// A key by its name in `shortcuts.rs`. Buttons and tick boxes send these too.
     Key {
         name: String,
     },

@@ -11,7 +11,7 @@ use shellvox::{Appearance, Camera, Filter, Ground, Result, Settings};
 use super::action::{Action, Command, Place};
 use super::orbit::Orbit;
 use super::playback::Playback;
-use super::{Stage, Start, controls};
+use super::{Stage, Start, shortcuts};
 
 /// The most that one action drags, in heights of the picture, and the most that one magnifies.
 const MOST_DRAG: f32 = 8.0;
@@ -154,9 +154,7 @@ impl State {
             Action::Rate { fps } => self.playback.set_rate(fps),
             Action::Set { name, value } => self.set(&name, &value)?,
             Action::Key { name } => {
-                controls::shortcuts()
-                    .filter(|shortcut| shortcut.0 == name)
-                    .try_for_each(|shortcut| self.run(shortcut.2))?;
+                shortcuts::all().filter(|shortcut| shortcut.0 == name).try_for_each(|shortcut| self.run(shortcut.2))?;
             }
         }
         Ok(())
@@ -180,7 +178,7 @@ impl State {
                 self.look().density = (factor as f32).clamp(MOST_DENSITY.recip(), MOST_DENSITY)
             }
             _ => {
-                let Some(option) = controls::setting(name) else { return Ok(()) };
+                let Some(option) = shortcuts::setting(name) else { return Ok(()) };
                 let text = match option.info.range.zip(number).map(|([min, max], number)| number.clamp(min, max)) {
                     Some(number) if option.info.form == Form::Integer => number.round().to_string(),
                     Some(number) => number.to_string(),
@@ -194,7 +192,7 @@ impl State {
     }
 
     fn cycle(&mut self, name: &str) -> Result<()> {
-        let Some(option) = controls::setting(name) else { return Ok(()) };
+        let Some(option) = shortcuts::setting(name) else { return Ok(()) };
         let choices = &option.info.choices;
         let now = option.get(&self.settings);
         let next = choices.iter().position(|&choice| now.as_deref() == Some(choice)).map_or(0, |index| index + 1);

@@ -8,7 +8,7 @@ mod pieces;
 use glam::{DAffine3, DMat3, DVec3};
 
 use self::fit::{Candidate, GOOD, Outline, Pair};
-use super::skin::Skin;
+use super::base_mesh::Skin;
 use crate::options::joined;
 use crate::{Animation, Bounds, Error, Layout, Result, Volume};
 

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::cage::skin::Skin;
+use crate::cage::base_mesh::Skin;
 use crate::mesh::components;
 use crate::{Animation, Bounds, Result};
 

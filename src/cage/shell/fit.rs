@@ -9,9 +9,9 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::coverage::{Coverage, contains};
+use crate::cage::base_mesh::{Skin, ratio};
 use crate::cage::extrude::{Post, Thickness, extrude};
 use crate::cage::nearest::NearestTriangle;
-use crate::cage::skin::{Skin, ratio};
 use crate::mesh::closest_point;
 
 /// A post that leans further than this from a triangle's normal is not lengthened any more for it.

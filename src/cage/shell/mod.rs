@@ -12,8 +12,8 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use self::fit::{FILLING_MARGIN, Fitter, OUTLINE_MARGIN, Target};
+use super::base_mesh::Skin;
 use super::extrude::{Thickness, extrude, posts};
-use super::skin::Skin;
 use super::survey::Survey;
 use super::{Cage, Fit, Level, Shape, Tier};
 use crate::Layout;

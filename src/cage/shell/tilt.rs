@@ -7,8 +7,8 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::fit::{LEAST_VOXELS, Target};
+use crate::cage::base_mesh::{Skin, ratio};
 use crate::cage::extrude::{Post, Thickness};
-use crate::cage::skin::{Skin, ratio};
 use crate::mesh::barycentric;
 
 /// A triangle only tilts if its posts lean less than this, so that a point's place over it is plain.

@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
-use super::joints::Joint;
+use super::tangents::Joint;
 
 /// One skin vertex's part in a lattice vertex.
 #[derive(Clone, Copy, Debug)]

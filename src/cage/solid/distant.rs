@@ -4,12 +4,12 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::Bindings;
+use super::blocks::Matter;
 use super::cut::Cutter;
 use super::grid::Grid;
 use super::harmonic::Harmonic;
-use super::joints::Joints;
-use super::matter::Matter;
 use super::surface::Surface;
+use super::tangents::Joints;
 use crate::cage::{Cage, Tier};
 use crate::{Animation, Result, Volume};
 

@@ -5,13 +5,13 @@
 //! Deeper within, they are harmonic coordinates (Joshi et al. 2007).
 
 mod binding;
+mod blocks;
 mod cut;
 mod distant;
 mod grid;
 mod harmonic;
-mod joints;
-mod matter;
 mod surface;
+mod tangents;
 
 use std::sync::Arc;
 
@@ -19,15 +19,15 @@ use glam::{DVec3, IVec3, UVec3};
 use rayon::prelude::*;
 
 pub(crate) use self::binding::Bindings;
+use self::blocks::Matter;
 use self::cut::Cutter;
 pub(crate) use self::distant::Distant;
 pub(crate) use self::grid::CUBE_TETS;
 use self::grid::{Cell, Grid};
 use self::harmonic::Harmonic;
-use self::joints::Joints;
-use self::matter::Matter;
 use self::surface::{Anchor, Surface};
-use super::skin::Skin;
+use self::tangents::Joints;
+use super::base_mesh::Skin;
 use super::{Cage, Fit, Level, Shape, Tier};
 use crate::{Animation, Bounds, Result, ValueRange, Volume};
 
@@ -59,7 +59,7 @@ pub(super) fn build(skin: Skin, volume: &Volume, animation: &Animation, boxes: &
         cutter.cut(&mut grid, &mut anchors, sampled).map(|stray_voxels| (grid, anchors, stray_voxels))
     };
 
-    let mut bits = matter::cell_bits(volume)?.max(matter::cell_bits_of(boxes));
+    let mut bits = blocks::cell_bits(volume)?.max(blocks::cell_bits_of(boxes));
     let (matter, finest) = loop {
         let matter = Matter::new(volume, bits)?.with_boxes(boxes);
         let (grid, anchors, stray_voxels) = anchored(&matter, bits, 0..=bits, Some(volume))?;
@@ -92,7 +92,7 @@ pub(super) fn build(skin: Skin, volume: &Volume, animation: &Animation, boxes: &
         joints,
         bindings,
         filled,
-        holds_zeros: matter::holds_zeros(volume),
+        holds_zeros: blocks::holds_zeros(volume),
         reach: reach(&skin, &levels[0].rest),
     };
     drop((cutter, harmonic));

@@ -5,9 +5,9 @@ use std::collections::BinaryHeap;
 
 use glam::DVec3;
 
+use crate::cage::base_mesh::Skin;
 use crate::cage::inside::Inside;
 use crate::cage::nearest::NearestTriangle;
-use crate::cage::skin::Skin;
 use crate::mesh::{barycentric, closest_point};
 
 /// A point of the skin.

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use shellvox::glam::DAffine3;
+use shellvox::glam::{DAffine3, DVec3};
 use shellvox::options::Options;
-use shellvox::{Alignment, Appearance, Builtin, CageKind, Error, Model, ModelFiles, Result, Scene, Settings};
+use shellvox::{Alignment, Appearance, Builtin, CageKind, Error, Ground, Model, ModelFiles, Result, Scene, Settings};
 
-use super::options::{Flags, Selection};
+use super::options::{Flags, Selection, spelt_as_flags};
 
 /// A scene, and the built-in one that it is, if any.
 pub struct Input {
@@ -35,6 +35,11 @@ pub fn is_rig(path: &Path) -> bool {
 
 pub fn is_scene(path: &Path) -> bool {
     has_extension(path, &["toml"])
+}
+
+/// The error with flags in its remedy, unless it is in a scene file, whose keys are the options' own names.
+pub fn with_flags(error: Error) -> Error {
+    if error.file().is_some_and(is_scene) { error } else { error.map_remedy(spelt_as_flags) }
 }
 
 /// Whether the voxels come from a file as they are, so that they can be converted without being opened.
@@ -67,8 +72,8 @@ impl<S: Selection<Of = ModelFiles>> Flags<S> {
 
 impl<S: Selection<Of = Settings>> Flags<S> {
     /// `base` with what the flags change. A ground lies under the scene unless its flag says where.
-    pub fn settings(&self, mut base: Settings, scene: &Scene, up: Option<shellvox::glam::DVec3>) -> Result<Settings> {
-        base.ground = self.has("ground").then(|| shellvox::Ground::under(scene.bounds(), up.unwrap_or(scene.up())));
+    pub fn settings(&self, mut base: Settings, scene: &Scene, up: Option<DVec3>) -> Result<Settings> {
+        base.ground = self.has("ground").then(|| Ground::under(scene.bounds(), up.unwrap_or(scene.up())));
         self.apply(base)
     }
 }

@@ -129,11 +129,6 @@ pub fn spelt_as_flags(text: &str) -> String {
     spelt + rest
 }
 
-/// The error with flags in its remedy, unless it is in a scene file, whose keys are the options' own names.
-pub fn with_flags(error: shellvox::Error) -> shellvox::Error {
-    if error.file().is_some_and(super::input::is_scene) { error } else { error.map_remedy(spelt_as_flags) }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use shellvox::options::Options;
 use shellvox::{Appearance, CameraOptions, DeviceOptions, Error, ModelFiles, Result};
 
-use crate::cli::flags::input::{Input, builtin_name, has_extension, is_mesh, is_rig, is_scene};
-use crate::cli::flags::options::{Flags, with_flags};
+use crate::cli::flags::input::{Input, builtin_name, has_extension, is_mesh, is_rig, is_scene, with_flags};
+use crate::cli::flags::options::Flags;
 use crate::viewer::{Source, Stage, flag_words};
 
 #[derive(Clone, Default)]

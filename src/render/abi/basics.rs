@@ -1,6 +1,6 @@
 //! Vectors, and the lens.
 
-use crate::render::declare::shared;
+use super::declare::shared;
 
 shared! {
     /// No tetrahedron, or the end of a list.

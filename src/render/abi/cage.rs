@@ -1,7 +1,7 @@
 //! Cages, at rest and posed.
 
+use super::declare::shared;
 use super::{Points, Ptr, ValueRange, Vec3, Vec4};
-use crate::render::declare::shared;
 
 shared! {
     const CAGE_SHELL: u32 = 0;

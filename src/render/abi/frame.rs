@@ -1,9 +1,9 @@
 //! The A-buffer, the picture, and the one argument of every kernel.
 
+use super::declare::shared;
 use super::{
     Crowd, Geometry, Lens, Lighting, LookTable, Pool, Ptr, Rect, Transfer, TransmittanceMap, Vec3, Vec4, VolumeParams,
 };
-use crate::render::declare::shared;
 
 shared! {
     const PIPELINE_WALK: u32 = 0;

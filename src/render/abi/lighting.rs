@@ -1,7 +1,7 @@
 //! Lights and their shadow maps.
 
+use super::declare::shared;
 use super::{Ptr, Vec3, Vec4};
-use crate::render::declare::shared;
 
 shared! {
     const MAX_LIGHTS: u32 = 8;

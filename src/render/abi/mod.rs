@@ -7,24 +7,25 @@
 
 mod basics;
 mod cage;
-mod crowd;
+mod declare;
 mod frame;
 mod lighting;
 mod motion;
 mod pool;
+mod scene;
 
 pub use self::basics::*;
 pub use self::cage::*;
-pub use self::crowd::*;
+pub use self::declare::Ptr;
 pub use self::frame::*;
 pub use self::lighting::*;
 pub use self::motion::*;
 pub use self::pool::*;
-pub use super::declare::Ptr;
+pub use self::scene::*;
 
 /// The text of `abi.cuh`.
 #[allow(dead_code, reason = "only build.rs writes the header")]
 pub fn header() -> String {
-    let parts = [basics::part, motion::part, cage::part, crowd::part, pool::part, lighting::part, frame::part];
+    let parts = [basics::part, motion::part, cage::part, scene::part, pool::part, lighting::part, frame::part];
     "// Generated from src/render/abi/.\n#pragma once\n".to_owned() + &parts.map(|text| text()).concat()
 }

@@ -1,7 +1,7 @@
 //! What moves a mesh: rigs, stored poses and clips.
 
+use super::declare::shared;
 use super::{Double3, Double4, Ptr, Vec3, Vec4};
-use crate::render::declare::shared;
 
 shared! {
     /// A model's first two clips hold its volume's box and its rest pose. Its own follow.

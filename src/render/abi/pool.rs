@@ -1,7 +1,7 @@
 //! The brick cache.
 
+use super::declare::shared;
 use super::{Ptr, ValueRange, Vec4};
-use crate::render::declare::shared;
 
 shared! {
     /// Texels along a pool brick: 8 voxels, after the last voxel of the brick before.
@@ -30,7 +30,7 @@ shared! {
 
     ---
 
-    /// A scalar's look; see `kernels/octree/look.cuh`.
+    /// A scalar's look; see `kernels/octree/transfer.cuh`.
     struct LookTable {
         /// Null if the model has no scalar. There are two more than bins.
         integrals: Ptr<Vec4>,

@@ -9,11 +9,11 @@ mod directory;
 mod encode;
 mod gradient;
 mod loader;
-mod looks;
 mod pool;
 mod scalar;
 mod size;
 mod staging;
+mod transfer_tables;
 
 use rayon::prelude::*;
 
@@ -21,11 +21,11 @@ use self::brick::{Brick, MAX_BRICK_SLOTS, NodeKey};
 use self::directory::{Directory, NodeIndex, Request};
 use self::encode::{may_show, slots_for};
 use self::loader::{Loaded, Loader};
-use self::looks::Looks;
 pub(super) use self::pool::SLOT_BYTES;
 use self::pool::{DevicePool, MAX_SLOTS};
 use self::size::Size;
 use self::staging::{Staged, StagingBuffers};
+use self::transfer_tables::Looks;
 use super::abi::{self, NODE_EMPTY, NONE, Placement};
 use super::device::{Device, UPLOAD_BATCH};
 use crate::volume::{BrickKey, Layer};

@@ -14,7 +14,7 @@ use crate::render::abi::{
 use crate::render::device::{Buffer, Device, Kernel, Texels, UPLOAD_BATCH};
 
 /// Texels; each child's mask, range, word and last request; a `BrickInfo`, a companion, a stamp and a shortcut's place.
-pub(in crate::render) const SLOT_BYTES: u64 = 4 * POOL_TEXELS as u64 + 8 * (8 + 8 + 4 + 4) + 16 + 4 + 4 + 4;
+pub(crate) const SLOT_BYTES: u64 = 4 * POOL_TEXELS as u64 + 8 * (8 + 8 + 4 + 4) + 16 + 4 + 4 + 4;
 pub(super) const MAX_SLOTS: u64 = 1 << NODE_SLOT_BITS;
 
 pub(super) struct DevicePool {

@@ -1,27 +1,33 @@
 //! One frame, and the passes that it takes to finish one. `stages.rs` has what a pass runs.
 
+mod film;
+mod geometry;
+mod layers;
+mod lighting;
 mod queries;
+mod screen;
+mod shadow;
 mod stages;
+mod targets;
 #[cfg(test)]
 mod tests;
 
 use bytemuck::Zeroable;
 
+use self::film::Film;
+use self::geometry::Geometry;
+use self::layers::Layers;
+use self::lighting::Lighting;
+use self::screen::Screen;
+use self::targets::{Room, Targets};
 use super::abi::{Counters, Frame, GOAL_LIT, GOAL_SHADOW, GOAL_UNLIT, PIPELINE_DIRECT, Rect};
 use super::cache::{Cache, least_bytes};
 use super::debug_view::Legends;
-use super::device::Device;
-use super::film::Film;
-use super::geometry::Geometry;
-use super::layers::Layers;
-use super::lighting::Lighting;
+use super::device::{self, Device};
 use super::report::PASS_STAGES;
-use super::screen::Screen;
-use super::shadow;
-use super::subject::{Cast, Subject};
-use super::targets::{Room, Targets};
-use super::view::{FOOTPRINT_SLACK, ViewSpace};
-use super::{DeviceInfo, DeviceOptions, FrameStats, Picture, Settings, Shading, Shot, View, open_device};
+use super::upload::{Cast, Subject};
+use super::view_space::{FOOTPRINT_SLACK, ViewSpace};
+use super::{DeviceInfo, DeviceOptions, FrameStats, Picture, Settings, Shading, Shot, View};
 use crate::volume::Layer;
 use crate::{ByteSize, Error, Result};
 
@@ -61,7 +67,7 @@ fn load_models(device: &dyn Device, cast: &Cast, cache: &Cache) -> Result<(Subje
 
 impl Engine {
     pub fn new(options: &DeviceOptions, cast: &Cast) -> Result<Self> {
-        Self::on(open_device(options)?, options.cache_bytes, cast)
+        Self::on(device::open(options)?, options.cache_bytes, cast)
     }
 
     fn on(mut device: Box<dyn Device>, cache_bytes: Option<u64>, cast: &Cast) -> Result<Self> {

@@ -1,11 +1,11 @@
 //! Passes that ask what pixels show, and leave the picture's colours as they are.
 
+use super::targets::{NOTHING, Room};
 use super::{Engine, Purpose};
 use crate::Result;
 use crate::render::abi::{self, Frame, GOAL_UNLIT, Rect, SegmentRecord};
 use crate::render::device::{Buffer, Kernel};
-use crate::render::targets::{NOTHING, Room};
-use crate::render::view::{ViewSpace, widen};
+use crate::render::view_space::{ViewSpace, widen};
 use crate::render::{FrameStats, Segment, Shot, View};
 
 /// Few rays have more segments.

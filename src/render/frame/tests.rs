@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 
 use super::{Engine, Purpose};
 use crate::render::abi::{Frame, Upload};
-use crate::render::cpu::Cpu;
-use crate::render::device::{Buffer, Device, Kernel, Memory, Texels, Texture};
+use crate::render::device::{Buffer, Cpu, Device, Kernel, Memory, Texels, Texture};
 use crate::render::{DeviceInfo, Shot};
 use crate::{Builtin, Error, Model, Result, Scene, Settings, Shading};
 

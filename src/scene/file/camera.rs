@@ -4,7 +4,7 @@ use glam::DVec3;
 use toml::Spanned;
 
 use super::{Source, tables};
-use crate::scene::flight::{Flight, Key, Turntable};
+use crate::scene::camera_path::{Flight, Key, Turntable};
 use crate::{Camera, CameraOptions, Error, Lens, Result, Scene};
 
 pub fn read(

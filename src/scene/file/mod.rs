@@ -13,8 +13,8 @@ use glam::DVec3;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 
+use super::camera_path::Flight;
 use super::files::builtin_name;
-use super::flight::Flight;
 use crate::formats::read_text;
 use crate::options::nearest;
 use crate::{CameraOptions, Error, Instance, Model, Result, Scene};

@@ -8,8 +8,8 @@ use serde::Serialize;
 use shellvox::Result;
 
 use super::failure;
-use crate::viewer::controls::{self, COPY_KEY, DISMISS_KEY};
 use crate::viewer::session::Frame;
+use crate::viewer::shortcuts::{self, COPY_KEY, DISMISS_KEY};
 use crate::viewer::status::Status;
 
 const JPEG_QUALITY: u8 = 85;
@@ -58,8 +58,8 @@ pub fn split(message: &[u8]) -> Option<(serde_json::Value, &[u8])> {
 }
 
 pub fn hello() -> Result<Vec<u8>> {
-    let keys = controls::shortcuts().map(|shortcut| shortcut.0).collect();
-    join(&Header::Hello { keys, copy_key: COPY_KEY, dismiss_key: DISMISS_KEY, help: controls::help() }, &[])
+    let keys = shortcuts::all().map(|shortcut| shortcut.0).collect();
+    join(&Header::Hello { keys, copy_key: COPY_KEY, dismiss_key: DISMISS_KEY, help: shortcuts::help() }, &[])
 }
 
 pub fn update(status: &Status, frame: Option<&Frame>) -> Result<Vec<u8>> {

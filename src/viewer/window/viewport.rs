@@ -4,7 +4,7 @@ use egui::emath::GuiRounding;
 use egui::{Color32, Event, Key, PointerButton, Pos2, Rect, Response, Sense, TextureId, Ui, pos2};
 
 use crate::viewer::Action;
-use crate::viewer::controls::COPY_KEY;
+use crate::viewer::shortcuts::COPY_KEY;
 
 /// Scrolling by this many points magnifies e times.
 const SCROLL_A_FOLD: f32 = 250.0;

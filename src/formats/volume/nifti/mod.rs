@@ -2,7 +2,7 @@
 
 mod extension;
 mod header;
-mod kept;
+mod metadata;
 mod place;
 mod write;
 
@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use glam::UVec3;
 
 use self::header::Header;
-use self::kept::Kept;
+use self::metadata::Kept;
 pub(super) use self::write::write;
 use super::content::{Content, Note, SCALE_KEY, Scale};
 use super::dense::{Array, MAX_BYTES, color_type, read_voxels};

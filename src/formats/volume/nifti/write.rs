@@ -8,7 +8,7 @@ use flate2::write::GzEncoder;
 use glam::{DAffine3, DMat3, DVec3};
 
 use super::header::{self, Header};
-use super::kept::Kept;
+use super::metadata::Kept;
 use super::{
     INTENT_DISPLACEMENT, INTENT_LABEL, INTENT_RGB, INTENT_RGBA, INTENT_VECTOR, TYPES, UNITS, extension, place,
     stored_scale,

@@ -3,7 +3,7 @@
 mod axes;
 mod data;
 mod header;
-mod kept;
+mod metadata;
 mod segments;
 mod text;
 mod write;
@@ -11,7 +11,7 @@ mod write;
 use axes::Axes;
 use data::Data;
 use header::Header;
-use kept::Kept;
+use metadata::Kept;
 
 pub(super) use self::write::write;
 use super::content::{Content, NOTE_KEY, Note};

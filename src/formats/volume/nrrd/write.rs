@@ -8,7 +8,7 @@ use flate2::write::GzEncoder;
 use glam::UVec3;
 
 use super::axes::VECTOR_KINDS;
-use super::kept::Kept;
+use super::metadata::Kept;
 use super::{SPACES, TYPES, segments};
 use crate::formats::io::write_atomically;
 use crate::formats::volume::content::{Content, NOTE_KEY};

@@ -1,7 +1,7 @@
 //! OpenVDB, in file versions 222 to 225: a header, then for each grid a descriptor, its metadata, its transform, its
 //! tree's topology, and the values of its leaves.
 
-mod kept;
+mod metadata;
 mod transform;
 mod tree;
 mod values;
@@ -9,7 +9,7 @@ mod write;
 
 use std::path::Path;
 
-use self::kept::{Entry, Kept, VARIANCES};
+use self::metadata::{Entry, Kept, VARIANCES};
 use self::values::{Encoding, Type};
 pub(super) use self::write::write as write_all;
 use super::content::NOTE_KEY;

@@ -4,7 +4,7 @@ use egui::{Align2, Area, Color32, Frame, Grid, Rect, RichText, ScrollArea, Sense
 
 use super::controls::shortcut;
 use crate::viewer::Action;
-use crate::viewer::controls::{self, DISMISS_KEY};
+use crate::viewer::shortcuts::{self, DISMISS_KEY};
 use crate::viewer::status::{Inspection, Legend, Status};
 use crate::viewer::window::theme;
 
@@ -85,7 +85,7 @@ fn segments(ui: &mut Ui, inspection: &Inspection, actions: &mut Vec<Action>) {
 fn help(ui: &mut Ui) {
     ScrollArea::vertical().show(ui, |ui| {
         Grid::new("help").spacing([24.0, 3.0]).show(ui, |ui| {
-            for &[keys, effect] in controls::help().iter().chain(WINDOW_HELP) {
+            for &[keys, effect] in shortcuts::help().iter().chain(WINDOW_HELP) {
                 ui.label(RichText::new(keys).color(theme::ACCENT));
                 ui.label(effect);
                 ui.end_row();

@@ -3,7 +3,7 @@
 use crate::formats::volume::content::WHOLE_KEY;
 use crate::formats::volume::export::Export;
 use crate::formats::volume::vdb::HALF_SUFFIX;
-use crate::formats::volume::vdb::kept::Kept;
+use crate::formats::volume::vdb::metadata::Kept;
 use crate::formats::volume::vdb::values::{Element, TYPES};
 use crate::volume::Sample;
 use crate::{Role, ValueType};

@@ -11,7 +11,7 @@ use glam::{DAffine3, IVec3};
 
 use self::field::{Field, Part};
 use self::tree::Tree;
-use super::kept::{Entry, Kept, VARIANCES};
+use super::metadata::{Entry, Kept, VARIANCES};
 use super::values::{COMPRESS_ACTIVE_MASK, COMPRESS_ZIP};
 use super::{LEVEL_SET, MAGIC, NAME_END, STAGGERED, transform};
 use crate::formats::io::input::put_counted;

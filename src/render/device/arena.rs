@@ -2,17 +2,17 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::abi::Ptr;
-use super::device::{Buffer, Device};
+use super::{Buffer, Device};
 use crate::Result;
+use crate::render::abi::Ptr;
 
 #[derive(Default)]
-pub(super) struct Kept {
+pub(crate) struct Kept {
     buffers: Vec<Box<dyn Send>>,
     pub bytes: u64,
 }
 
-pub(super) struct Store<'a> {
+pub(crate) struct Store<'a> {
     pub device: &'a dyn Device,
     pub kept: Kept,
 }
@@ -45,7 +45,7 @@ impl<'a> Store<'a> {
 }
 
 impl<T> Ptr<T> {
-    pub(super) fn add(self, items: usize) -> Self {
+    pub(crate) fn add(self, items: usize) -> Self {
         Self(self.0 + (items * size_of::<T>()) as u64, self.1)
     }
 }

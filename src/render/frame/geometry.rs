@@ -1,10 +1,12 @@
 //! The buffers that hold the posed cages of one frame. They are shared out in batches, and grow when a frame needs more.
 
-use super::abi::{self, BATCH_CONTROLS, BATCH_TETS, BATCH_VERTICES, Body, Control, Joint, Tet, Vec3, VertexFrame};
-use super::device::{Buffer, Device};
-use super::subject::Subject;
 use super::targets::Room;
 use crate::Result;
+use crate::render::abi::{
+    self, BATCH_CONTROLS, BATCH_TETS, BATCH_VERTICES, Body, Control, Joint, Tet, Vec3, VertexFrame,
+};
+use crate::render::device::{Buffer, Device};
+use crate::render::upload::Subject;
 
 /// A pass that needs more is split, which bounds the buffers to about 8 GB.
 const MOST_BATCHES: u64 = 1 << 20;

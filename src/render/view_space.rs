@@ -125,7 +125,7 @@ impl ViewSpace {
                 pixel_growth: viewpoint.pixel_growth as f32,
                 eye_distance: shift as f32,
                 near_z: (near - shift) as f32,
-                jitter: super::film::jitter(*sample),
+                jitter: jitter(*sample),
                 key_slope: f32::from(is_far),
                 key_offset: f32::from(!is_far),
                 step: settings.step,
@@ -161,6 +161,13 @@ impl ViewSpace {
             UVec2::from(pixel).as_dvec2() + 0.5 - 0.5 * UVec2::new(self.lens.width, self.lens.height).as_dvec2();
         (offset * f64::from(self.lens.pixel_growth)).extend(1.0).length()
     }
+}
+
+/// How far a sample lies from its pixel's centre. However many are taken from the first on, they are spread evenly,
+/// as these are the powers of the plastic number (Roberts 2018).
+fn jitter(sample: u32) -> [f32; 2] {
+    [0.754_877_666_246_692_7, 0.569_840_290_998_053_2]
+        .map(|stride| ((0.5 + stride * f64::from(sample)).fract() - 0.5) as f32)
 }
 
 /// A bound on how much a map lengthens any vector. It is exact for a turn and a scale, or axes at right angles.

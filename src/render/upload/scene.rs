@@ -5,16 +5,16 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3};
 
-use super::abi::{
+use super::model::{Actor, Role};
+use super::motion;
+use crate::cage::Deformer;
+use crate::render::abi::{
     self, CLIP_BOX, CLIP_REST, ExitPlane, FADE_START_PERCENT, Frame, NONE, PIPELINE_DIRECT, PIPELINE_FULL,
     PIPELINE_WALK, Tet, TetTraits,
 };
-use super::actor::{Actor, Role};
-use super::device::{Buffer, Device};
-use super::motion;
-use super::view::{Extent, FAR_SIDE_SLACK, Grain, ViewSpace, double_rows, rows, voxel_from_world};
-use super::{Instance, Light, Pipeline, Settings, Shot};
-use crate::cage::Deformer;
+use crate::render::device::{Buffer, Device};
+use crate::render::view_space::{Extent, FAR_SIDE_SLACK, Grain, ViewSpace, double_rows, rows, voxel_from_world};
+use crate::render::{Instance, Light, Pipeline, Settings, Shot};
 use crate::{Bounds, Filter, Result, Volume};
 
 /// A scene, as far as the renderer knows it.
@@ -30,12 +30,12 @@ pub(crate) struct Cast<'a> {
 }
 
 impl Cast<'_> {
-    pub(super) fn volumes(&self) -> Vec<Volume> {
+    pub(crate) fn volumes(&self) -> Vec<Volume> {
         self.models.iter().map(|&(volume, _)| volume.clone()).collect()
     }
 }
 
-pub(super) struct Subject {
+pub(crate) struct Subject {
     pub actors: Vec<Actor>,
     models: Buffer<abi::Model>,
     instances: Buffer<abi::Instance>,

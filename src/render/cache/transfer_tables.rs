@@ -1,11 +1,11 @@
-//! The looks of scalars on the device, as the tables that `kernels/octree/look.cuh` reads.
+//! The looks of scalars on the device, as the tables that `kernels/octree/transfer.cuh` reads.
 
 use bytemuck::Zeroable;
 use glam::DVec4;
 
 use crate::render::abi::{LookTable, Ptr, Vec4};
 use crate::render::device::Device;
-use crate::render::store::{Kept, Store};
+use crate::render::device::arena::{Kept, Store};
 use crate::{Result, ValueRange, Volume, Window};
 
 /// A table has this many bins across the look's window, and runs on through all the volume's values,

@@ -6,14 +6,14 @@ use bytemuck::Zeroable;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::abi::{self, CLIP_FIRST, PoseKey, Vec3};
-use super::device::Buffer;
 use super::rig;
-use super::store::Store;
-use super::view::{Extent, narrow};
 use crate::cage::Deformer;
 use crate::mesh::Rigged;
 use crate::mesh::rig::{Point, Reach};
+use crate::render::abi::{self, CLIP_FIRST, PoseKey, Vec3};
+use crate::render::device::Buffer;
+use crate::render::device::arena::Store;
+use crate::render::view_space::{Extent, narrow};
 use crate::{Bounds, Result};
 
 /// The most memory that the poses of a streamed sequence take, however long it is.
@@ -23,12 +23,12 @@ const BALLS_A_SECOND: f64 = 12.0;
 const MOST_BALLS: usize = 512;
 const POSES_A_BALL: usize = 6;
 
-pub(super) fn key(time: f64, extent: Extent, pose: u32) -> PoseKey {
+pub(crate) fn key(time: f64, extent: Extent, pose: u32) -> PoseKey {
     let (centre, radius, scale) = (bytemuck::cast(extent.centre), extent.radius as f32, extent.scale as f32);
     PoseKey { time, centre, radius, scale, poses: [pose; 2], ..PoseKey::zeroed() }
 }
 
-pub(super) fn extent(key: &PoseKey) -> Extent {
+pub(crate) fn extent(key: &PoseKey) -> Extent {
     Extent { centre: bytemuck::cast(key.centre), radius: key.radius.into(), scale: key.scale.into() }
 }
 
@@ -42,7 +42,7 @@ fn blend(from: &PoseKey, to: &PoseKey, share: f64) -> PoseKey {
 
 /// A clip, with its keys on the host as well.
 #[derive(Clone)]
-pub(super) struct Clip {
+pub(crate) struct Clip {
     pub params: abi::Clip,
     keys: Vec<PoseKey>,
 }
@@ -75,7 +75,7 @@ struct Stream {
     key: Buffer<PoseKey>,
 }
 
-pub(super) struct Motion {
+pub(crate) struct Motion {
     deformer: Deformer,
     /// From the rest pose's on.
     pub clips: Vec<Clip>,
@@ -252,6 +252,6 @@ impl Motion {
     }
 }
 
-pub(super) fn about(positions: &[DVec3], centre: DVec3) -> Vec<Vec3> {
+pub(crate) fn about(positions: &[DVec3], centre: DVec3) -> Vec<Vec3> {
     positions.iter().map(|&position| narrow(position - centre)).collect()
 }

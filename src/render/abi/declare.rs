@@ -18,7 +18,7 @@ pub trait CType {
 
 macro_rules! same_name {
     ($($name:ident),*) => {
-        $(impl $crate::render::declare::CType for $name {
+        $(impl $crate::render::abi::declare::CType for $name {
             fn declare(name: &str) -> String {
                 format!("{} {name}", stringify!($name))
             }
@@ -62,13 +62,13 @@ macro_rules! shared {
             pub struct $name {
                 $($(#[doc = $field_doc])* pub $field: $type,)*
             }
-            $crate::render::declare::same_name!($name);
+            $crate::render::abi::declare::same_name!($name);
         )*
 
         /// Their part of `abi.cuh`.
         #[allow(dead_code, reason = "only build.rs writes the header")]
         pub(super) fn part() -> String {
-            use $crate::render::declare::CType;
+            use $crate::render::abi::declare::CType;
             let mut text = String::new();
             $(text += &format!("constexpr u32 {} = {}u;\n", stringify!($constant), $constant);)*
             $(

@@ -1,7 +1,7 @@
 //! Models, their instances, and the geometry of those in view.
 
+use super::declare::shared;
 use super::{Clip, Control, Double4, Joint, Level, PoseKey, Ptr, Rig, Tet, Vec3, Vec4, VertexFrame};
-use crate::render::declare::shared;
 
 shared! {
     /// The instances in view share the geometry's buffers in batches, each with room for this many of each item.

@@ -3,13 +3,13 @@
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3, Vec3};
 
-use super::abi::{self, Frame, Lamp, Ptr, ShadowMap, TransmittanceMap, Vec4};
-use super::device::{Buffer, Device, Texture};
 use super::shadow::LightView;
 use super::targets::area;
-use super::view::{ViewSpace, Viewpoint, narrow, rows};
-use super::{Cast, Light, LightKind, Settings, Shading, Shot};
 use crate::Result;
+use crate::render::abi::{self, Frame, Lamp, Ptr, ShadowMap, TransmittanceMap, Vec4};
+use crate::render::device::{Buffer, Device, Texture};
+use crate::render::view_space::{ViewSpace, Viewpoint, narrow, rows};
+use crate::render::{Cast, Light, LightKind, Settings, Shading, Shot};
 
 /// A warm key from the upper left, a cool fill from the right, and a sky.
 fn usual_lights(viewpoint: &Viewpoint) -> Vec<Light> {

@@ -3,13 +3,13 @@
 use glam::DAffine3;
 use rayon::prelude::*;
 
-use super::abi::{self, Frame};
-use super::device::{Buffer, Device};
-use super::picture::Sighting;
-use super::subject::Subject;
 use super::targets::{NOTHING, area};
-use super::view::{ViewSpace, voxel_from_world, widen};
 use crate::Result;
+use crate::render::abi::{self, Frame};
+use crate::render::device::{Buffer, Device};
+use crate::render::picture::Sighting;
+use crate::render::upload::Subject;
+use crate::render::view_space::{ViewSpace, voxel_from_world, widen};
 
 pub(super) struct Layers {
     sightings: Buffer<abi::Sighting>,

@@ -2,10 +2,10 @@
 
 use bytemuck::Zeroable;
 
-use super::abi::{self, Frame, SRGB_STEPS};
-use super::device::{Buffer, Device, Kernel};
 use crate::Result;
 use crate::color::SrgbTables;
+use crate::render::abi::{self, Frame, SRGB_STEPS};
+use crate::render::device::{Buffer, Device, Kernel};
 
 pub(super) struct Screen {
     srgb: Buffer<u32>,

@@ -8,9 +8,9 @@ use std::f64::consts::SQRT_2;
 
 use glam::{DMat3, DVec3};
 
-use super::view::{Extent, Viewpoint};
-use super::{LightKind, Shot};
 use crate::Bounds;
+use crate::render::view_space::{Extent, Viewpoint};
+use crate::render::{LightKind, Shot};
 use crate::volume::corner;
 
 /// The longest side of a map.

@@ -3,12 +3,12 @@
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec4};
 
-use super::abi::{self, Double4, Grip, KEYS_CUBIC, KEYS_LINEAR, KEYS_STEP, NONE, Ptr, Shift, Tap};
-use super::store::Store;
-use super::view::{double_rows, narrow};
 use crate::Result;
 use crate::mesh::Rigged;
 use crate::mesh::rig::{Interpolation, Point, Rig, Target, Track};
+use crate::render::abi::{self, Double4, Grip, KEYS_CUBIC, KEYS_LINEAR, KEYS_STEP, NONE, Ptr, Shift, Tap};
+use crate::render::device::arena::Store;
+use crate::render::view_space::{double_rows, narrow};
 
 pub(super) fn upload(store: &mut Store, rig: &Rig) -> Result<abi::Rig> {
     let nodes = rig.nodes.iter().map(|node| abi::RigNode {

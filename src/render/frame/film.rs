@@ -2,17 +2,10 @@
 
 use bytemuck::Zeroable;
 
-use super::abi::{self, Frame, TONE_FILMIC, TONE_NONE, TONE_SOFT, Vec4};
-use super::device::{Buffer, Device, Kernel};
-use super::{Shot, Tone};
 use crate::Result;
-
-/// How far a sample lies from its pixel's centre. However many are taken from the first on, they are spread evenly,
-/// as these are the powers of the plastic number (Roberts 2018).
-pub(super) fn jitter(sample: u32) -> [f32; 2] {
-    [0.754_877_666_246_692_7, 0.569_840_290_998_053_2]
-        .map(|stride| ((0.5 + stride * f64::from(sample)).fract() - 0.5) as f32)
-}
+use crate::render::abi::{self, Frame, TONE_FILMIC, TONE_NONE, TONE_SOFT, Vec4};
+use crate::render::device::{Buffer, Device, Kernel};
+use crate::render::{Shot, Tone};
 
 pub(super) struct Film {
     sums: Buffer<Vec4>,

@@ -1,10 +1,10 @@
 //! The buffers that a frame fills: the A-buffer, the depths and the picture.
 
-use super::Picture;
-use super::abi::{
+use crate::render::Picture;
+use crate::render::abi::{
     ABuffer, Counters, FRAGMENT_BATCH, Fragment, Frame, PIPELINE_DIRECT, RasterJob, Rect, SHARDS, Shard, Vec4,
 };
-use super::device::{Buffer, Device};
+use crate::render::device::{Buffer, Device};
 use crate::{Error, Result};
 
 /// A pass that needs more fragments or jobs than this is split, which bounds the A-buffer to about 2.5 GB.

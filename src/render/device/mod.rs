@@ -2,11 +2,18 @@
 //!
 //! Work runs in the order in which it is asked for, and only a read waits for it.
 
+pub(super) mod arena;
+mod cpu;
+mod cuda;
+
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
+pub(super) use self::cpu::Cpu;
+pub(crate) use self::cpu::cpu_info;
 use super::abi::{Frame, Ptr, Rect, TILE_SIDE, Upload};
+use super::{Backend, DeviceOptions};
 use crate::Result;
 
 /// How a kernel's work is shared out; see `kernels/stages.cuh`.
@@ -59,6 +66,17 @@ pub struct DeviceInfo {
     pub name: String,
     /// The NVIDIA driver's version; `none` on the CPU.
     pub driver: String,
+}
+
+pub(super) fn open(options: &DeviceOptions) -> Result<Box<dyn Device>> {
+    if options.backend != Backend::Cpu {
+        match cuda::Cuda::new(options.device) {
+            Ok(cuda) => return Ok(Box::new(cuda)),
+            Err(error) if options.backend == Backend::Auto => log::warn!("rendering on the CPU: {error}"),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(Box::new(Cpu::new()))
 }
 
 pub(super) trait Device: Send {

@@ -2,13 +2,15 @@
 
 use bytemuck::Zeroable;
 
-use super::abi::{self, BATCH_CONTROLS, BATCH_TETS, BATCH_VERTICES, CAGE_SHELL, CAGE_SOLID, CLIP_FIRST, VolumeParams};
-use super::device::Device;
 use super::motion::{self, Clip, Motion};
-use super::store::{Kept, Store};
-use super::view::{Extent, narrow, voxels_per_unit};
 use super::{cage, rig};
 use crate::cage::Deformer;
+use crate::render::abi::{
+    self, BATCH_CONTROLS, BATCH_TETS, BATCH_VERTICES, CAGE_SHELL, CAGE_SOLID, CLIP_FIRST, VolumeParams,
+};
+use crate::render::device::Device;
+use crate::render::device::arena::{Kept, Store};
+use crate::render::view_space::{Extent, narrow, voxels_per_unit};
 use crate::{Filter, Result, Volume};
 
 /// A model with more instances than this gets coarser cages for the distance.
@@ -16,7 +18,7 @@ const MANY: usize = 16;
 
 /// What a scene asks of one of its models.
 #[derive(Clone)]
-pub(super) struct Role {
+pub(crate) struct Role {
     pub volume: Volume,
     pub deformer: Option<Deformer>,
     /// The number of its first octree.
@@ -28,7 +30,7 @@ pub(super) struct Role {
     pub clips: Vec<u32>,
 }
 
-pub(super) struct Actor {
+pub(crate) struct Actor {
     pub role: Role,
     pub params: abi::Model,
     pub motion: Option<Motion>,

@@ -13,11 +13,11 @@ use cudarc::driver::{
 use cudarc::nvrtc::Ptx;
 
 use self::memory::{DeviceMemory, Staging};
-use super::abi::{BLOCK_COLUMNS, Frame, GROUP_THREADS, Upload};
-use super::device::{Buffer, Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture};
+use super::{Buffer, Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture};
+use crate::render::abi::{BLOCK_COLUMNS, Frame, GROUP_THREADS, Upload};
 use crate::{ByteSize, Error, Result};
 
-const PTX: &str = include_str!("../../../kernels/shellvox.ptx");
+const PTX: &str = include_str!("../../../../kernels/shellvox.ptx");
 /// The PTX comes from CUDA 12.1, as the driver numbers it.
 const OLDEST_DRIVER: i32 = 12_010;
 const WARP: u32 = 32;
@@ -25,7 +25,7 @@ const WARP: u32 = 32;
 // SAFETY: `Frame` is plain data, and the header asserts that the kernels lay it out alike.
 unsafe impl DeviceRepr for Frame {}
 
-pub(super) struct Cuda {
+pub(crate) struct Cuda {
     info: DeviceInfo,
     stream: Arc<CudaStream>,
     /// Each with the threads of its blocks.

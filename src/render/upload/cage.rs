@@ -3,15 +3,15 @@
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3};
 
-use super::abi::{
+use super::motion::{Motion, about};
+use crate::cage::{Bindings, Cage, Distant, Face, Lattice, Level, Shape, Thickness, Tier};
+use crate::mesh::Rigged;
+use crate::render::abi::{
     self, BORDER_NEXT, BORDER_PREVIOUS, CAGE_PLAIN, CAGE_SHELL, CAGE_SOLID, FanCorner, NONE, Offsets, Spoke, TetLinks,
     Vec3,
 };
-use super::motion::{Motion, about};
-use super::store::Store;
-use super::view::{narrow, voxel_from_world};
-use crate::cage::{Bindings, Cage, Distant, Face, Lattice, Level, Shape, Thickness, Tier};
-use crate::mesh::Rigged;
+use crate::render::device::arena::Store;
+use crate::render::view_space::{narrow, voxel_from_world};
 use crate::volume::corner;
 use crate::{Layout, Result};
 

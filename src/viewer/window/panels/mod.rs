@@ -9,8 +9,8 @@ use egui::{Frame, SidePanel, TextureId, TopBottomPanel, Ui};
 
 use super::{theme, viewport};
 use crate::viewer::Action;
-use crate::viewer::controls::COPY_KEY;
 use crate::viewer::session::Event;
+use crate::viewer::shortcuts::COPY_KEY;
 use crate::viewer::status::Status;
 
 const SIDE_WIDTH: f32 = 250.0;

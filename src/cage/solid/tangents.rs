@@ -2,8 +2,8 @@
 
 use glam::{DMat3, DVec2, DVec3};
 
+use crate::cage::base_mesh::Skin;
 use crate::cage::extrude::posts;
-use crate::cage::skin::Skin;
 
 /// A vertex in some pose.
 #[derive(Clone, Copy)]

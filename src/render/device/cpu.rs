@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::abi::{Frame, POOL_TEXELS, Upload};
-use super::device::{Buffer, Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture, for_all_kernels};
+use super::{Buffer, Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture, for_all_kernels};
+use crate::render::abi::{Frame, POOL_TEXELS, Upload};
 use crate::{ByteSize, Error, Result};
 
 type Entry = unsafe extern "C" fn(frame: *const Frame, first: u32, last: u32, items: u32);
@@ -21,7 +21,7 @@ macro_rules! declare_entries {
 }
 for_all_kernels!(declare_entries);
 
-pub(super) struct Cpu {
+pub(crate) struct Cpu {
     info: DeviceInfo,
     marks: Vec<Instant>,
 }

@@ -1,0 +1,10 @@
+//! Turns a scene into what the kernels read of it: its instances, and its models with their cages, rigs and poses.
+
+mod cage;
+mod model;
+mod motion;
+mod rig;
+mod scene;
+
+pub(crate) use self::scene::Cast;
+pub(super) use self::scene::Subject;
