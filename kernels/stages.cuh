@@ -18,19 +18,19 @@
 
 // A thread for each item: f(frame, item).
 PER_ITEM(place, place)
-PER_ITEM(control, control)
+PER_ITEM(pose_joint, pose_joint)
 PER_ITEM(pose, pose)
 PER_ITEM(extrude, extrude)
 PER_ITEM(setup, setup)
 PER_ITEM(patch, patch)
 PER_ITEM(count_ages, count_ages)
 PER_ITEM(choose_victims, choose_victims)
-PER_ITEM(develop, develop)
+PER_ITEM(resolve, resolve)
 PER_ITEM(present, present)
 
 // A few threads for each item: f(frame, item, lane, lanes).
-PER_GROUP(place_joint, place_joint)
-PER_GROUP(follow, follow)
+PER_GROUP(fit_tangents, fit_tangents)
+PER_GROUP(deform_lattice, deform_lattice)
 
 // A team of threads for each item: f(frame, item, items, lane, lanes).
 PER_TEAM(raster, raster)
@@ -39,16 +39,16 @@ PER_TEAM(install, install)
 // A thread for each of the frame's `pixels`: f(frame, column, row).
 // The number is the most registers that a CUDA thread may have. With fewer, more threads run at once.
 PER_PIXEL(raster_box, 80, raster_box)
-PER_PIXEL(surface, 64, draw_surface<LONE_COLORS>)
+PER_PIXEL(surface, 64, draw_surface<SINGLE_COLORS>)
 PER_PIXEL(surface_general, 72, draw_surface<GENERAL>)
-PER_PIXEL(surface_shadow, 64, shadow_of_surface<LONE_COLORS>)
+PER_PIXEL(surface_shadow, 64, shadow_of_surface<SINGLE_COLORS>)
 PER_PIXEL(surface_shadow_general, 72, shadow_of_surface<GENERAL>)
-PER_PIXEL(colors, 64, draw_medium<LONE_COLORS, false>)
-PER_PIXEL(colors_lit, 80, draw_medium<LONE_COLORS, true>)
-PER_PIXEL(colors_shadow, 72, shadow_of_medium<LONE_COLORS>)
-PER_PIXEL(scalars, 80, draw_medium<LONE_SCALARS, false>)
-PER_PIXEL(scalars_lit, 80, draw_medium<LONE_SCALARS, true>)
-PER_PIXEL(scalars_shadow, 72, shadow_of_medium<LONE_SCALARS>)
+PER_PIXEL(colors, 64, draw_medium<SINGLE_COLORS, false>)
+PER_PIXEL(colors_lit, 80, draw_medium<SINGLE_COLORS, true>)
+PER_PIXEL(colors_shadow, 72, shadow_of_medium<SINGLE_COLORS>)
+PER_PIXEL(scalars, 80, draw_medium<SINGLE_SCALARS, false>)
+PER_PIXEL(scalars_lit, 80, draw_medium<SINGLE_SCALARS, true>)
+PER_PIXEL(scalars_shadow, 72, shadow_of_medium<SINGLE_SCALARS>)
 PER_PIXEL(medium_general, 96, draw_medium<GENERAL, false>)
 PER_PIXEL(medium_lit_general, 96, draw_medium<GENERAL, true>)
 PER_PIXEL(medium_shadow_general, 96, shadow_of_medium<GENERAL>)

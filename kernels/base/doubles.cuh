@@ -12,7 +12,7 @@ FN f64 dot(Double3 a, Double3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 FN f64 dot(Double4 a, Double4 b) { return dot(a.xyz, b.xyz) + a.w * b.w; }
 FN Vec3 narrowed(Double3 a) { return {f32(a.x), f32(a.y), f32(a.z)}; }
 FN Vec4 narrowed(Double4 a) { return {narrowed(a.xyz), f32(a.w)}; }
-FN f64 fraction(f64 x) { return x - rounded_down(x); }
+FN f64 fraction(f64 x) { return x - floor(x); }
 
 struct Affine {
     Double4 rows[3];

@@ -23,16 +23,16 @@ FN Vec4 operator*(Vec4 a, f32 s) { return {a.xyz * s, a.w * s}; }
 FN f32 dot(Vec3 a, Vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 FN Vec3 cross(Vec3 a, Vec3 b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
 FN f32 dot(Vec4 a, Vec4 b) { return dot(a.xyz, b.xyz) + a.w * b.w; }
-FN f32 length(Vec3 a) { return square_root(dot(a, a)); }
-FN f32 least_part(Vec3 a) { return min(min(a.x, a.y), a.z); }
-FN f32 largest_part(Vec3 a) { return max(max(abs(a.x), abs(a.y)), abs(a.z)); }
+FN f32 length(Vec3 a) { return sqrt(dot(a, a)); }
+FN f32 min_component(Vec3 a) { return min(min(a.x, a.y), a.z); }
+FN f32 max_abs_component(Vec3 a) { return max(max(abs(a.x), abs(a.y)), abs(a.z)); }
 
 FN Vec3 group_sum(Vec3 a, u32 lanes) { return {group_sum(a.x, lanes), group_sum(a.y, lanes), group_sum(a.z, lanes)}; }
 
 // The zero vector has no direction, and stays as it is.
-FN Vec3 normalized(Vec3 a) {
+FN Vec3 normalize(Vec3 a) {
     const f32 square = dot(a, a);
-    return square > 1.0e-36f ? a * inverse_square_root(square) : splat(0.0f);
+    return square > 1.0e-36f ? a * rsqrt(square) : splat(0.0f);
 }
 
 template <class T> FN T clamp(T x, T low, T high) { return min(max(x, low), high); }
@@ -48,25 +48,31 @@ FN Int3 floor_to_int(Vec3 a) { return {floor_to_int(a.x), floor_to_int(a.y), flo
 FN Vec3 to_float(Int3 a) { return {f32(a.x), f32(a.y), f32(a.z)}; }
 
 // An affine map is three rows, each with its translation in w.
-FN Vec3 map_vector(const Vec4 *rows, Vec3 v) { return {dot(rows[0].xyz, v), dot(rows[1].xyz, v), dot(rows[2].xyz, v)}; }
-FN Vec3 map_point(const Vec4 *rows, Vec3 p) { return map_vector(rows, p) + Vec3{rows[0].w, rows[1].w, rows[2].w}; }
+FN Vec3 transform_vector(const Vec4 *rows, Vec3 v) {
+    return {dot(rows[0].xyz, v), dot(rows[1].xyz, v), dot(rows[2].xyz, v)};
+}
+FN Vec3 transform_point(const Vec4 *rows, Vec3 p) {
+    return transform_vector(rows, p) + Vec3{rows[0].w, rows[1].w, rows[2].w};
+}
 // A gradient goes the other way, by the transpose.
-FN Vec3 pull_gradient(const Vec4 *rows, Vec3 g) { return rows[0].xyz * g.x + rows[1].xyz * g.y + rows[2].xyz * g.z; }
+FN Vec3 transform_transposed(const Vec4 *rows, Vec3 g) {
+    return rows[0].xyz * g.x + rows[1].xyz * g.y + rows[2].xyz * g.z;
+}
 
 // 2ⁿ, for n from -126 to 127.
-FN f32 two_to(i32 n) { return float_of(u32(n + 127) << 23); }
+FN f32 exp2i(i32 n) { return from_bits(u32(n + 127) << 23); }
 // ⌊log₂ x⌋, for x of 0 or more.
-FN i32 floor_log2(f32 x) { return i32(bits_of(x) >> 23) - 127; }
+FN i32 floor_log2(f32 x) { return i32(to_bits(x) >> 23) - 127; }
 // a / b in two instructions. CUDA's own division also guards against a huge b.
-FN f32 quotient(f32 a, f32 b) { return a * (1.0f / b); }
+FN f32 fast_divide(f32 a, f32 b) { return a * (1.0f / b); }
 
 // The greatest power of two that does not exceed x, which is positive; and the inverse of such a power.
-FN f32 power_below(f32 x) { return float_of(bits_of(x) & 0x7f800000u); }
-FN f32 inverse_power(f32 power) { return float_of(0x7f000000u - bits_of(power)); }
+FN f32 power_below(f32 x) { return from_bits(to_bits(x) & 0x7f800000u); }
+FN f32 inverse_power(f32 power) { return from_bits(0x7f000000u - to_bits(power)); }
 
 // A distance that surely exceeds t, by a few roundings.
 FN f32 just_after(f32 t) { return t + max(abs(t) * 3.0e-7f, 1.0e-6f); }
 
 // 1 / speed: huge, but not infinite, for something that stands still.
-FN f32 pace_of(f32 speed) { return 1.0f / (speed + 1.0e-24f); }
-FN Vec3 pace_of(Vec3 v) { return {pace_of(v.x), pace_of(v.y), pace_of(v.z)}; }
+FN f32 safe_inverse(f32 speed) { return 1.0f / (speed + 1.0e-24f); }
+FN Vec3 safe_inverse(Vec3 v) { return {safe_inverse(v.x), safe_inverse(v.y), safe_inverse(v.z)}; }

@@ -29,27 +29,18 @@ FN f32 exact_determinant(f32 a, f32 b, f32 c, f32 d) {
     return __fadd_rn(__fmaf_rn(a, d, -product), __fmaf_rn(-b, c, product));
 }
 
-FN f32 square_root(f32 x) { return sqrtf(x); }
-FN f32 inverse_square_root(f32 x) { return rsqrtf(x); }
-FN f32 floor_of(f32 x) { return floorf(x); }
-FN f32 ceil_of(f32 x) { return ceilf(x); }
-FN f32 saturated(f32 x) { return __saturatef(x); }
-FN f32 binary_log(f32 x) { return __log2f(x); }
-FN f32 binary_exp(f32 x) { return exp2f(x); }
-FN f32 natural_log(f32 x) { return __logf(x); }
-FN f32 natural_exp(f32 x) { return __expf(x); }
-FN f32 angle(f32 y, f32 x) { return atan2f(y, x); }
-FN f32 sine(f32 x) { return __sinf(x); }
-FN f32 cosine(f32 x) { return __cosf(x); }
-FN f64 square_root(f64 x) { return sqrt(x); }
-FN f64 sine(f64 x) { return sin(x); }
-FN f64 arc_cosine(f64 x) { return acos(x); }
-FN f64 rounded_down(f64 x) { return floor(x); }
+// CUDA has `abs`, `min`, `max`, `floor`, `ceil`, `sqrt`, `rsqrt`, `exp2`, `atan2`, `sin` and `acos` itself.
+FN f32 saturate(f32 x) { return __saturatef(x); }
+FN f32 fast_log2(f32 x) { return __log2f(x); }
+FN f32 fast_log(f32 x) { return __logf(x); }
+FN f32 fast_exp(f32 x) { return __expf(x); }
+FN f32 fast_sin(f32 x) { return __sinf(x); }
+FN f32 fast_cos(f32 x) { return __cosf(x); }
 FN i32 floor_to_int(f32 x) { return __float2int_rd(x); }
 FN i32 ceil_to_int(f32 x) { return __float2int_ru(x); }
 FN i32 lowest_bit(u32 bits) { return __ffs(bits) - 1; }
-FN u32 bits_of(f32 x) { return __float_as_uint(x); }
-FN f32 float_of(u32 bits) { return __uint_as_float(bits); }
+FN u32 to_bits(f32 x) { return __float_as_uint(x); }
+FN f32 from_bits(u32 bits) { return __uint_as_float(bits); }
 
 FN u32 atomic_add(u32 *counter, u32 amount) { return atomicAdd(counter, amount); }
 FN u64 atomic_add(u64 *counter, u64 amount) { return atomicAdd(counter, amount); }
@@ -62,7 +53,7 @@ FN u32 atomic_exchange(u32 *word, u32 value) { return atomicExch(word, value); }
 FN void atomic_max(u64 *word, u64 value) { atomicMax(word, value); }
 // A word that threads race for. A reader may see an older value, but never a mix of two.
 template <class T> FN T load_relaxed(const T *word) { return *word; }
-template <class T> FN void mark(T *word, T value) { *word = value; }
+template <class T> FN void store_relaxed(T *word, T value) { *word = value; }
 // A load of memory that no thread of this kernel writes.
 template <class T> FN T load_constant(const T *address) { return __ldg(address); }
 // The same for an aligned struct, 16 bytes at a time. The compiler would load each field alone.
@@ -127,38 +118,38 @@ FN f32 fixed_mul_add(f32 a, f32 b, f32 c) { return a * b + c; }
 // Products of floats are exact as doubles.
 FN f32 exact_determinant(f32 a, f32 b, f32 c, f32 d) { return f32(double(a) * double(d) - double(b) * double(c)); }
 
-FN f32 square_root(f32 x) { return __builtin_sqrtf(x); }
-FN f32 inverse_square_root(f32 x) { return 1.0f / __builtin_sqrtf(x); }
+FN f32 sqrt(f32 x) { return __builtin_sqrtf(x); }
+FN f32 rsqrt(f32 x) { return 1.0f / __builtin_sqrtf(x); }
 FN f32 abs(f32 x) { return __builtin_fabsf(x); }
 // As on CUDA, a NaN in `a` gives `b`.
 FN f32 min(f32 a, f32 b) { return a < b ? a : b; }
 FN f32 max(f32 a, f32 b) { return a > b ? a : b; }
 FN i32 min(i32 a, i32 b) { return a < b ? a : b; }
 FN i32 max(i32 a, i32 b) { return a > b ? a : b; }
-FN f32 floor_of(f32 x) { return __builtin_floorf(x); }
-FN f32 ceil_of(f32 x) { return __builtin_ceilf(x); }
-FN f32 saturated(f32 x) { return min(max(x, 0.0f), 1.0f); }
-FN f32 binary_log(f32 x) { return __builtin_log2f(x); }
-FN f32 binary_exp(f32 x) { return __builtin_exp2f(x); }
-FN f32 natural_log(f32 x) { return __builtin_logf(x); }
-FN f32 natural_exp(f32 x) { return __builtin_expf(x); }
-FN f32 angle(f32 y, f32 x) { return __builtin_atan2f(y, x); }
-FN f32 sine(f32 x) { return __builtin_sinf(x); }
-FN f32 cosine(f32 x) { return __builtin_cosf(x); }
-FN f64 square_root(f64 x) { return __builtin_sqrt(x); }
-FN f64 sine(f64 x) { return __builtin_sin(x); }
-FN f64 arc_cosine(f64 x) { return __builtin_acos(x); }
-FN f64 rounded_down(f64 x) { return __builtin_floor(x); }
+FN f32 floor(f32 x) { return __builtin_floorf(x); }
+FN f32 ceil(f32 x) { return __builtin_ceilf(x); }
+FN f32 saturate(f32 x) { return min(max(x, 0.0f), 1.0f); }
+FN f32 fast_log2(f32 x) { return __builtin_log2f(x); }
+FN f32 exp2(f32 x) { return __builtin_exp2f(x); }
+FN f32 fast_log(f32 x) { return __builtin_logf(x); }
+FN f32 fast_exp(f32 x) { return __builtin_expf(x); }
+FN f32 atan2(f32 y, f32 x) { return __builtin_atan2f(y, x); }
+FN f32 fast_sin(f32 x) { return __builtin_sinf(x); }
+FN f32 fast_cos(f32 x) { return __builtin_cosf(x); }
+FN f64 sqrt(f64 x) { return __builtin_sqrt(x); }
+FN f64 sin(f64 x) { return __builtin_sin(x); }
+FN f64 acos(f64 x) { return __builtin_acos(x); }
+FN f64 floor(f64 x) { return __builtin_floor(x); }
 // These saturate, as on CUDA. Converting a float that is out of range is undefined in C++.
 FN i32 floor_to_int(f32 x) { return i32(__builtin_floorf(min(max(x, -2.0e9f), 2.0e9f))); }
 FN i32 ceil_to_int(f32 x) { return -floor_to_int(-x); }
 FN i32 lowest_bit(u32 bits) { return __builtin_ctz(bits); }
-FN u32 bits_of(f32 x) {
+FN u32 to_bits(f32 x) {
     u32 bits;
     __builtin_memcpy(&bits, &x, 4);
     return bits;
 }
-FN f32 float_of(u32 bits) {
+FN f32 from_bits(u32 bits) {
     f32 x;
     __builtin_memcpy(&x, &bits, 4);
     return x;
@@ -176,7 +167,7 @@ FN void atomic_max(u64 *word, u64 value) {
         continue;
 }
 // Looking first keeps the cache line shared between cores.
-template <class T> FN void mark(T *word, T value) {
+template <class T> FN void store_relaxed(T *word, T value) {
     if (load_relaxed(word) != value) __atomic_store_n(word, value, __ATOMIC_RELAXED);
 }
 template <class T> FN T load_constant(const T *address) { return *address; }

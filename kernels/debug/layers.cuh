@@ -6,7 +6,7 @@
 // A medium is seen where it lets this much light through. A thinner one is seen at its mean, weighted by opacity.
 constexpr f32 SEEN_AT = 0.75f;
 
-struct MediumSighting {
+struct MediumLayerSample {
     // Sums, each term of which is weighted by opacity; once the medium is seen, just that place.
     f32 weight = 0.0f, distance = 0.0f;
     Vec3 voxel = {}, normal = {};
@@ -25,17 +25,17 @@ struct MediumSighting {
         weight += share;
         distance += t * share;
         voxel = voxel + position_at(to_voxels(frame.lens, ray, frame.geometry.tets + batch.site.tet), t) * share;
-        normal =
-            normal +
-            relief_of<GENERAL>(frame, sight_of(frame.lens, ray), batch, gradient_texel(frame.pool, batch.site)).xyz *
-                share;
+        normal = normal + normal_and_solidity<GENERAL>(frame, direction_of(frame.lens, ray), batch,
+                                                       gradient_texel(frame.pool, batch.site))
+                                  .xyz *
+                              share;
     }
 
     // A thin medium does not count in front of a surface.
     FN bool counts(f32 surface_depth) const { return is_seen || (weight > 0.0f && !(surface_depth < FAR)); }
 
-    FN Sighting sighting(const Lens &lens, const Ray &ray) const {
-        const Vec3 facing = largest_part(normal) > 0.0f ? normalized(normal) : sight_of(lens, ray) * -1.0f;
+    FN LayerSample sighting(const Lens &lens, const Ray &ray) const {
+        const Vec3 facing = max_abs_component(normal) > 0.0f ? normalize(normal) : direction_of(lens, ray) * -1.0f;
         return {voxel * (1.0f / weight), z_at(ray, distance / weight), facing, instance};
     }
 };

@@ -4,7 +4,7 @@
 #include "geometry/instances.cuh"
 
 FN f32 linear_from_srgb(f32 x) {
-    return x <= 0.04045f ? max(x, 0.0f) / 12.92f : natural_exp(2.4f * natural_log((x + 0.055f) / 1.055f));
+    return x <= 0.04045f ? max(x, 0.0f) / 12.92f : fast_exp(2.4f * fast_log((x + 0.055f) / 1.055f));
 }
 
 FN Vec3 linear_from_srgb(Vec3 c) { return {linear_from_srgb(c.x), linear_from_srgb(c.y), linear_from_srgb(c.z)}; }

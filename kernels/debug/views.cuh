@@ -10,7 +10,7 @@ struct DebugRadiance {
     static constexpr i32 BATCH = 1;
     static constexpr bool IS_SHADED = false, IS_BRANCHLESS = false;
     Vec3 color = {};
-    MediumSighting seen;
+    MediumLayerSample seen;
 
     FN void add(const Frame &frame, const Ray &ray, SampleBatch batch) {
         seen.add(frame, ray, batch);
@@ -31,7 +31,7 @@ FN bool is_flipped(const Frame &frame, u32 tet) {
 // How much of the pixel the edges cover, of the face by which its ray enters a tetrahedron.
 FN f32 wire_coverage(const Frame &frame, const Ray &ray, u32 index) {
     const Tet *tet = frame.geometry.tets + index;
-    const u32 face = passage(frame, ray, tet, 1).face;
+    const u32 face = hit_face(frame, ray, tet, 1).face;
     if (face == NONE) return 0.0f;
     // Homogeneous pixel coordinates about the ray, so a corner may lie behind the eye.
     const auto projected = [&](Vec3 corner) {
@@ -43,7 +43,7 @@ FN f32 wire_coverage(const Frame &frame, const Ray &ray, u32 index) {
         return abs(line.z) / max(length({line.x, line.y, 0.0f}), 1.0e-20f);
     };
     const Triangle p = face_of(frame, tet, face);
-    return saturated(1.0f - least_part({distance_to(p.a, p.b), distance_to(p.b, p.c), distance_to(p.c, p.a)}));
+    return saturate(1.0f - min_component({distance_to(p.a, p.b), distance_to(p.b, p.c), distance_to(p.c, p.a)}));
 }
 
 // What the views show of the cage along one ray.
@@ -82,7 +82,7 @@ FN void debug_view(const Frame &frame, u32 column, u32 row) {
     const f32 transmittance = medium_pass<GENERAL>(frame, column, row, first, radiance);
     const f32 surface = surface_depth(frame, pixel);
     const bool is_medium = radiance.seen.counts(surface);
-    const Sighting sighting = is_medium ? radiance.seen.sighting(frame.lens, ray) : Sighting{{}, surface, {}, 0};
+    const LayerSample sighting = is_medium ? radiance.seen.sighting(frame.lens, ray) : LayerSample{{}, surface, {}, 0};
     if (frame.debug.sightings) {
         if (is_medium || !(surface < FAR)) frame.debug.sightings[pixel] = sighting;
         return;

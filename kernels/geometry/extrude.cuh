@@ -5,7 +5,7 @@
 #include "geometry/instances.cuh"
 
 // The line from the inner to the outer vertex counts as much as this many edges.
-constexpr u32 POST_WEIGHT = 6;
+constexpr u32 EXTRUSION_WEIGHT = 6;
 
 // Finds the linear map that best takes some posed vectors to their rest vectors, by least squares.
 struct MapFit {
@@ -32,30 +32,30 @@ FN VertexFrame solve(const MapFit &fit) {
     VertexFrame frame;
     f32 size = 1.0e-20f;
     for (u32 i = 0; i < 3; ++i) {
-        frame.voxel_from_view[i] = {map_vector(adjugate, fit.mixed[i]), 0.0f};
+        frame.voxel_from_view[i] = {transform_vector(adjugate, fit.mixed[i]), 0.0f};
         size += dot(frame.voxel_from_view[i].xyz, frame.voxel_from_view[i].xyz);
     }
-    for (Vec4 &row : frame.voxel_from_view) row = row * inverse_square_root(size);
+    for (Vec4 &row : frame.voxel_from_view) row = row * rsqrt(size);
     return frame;
 }
 
-// A skin vertex with the directions in which it is extruded.
-struct Post {
+// A base vertex with the directions in which it is extruded.
+struct Extrusion {
     Vec3 normal, outward;
     // Offsets are multiples of this, so they follow the mesh's scale.
-    f32 girth;
+    f32 fan_length;
 };
 
 // A group of `lanes` threads shares out the vertex's fan.
-FN Post post_of(const Shell &shell, const Vec3 *posed, u32 vertex, u32 lane, u32 lanes) {
+FN Extrusion extrusion_of(const Shell &shell, const Vec3 *posed, u32 vertex, u32 lane, u32 lanes) {
     const Vec3 centre = posed[vertex];
     const u32 first = shell.fan_starts[vertex] + lane, end = shell.fan_starts[vertex + 1];
-    f32 girth = 0.0f;
+    f32 fan_length = 0.0f;
     for (u32 n = first; n < end; n += lanes) {
-        girth += length(posed[shell.fans[n].next] - centre);
-        girth += length(posed[shell.fans[n].previous] - centre);
+        fan_length += length(posed[shell.fans[n].next] - centre);
+        fan_length += length(posed[shell.fans[n].previous] - centre);
     }
-    girth = group_sum(girth, lanes);
+    fan_length = group_sum(fan_length, lanes);
 
     Vec3 normal = splat(0.0f), along_border = splat(0.0f);
     for (u32 n = first; n < end; n += lanes) {
@@ -63,36 +63,36 @@ FN Post post_of(const Shell &shell, const Vec3 *posed, u32 vertex, u32 lane, u32
         const Vec3 a = posed[corner.next] - centre, b = posed[corner.previous] - centre;
         const Vec3 area = cross(a, b);
         const f32 size = length(area);
-        const f32 least = shell.offsets[vertex].sliver * girth * max(length(a), length(b));
-        if (size > 0.0f) normal = normal + area * (angle(size, dot(a, b)) / max(size, least));
-        if (corner.borders & BORDER_NEXT) along_border = along_border + normalized(a);
-        if (corner.borders & BORDER_PREVIOUS) along_border = along_border - normalized(b);
+        const f32 least = shell.offsets[vertex].sliver * fan_length * max(length(a), length(b));
+        if (size > 0.0f) normal = normal + area * (atan2(size, dot(a, b)) / max(size, least));
+        if (corner.borders & BORDER_NEXT) along_border = along_border + normalize(a);
+        if (corner.borders & BORDER_PREVIOUS) along_border = along_border - normalize(b);
     }
-    normal = normalized(group_sum(normal, lanes));
-    return {normal, normalized(cross(group_sum(along_border, lanes), normal)), girth};
+    normal = normalize(group_sum(normal, lanes));
+    return {normal, normalize(cross(group_sum(along_border, lanes), normal)), fan_length};
 }
 
 FN void extrude(const Frame &frame, u32 item) {
     const Member member = member_of(frame, item, BATCH_VERTICES);
-    if (!member.body) return;
-    const Level &level = *member.body->level;
+    if (!member.visible) return;
+    const Level &level = *member.visible->level;
     if (level.kind != CAGE_SHELL || member.index >= level.points.count) return;
     const Shell shell = level.shell;
     const Vec3 *posed = frame.geometry.points + member.first;
     const u32 vertex = member.index, inner = member.first + 2 * vertex;
     const Offsets offsets = shell.offsets[vertex];
-    const Post post = post_of(shell, posed, vertex, 0, 1);
-    const Vec3 base = posed[vertex] + post.outward * (offsets.rim * post.girth);
-    frame.geometry.vertices[inner] = base - post.normal * (offsets.inner * post.girth);
-    frame.geometry.vertices[inner + 1] = base + post.normal * (offsets.outer * post.girth);
+    const Extrusion extrusion = extrusion_of(shell, posed, vertex, 0, 1);
+    const Vec3 base = posed[vertex] + extrusion.outward * (offsets.rim * extrusion.fan_length);
+    frame.geometry.vertices[inner] = base - extrusion.normal * (offsets.inner * extrusion.fan_length);
+    frame.geometry.vertices[inner + 1] = base + extrusion.normal * (offsets.outer * extrusion.fan_length);
 
     MapFit fit;
     for (u32 n = shell.fan_starts[vertex]; n < shell.fan_starts[vertex + 1]; ++n) {
         const u32 ends[2] = {shell.fans[n].next, shell.fans[n].previous};
         for (const u32 end : ends) add_pair(fit, shell.rest[end] - shell.rest[vertex], posed[end] - posed[vertex]);
     }
-    const Vec3 rest_post = level.rest[2 * vertex + 1] - level.rest[2 * vertex];
-    for (u32 i = 0; i < POST_WEIGHT; ++i)
-        add_pair(fit, rest_post, post.normal * ((offsets.inner + offsets.outer) * post.girth));
+    const Vec3 rest_extrusion = level.rest[2 * vertex + 1] - level.rest[2 * vertex];
+    for (u32 i = 0; i < EXTRUSION_WEIGHT; ++i)
+        add_pair(fit, rest_extrusion, extrusion.normal * ((offsets.inner + offsets.outer) * extrusion.fan_length));
     frame.geometry.frames[inner] = frame.geometry.frames[inner + 1] = solve(fit);
 }

@@ -8,15 +8,13 @@
 // A time this little before a key counts as the key's own, as files round their times to f32.
 constexpr f64 KEY_SLACK = 1.0e-6;
 
-FN Double4 unit_quaternion(Double4 q) {
-    return dot(q, q) > 0.0 ? q * (1.0 / square_root(dot(q, q))) : Double4{{}, 1.0};
-}
+FN Double4 unit_quaternion(Double4 q) { return dot(q, q) > 0.0 ? q * (1.0 / sqrt(dot(q, q))) : Double4{{}, 1.0}; }
 
 FN Double4 slerp(Double4 from, Double4 to, f64 share) {
     const f64 closeness = dot(from, to), sign = closeness < 0.0 ? -1.0 : 1.0;
     if (closeness * sign > 1.0 - 1.0e-12) return from;
-    const f64 turn = arc_cosine(closeness * sign);
-    return from * sine((1.0 - share) * turn) + to * (sign * sine(share * turn));
+    const f64 turn = acos(closeness * sign);
+    return from * sin((1.0 - share) * turn) + to * (sign * sin(share * turn));
 }
 
 // A rotation comes to any scale.
@@ -57,26 +55,26 @@ FN Vec4 quaternion_of(Vec3 x, Vec3 y, Vec3 z) {
         q = y.y <= -x.x ? Vec4{{x.z + z.x, y.z + z.y, 1.0f - x.x - y.y + z.z}, x.y - y.x}
                         : Vec4{{y.z - z.y, z.x - x.z, x.y - y.x}, 1.0f + x.x + y.y + z.z};
     }
-    return q * inverse_square_root(dot(q, q));
+    return q * rsqrt(dot(q, q));
 }
 
-FN void split_into_dual_quaternion(Control &out) {
-    const Vec3 x = map_vector(out.rows, {1, 0, 0}), y = map_vector(out.rows, {0, 1, 0}),
-               z = map_vector(out.rows, {0, 0, 1});
+FN void split_into_dual_quaternion(JointPose &out) {
+    const Vec3 x = transform_vector(out.rows, {1, 0, 0}), y = transform_vector(out.rows, {0, 1, 0}),
+               z = transform_vector(out.rows, {0, 0, 1});
     const f32 sign = dot(x, cross(y, z)) < 0.0f ? -1.0f : 1.0f;
-    const Vec3 shift = map_point(out.rows, {}) * 0.5f;
+    const Vec3 shift = transform_point(out.rows, {}) * 0.5f;
     out.scale = {sign * length(x), length(y), length(z)};
-    out.real = quaternion_of(normalized(x) * sign, normalized(y), normalized(z));
+    out.real = quaternion_of(normalize(x) * sign, normalize(y), normalize(z));
     out.dual = {shift * out.real.w + cross(shift, out.real.xyz), -dot(shift, out.real.xyz)};
 }
 
-FN void control(const Frame &frame, u32 item) {
-    const Member member = member_of(frame, item, BATCH_CONTROLS);
-    if (!member.body || !member.body->clip->is_rigged) return;
-    const Rig &rig = member.body->model->rig;
-    const Track *tracks = member.body->clip->tracks;
-    const PoseKey &key = member.body->key;
-    Control &out = frame.geometry.controls[item];
+FN void pose_joint(const Frame &frame, u32 item) {
+    const Member member = member_of(frame, item, BATCH_JOINTS);
+    if (!member.visible || !member.visible->clip->is_rigged) return;
+    const Rig &rig = member.visible->model->rig;
+    const Track *tracks = member.visible->clip->tracks;
+    const PoseKey &key = member.visible->key;
+    JointPose &out = frame.geometry.joint_poses[item];
     if (member.index < rig.morph_count)
         out.morph = f32(track_at(tracks[3 * rig.node_count + member.index], key.time, false).xyz.x);
     if (member.index >= rig.joint_count) return;

@@ -10,9 +10,9 @@ constexpr f32 MAX_STRETCH = 8192.0f;
 constexpr f32 PLANE_ROUNDING = 4.0e-7f;
 
 // Whether a tetrahedron holds anything that shows.
-FN bool is_kept(const Level &cage, const LookTable &look, u32 index) {
+FN bool is_kept(const Level &cage, const TransferTable &table, u32 index) {
     return index < cage.tet_count && (cage.masks[index] & cage.bit) &&
-           (!cage.ranges || shows_any(look, cage.ranges[index / CELL_TETS]));
+           (!cage.ranges || shows_any(table, cage.ranges[index / CELL_TETS]));
 }
 
 // Six times the signed volume. A tetrahedron and its neighbours all get the same bits.
@@ -60,8 +60,8 @@ FN void set_map(Tet &tet, const Vec3 *posed, const Vec3 *rest, f32 volume) {
 FN u32 set_exits(const Lens &lens, Tet &tet, const PosedTet &posed, bool is_exact) {
     f32 reach = 0.0f, size = 0.0f, narrowest = FAR;
     for (const Vec3 &corner : posed.corners) {
-        reach = max(largest_part(corner), reach);
-        size = max(largest_part(corner - posed.corners[0]), size);
+        reach = max(max_abs_component(corner), reach);
+        size = max(max_abs_component(corner - posed.corners[0]), size);
         narrowest = min(pixel_width(lens, corner.z), narrowest);
     }
     const f32 sight = lens.pixel_size + reach * lens.pixel_growth;
@@ -73,7 +73,7 @@ FN u32 set_exits(const Lens &lens, Tet &tet, const PosedTet &posed, bool is_exac
     UNROLLED for (u32 face = 0; face < 4; ++face) {
         const Triangle corners = face_of(posed.corners, face);
         const Vec3 ab = corners.b - corners.a, ac = corners.c - corners.a, normal = cross(ab, ac);
-        const f32 offset = dot(normal, corners.a), edges = largest_part(ab) + largest_part(ac);
+        const f32 offset = dot(normal, corners.a), edges = max_abs_component(ab) + max_abs_component(ac);
         const f32 facing = lens.pixel_size * normal.z + lens.pixel_growth * offset;
         const f32 inward = facing * f32(side_of_face(posed.orientation, face));
         // Rounding may turn a face that is seen edge on either way.
@@ -101,12 +101,12 @@ FN u32 set_exits(const Lens &lens, Tet &tet, const PosedTet &posed, bool is_exac
 
 FN void setup(const Frame &frame, u32 item) {
     const Member member = member_of(frame, item, BATCH_TETS);
-    if (!member.body) return;
-    const Level &cage = *member.body->level;
-    const LookTable &look = frame.pool.looks[member.body->volume.tree / 2];
-    if (!is_kept(cage, look, member.index)) return;
+    if (!member.visible) return;
+    const Level &cage = *member.visible->level;
+    const TransferTable &table = frame.pool.transfer_tables[member.visible->volume.tree / 2];
+    if (!is_kept(cage, table, member.index)) return;
 
-    const u32 first_vertex = member.body->first_batch * BATCH_VERTICES;
+    const u32 first_vertex = member.visible->first_batch * BATCH_VERTICES;
     const Vec3 *vertices = frame.geometry.vertices + first_vertex;
     const TetLinks links = load_aligned(&cage.links[member.index]);
     const f32 volume = signed_volume(vertices, links);
@@ -117,7 +117,7 @@ FN void setup(const Frame &frame, u32 item) {
     Vec3 rest[4];
     UNROLLED for (u32 i = 0; i < 4; ++i) {
         const u32 link = links.neighbours[i];
-        const bool goes_on = walks && link != NONE && is_kept(cage, look, link >> 2) &&
+        const bool goes_on = walks && link != NONE && is_kept(cage, table, link >> 2) &&
                              is_joined(cage, vertices, posed.orientation, i, link);
         posed.beyond[i] = goes_on ? member.first + (link >> 2) : NONE;
         posed.corners[i] = vertices[links.vertices[i]];

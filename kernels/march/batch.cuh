@@ -9,7 +9,7 @@
 constexpr i32 MAX_BATCH = 4;
 
 // Where a batch lies among the voxels.
-struct Site {
+struct SampleSite {
     u32 tet, instance;
     // The brick, and the place in it, from 0 to 1.
     BrickInfo brick;
@@ -25,7 +25,7 @@ struct SampleBatch {
     // The distances between which it lies, and of its middle, weighted by opacity.
     f32 from, to, middle;
     // Its middle in the brick, and a scalar's mean place in the look's table.
-    Site site;
+    SampleSite site;
     f32 place;
     // The distance between its samples.
     f32 step;
@@ -74,8 +74,8 @@ FN f32 accumulate(const Frame &frame, const Ray &ray, const Samples<N> &samples,
         // A scalar's sample stands for the step before it, whose middle may lie in another brick.
         const f32 inverse = 1.0f / sums.color.w, middle = sums.number * inverse + (0.5f - lag_of(is_scalar));
         const Vec3 at = place_in(visit, span, middle);
-        const Site site = {
-            tet, span.instance, visit.brick, {saturated(at.x), saturated(at.y), saturated(at.z)}, span.level};
+        const SampleSite site = {
+            tet, span.instance, visit.brick, {saturate(at.x), saturate(at.y), saturate(at.z)}, span.level};
         const SampleBatch batch = {
             sums.color,           before,   from, from + count * span.step, (span.next + middle) * span.step, site,
             sums.place * inverse, span.step};

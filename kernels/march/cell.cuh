@@ -39,7 +39,7 @@ FN f32 first_root(const Cubic &f) {
     if (f.c0 >= 0.0f) return 0.0f;
     // Only the local maximum can reach 0 and fall back. Of the two forms of that root of f′, one does not cancel.
     const f32 discriminant = f.c2 * f.c2 - 3.0f * f.c3 * f.c1;
-    const f32 root = square_root(max(discriminant, 0.0f));
+    const f32 root = sqrt(max(discriminant, 0.0f));
     const f32 peak = f.c2 < 0.0f ? f.c1 / (root - f.c2) : -(f.c2 + root) / (3.0f * f.c3);
     const bool by_peak = discriminant > 0.0f && peak > 0.0f && peak < 1.0f && value_at(f, peak) >= 0.0f;
     f32 low = 0.0f, high = by_peak ? peak : 1.0f;

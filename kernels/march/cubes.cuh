@@ -14,38 +14,38 @@ FN Samples<1> cube_in(const Frame &frame, const VolumeParams &volume, u32 node, 
                          load_aligned(&frame.pool.bricks[slot_of(node)])};
     if (!volume.is_scalar)
         return {{filter_color(frame.pool, node, ((cell & 7) + 1) << TICK_BITS)}, {scale_of(node)}, {}};
-    Samples<1> cube = sample_scalars<1>(frame.pool, look_of<GENERAL>(frame, volume), {}, visit, lengths, NO_VALUE);
+    Samples<1> cube = sample_scalars<1>(frame.pool, table_of<GENERAL>(frame, volume), {}, visit, lengths, NO_VALUE);
     recolor(frame.pool, {}, visit, cube);
     return cube;
 }
 
 // A stretch of ray with one colour: a cube, or empty space.
-struct Stretch {
+struct Run {
     Samples<1> matter;
     i32 level;
     f32 end;
 };
 
-FN Stretch stretch_from(const Frame &frame, const Ray &ray, Cursor &cursor, const Segment &segment, f32 t, f32 end) {
+FN Run run_from(const Frame &frame, const Ray &ray, Cursor &cursor, const Segment &segment, f32 t, f32 end) {
     // Cubes do not fade, so they change level where a surface does.
     const f32 scale = footprint_scale(frame, segment) * frame.march.medium_coarsening;
     const Detail detail = detail_at(frame.lens, ray, segment.volume, scale, SURFACE_BIAS, t, end);
-    Stretch stretch = {{}, detail.level, end};
+    Run run = {{}, detail.level, end};
     enter(cursor, segment.volume, MEDIUM);
     for (bool is_due = true; is_due;) {
-        const Line line = line_at(segment, stretch.level, true);
+        const Line line = line_at(segment, run.level, true);
         const f32 ahead =
-            just_after(t + LOOK_AHEAD * two_to(stretch.level) * segment.voxel_length * frame.lens.inverse_step);
+            just_after(t + LOOK_AHEAD * exp2i(run.level) * segment.voxel_length * frame.lens.inverse_step);
         const Int3 mirrored = cell_at(line, ahead), cell = unmirrored(line, mirrored);
-        const u32 node = look_up(frame, cursor, cell, stretch.level);
+        const u32 node = look_up(frame, cursor, cell, run.level);
         const i32 clear = clear_bits(frame.pool, node, cell);
-        const f32 exit = least_part(distances_to(line, far_corner(mirrored, max(clear, 0))));
-        stretch.end = min(max(min(exit, detail.until), ahead), end);
-        if (clear < 0) stretch.matter = cube_in(frame, segment.volume, node, cell);
+        const f32 exit = min_component(distances_to(line, far_corner(mirrored, max(clear, 0))));
+        run.end = min(max(min(exit, detail.until), ahead), end);
+        if (clear < 0) run.matter = cube_in(frame, segment.volume, node, cell);
         is_due = is_missing(node);
-        if (is_due) stretch.level = parent_level(node, stretch.level);
+        if (is_due) run.level = parent_level(node, run.level);
     }
-    return stretch;
+    return run;
 }
 
 template <class Accumulator>
@@ -55,14 +55,14 @@ FN void march_cubes(const Frame &frame, const Ray &ray, MediumRay &at, Accumulat
         activate<GENERAL>(frame, at, active, t);
         f32 until = min(at.limit, at.stop), most = 0.0f;
         Mixture<1> mixture;
-        Site site = {};
+        SampleSite site = {};
         for_each_active(frame, ray, active, t, [&](const Walk &walk, Fragment &) {
             const Segment segment = segment_in<GENERAL>(frame, ray, walk.tet);
-            const Stretch stretch = stretch_from(frame, ray, at.cursor, segment, t, min(walk.exit, at.stop));
-            const f32 opacity = stretch.matter.colors[0].w * stretch.matter.gains[0];
-            mixture.add(stretch.matter, walk.tet, segment.instance, segment.volume.density);
-            until = min(stretch.end, until);
-            if (opacity > most) site = {walk.tet, segment.instance, {{}, 0.0f, NONE}, {}, stretch.level};
+            const Run run = run_from(frame, ray, at.cursor, segment, t, min(walk.exit, at.stop));
+            const f32 opacity = run.matter.colors[0].w * run.matter.gains[0];
+            mixture.add(run.matter, walk.tet, segment.instance, segment.volume.density);
+            until = min(run.end, until);
+            if (opacity > most) site = {walk.tet, segment.instance, {{}, 0.0f, NONE}, {}, run.level};
             most = max(opacity, most);
         });
         if (most > 0.0f) {

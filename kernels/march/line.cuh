@@ -7,7 +7,7 @@
 struct Line {
     Vec3 origin, velocity;
     // Distance per cell along each axis.
-    Vec3 pace;
+    Vec3 inverse_velocity;
     // -1 for an axis that is mirrored, and else 0.
     Int3 mirror;
 };
@@ -16,9 +16,10 @@ struct Line {
 FN Line line_at(const Segment &segment, i32 level, bool cubes) {
     const Vec3 way = segment.velocity,
                signs = {way.x < 0.0f ? -1.0f : 1.0f, way.y < 0.0f ? -1.0f : 1.0f, way.z < 0.0f ? -1.0f : 1.0f};
-    const Vec3 velocity = way * signs * two_to(-level);
-    const Vec3 origin = cubes ? segment.origin * two_to(-level) : grid_from_voxel(segment.origin, level);
-    return {origin * signs, velocity, pace_of(velocity), {-i32(way.x < 0.0f), -i32(way.y < 0.0f), -i32(way.z < 0.0f)}};
+    const Vec3 velocity = way * signs * exp2i(-level);
+    const Vec3 origin = cubes ? segment.origin * exp2i(-level) : grid_from_voxel(segment.origin, level);
+    return {
+        origin * signs, velocity, safe_inverse(velocity), {-i32(way.x < 0.0f), -i32(way.y < 0.0f), -i32(way.z < 0.0f)}};
 }
 
 // The line's own cell at a distance. Mirroring keeps aligned cubes aligned.
@@ -35,7 +36,7 @@ FN Int3 far_corner(Int3 cell, i32 bits) {
 }
 
 // The distance at which the line passes a corner, along each axis.
-FN Vec3 distances_to(const Line &line, Int3 corner) { return (to_float(corner) - line.origin) * line.pace; }
+FN Vec3 distances_to(const Line &line, Int3 corner) { return (to_float(corner) - line.origin) * line.inverse_velocity; }
 
 // The cell after the cube that the line leaves at distance t. No axis ever steps back, so a cast always ends.
 FN Int3 next_cell(const Line &line, Int3 cell, Int3 corner, Vec3 exits, f32 t) {

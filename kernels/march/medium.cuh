@@ -136,7 +136,7 @@ FN void march_lean(const Frame &frame, const Ray &ray, MediumRay &at, Accumulato
 // `first` is the head of the pixel's sorted list, which is used up.
 template <Variant variant, class Accumulator>
 FN f32 march_medium(const Frame &frame, const Ray &ray, u32 first, f32 stop, f32 bias, Accumulator &accumulator) {
-    MediumRay at = {NONE, FAR, min(stop, end_of(frame, ray)), bias, {MEDIUM, variant == LONE_SCALARS}};
+    MediumRay at = {NONE, FAR, min(stop, end_of(frame, ray)), bias, {MEDIUM, variant == SINGLE_SCALARS}};
     set_waiting(frame, at, first);
     if (variant == GENERAL && frame.march.has_cubic_media) {
         march_cubes(frame, ray, at, accumulator);

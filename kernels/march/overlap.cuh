@@ -17,12 +17,12 @@ template <Variant variant, class Accumulator>
 FN void march_overlap(const Frame &frame, const Ray &ray, MediumRay &at, f32 step, Accumulator &accumulator) {
     // A scalar must know its last sample before the others have had their say, so it takes one at a time.
     // So does a lit ray, for which more would take registers from the usual loop.
-    constexpr i32 N = variant == LONE_COLORS && !Accumulator::IS_SHADED ? MAX_BATCH : 1;
+    constexpr i32 N = variant == SINGLE_COLORS && !Accumulator::IS_SHADED ? MAX_BATCH : 1;
     u32 active = NONE, in_matter = 2;
     f32 now = at.limit;
     for (f32 t = now; (in_matter > 1) & (t < at.stop) & !is_opaque(frame, at.transmittance);) {
         activate<variant>(frame, at, active, t);
-        f32 count = min(f32(N), ceil_of((min(at.limit, at.stop) - t) * inverse_power(step))), finest = FAR;
+        f32 count = min(f32(N), ceil((min(at.limit, at.stop) - t) * inverse_power(step))), finest = FAR;
         Mixture<N> mixture;
         // The most opaque chain stands for all, where the light asks for a gradient.
         struct {
@@ -71,7 +71,7 @@ FN void march_overlap(const Frame &frame, const Ray &ray, MediumRay &at, f32 ste
         at.covered = t + (count - lag_of(at.cursor.is_scalar)) * step;
         now = t + (count - 1.0f) * step + min(finest, step);
         step = in_matter > 0 ? finest : step;
-        t = ceil_of(now * inverse_power(step)) * step;
+        t = ceil(now * inverse_power(step)) * step;
     }
     activate<variant>(frame, at, active, now);
     deactivate(frame, at, active, now);

@@ -6,20 +6,20 @@
 // Multiplies an opacity over one voxel edge to give that over `length` of them. For a faint one, rounding would lose
 // more than taking it as linear does.
 FN f32 gain_over(f32 alpha, f32 length) {
-    const f32 opacity = 1.0f - binary_exp(length * binary_log(max(1.0f - alpha, 1.0e-9f)));
-    return alpha * length > 1.0e-3f ? quotient(opacity, alpha) : length;
+    const f32 opacity = 1.0f - exp2(length * fast_log2(max(1.0f - alpha, 1.0e-9f)));
+    return alpha * length > 1.0e-3f ? fast_divide(opacity, alpha) : length;
 }
 
 // An opacity as an optical depth, over that opacity.
 FN f32 depth_per_opacity(f32 alpha) {
-    const f32 depth = -natural_log(max(1.0f - alpha, 1.0e-9f));
-    return alpha > 1.0e-3f ? quotient(depth, alpha) : 1.0f + 0.5f * alpha;
+    const f32 depth = -fast_log(max(1.0f - alpha, 1.0e-9f));
+    return alpha > 1.0e-3f ? fast_divide(depth, alpha) : 1.0f + 0.5f * alpha;
 }
 
 // (1 − exp(−depth)) / depth, by a fit that is exact at 0 and gives every opacity to within 0.001.
 FN f32 opacity_per_depth(f32 depth) {
     const f32 rise = 1.0f + depth * (0.5f + depth * (0.210748f + depth * (-0.025821f + depth * 0.034248f)));
-    return quotient(rise, 1.0f + depth * rise);
+    return fast_divide(rise, 1.0f + depth * rise);
 }
 
 // Sample i is `colors[i]` times `gains[i]`: its opacity over the length that it stands for, and its colour times that.
@@ -74,23 +74,23 @@ FN Samples<N> sample_colors(const Pool &pool, const Span &span, const Visit &vis
 
 // The value is filtered first. The look is then integrated from the sample before, whose place `previous` has.
 template <i32 N>
-FN Samples<N> sample_scalars(const Pool &pool, const LookTable &look, const Span &span, const Visit &visit,
+FN Samples<N> sample_scalars(const Pool &pool, const TransferTable &table, const Span &span, const Visit &visit,
                              const f32 *lengths, f32 previous) {
     Samples<N> samples = {};
     const ValueRange range = visit.brick.range;
-    const f32 lowest = place_of(look, range.min), extent = (range.max - range.min) * look.places_a_value;
+    const f32 lowest = place_of(table, range.min), extent = (range.max - range.min) * table.places_a_value;
     ScalarTexel texels[N] = {};
     const Anchor first = anchor_at(pool, visit.node, visit.within);
     UNROLLED for (i32 i = 0; i < N; ++i) {
         if (i == 0 || f32(i) < visit.count) texels[i] = filter_scalar(pool, moved(first, span.stride, f32(i)));
     }
-    UNROLLED for (i32 i = 0; i < N; ++i) samples.places[i] = saturated(lowest + texels[i].share * extent);
+    UNROLLED for (i32 i = 0; i < N; ++i) samples.places[i] = saturate(lowest + texels[i].share * extent);
     // A brick's range takes in a voxel all round, so after one that was skipped the first sample is clear.
-    TableEntry from = entry_near(look, previous < 0.0f ? samples.places[0] : previous, true);
+    TableEntry from = entry_near(table, previous < 0.0f ? samples.places[0] : previous, true);
     UNROLLED for (i32 i = 0; i < N; ++i) {
         if (SKIPPING_PAYS && f32(i) >= visit.count) break;
-        const TableEntry to = entry_near(look, samples.places[i], i & 1);
-        const f32 gain = quotient(texels[i].coverage * lengths[i > 0], bins_between(from, to, i & 1));
+        const TableEntry to = entry_near(table, samples.places[i], i & 1);
+        const f32 gain = fast_divide(texels[i].coverage * lengths[i > 0], bins_between(from, to, i & 1));
         samples.colors[i] = to.integral - from.integral;
         samples.gains[i] = gain * opacity_per_depth(samples.colors[i].w * gain);
         from = to;
@@ -108,8 +108,8 @@ template <i32 N> FN void recolor(const Pool &pool, const Span &span, const Visit
     }
 }
 
-template <Variant variant> FN LookTable look_of(const Frame &frame, const VolumeParams &volume) {
-    return variant == GENERAL ? frame.pool.looks[volume.tree / 2] : frame.march.lone_look;
+template <Variant variant> FN TransferTable table_of(const Frame &frame, const VolumeParams &volume) {
+    return variant == GENERAL ? frame.pool.transfer_tables[volume.tree / 2] : frame.march.single_table;
 }
 
 // The samples of a visit, which has at most N. `place` is that of the chain's sample before.
@@ -121,7 +121,7 @@ FN Samples<N> take_samples(const Frame &frame, const VolumeParams &volume, const
     const f32 lengths[2] = {first_length(span, covered, place != NO_VALUE, volume.is_scalar) * edges,
                             span.step * edges};
     if (!volume.is_scalar) return sample_colors<N>(frame.pool, span, visit, lengths);
-    Samples<N> samples = sample_scalars<N>(frame.pool, look_of<variant>(frame, volume), span, visit, lengths, place);
+    Samples<N> samples = sample_scalars<N>(frame.pool, table_of<variant>(frame, volume), span, visit, lengths, place);
     if (variant == GENERAL) recolor(frame.pool, span, visit, samples);
     return samples;
 }

@@ -16,16 +16,16 @@ struct Segment : VoxelRay {
 template <Variant variant> FN Segment segment_in(const Frame &frame, const Ray &ray, u32 index) {
     const Tet *tet = frame.geometry.tets + index;
     const TetTraits traits = load_aligned(&tet->traits);
-    const VoxelRay course = to_voxels(frame.lens, ray, tet);
-    const f32 voxel_length = frame.lens.step * inverse_square_root(dot(course.velocity, course.velocity) + 1.0e-30f);
+    const VoxelRay voxel_ray = to_voxels(frame.lens, ray, tet);
+    const f32 voxel_length = frame.lens.step * rsqrt(dot(voxel_ray.velocity, voxel_ray.velocity) + 1.0e-30f);
     const u32 instance = variant == GENERAL ? instance_of(traits) : 0;
-    return {course, voxel_length, traits.compression, instance, volume_of<variant>(frame, instance)};
+    return {voxel_ray, voxel_length, traits.compression, instance, volume_of<variant>(frame, instance)};
 }
 
 // Multiplies a pixel's width to give its *footprint*, in voxels. The map scales volumes by `compression` and the ray by
 // 1 / `voxel_length`, so the pixel's area by their ratio.
 FN f32 footprint_scale(const Frame &frame, const Segment &segment) {
-    return frame.march.footprint_scale * square_root(segment.compression * segment.voxel_length);
+    return frame.march.footprint_scale * sqrt(segment.compression * segment.voxel_length);
 }
 
 // A level of detail, and the distance at which it ends.
@@ -44,7 +44,8 @@ FN Detail detail_at(const Lens &lens, const Ray &ray, const VolumeParams &volume
     const auto biased_at = [&](f32 at) { return clamp(scale * bias * pixel_width(lens, z_at(ray, at)), least, most); };
     if (biased_at(end) < 1.0f) return {0, end};
     const i32 level = floor_log2(biased_at(t)) + 1;
-    const f32 change = two_to(level), z = quotient(quotient(change, scale * bias) - lens.pixel_size, lens.pixel_growth);
+    const f32 change = exp2i(level),
+              z = fast_divide(fast_divide(change, scale * bias) - lens.pixel_size, lens.pixel_growth);
     const bool changes = (change <= most) & (lens.pixel_growth > 0.0f);
     // Rounding may put the change behind t.
     return {level, changes ? min(max(distance_at_z(ray, z), just_after(t + 0.25f)), end) : end};

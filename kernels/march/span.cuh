@@ -13,14 +13,15 @@ constexpr f32 MAX_STEP_FACTOR = 8.0f;
 // Each ray changes level at a footprint of its own, so a fade costs nothing, and the mean of many rays is the blend.
 // The dither is the R2 sequence (Roberts 2018).
 FN f32 medium_bias(const Lens &lens, u32 column, u32 row) {
-    const f32 share = f32((column * 0xc13fa9a9u + row * 0x91e10da5u + lens.dither) >> 8) * two_to(-24);
+    const f32 share = f32((column * 0xc13fa9a9u + row * 0x91e10da5u + lens.dither) >> 8) * exp2i(-24);
     return 1.0f / (0.01f * f32(FADE_END_PERCENT) - share * lens.fade_width);
 }
 
 // The samples of a segment from some distance on, as long as they have one level of detail.
 struct Span {
-    // Sample n lies at distance n·step, and at `origin + n·stride` in bricks of its level. `pace` is 1 / `stride`.
-    Vec3 origin, stride, pace;
+    // Sample n lies at distance n·step, and at `origin + n·stride` in bricks of its level. `inverse_velocity` is 1 /
+    // `stride`.
+    Vec3 origin, stride, inverse_velocity;
     f32 step;
     // The number of the next sample, and of the first beyond the span, which ends at distance `end`.
     f32 next = 0.0f, last = 0.0f, end = -FAR;
@@ -30,22 +31,22 @@ struct Span {
 
 // The step that suits a segment at a level.
 FN f32 step_for(const Segment &segment, Detail detail) {
-    const f32 usual = segment.volume.step_scale;
+    const f32 base_step = segment.volume.step_scale;
     const f32 fitting =
-        clamp(STEP_SLACK * segment.voxel_length, usual * (1.0f / MAX_STEP_FACTOR), usual * MAX_STEP_FACTOR);
+        clamp(STEP_SLACK * segment.voxel_length, base_step * (1.0f / MAX_STEP_FACTOR), base_step * MAX_STEP_FACTOR);
     // A step that floats cannot tell from the distance would never get anywhere.
-    return power_below(max(fitting * two_to(detail.level), abs(detail.until) * two_to(-21)));
+    return power_below(max(fitting * exp2i(detail.level), abs(detail.until) * exp2i(-21)));
 }
 
 FN Span span_of(const Segment &segment, Detail detail, f32 step, f32 t) {
-    const f32 bricks = two_to(-3 - detail.level), rate = inverse_power(step);
+    const f32 bricks = exp2i(-3 - detail.level), rate = inverse_power(step);
     // Along no axis does it stand quite still.
     const Vec3 stride = segment.velocity * (bricks * step) + splat(1.0e-24f),
-               pace = {1.0f / stride.x, 1.0f / stride.y, 1.0f / stride.z};
-    const f32 next = ceil_of(t * rate), last = ceil_of(detail.until * rate);
+               inverse_velocity = {1.0f / stride.x, 1.0f / stride.y, 1.0f / stride.z};
+    const f32 next = ceil(t * rate), last = ceil(detail.until * rate);
     return {segment.origin * bricks + splat(0.5f / 8),
             stride,
-            pace,
+            inverse_velocity,
             step,
             next,
             last,
@@ -65,32 +66,33 @@ struct Visit {
 };
 
 FN Visit visit_next(const Frame &frame, Cursor &cursor, const Span &span) {
-    const Vec3 point = span.origin + span.stride * span.next, pace = span.pace;
+    const Vec3 point = span.origin + span.stride * span.next, inverse_velocity = span.inverse_velocity;
     const Int3 brick = floor_to_int(point);
     const u32 node = look_up_brick(frame, cursor, brick, span.level);
     const i32 bits = is_resident(node) ? 0 : size_bits(node) - 3;
     const Vec3 within = point - to_float(brick & -(1 << bits));
-    const auto exit = [side = two_to(bits)](f32 at, f32 steps) { return side * max(steps, 0.0f) - at * steps; };
-    const f32 steps = least_part({exit(within.x, pace.x), exit(within.y, pace.y), exit(within.z, pace.z)});
+    const auto exit = [side = exp2i(bits)](f32 at, f32 steps) { return side * max(steps, 0.0f) - at * steps; };
+    const f32 steps = min_component(
+        {exit(within.x, inverse_velocity.x), exit(within.y, inverse_velocity.y), exit(within.z, inverse_velocity.z)});
     // The last sample stays clear of the far side, so that no rounding takes it into the next slot.
-    return {node, within, clamp(ceil_of(steps * 0.9999f), 1.0f, span.last - span.next)};
+    return {node, within, clamp(ceil(steps * 0.9999f), 1.0f, span.last - span.next)};
 }
 
 // Ends a span where it leaves a missing node, and gives it the level of that node's parent until then.
 // With `keeps_step`, its samples stay where they are.
 FN void fall_back(Span &span, const Visit &missing, bool keeps_step) {
     const i32 level = parent_level(missing.node, span.level);
-    const f32 shrink = two_to(span.level - level), grow = two_to(level - span.level);
+    const f32 shrink = exp2i(span.level - level), grow = exp2i(level - span.level);
     span.last = span.next + missing.count;
     span.end = min(span.last * span.step, span.end);
     span.origin = (span.origin - splat(0.5f / 8)) * shrink + splat(0.5f / 8);
     span.level = level;
     if (keeps_step) {
         span.stride = span.stride * shrink;
-        span.pace = span.pace * grow;
+        span.inverse_velocity = span.inverse_velocity * grow;
     } else {
         span.step *= grow;
-        span.next = ceil_of(span.next * shrink);
-        span.last = ceil_of(span.last * shrink);
+        span.next = ceil(span.next * shrink);
+        span.last = ceil(span.last * shrink);
     }
 }

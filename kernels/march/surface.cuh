@@ -78,7 +78,7 @@ FN void step_over(const Frame &frame, Cursor &cursor, SurfaceRay &at, Candidate 
     const i32 clear = clear_bits(frame.pool, at.node, place);
     const Int3 corner = far_corner(cell, max(clear, 0));
     const Vec3 exits = distances_to(at.line, corner);
-    const f32 exit = max(least_part(exits), at.t);
+    const f32 exit = max(min_component(exits), at.t);
     if (is_missing(at.node)) {
         at.fallback = {parent_level(at.node, at.level), max(exit, just_after(at.t))};
         at.end = at.t;
@@ -103,11 +103,12 @@ FN f32 hit_cell(const Pool &pool, const Line &line, const Candidate &in, bool cu
 }
 
 FN u32 entry_face(const Line &line, Int3 cell) {
-    const Vec3 pace = line.pace, entries = distances_to(line, cell);
+    const Vec3 inverse_velocity = line.inverse_velocity, entries = distances_to(line, cell);
     // Along an axis on which the line hardly moves, that distance is all rounding.
-    const f32 slowest = 1.0e4f * least_part(pace);
+    const f32 slowest = 1.0e4f * min_component(inverse_velocity);
     const auto entry = [&](f32 distance, f32 per_cell) { return per_cell < slowest ? distance : -FAR; };
-    const f32 x = entry(entries.x, pace.x), y = entry(entries.y, pace.y), z = entry(entries.z, pace.z);
+    const f32 x = entry(entries.x, inverse_velocity.x), y = entry(entries.y, inverse_velocity.y),
+              z = entry(entries.z, inverse_velocity.z);
     return u32(x >= y && x >= z ? -line.mirror.x : y >= z ? 2 - line.mirror.y : 4 - line.mirror.z);
 }
 

@@ -27,10 +27,10 @@ FN Walk walk_into(const Frame &frame, const Ray &ray, u32 index, f32 t) {
     const f32 key_a = key_on(a), key_b = key_on(b), key_c = key_on(c);
     const f32 key = min(min(key_a, key_b), key_c), second = min(max(key_a, key_b), max(min(key_a, key_b), key_c));
     const Lens &lens = frame.lens;
-    const f32 z = quotient(lens.key_offset + key * lens.pixel_size, lens.key_slope - key * lens.pixel_growth);
+    const f32 z = fast_divide(lens.key_offset + key * lens.pixel_size, lens.key_slope - key * lens.pixel_growth);
     Walk walk = {index, key == key_a ? a.beyond : key == key_b ? b.beyond : c.beyond, distance_at_z(ray, z)};
     if (!(second - key > load_aligned(&tet->traits).tolerance)) {
-        const Passage out = passage(frame, ray, tet, -1);
+        const FaceHit out = hit_face(frame, ray, tet, -1);
         walk = {index, out.beyond, out.distance};
     }
     walk.exit = max(walk.exit, t);

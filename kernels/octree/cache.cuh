@@ -6,8 +6,8 @@
 // `lanes` threads share one slot.
 FN void install(const Frame &frame, u32 index, u32, u32 lane, u32 lanes) {
     const Pool &pool = frame.pool;
-    const Upload &upload = frame.transfer.uploads[index];
-    const Placement placement = frame.transfer.placements[index];
+    const Upload &upload = frame.update.uploads[index];
+    const Placement placement = frame.update.placements[index];
     const u32 slot = placement.slot;
     if (slot == NONE) return;
     for (u32 texel = lane; texel < POOL_TEXELS; texel += lanes) store_texel(pool, slot, texel, upload.texels[texel]);
@@ -27,11 +27,11 @@ FN void install(const Frame &frame, u32 index, u32, u32 lane, u32 lanes) {
 
 // Links a brick to its parent, or unlinks it and frees its slot.
 FN void patch(const Frame &frame, u32 index) {
-    const Patch change = frame.transfer.patches[index];
+    const Patch change = frame.update.patches[index];
     u32 &word = frame.pool.nodes[change.node];
     if (is_resident(word)) {
         u32 &shortcut = frame.pool.shortcut_indices[slot_of(word)];
-        mark(&frame.pool.shortcuts[shortcut], u64(0));
+        store_relaxed(&frame.pool.shortcuts[shortcut], u64(0));
         shortcut = NONE;
     }
     word = change.word;
@@ -41,30 +41,30 @@ FN void patch(const Frame &frame, u32 index) {
 FN u32 age_class(const Frame &frame, u32 slot) {
     const Pool &pool = frame.pool;
     const u32 stamp = pool.stamps[slot];
-    if (slot < pool.pinned || stamp == 0 || pool.shortcut_indices[slot] == NONE || stamp >= frame.transfer.spare_from)
+    if (slot < pool.pinned || stamp == 0 || pool.shortcut_indices[slot] == NONE || stamp >= frame.update.spare_from)
         return NONE;
     for (u32 octant = 0; octant < 8; ++octant) {
         const u32 child = pool.nodes[8 * slot + octant];
         if (is_resident(child) && slot_of(child) >= pool.pinned && slot_of(child) != slot) return NONE;
     }
-    return u32(min(i32((bits_of(f32(frame.transfer.spare_from - stamp)) - bits_of(1.0f)) >> 21), i32(AGE_CLASSES - 1)));
+    return u32(min(i32((to_bits(f32(frame.update.spare_from - stamp)) - to_bits(1.0f)) >> 21), i32(AGE_CLASSES - 1)));
 }
 
 FN void count_ages(const Frame &frame, u32 slot) {
     const u32 age = age_class(frame, slot);
-    if (age != NONE) atomic_add(&frame.transfer.ages[age], 1u);
+    if (age != NONE) atomic_add(&frame.update.ages[age], 1u);
 }
 
 // Lists the oldest slots. Whole classes go first, and the youngest of them makes up the number.
 FN void choose_victims(const Frame &frame, u32 slot) {
-    const Transfer &transfer = frame.transfer;
+    const CacheUpdate &update = frame.update;
     const u32 age = age_class(frame, slot);
     if (age == NONE) return;
     u32 older = 0;
-    for (u32 other = age + 1; other < AGE_CLASSES; ++other) older += transfer.ages[other];
-    if (older >= transfer.wanted) return;
-    const bool whole_class = older + transfer.ages[age] <= transfer.wanted;
-    if (whole_class || older + atomic_add(&transfer.ages[AGE_CLASSES], 1u) < transfer.wanted) {
-        transfer.victims[atomic_add(&frame.counters->victims, 1u)] = slot;
+    for (u32 other = age + 1; other < AGE_CLASSES; ++other) older += update.ages[other];
+    if (older >= update.wanted) return;
+    const bool whole_class = older + update.ages[age] <= update.wanted;
+    if (whole_class || older + atomic_add(&update.ages[AGE_CLASSES], 1u) < update.wanted) {
+        update.victims[atomic_add(&frame.counters->victims, 1u)] = slot;
     }
 }

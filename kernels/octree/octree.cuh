@@ -8,14 +8,14 @@
 // lookup is one load, however tall the tree, and the threads of a warp take equally long over it.
 #pragma once
 
-#include "octree/transfer.cuh"
 #include "octree/pool.cuh"
+#include "octree/transfer.cuh"
 
 constexpr u32 SURFACE = 0, MEDIUM = 1;
 // Bits in a brick's coordinate.
 constexpr i32 BRICK_BITS = 14;
 
-FN Vec3 grid_from_voxel(Vec3 voxel, i32 level) { return voxel * two_to(-level) + splat(0.5f); }
+FN Vec3 grid_from_voxel(Vec3 voxel, i32 level) { return voxel * exp2i(-level) + splat(0.5f); }
 FN Int3 ticks_from_grid(Vec3 point) { return floor_to_int(point * f32(TICKS) + splat(0.5f)); }
 FN Int3 at_coarser_level(Int3 ticks, i32 levels) { return ((ticks + -TICKS / 2) >> levels) + TICKS / 2; }
 FN Int3 in_brick(Int3 ticks) { return ticks & (8 * TICKS - 1); }
@@ -37,9 +37,9 @@ struct Cursor {
     bool missed = false;
 };
 
-FN void enter(Cursor &cursor, const VolumeParams &volume, u32 layer) {
-    cursor.tree = volume.tree + layer;
-    cursor.is_scalar = layer == MEDIUM && volume.is_scalar;
+FN void enter(Cursor &cursor, const VolumeParams &volume, u32 kind) {
+    cursor.tree = volume.tree + kind;
+    cursor.is_scalar = kind == MEDIUM && volume.is_scalar;
 }
 
 // Lists a missing node, unless some ray has done so in this pass.
@@ -66,27 +66,27 @@ FN Shortcut shortcut_of(const Pool &pool, u32 tree, Int3 brick, i32 level) {
 // In a scalar's octree, a node counts as empty if the look shows none of its values.
 COLD u32 descend(const Frame &frame, u32 tree, bool is_scalar, Int3 brick, i32 level) {
     const Pool &pool = frame.pool;
-    const LookTable &look = pool.looks[tree / 2];
+    const TransferTable &table = pool.transfer_tables[tree / 2];
     i32 height = i32(load_constant(&pool.root_levels[tree])) - level;
     u32 index = tree, node = load_constant(&pool.nodes[index]);
     if (u32(brick.x | brick.y | brick.z) >> height) node = NODE_EMPTY;
     NOT_UNROLLED while (height > 0 && is_resident(node)) {
         index = 8 * slot_of(node) + octant_of(brick, --height);
-        node = is_scalar && !shows_any(look, pool.ranges[index]) ? NODE_EMPTY : load_constant(&pool.nodes[index]);
+        node = is_scalar && !shows_any(table, pool.ranges[index]) ? NODE_EMPTY : load_constant(&pool.nodes[index]);
     }
     if (node == NODE_MISSING) {
         request(frame, index);
         return with_place(node, 3 + height, index / 8);
     }
     u32 found = is_resident(node) ? node : with_place(node, 3 + height, index / 8);
-    if (is_scalar && is_resident(node) && !shows_any(look, pool.bricks[slot_of(node)].range))
+    if (is_scalar && is_resident(node) && !shows_any(table, pool.bricks[slot_of(node)].range))
         found = with_place(NODE_EMPTY, 3, slot_of(node));
     // Eviction removes one shortcut to a slot. A uniform brick, which is its own child, would have many.
     const bool evictable = is_resident(found) && slot_of(node) >= pool.pinned;
     if (!evictable || slot_of(node) != index / 8) {
         const Shortcut shortcut = shortcut_of(pool, tree, brick, level);
-        if (evictable) mark(&pool.shortcut_indices[slot_of(node)], shortcut.index);
-        mark(&pool.shortcuts[shortcut.index], u64(shortcut.tag) << 32 | found);
+        if (evictable) store_relaxed(&pool.shortcut_indices[slot_of(node)], shortcut.index);
+        store_relaxed(&pool.shortcuts[shortcut.index], u64(shortcut.tag) << 32 | found);
     }
     return found;
 }
@@ -103,7 +103,7 @@ FN u32 peek(const Pool &pool, u32 tree, Int3 brick, i32 level) {
 
 // Every ray passes the coarse bricks, and would queue to stamp them though they are pinned.
 FN void stamp(const Pool &pool, u32 found) {
-    if (slot_of(found) >= pool.first_stamped) mark(&pool.stamps[slot_of(found)], pool.now);
+    if (slot_of(found) >= pool.first_stamped) store_relaxed(&pool.stamps[slot_of(found)], pool.now);
 }
 
 // The same in any case. It counts as used, or is asked for if it is missing.

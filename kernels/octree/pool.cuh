@@ -13,7 +13,7 @@ FN bool is_resident(u32 node) { return node < NODE_EMPTY; }
 FN bool is_blank(u32 node) { return node >= BLANK_EXPONENT << NODE_SLOT_BITS; }
 FN u32 slot_of(u32 node) { return node & ((1u << NODE_SLOT_BITS) - 1); }
 // Each brick uses the range of its bytes for its own greatest opacity, so a faint medium keeps its precision.
-FN f32 scale_of(u32 node) { return two_to(-i32(node >> NODE_SLOT_BITS)); }
+FN f32 scale_of(u32 node) { return exp2i(-i32(node >> NODE_SLOT_BITS)); }
 
 // One bit of each coordinate, x lowest.
 FN u32 octant_of(Int3 at, i32 bit) {
@@ -39,7 +39,7 @@ FN Int3 slot_position(const Pool &pool, u32 node) {
 }
 
 // 2¹⁵ plus a number of ticks, which is what its last bit is worth. Adding to its bits saves a conversion.
-FN f32 raised(i32 slot, i32 ticks) { return float_of(0x47000000u + u32(ticks) + u32(slot) * (POOL_SIDE * TICKS)); }
+FN f32 raised(i32 slot, i32 ticks) { return from_bits(0x47000000u + u32(ticks) + u32(slot) * (POOL_SIDE * TICKS)); }
 
 FN Vec4 fetch_raised(u64 texture, Vec3 at) {
     const auto lowered = [](f32 coordinate) { return fixed_add(coordinate, -32767.5f); };

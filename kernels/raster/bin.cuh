@@ -86,7 +86,8 @@ FN ScreenBox clipped_box(const Lens &lens, const Vec3 *p, f32 error) {
 
 // The part of a band of rows that a face reaches. It lies beyond the near plane.
 FN Rect narrowed(const Lens &lens, const Vec3 *corners, Rect band) {
-    const f32 error = ROUNDING * max(max(largest_part(corners[0]), largest_part(corners[1])), largest_part(corners[2]));
+    const f32 error = ROUNDING * max(max(max_abs_component(corners[0]), max_abs_component(corners[1])),
+                                     max_abs_component(corners[2]));
     ScreenPoint p[3];
     f32 pad = 0.0f, left = FAR, right = -FAR;
     UNROLLED for (u32 i = 0; i < 3; ++i) {
@@ -139,7 +140,7 @@ FN void bin(const Frame &frame, u32 index, const PosedTet &tet, u32 fronts) {
     UNROLLED for (u32 i = 0; i < 4; ++i) {
         open |= u32(tet.beyond[i] == NONE) << i;
         nearest = min(tet.corners[i].z, nearest);
-        error = max(ROUNDING * largest_part(tet.corners[i]), error);
+        error = max(ROUNDING * max_abs_component(tet.corners[i]), error);
     }
     // Rays may start inside a tetrahedron that the near plane cuts, so all of it is drawn.
     if (nearest <= lens.near_z + error || frame.march.pipeline == PIPELINE_FULL) {

@@ -72,7 +72,7 @@ FN f32 face_distance(const Ray &ray, const FaceCrossing &f) {
 }
 
 // Where a ray goes through one face of a tetrahedron.
-struct Passage {
+struct FaceHit {
     // NONE if it misses the tetrahedron.
     u32 face;
     f32 distance;
@@ -80,9 +80,9 @@ struct Passage {
 };
 
 // `way` is 1 for the entry, and -1 for the exit. It takes a face at a time, which leaves the march its registers.
-FN Passage passage(const Frame &frame, const Ray &ray, const Tet *tet, i32 way) {
+FN FaceHit hit_face(const Frame &frame, const Ray &ray, const Tet *tet, i32 way) {
     const u32 tag = tet->traits.tag, spare = tag & TAG_SPARE_FACE;
-    Passage found = {NONE, -FAR, NONE};
+    FaceHit found = {NONE, -FAR, NONE};
     NOT_UNROLLED for (u32 face = 0; (face < 4) & (found.face == NONE); ++face) {
         const FaceCrossing seen = cross_face(frame.lens, ray, face_of(frame, tet, face));
         if (goes_towards(seen, side_of_face(tag & TAG_NEGATIVE ? -way : way, face))) {

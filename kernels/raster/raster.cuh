@@ -35,9 +35,9 @@ FN void raster_face(const Frame &frame, const RasterJob &job, u32 lane, u32 lane
 FN void raster_tet(const Frame &frame, const RasterJob &job, u32 lane, u32 lanes, FragmentWriter &writer) {
     const Tet *tet = frame.geometry.tets + job.tet;
     raster_rect(frame, job.rect, job.tet, lane, lanes, writer, [&](const Ray &ray, f32 &entry) {
-        const Passage in = passage(frame, ray, tet, 1);
+        const FaceHit in = hit_face(frame, ray, tet, 1);
         if (in.face == NONE) return false;
-        const Passage out = passage(frame, ray, tet, -1);
+        const FaceHit out = hit_face(frame, ray, tet, -1);
         const f32 near = distance_at_z(ray, frame.lens.near_z);
         entry = max(in.distance, near);
         const bool begins = in.distance >= near ? (job.open_faces >> in.face) & 1 : out.distance >= near;

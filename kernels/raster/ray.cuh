@@ -21,7 +21,7 @@ FN Ray pixel_ray(const Lens &lens, u32 column, u32 row) {
     ray.down = fixed_mul_add(f32(2 * i32(row) + 1 - i32(lens.height)), 0.5f, lens.jitter[1]);
     const f32 slope_x = fixed_mul(ray.across, lens.pixel_growth), slope_y = fixed_mul(ray.down, lens.pixel_growth);
     const f32 spread = fixed_mul_add(slope_x, slope_x, fixed_mul(slope_y, slope_y));
-    const f32 secant = square_root(fixed_add(1.0f, spread));
+    const f32 secant = sqrt(fixed_add(1.0f, spread));
     // eye_distance·(cosine − 1), without the cancellation.
     ray.origin_z = fixed_mul(fixed_mul(-lens.eye_distance, spread), 1.0f / fixed_mul_add(secant, secant, secant));
     ray.z_per_step = fixed_mul(lens.step, 1.0f / secant);
@@ -38,7 +38,7 @@ FN Vec3 point_at(const Lens &lens, const Ray &ray, f32 distance) {
 }
 
 // The unit vector along it.
-FN Vec3 sight_of(const Lens &lens, const Ray &ray) {
+FN Vec3 direction_of(const Lens &lens, const Ray &ray) {
     const f32 cosine = ray.z_per_step * lens.inverse_step, growth = lens.pixel_growth * cosine;
     return {ray.across * growth, ray.down * growth, cosine};
 }
@@ -76,17 +76,18 @@ struct Interval {
 
 // The `direct` pipeline has no cage. Tetrahedron 0 holds the volume's map, and a ray spans its box.
 FN Interval cross_box(const Frame &frame, const Ray &ray) {
-    const VoxelRay course = to_voxels(frame.lens, ray, frame.geometry.tets);
+    const VoxelRay voxel_ray = to_voxels(frame.lens, ray, frame.geometry.tets);
     // The coarsest voxel that is drawn, and its filter, reach this far beyond the box.
-    const f32 spill = 3.0f * frame.march.lone.footprints[1];
+    const f32 spill = 3.0f * frame.march.single.footprints[1];
     Interval inside = {distance_at_z(ray, frame.lens.near_z), FAR};
     const auto clip = [&](f32 from, f32 speed, f32 size) {
-        const f32 pace = pace_of(speed), low = (-spill - from) * pace, high = (size + spill - from) * pace;
+        const f32 inverse_velocity = safe_inverse(speed), low = (-spill - from) * inverse_velocity,
+                  high = (size + spill - from) * inverse_velocity;
         inside = {max(min(low, high), inside.entry), min(max(low, high), inside.exit)};
     };
-    clip(course.origin.x, course.velocity.x, frame.march.lone.size.x);
-    clip(course.origin.y, course.velocity.y, frame.march.lone.size.y);
-    clip(course.origin.z, course.velocity.z, frame.march.lone.size.z);
+    clip(voxel_ray.origin.x, voxel_ray.velocity.x, frame.march.single.size.x);
+    clip(voxel_ray.origin.y, voxel_ray.velocity.y, frame.march.single.size.y);
+    clip(voxel_ray.origin.z, voxel_ray.velocity.z, frame.march.single.size.z);
     return inside;
 }
 

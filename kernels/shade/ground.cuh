@@ -11,17 +11,17 @@ FN void ground(const Frame &frame, u32 column, u32 row) {
     const Lighting &lighting = frame.lighting;
     const Ray ray = pixel_ray(frame.lens, column, row);
     const Vec3 up = lighting.ground.xyz;
-    const Vec3 origin = point_at(frame.lens, ray, 0.0f), sight = sight_of(frame.lens, ray);
-    const f32 descent = -dot(up, sight);
-    const Vec3 point = origin + sight * ((dot(up, origin) - lighting.ground.w) / descent);
+    const Vec3 origin = point_at(frame.lens, ray, 0.0f), direction = direction_of(frame.lens, ray);
+    const f32 descent = -dot(up, direction);
+    const Vec3 point = origin + direction * ((dot(up, origin) - lighting.ground.w) / descent);
     if (!(descent > 1.0e-6f && point.z > frame.lens.near_z)) return;
     f32 all = luminance(sky_light(lighting, up)), taken = 0.0f;
-    for (u32 index = 0; index < lighting.lamp_count; ++index) {
-        const Lamp lamp = lighting.lamps[index];
-        const Beam beam = beam_at(lamp, point);
-        const f32 light = luminance(beam.color) * max(dot(up, beam.toward), 0.0f);
-        all += light;
-        taken += light * (1.0f - visibility(lamp, point, {}));
+    for (u32 index = 0; index < lighting.light_count; ++index) {
+        const LightParams light = lighting.lights[index];
+        const IncidentLight incident = incident_at(light, point);
+        const f32 irradiance = luminance(incident.color) * max(dot(up, incident.toward), 0.0f);
+        all += irradiance;
+        taken += irradiance * (1.0f - visibility(light, point, {}));
     }
     // The filter's weights sum to 1 only within rounding.
     if (!(taken > 1.0e-5f * all)) return;

@@ -66,14 +66,14 @@ FN Vec3 surface_gradient(const Frame &frame, Cursor &cursor, const SurfacePoint 
 FN Vec3 carry_gradient(const Frame &frame, u32 index, Vec3 point, Vec3 gradient) {
     const Tet &tet = frame.geometry.tets[index];
     const TetTraits traits = load_aligned(&tet.traits);
-    if (!(traits.tag & TAG_SMOOTH)) return pull_gradient(map_of(&tet).rows, gradient);
+    if (!(traits.tag & TAG_SMOOTH)) return transform_transposed(map_of(&tet).rows, gradient);
     const TetCorners corners = load_aligned(&tet.corners);
     Vec3 spokes[4], sum = splat(0.0f);
     UNROLLED for (u32 i = 0; i < 4; ++i) spokes[i] = frame.geometry.vertices[corners.vertices[i]] - point;
     UNROLLED for (u32 i = 0; i < 4; ++i) {
         const f32 weight = abs(dot(spokes[(i + 1) & 3], cross(spokes[(i + 2) & 3], spokes[(i + 3) & 3])));
         const VertexFrame corner = load_aligned(&frame.geometry.frames[corners.vertices[i]]);
-        sum = sum + pull_gradient(corner.voxel_from_view, gradient) * weight;
+        sum = sum + transform_transposed(corner.voxel_from_view, gradient) * weight;
     }
     return sum;
 }
@@ -85,12 +85,12 @@ struct Outward {
 
 // `gradient` points into the surface, in voxel space.
 FN Outward outward_at(const Frame &frame, const Ray &ray, const Hit &hit, Vec3 gradient) {
-    const Vec3 sight = sight_of(frame.lens, ray), point = point_at(frame.lens, ray, hit.distance);
+    const Vec3 direction = direction_of(frame.lens, ray), point = point_at(frame.lens, ray, hit.distance);
     // A cut through a solid has no gradient.
     const Vec3 inward =
-        largest_part(gradient) > 1.0e-4f ? normalized(carry_gradient(frame, hit.tet, point, gradient)) : sight;
+        max_abs_component(gradient) > 1.0e-4f ? normalize(carry_gradient(frame, hit.tet, point, gradient)) : direction;
     // In a fold or on a thin wall the direction may be reversed. Near an outline it is only a little off.
-    const f32 facing = dot(inward, sight);
-    if (facing < -0.3f) return {normalized(gradient), inward};
-    return {normalized(gradient) * -1.0f, sight * (2.0f * min(facing, 0.0f)) - inward};
+    const f32 facing = dot(inward, direction);
+    if (facing < -0.3f) return {normalize(gradient), inward};
+    return {normalize(gradient) * -1.0f, direction * (2.0f * min(facing, 0.0f)) - inward};
 }

@@ -31,14 +31,13 @@ FN Vec3 corner_direction(u32 n) {
 template <u32 taps>
 FN f32 closed_at(const Frame &frame, Cursor &cursor, Vec3 voxel, Vec3 normal, const SurfacePoint &hit, f32 radius) {
     // A ring fades out before it is as small as a pixel.
-    const f32 weight = saturated(max(radius, 2.5f) / hit.footprint - 1.5f);
+    const f32 weight = saturate(max(radius, 2.5f) / hit.footprint - 1.5f);
     if (!(weight > 0.0f)) return 0.0f;
     const i32 level = max(floor_log2(0.3f * radius), hit.level);
     Int3 places[taps];
     UNROLLED for (u32 n = 0; n < taps; ++n) {
         const Vec3 way = normal * OCCLUSION_LEAN + (taps == 6 ? axis_direction(n) : corner_direction(n));
-        places[n] =
-            ticks_from_grid(grid_from_voxel(voxel + way * (radius * inverse_square_root(dot(way, way))), level));
+        places[n] = ticks_from_grid(grid_from_voxel(voxel + way * (radius * rsqrt(dot(way, way))), level));
     }
     f32 sum = 0.0f;
     u32 nodes[taps];
@@ -52,7 +51,7 @@ FN f32 closed_at(const Frame &frame, Cursor &cursor, Vec3 voxel, Vec3 normal, co
 // The share of the sky that a place in voxel space sees.
 FN f32 openness_at(const Frame &frame, Cursor &cursor, const VolumeParams &volume, Vec3 voxel, Vec3 normal,
                    const SurfacePoint &hit) {
-    const f32 wide = max(OCCLUSION_REACH * largest_part(volume.size), volume.nearest ? 2.5f : 5.0f);
+    const f32 wide = max(OCCLUSION_REACH * max_abs_component(volume.size), volume.nearest ? 2.5f : 5.0f);
     const f32 narrow = max(wide / 3.0f, volume.nearest ? 1.1f : 2.5f);
     return max(1.0f - 1.1f * (closed_at<6>(frame, cursor, voxel, normal, hit, narrow) +
                               closed_at<8>(frame, cursor, voxel, normal, hit, wide)),

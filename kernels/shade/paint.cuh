@@ -10,7 +10,7 @@ FN Vec3 surface_color(const Frame &frame, Cursor &cursor, const SurfacePoint &hi
     const auto color_at = [&](i32 level) {
         return sample_color(frame, cursor, ticks_from_grid(grid_from_voxel(hit.position, level)), level);
     };
-    const f32 share = min(hit.footprint * two_to(-hit.level) - 1.0f, 1.0f);
+    const f32 share = min(hit.footprint * exp2i(-hit.level) - 1.0f, 1.0f);
     Vec4 color = color_at(hit.level);
     if (share > 0.0f) color = mix(color, color_at(hit.level + 1), share);
     return color.xyz * (1.0f / max(color.w, 1.0e-6f));
@@ -40,7 +40,7 @@ FN Vec3 paint(const Frame &frame, const Ray &ray, Cursor &cursor, const Hit &hit
     const VolumeParams &volume = segment.volume;
     const Vec3 voxel = position_at(segment, hit.distance), point = point_at(frame.lens, ray, hit.distance);
     const f32 width = footprint_scale(frame, segment) * pixel_width(frame.lens, point.z);
-    const SurfacePoint place = {volume.nearest ? (to_float(hit.cube) + splat(0.5f)) * two_to(hit.level) : voxel,
+    const SurfacePoint place = {volume.nearest ? (to_float(hit.cube) + splat(0.5f)) * exp2i(hit.level) : voxel,
                                 clamp(width, volume.footprints[0], volume.footprints[1]), hit.level};
     enter(cursor, volume, SURFACE);
 
@@ -60,8 +60,8 @@ FN Vec3 paint(const Frame &frame, const Ray &ray, Cursor &cursor, const Hit &hit
     const f32 openness =
         frame.lighting.occludes ? openness_at(frame, cursor, volume, voxel, outward.in_voxels, place) : 1.0f;
     // The faces of cubes are flat, and a smooth surface has steps of up to a voxel.
-    const f32 voxel_width = natural_exp(natural_log(segment.compression) * (-1.0f / 3.0f));
-    const f32 grain = volume.nearest ? 0.0f : 0.5f * two_to(hit.level) * voxel_width;
-    const Spot spot = {hit.distance, outward.in_view, 1.0f, openness, grain, true};
-    return mix(shade<variant>(frame, ray, {albedo, 1.0f}, spot), albedo * GLOW, emission);
+    const f32 voxel_width = fast_exp(fast_log(segment.compression) * (-1.0f / 3.0f));
+    const f32 voxel_size = volume.nearest ? 0.0f : 0.5f * exp2i(hit.level) * voxel_width;
+    const ShadingPoint shading = {hit.distance, outward.in_view, 1.0f, openness, voxel_size, true};
+    return mix(shade<variant>(frame, ray, {albedo, 1.0f}, shading), albedo * GLOW, emission);
 }

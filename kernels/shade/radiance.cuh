@@ -10,42 +10,43 @@ constexpr f32 MAX_SOLIDITY = 0.75f;
 constexpr f32 EDGE_ON = 0.15f;
 
 // The bytes of the gradient at a site. Cubes have none, and nor has a uniform brick.
-FN Vec4 gradient_texel(const Pool &pool, const Site &site) {
+FN Vec4 gradient_texel(const Pool &pool, const SampleSite &site) {
     constexpr f32 ZERO = GRADIENT_ZERO / 255.0f;
     const u32 slot = site.brick.gradients;
     return slot == NONE ? Vec4{{ZERO, ZERO, ZERO}, 0.0f} : filter_bytes(pool, anchor_at(pool, slot, site.within));
 }
 
 // A batch's normal on the side of the camera, and its solidity in w, from the bytes of its gradient.
-template <Variant variant> FN Vec4 relief_of(const Frame &frame, Vec3 sight, const SampleBatch &batch, Vec4 texel) {
+template <Variant variant>
+FN Vec4 normal_and_solidity(const Frame &frame, Vec3 direction, const SampleBatch &batch, Vec4 texel) {
     const VoxelMap map = map_of(frame.geometry.tets + batch.site.tet);
-    const Vec3 gradient = pull_gradient(map.rows, texel.xyz - splat(GRADIENT_ZERO / 255.0f));
+    const Vec3 gradient = transform_transposed(map.rows, texel.xyz - splat(GRADIENT_ZERO / 255.0f));
     // Less than a byte's last step is no direction.
-    const f32 square = dot(gradient, gradient), inverse = inverse_square_root(square + 1.0e-7f);
+    const f32 square = dot(gradient, gradient), inverse = rsqrt(square + 1.0e-7f);
     f32 steepness = texel.w;
     const VolumeParams volume = volume_of<variant>(frame, batch.site.instance);
     if (volume.is_scalar) {
-        const LookTable look = look_of<variant>(frame, volume);
+        const TransferTable table = table_of<variant>(frame, volume);
         const f32 slope =
-            quotient(square * inverse * batch.site.brick.gradient_scale * look.places_a_value, volume.density);
-        steepness = quotient(slope, slope + 0.25f * clamp(batch.place - look.clear_place, 1.0e-6f, look.relief));
+            fast_divide(square * inverse * batch.site.brick.gradient_scale * table.places_a_value, volume.density);
+        steepness = fast_divide(slope, slope + 0.25f * clamp(batch.place - table.clear_place, 1.0e-6f, table.relief));
     }
-    const f32 facing = dot(gradient, sight) * inverse;
+    const f32 facing = dot(gradient, direction) * inverse;
     return {gradient * (facing > 0.0f ? -inverse : inverse),
-            MAX_SOLIDITY * steepness * saturated(abs(facing) * (1.0f / EDGE_ON))};
+            MAX_SOLIDITY * steepness * saturate(abs(facing) * (1.0f / EDGE_ON))};
 }
 
 template <Variant variant> FN Vec3 shade_batch(const Frame &frame, const Ray &ray, const SampleBatch &batch) {
     const bool is_scalar = volume_of<variant>(frame, batch.site.instance).is_scalar;
-    Spot spot = {batch.middle, {}, 0.0f, 1.0f, 0.5f * batch.step * frame.lens.step, is_scalar};
+    ShadingPoint shading = {batch.middle, {}, 0.0f, 1.0f, 0.5f * batch.step * frame.lens.step, is_scalar};
     const Vec4 texel = gradient_texel(frame.pool, batch.site);
     // The shadow of colours does not depend on their normal, so the two fetches need not wait for each other.
-    const f32 key_share = variant == LONE_COLORS ? key_visibility(frame, ray, spot) : 0.0f;
-    const Vec4 relief = relief_of<variant>(frame, sight_of(frame.lens, ray), batch, texel);
-    spot.normal = relief.xyz;
-    spot.solidity = relief.w;
-    return variant == LONE_COLORS ? shade_as_usual(frame, ray, batch.color, spot, key_share)
-                                  : shade<variant>(frame, ray, batch.color, spot);
+    const f32 key_share = variant == SINGLE_COLORS ? key_visibility(frame, ray, shading) : 0.0f;
+    const Vec4 relief = normal_and_solidity<variant>(frame, direction_of(frame.lens, ray), batch, texel);
+    shading.normal = relief.xyz;
+    shading.solidity = relief.w;
+    return variant == SINGLE_COLORS ? shade_default(frame, ray, batch.color, shading, key_share)
+                                    : shade<variant>(frame, ray, batch.color, shading);
 }
 
 // The accumulator of a picture.

@@ -44,29 +44,29 @@ FN f32 visibility_at(const ShadowMap &map, Vec3 point) {
 }
 
 // So that matter does not shade itself, its shadow is looked up a little way off: along `way` by the width of a texel,
-// and by `grain`, the size of its voxels.
-struct Lift {
+// and by `voxel_size`, the size of its voxels.
+struct ShadowBias {
     Vec3 way;
-    f32 grain;
+    f32 voxel_size;
 };
 
 // Along a ray, a sun's shadow point moves evenly, so most of this is the same for all of the ray's batches.
-FN f32 sun_visibility(const Lens &lens, const ShadowMap &map, const Ray &ray, f32 distance, Lift lift) {
-    const Vec3 origin = map_point(map.light_from_view, point_at(lens, ray, 0.0f));
-    const Vec3 velocity = map_vector(map.light_from_view, sight_of(lens, ray) * lens.step);
-    const Vec3 offset = map_vector(map.light_from_view, lift.way);
-    return visibility_at(map, origin + velocity * distance + offset * (map.texel_width.w + lift.grain));
+FN f32 sun_visibility(const Lens &lens, const ShadowMap &map, const Ray &ray, f32 distance, ShadowBias bias) {
+    const Vec3 origin = transform_point(map.light_from_view, point_at(lens, ray, 0.0f));
+    const Vec3 velocity = transform_vector(map.light_from_view, direction_of(lens, ray) * lens.step);
+    const Vec3 offset = transform_vector(map.light_from_view, bias.way);
+    return visibility_at(map, origin + velocity * distance + offset * (map.texel_width.w + bias.voxel_size));
 }
 
-FN f32 visibility(const Lamp &lamp, Vec3 position, Lift lift) {
+FN f32 visibility(const LightParams &light, Vec3 position, ShadowBias bias) {
     f32 share = 1.0f;
     bool is_found = false;
-    NOT_UNROLLED for (u32 index = 0; (index < lamp.map_count) & !is_found; ++index) {
-        const ShadowMap map = load_aligned(lamp.maps + index);
+    NOT_UNROLLED for (u32 index = 0; (index < light.map_count) & !is_found; ++index) {
+        const ShadowMap map = load_aligned(light.maps + index);
         const auto texel_at = [&](Vec3 point) { return dot(map.texel_width.xyz, point) + map.texel_width.w; };
-        const Vec3 lifted = position + lift.way * (abs(texel_at(position)) + lift.grain);
-        const f32 texels = lamp.is_point ? 1.0f / texel_at(lifted) : 1.0f;
-        const Vec3 point = map_point(map.light_from_view, lifted) * Vec3{texels, texels, 1.0f};
+        const Vec3 biased = position + bias.way * (abs(texel_at(position)) + bias.voxel_size);
+        const f32 texels = light.is_point ? 1.0f / texel_at(biased) : 1.0f;
+        const Vec3 point = transform_point(map.light_from_view, biased) * Vec3{texels, texels, 1.0f};
         is_found = (texels > 0.0f) & is_on(map, point);
         if (is_found) share = visibility_at(map, point);
     }

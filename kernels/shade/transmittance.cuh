@@ -57,7 +57,7 @@ struct TransmittanceColumn {
     FN void fill(const TransmittanceMap &map, i32 end, f32 from, f32 before, f32 rate) {
         for (; next < end; ++next)
             store_transmittance(map, x, y, next,
-                                u32(255.0f * saturated(before - rate * max(f32(next) - from, 0.0f)) + 0.5f));
+                                u32(255.0f * saturate(before - rate * max(f32(next) - from, 0.0f)) + 0.5f));
     }
 
     FN void add(const Frame &frame, const Ray &ray, const SampleBatch &batch) {
@@ -67,7 +67,7 @@ struct TransmittanceColumn {
         const i32 last = i32(map.slices) - 1;
         first_dark = min(clamp(ceil_to_int(from), 0, last), first_dark);
         next = batch.before == 1.0f && first_dark < next ? first_dark : next;
-        fill(map, min(ceil_to_int(to), last), from, batch.before, quotient(batch.color.w, max(to - from, 1.0e-6f)));
+        fill(map, min(ceil_to_int(to), last), from, batch.before, fast_divide(batch.color.w, max(to - from, 1.0e-6f)));
     }
 
     FN void finish(const TransmittanceMap &map, f32 transmittance) {

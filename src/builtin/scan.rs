@@ -3,7 +3,7 @@
 use glam::{UVec3, Vec3};
 
 use super::ellipsoid;
-use crate::scene::scatter::Dice;
+use crate::scene::scatter::Rng;
 use crate::{Appearance, BrickSource, Channel, Layout, Region, Result, Role, Style, ValueRange, ValueType, Volume};
 
 pub(super) const RADII: Vec3 = Vec3::new(250.0, 200.0, 220.0);
@@ -26,7 +26,7 @@ pub(super) fn volume(resolution: u32) -> Result<Volume> {
 
 /// Nearly normal, as the sum of four even draws.
 fn noise(voxel: UVec3) -> f32 {
-    let bits = Dice(u64::from(voxel.x) | u64::from(voxel.y) << 20 | u64::from(voxel.z) << 40).bits();
+    let bits = Rng(u64::from(voxel.x) | u64::from(voxel.y) << 20 | u64::from(voxel.z) << 40).bits();
     let sum: u32 = (0..4).map(|draw| u32::from((bits >> (16 * draw)) as u16)).sum();
     (sum as f32 / 65_535.0 - 2.0) * 3_f32.sqrt() * NOISE
 }

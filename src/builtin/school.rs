@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use crate::scene::scatter::{Dice, Draw, Scatter};
+use crate::scene::scatter::{Draw, Rng, Scatter};
 use crate::{Camera, Instance, Model, Result, Scene};
 
 /// Each koi has this much of the pond to itself, in its own lengths squared.
@@ -24,20 +24,20 @@ pub(super) fn camera(count: usize) -> Camera {
 }
 
 pub(super) fn scene(koi: Model, count: usize) -> Result<Scene> {
-    let (size, mut dice) = (pond(count), Dice(7));
-    let places = dice.spread(count, size, false);
+    let (size, mut rng) = (pond(count), Rng(7));
+    let places = rng.spread(count, size, false);
     let instance = |place: DVec3| {
         // They swim round two eddies that turn against each other.
         let at = place / size * std::f64::consts::PI;
         let heading = ((2.0 * at.x).cos() * at.z.cos()).atan2(-0.9 * (2.0 * at.x).sin() * at.z.sin());
-        let turn = DQuat::from_rotation_y(heading + dice.between([-0.2, 0.2]))
-            * DQuat::from_rotation_x(dice.between([-0.5, 0.5]));
-        let transform = DAffine3::from_scale_rotation_translation(DVec3::splat(dice.between([0.8, 1.2])), turn, place);
+        let turn = DQuat::from_rotation_y(heading + rng.between([-0.2, 0.2]))
+            * DQuat::from_rotation_x(rng.between([-0.5, 0.5]));
+        let transform = DAffine3::from_scale_rotation_translation(DVec3::splat(rng.between([0.8, 1.2])), turn, place);
         // Whole numbers of beats in four seconds, so that the scene loops.
         Instance {
             transform,
-            offset: dice.between([0.0, 2.0]),
-            speed: 0.5 * dice.between([2.0, 5.0]).floor(),
+            offset: rng.between([0.0, 2.0]),
+            speed: 0.5 * rng.between([2.0, 5.0]).floor(),
             ..Instance::of(0)
         }
     };

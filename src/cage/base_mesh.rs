@@ -21,19 +21,19 @@ pub(crate) struct Corner {
 }
 
 #[derive(Debug)]
-pub(crate) struct Skin {
+pub(crate) struct BaseMesh {
     /// For each vertex, its index in the mesh's file.
     pub sources: Vec<u32>,
     pub rest: Vec<DVec3>,
     pub triangles: Vec<Triangle>,
     /// For each vertex, the triangles that decide its normal.
     pub fans: Vec<Vec<Corner>>,
-    /// For each vertex, the height of a sliver as a multiple of its girth.
+    /// For each vertex, the height of a sliver as a multiple of its fan length.
     pub slivers: Vec<f64>,
     bounds: Bounds,
 }
 
-impl Skin {
+impl BaseMesh {
     pub fn new(animation: &Animation) -> Result<Self> {
         let (mesh, welded) = (animation.rest(), animation.welded());
         let triangles = mesh.triangles().iter().map(|triangle| triangle.map(|vertex| welded[vertex as usize]));
@@ -49,26 +49,29 @@ impl Skin {
         }
         let rest: Vec<DVec3> = sources.iter().map(|&source| mesh.positions()[source as usize]).collect();
         let bounds = Bounds::around(rest.iter().copied());
-        let mut skin = Self { fans: fans(&rest, &triangles), slivers: Vec::new(), sources, rest, triangles, bounds };
-        let sliver = SLIVER * skin.bounds().diagonal();
-        skin.slivers = (0..skin.rest.len()).map(|vertex| ratio(sliver, skin.girth(&skin.rest, vertex))).collect();
-        Ok(skin)
+        let mut base_mesh =
+            Self { fans: fans(&rest, &triangles), slivers: Vec::new(), sources, rest, triangles, bounds };
+        let sliver = SLIVER * base_mesh.bounds().diagonal();
+        base_mesh.slivers = (0..base_mesh.rest.len())
+            .map(|vertex| ratio(sliver, base_mesh.fan_length(&base_mesh.rest, vertex)))
+            .collect();
+        Ok(base_mesh)
     }
 
-    /// The skin's vertices in a pose of the whole mesh.
+    /// The base mesh's vertices in a pose of the whole mesh.
     pub fn select(&self, pose: &[DVec3]) -> Vec<DVec3> {
         self.sources.iter().map(|&source| pose[source as usize]).collect()
     }
 
     /// The summed lengths of the edges in a vertex's fan: the local measure of the mesh's scale.
-    pub fn girth(&self, positions: &[DVec3], vertex: usize) -> f64 {
+    pub fn fan_length(&self, positions: &[DVec3], vertex: usize) -> f64 {
         let ends = self.fans[vertex].iter().flat_map(|corner| [corner.next, corner.previous]);
         ends.map(|end| positions[end as usize].distance(positions[vertex])).sum()
     }
 
     /// The measure of the whole mesh's scale.
-    pub fn total_girth(&self, positions: &[DVec3]) -> f64 {
-        (0..positions.len()).map(|vertex| self.girth(positions, vertex)).sum()
+    pub fn edge_length_sum(&self, positions: &[DVec3]) -> f64 {
+        (0..positions.len()).map(|vertex| self.fan_length(positions, vertex)).sum()
     }
 
     /// The box at rest.
@@ -96,9 +99,9 @@ impl Skin {
     }
 }
 
-/// `length / girth`, or 0 at a vertex whose edges have no length.
-pub(super) fn ratio(length: f64, girth: f64) -> f64 {
-    if girth > 0.0 { length / girth } else { 0.0 }
+/// `length / fan length`, or 0 at a vertex whose edges have no length.
+pub(super) fn ratio(length: f64, fan_length: f64) -> f64 {
+    if fan_length > 0.0 { length / fan_length } else { 0.0 }
 }
 
 fn fans(positions: &[DVec3], triangles: &[Triangle]) -> Vec<Vec<Corner>> {

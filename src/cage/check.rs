@@ -10,13 +10,13 @@ use rstar::primitives::{GeomWithData, Rectangle};
 use super::nearest::envelope;
 use super::shell::ripple::signed_volume;
 use super::{Cage, CageKind};
-use crate::volume::{BRICK_SIDE, BrickKey, Layer};
+use crate::volume::{BRICK_SIDE, BrickKey, MatterKind};
 use crate::{Animation, Bounds, BrickSource, Channel, Layout, Region, Result, Role, ValueRange, ValueType, Volume};
 
 /// Of a volume with more bricks than this, an even sample is counted.
-const MOST_BRICKS: usize = 12_000;
+const MAX_BRICKS: usize = 12_000;
 /// Likewise for frames.
-const MOST_FRAMES: usize = 256;
+const MAX_FRAMES: usize = 256;
 /// Centres are moved by this many voxels, so that one on a face counts for one tetrahedron.
 const NUDGE: DVec3 = DVec3::new(1.3e-5, 2.9e-5, 4.7e-5);
 const HELD_ONCE: [u8; 3] = [0xaa; 3];
@@ -60,7 +60,7 @@ impl Locator {
                 .is_finite()
                 .then(|| GeomWithData::new(Rectangle::from_aabb(envelope(Bounds::around(corners))), weights))
         };
-        Self(RTree::bulk_load(cage.tiers[level.tier].tets.iter().filter_map(item).collect()))
+        Self(RTree::bulk_load(cage.tet_meshes[level.tet_mesh].tets.iter().filter_map(item).collect()))
     }
 
     /// How many tetrahedra hold each voxel of a region.
@@ -88,7 +88,7 @@ impl Cage {
 
         let (level, frames) = (&self.levels[0], animation.frames());
         let shown: Vec<bool> = level.shown(volume).collect();
-        let poses = (0..frames.len()).step_by(frames.len().div_ceil(MOST_FRAMES));
+        let poses = (0..frames.len()).step_by(frames.len().div_ceil(MAX_FRAMES));
         let flips = poses.map(|pose| Ok((self.flipped(&shown, &animation.pose(pose)?), -frames[pose])));
         let (flipped, minus_frame) = flips.collect::<Result<Vec<_>>>()?.into_iter().max().unwrap_or_default();
         let tetrahedra = shown.iter().filter(|&&is_shown| is_shown).count();
@@ -109,7 +109,7 @@ impl Cage {
         let level = &self.levels[0];
         let posed = self.vertices(pose, 0);
         let size = |tet: &[u32; 4], vertices: &[DVec3]| signed_volume(tet.map(|vertex| vertices[vertex as usize]));
-        let tets = self.tiers[level.tier].tets.par_iter().zip(shown);
+        let tets = self.tet_meshes[level.tet_mesh].tets.par_iter().zip(shown);
         tets.filter(|&(tet, &is_shown)| is_shown && size(tet, &posed) * size(tet, &level.rest) < 0.0).count()
     }
 }
@@ -122,26 +122,26 @@ fn sampled_bricks(volume: &Volume) -> Result<(Vec<Region>, bool)> {
         let test =
             |key: BrickKey| key.region_in(layout).map_or(Ok(false), |region| volume.with_ranges(region, is_filled));
         keys = crate::volume::children_where(&keys, test)?;
-        is_sampled |= keys.len() > MOST_BRICKS;
+        is_sampled |= keys.len() > MAX_BRICKS;
         // An odd stride does not keep to one octant.
-        keys = keys.iter().copied().step_by(keys.len().div_ceil(MOST_BRICKS) | 1).collect();
+        keys = keys.iter().copied().step_by(keys.len().div_ceil(MAX_BRICKS) | 1).collect();
     }
     Ok((keys.into_iter().filter_map(|key| key.region_in(layout)).collect(), is_sampled))
 }
 
 /// A brick's voxels that are not empty, and those of them that are held, and held twice; those that show, and are held.
 fn tally(volume: &Volume, locator: &Locator, brick: Region) -> Result<[u64; 5]> {
-    let (look, count, mut sums) = (volume.look(), volume.layout().channels().len(), [0; 5]);
+    let (classifier, count, mut sums) = (volume.classifier(), volume.layout().channels().len(), [0; 5]);
     let around =
         volume.layout().whole(0).clipped(brick.min.as_ivec3() - 1, glam::UVec3::splat(BRICK_SIDE + 2)).unwrap_or(brick);
     let values = volume.read(around)?;
     let voxel =
         |at: IVec3| around.clipped(at, glam::UVec3::ONE).map(|one| &values[around.offset(one.min) * count..][..count]);
-    let is_solid = |at: IVec3| voxel(at).is_some_and(|voxel| look.amount(Layer::Surface, voxel) >= 0.5);
+    let is_solid = |at: IVec3| voxel(at).is_some_and(|voxel| classifier.amount(MatterKind::Surface, voxel) >= 0.5);
     for (at, holders) in brick.voxels().map(|at| at.as_ivec3()).zip(locator.counts(brick)) {
-        let Some(values) = voxel(at).filter(|values| look.is_nonzero(values)) else { continue };
+        let Some(values) = voxel(at).filter(|values| classifier.is_nonzero(values)) else { continue };
         let is_buried = IVec3::AXES.iter().all(|&step| is_solid(at + step) && is_solid(at - step));
-        let shows = !is_buried && (is_solid(at) || look.amount(Layer::Medium, values) > 0.0);
+        let shows = !is_buried && (is_solid(at) || classifier.amount(MatterKind::Medium, values) > 0.0);
         let facts = [true, holders > 0, holders > 1, shows, shows && holders > 0];
         sums.iter_mut().zip(facts).for_each(|(sum, fact)| *sum += u64::from(fact));
     }
@@ -176,7 +176,7 @@ impl BrickSource for Painted {
     fn ranges(&self, region: Region, ranges: &mut [ValueRange]) -> Result<()> {
         let holds = self
             .volume
-            .with_ranges(region, |found| Layer::BOTH.map(|layer| self.volume.look().may_hold(layer, found)))?;
+            .with_ranges(region, |found| MatterKind::BOTH.map(|kind| self.volume.classifier().may_hold(kind, found)))?;
         let most = [255.0; 3].into_iter().chain(holds.map(f32::from));
         ranges.iter_mut().zip(most).for_each(|(range, max)| range.max = max);
         Ok(())
@@ -185,11 +185,12 @@ impl BrickSource for Painted {
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
         let locator =
             self.locators[region.level as usize].get_or_init(|| Locator::new(&self.cage, &self.layout, region.level));
-        let (stored, look) = (self.volume.read(region)?, self.volume.look());
+        let (stored, classifier) = (self.volume.read(region)?, self.volume.classifier());
         let voxels = stored.chunks_exact(self.volume.layout().channels().len()).zip(locator.counts(region));
         for (painted, (voxel, holders)) in values.as_chunks_mut().0.iter_mut().zip(voxels) {
             let [r, g, b] = [MISSED, HELD_ONCE, HELD_TWICE][usize::from(holders.min(2))].map(f32::from);
-            *painted = [r, g, b, look.amount(Layer::Surface, voxel), look.amount(Layer::Medium, voxel)];
+            *painted =
+                [r, g, b, classifier.amount(MatterKind::Surface, voxel), classifier.amount(MatterKind::Medium, voxel)];
         }
         Ok(())
     }

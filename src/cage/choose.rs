@@ -3,7 +3,7 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::base_mesh::Skin;
+use super::base_mesh::BaseMesh;
 use super::inside::Inside;
 use super::nearest::NearestTriangle;
 use super::survey::{Survey, sample, survey};
@@ -12,9 +12,9 @@ use crate::options::choices;
 use crate::{Animation, Bounds, Layout, Result, Volume};
 
 /// A shell will not do if more than this share of what can be seen lies far from the mesh,
-const MOST_FAR: f64 = 0.02;
+const MAX_FAR: f64 = 0.02;
 /// or if it misses more than this share.
-const MOST_MISSED: f64 = 0.001;
+const MAX_MISSED: f64 = 0.001;
 
 /// What holds the voxels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,33 +34,33 @@ choices!(CageKind { Auto = "auto", Shell = "shell", Solid = "solid" });
 impl Cage {
     /// With [`CageKind::Auto`], it also returns the reason for its choice.
     pub fn new(volume: &Volume, animation: &Animation, kind: CageKind) -> Result<(Self, Option<String>)> {
-        let (skin, layout, surveys) = (Skin::new(animation)?, volume.layout(), survey(volume)?);
+        let (base_mesh, layout, surveys) = (BaseMesh::new(animation)?, volume.layout(), survey(volume)?);
         if kind == CageKind::Shell {
-            return Ok((shell::fit(skin, layout, &surveys), None));
+            return Ok((shell::fit(base_mesh, layout, &surveys), None));
         }
         let (far, percent) =
-            (FarShares::new(&skin, layout, &surveys[0]), |share: f64| format!("{:.1}%", 100.0 * share));
-        let (skin, reason) = match kind {
-            CageKind::Auto if far.any > MOST_FAR => {
-                (skin, Some(format!("{} of the matter that can be seen lies far from the mesh", percent(far.any))))
+            (FarShares::new(&base_mesh, layout, &surveys[0]), |share: f64| format!("{:.1}%", 100.0 * share));
+        let (base_mesh, reason) = match kind {
+            CageKind::Auto if far.any > MAX_FAR => {
+                (base_mesh, Some(format!("{} of the matter that can be seen lies far from the mesh", percent(far.any))))
             }
-            CageKind::Auto => match shell::fit(skin, layout, &surveys) {
-                shell if shell.fit.missed > MOST_MISSED => {
+            CageKind::Auto => match shell::fit(base_mesh, layout, &surveys) {
+                shell if shell.fit.missed > MAX_MISSED => {
                     let reason = format!("a shell would miss {} of the voxels' outline", percent(shell.fit.missed));
-                    (shell.skin, Some(reason))
+                    (shell.base_mesh, Some(reason))
                 }
                 shell => return Ok((shell, Some("it covers all that can be seen".to_owned()))),
             },
-            _ => (skin, None),
+            _ => (base_mesh, None),
         };
-        let mut cage = solid::build(skin, volume, animation, &[])?;
+        let mut cage = solid::build(base_mesh, volume, animation, &[])?;
         cage.fit.astray = far.outside;
         Ok((cage, reason))
     }
 
     /// A solid cage that also holds some boxes of the volume's indices, which may lie beyond it.
     pub fn solid_with(volume: &Volume, animation: &Animation, boxes: &[Bounds]) -> Result<Self> {
-        solid::build(Skin::new(animation)?, volume, animation, boxes)
+        solid::build(BaseMesh::new(animation)?, volume, animation, boxes)
     }
 }
 
@@ -73,9 +73,9 @@ struct FarShares {
 }
 
 impl FarShares {
-    fn new(skin: &Skin, layout: &Layout, survey: &Survey) -> Self {
-        let (nearest, inside) = (NearestTriangle::new(skin), Inside::new(skin));
-        let limit = skin.astray_beyond(layout.longest_edge_at(survey.level));
+    fn new(base_mesh: &BaseMesh, layout: &Layout, survey: &Survey) -> Self {
+        let (nearest, inside) = (NearestTriangle::new(base_mesh), Inside::new(base_mesh));
+        let limit = base_mesh.astray_beyond(layout.longest_edge_at(survey.level));
         let share = |points: &[DVec3], test: &(dyn Fn(DVec3) -> bool + Sync)| {
             let points = sample(points, layout.world_from_index_at(survey.level));
             points.par_iter().filter(|&&point| test(point)).count() as f64 / points.len().max(1) as f64

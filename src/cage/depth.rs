@@ -13,7 +13,7 @@ pub(crate) struct Depth {
 
 impl Depth {
     pub fn new(cage: &Cage) -> Self {
-        Self { nearest: NearestTriangle::new(&cage.skin), inside: Inside::new(&cage.skin) }
+        Self { nearest: NearestTriangle::new(&cage.base_mesh), inside: Inside::new(&cage.base_mesh) }
     }
 
     /// It is positive within the mesh.

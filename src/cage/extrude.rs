@@ -1,10 +1,10 @@
-//! Extrudes a skin in f64. The kernel in `kernels/geometry/extrude.cuh` does the same for each frame.
+//! Extrudes a base mesh in f64. The kernel in `kernels/geometry/extrude.cuh` does the same for each frame.
 
 use glam::DVec3;
 
-use super::base_mesh::Skin;
+use super::base_mesh::BaseMesh;
 
-/// How far a vertex is extruded, as multiples of its girth.
+/// How far a vertex is extruded, as multiples of its fan length.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Thickness {
     pub inner: f64,
@@ -21,33 +21,36 @@ impl Thickness {
 
 /// A vertex with the directions in which it is extruded. A direction that does not exist is zero.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Post {
+pub(super) struct Extrusion {
     pub position: DVec3,
     pub normal: DVec3,
     pub outward: DVec3,
-    pub girth: f64,
+    pub fan_length: f64,
 }
 
-impl Post {
+impl Extrusion {
     /// The inner and the outer cage vertex.
     pub fn ends(&self, thickness: Thickness) -> [DVec3; 2] {
-        let base = self.position + self.outward * (thickness.rim * self.girth);
-        [base - self.normal * (thickness.inner * self.girth), base + self.normal * (thickness.outer * self.girth)]
+        let base = self.position + self.outward * (thickness.rim * self.fan_length);
+        [
+            base - self.normal * (thickness.inner * self.fan_length),
+            base + self.normal * (thickness.outer * self.fan_length),
+        ]
     }
 }
 
-/// The posts of a skin in some pose.
-pub(super) fn posts(skin: &Skin, positions: &[DVec3]) -> Vec<Post> {
-    (0..positions.len()).map(|vertex| post(skin, positions, vertex)).collect()
+/// The extrusions of a base mesh in some pose.
+pub(super) fn extrusions(base_mesh: &BaseMesh, positions: &[DVec3]) -> Vec<Extrusion> {
+    (0..positions.len()).map(|vertex| extrusion(base_mesh, positions, vertex)).collect()
 }
 
-fn post(skin: &Skin, positions: &[DVec3], vertex: usize) -> Post {
-    let (position, girth) = (positions[vertex], skin.girth(positions, vertex));
+fn extrusion(base_mesh: &BaseMesh, positions: &[DVec3], vertex: usize) -> Extrusion {
+    let (position, fan_length) = (positions[vertex], base_mesh.fan_length(positions, vertex));
     let (mut normal, mut along_border) = (DVec3::ZERO, DVec3::ZERO);
-    for corner in &skin.fans[vertex] {
+    for corner in &base_mesh.fans[vertex] {
         let [a, b] = [corner.next, corner.previous].map(|end| positions[end as usize] - position);
         let area = a.cross(b);
-        let least = skin.slivers[vertex] * girth * a.length().max(b.length());
+        let least = base_mesh.slivers[vertex] * fan_length * a.length().max(b.length());
         if area.length() > 0.0 {
             normal += area * (area.length().atan2(a.dot(b)) / area.length().max(least));
         }
@@ -55,10 +58,10 @@ fn post(skin: &Skin, positions: &[DVec3], vertex: usize) -> Post {
         along_border -= b.normalize_or_zero() * f64::from(corner.borders[1]);
     }
     let normal = normal.normalize_or_zero();
-    Post { position, normal, outward: along_border.cross(normal).normalize_or_zero(), girth }
+    Extrusion { position, normal, outward: along_border.cross(normal).normalize_or_zero(), fan_length }
 }
 
-/// The cage's vertices: 2v is the inner end of post v, and 2v + 1 its outer end.
-pub(super) fn extrude(posts: &[Post], thickness: &[Thickness]) -> Vec<DVec3> {
-    posts.iter().zip(thickness).flat_map(|(post, &thickness)| post.ends(thickness)).collect()
+/// The cage's vertices: 2v is the inner end of extrusion v, and 2v + 1 its outer end.
+pub(super) fn extrude(extrusions: &[Extrusion], thickness: &[Thickness]) -> Vec<DVec3> {
+    extrusions.iter().zip(thickness).flat_map(|(extrusion, &thickness)| extrusion.ends(thickness)).collect()
 }

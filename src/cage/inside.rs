@@ -1,10 +1,10 @@
-//! Whether a point lies within a skin, once its holes are capped.
+//! Whether a point lies within a base mesh, once its holes are capped.
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 
-use super::base_mesh::Skin;
+use super::base_mesh::BaseMesh;
 use crate::Bounds;
 use crate::mesh::Hull;
 
@@ -16,24 +16,24 @@ pub(super) struct Inside {
     tree: RTree<Shadow>,
     /// Rays are moved by this, which keeps them off the edges of a regular mesh.
     nudge: DVec2,
-    /// What the skin encloses.
+    /// What the base mesh encloses.
     pub volume: f64,
 }
 
 impl Inside {
     /// Every part counts as solid, however it is wound.
-    pub fn new(skin: &Skin) -> Self {
-        let hull = Hull::new(&skin.rest, &skin.triangles);
+    pub fn new(base_mesh: &BaseMesh) -> Self {
+        let hull = Hull::new(&base_mesh.rest, &base_mesh.triangles);
         let item = |(index, triangle): (usize, &[u32; 3])| {
             let sign = f64::from(hull.uses[index].sign()) * hull.volumes[hull.parts[index] as usize].signum();
-            let corners = triangle.map(|vertex| skin.rest[vertex as usize]);
+            let corners = triangle.map(|vertex| base_mesh.rest[vertex as usize]);
             let Bounds { min, max } = Bounds::around(corners);
             (sign != 0.0)
                 .then(|| GeomWithData::new(Rectangle::from_corners(min.xy().into(), max.xy().into()), (corners, sign)))
         };
         Self {
             tree: RTree::bulk_load(hull.triangles.iter().enumerate().filter_map(item).collect()),
-            nudge: DVec2::new(1.234_567e-8, 0.765_431e-8) * skin.bounds().diagonal(),
+            nudge: DVec2::new(1.234_567e-8, 0.765_431e-8) * base_mesh.bounds().diagonal(),
             volume: hull.volumes.iter().map(|volume| volume.abs()).sum(),
         }
     }

@@ -2,11 +2,11 @@
 
 use glam::{DAffine3, DVec2, DVec3, UVec3};
 
-use super::base_mesh::{Skin, ratio};
-use super::extrude::{Thickness, extrude, posts};
+use super::base_mesh::{BaseMesh, ratio};
+use super::extrude::{Thickness, extrude, extrusions};
 use super::nearest::NearestTriangle;
 use super::shell::ripple;
-use super::{Cage, Fit, Level, Shape, Tier};
+use super::{Cage, Fit, Level, Shape, TetMesh};
 use crate::mesh::{UvMesh, area, barycentric};
 use crate::options::{Form, Value, choose, option, options};
 use crate::volume::{MAX_SIDE, Tiles};
@@ -90,27 +90,27 @@ impl Tiling {
 
     /// `animation` has the vertices of `mesh` at rest.
     pub fn cage(&self, animation: &Animation, mesh: &UvMesh) -> Result<Cage> {
-        let skin = Skin::new(animation)?;
-        let posts = posts(&skin, &skin.rest);
-        let outer = |girth| Thickness { outer: ratio(self.thickness, girth), ..Thickness::default() };
-        let thickness: Vec<Thickness> = posts.iter().map(|post| outer(post.girth)).collect();
-        let rest = extrude(&posts, &thickness);
-        let mut tets = ripple::split_prisms(&skin.triangles, &rest);
+        let base_mesh = BaseMesh::new(animation)?;
+        let extrusions = extrusions(&base_mesh, &base_mesh.rest);
+        let outer = |fan_length| Thickness { outer: ratio(self.thickness, fan_length), ..Thickness::default() };
+        let thickness: Vec<Thickness> = extrusions.iter().map(|extrusion| outer(extrusion.fan_length)).collect();
+        let rest = extrude(&extrusions, &thickness);
+        let mut tets = ripple::split_prisms(&base_mesh.triangles, &rest);
         tets.iter_mut().for_each(|tet| tet.sort_unstable());
 
         // Repairs may have split or turned a triangle, so each looks for the one that it came from.
         let originals = NearestTriangle::of((0..mesh.uvs.len()).map(|triangle| mesh.corners(triangle)));
         let corners = tets.iter().enumerate().map(|(index, tet)| {
-            let original = originals.nearest(skin.corners(index / 3).iter().sum::<DVec3>() / 3.0) as usize;
+            let original = originals.nearest(base_mesh.corners(index / 3).iter().sum::<DVec3>() / 3.0) as usize;
             tet.map(|end| {
-                let weights = barycentric(mesh.corners(original), skin.rest[end as usize / 2]);
+                let weights = barycentric(mesh.corners(original), base_mesh.rest[end as usize / 2]);
                 let uv: DVec2 = (0..3).map(|corner| mesh.uvs[original][corner] * weights[corner]).sum();
                 (self.origin + uv * self.voxels_a_unit).extend(f64::from(end % 2) * self.height)
             })
         });
         let shape = Shape::Mapped { thickness, corners: corners.collect() };
-        let level = Level { tier: 0, rest: rest.into(), occupied: vec![true; tets.len()], ranges: None };
+        let level = Level { tet_mesh: 0, rest: rest.into(), occupied: vec![true; tets.len()], ranges: None };
         let fit = Fit { typical_reach: self.thickness, ..Fit::default() };
-        Ok(Cage { skin, tiers: vec![Tier::new(tets)], levels: vec![level], first_level: 0, fit, shape })
+        Ok(Cage { base_mesh, tet_meshes: vec![TetMesh::new(tets)], levels: vec![level], first_level: 0, fit, shape })
     }
 }

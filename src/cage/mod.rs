@@ -26,14 +26,14 @@ use glam::DVec3;
 
 pub(crate) use adjacency::Face;
 pub(crate) use align::{align, align_option, rows_text};
-use base_mesh::Skin;
+use base_mesh::BaseMesh;
 pub use check::Check;
 pub(crate) use check::{HELD_TWICE, MISSED, coverage_volume};
 pub use choose::CageKind;
 pub(crate) use deformer::Deformer;
 pub(crate) use depth::Depth;
 pub(crate) use extrude::Thickness;
-use extrude::{extrude, posts};
+use extrude::{extrude, extrusions};
 pub(crate) use mapped::Tiling;
 pub use mapped::UvMapping;
 pub(crate) use solid::{Bindings, CUBE_TETS, Distant, Lattice};
@@ -43,9 +43,9 @@ use crate::{ValueRange, Volume};
 
 #[derive(Debug)]
 pub(crate) struct Cage {
-    pub skin: Skin,
+    pub base_mesh: BaseMesh,
     /// A shell has one. A lattice has coarser ones for the mip levels whose voxels outgrow its cells.
-    pub tiers: Vec<Tier>,
+    pub tet_meshes: Vec<TetMesh>,
     /// One for each mip level from `first_level` on. The first serves the finer levels too.
     pub levels: Vec<Level>,
     first_level: u32,
@@ -70,13 +70,13 @@ pub(crate) enum Shape {
 
 /// Tetrahedra and how they join.
 #[derive(Debug)]
-pub(crate) struct Tier {
-    /// Each one's vertices rise. In a shell, vertex 2v is the inner end of skin vertex v, and 2v + 1 the outer.
+pub(crate) struct TetMesh {
+    /// Each one's vertices rise. In a shell, vertex 2v is the inner end of base vertex v, and 2v + 1 the outer.
     pub tets: Vec<[u32; 4]>,
     pub neighbours: Vec<[Option<Face>; 4]>,
 }
 
-impl Tier {
+impl TetMesh {
     fn new(tets: Vec<[u32; 4]>) -> Self {
         Self { neighbours: adjacency::neighbours(&tets), tets }
     }
@@ -85,7 +85,7 @@ impl Tier {
 /// The cage at one mip level.
 #[derive(Debug)]
 pub(crate) struct Level {
-    pub tier: usize,
+    pub tet_mesh: usize,
     /// The vertices at rest, in world space.
     pub rest: Arc<[DVec3]>,
     /// For each tetrahedron, whether it holds matter, or may under some look.
@@ -97,7 +97,8 @@ pub(crate) struct Level {
 impl Level {
     /// For each tetrahedron, whether it holds matter that shows under the volume's look.
     pub fn shown(&self, volume: &Volume) -> impl Iterator<Item = bool> {
-        let shows = |tet: usize| self.ranges.as_ref().is_none_or(|ranges| volume.look().shows_any(ranges[tet / 6]));
+        let shows =
+            |tet: usize| self.ranges.as_ref().is_none_or(|ranges| volume.classifier().shows_any(ranges[tet / 6]));
         self.occupied.iter().enumerate().map(move |(tet, &occupied)| occupied && shows(tet))
     }
 }
@@ -134,8 +135,8 @@ impl Cage {
     /// Whether it also holds all that its voxels show under another look. Only a scalar's lattice can.
     pub fn serves(&self, restyled: &Volume) -> bool {
         let Some(lattice) = self.lattice().filter(|_| self.levels[0].ranges.is_some()) else { return false };
-        restyled.look().scalar_channel().is_some()
-            && (lattice.holds_zeros || !restyled.look().shows_any(ValueRange::default()))
+        restyled.classifier().scalar_channel().is_some()
+            && (lattice.holds_zeros || !restyled.classifier().shows_any(ValueRange::default()))
     }
 
     pub fn lattice(&self) -> Option<&Lattice> {
@@ -148,26 +149,25 @@ impl Cage {
 
     /// The farthest that the finest cage reaches out from the mesh at rest, or more.
     pub fn reach(&self) -> f64 {
-        let ends = self.levels[0].rest.iter().enumerate().map(|(end, at)| at.distance(self.skin.rest[end / 2]));
+        let ends = self.levels[0].rest.iter().enumerate().map(|(end, at)| at.distance(self.base_mesh.rest[end / 2]));
         self.lattice().map_or_else(|| ends.fold(0.0, f64::max), |lattice| lattice.reach)
     }
 
     /// The vertices of one of `levels`. `pose` has a position for every vertex of the mesh's file.
     pub fn vertices(&self, pose: &[DVec3], level: usize) -> Vec<DVec3> {
-        let positions = self.skin.select(pose);
+        let positions = self.base_mesh.select(pose);
         match &self.shape {
-            Shape::Shell { thickness } => extrude(&posts(&self.skin, &positions), &thickness[level]),
-            Shape::Mapped { thickness, .. } => extrude(&posts(&self.skin, &positions), thickness),
-            Shape::Solid(lattice) => {
-                lattice.bindings[self.levels[level].tier].apply(&lattice.joints.posed(&self.skin, &positions))
-            }
+            Shape::Shell { thickness } => extrude(&extrusions(&self.base_mesh, &positions), &thickness[level]),
+            Shape::Mapped { thickness, .. } => extrude(&extrusions(&self.base_mesh, &positions), thickness),
+            Shape::Solid(lattice) => lattice.bindings[self.levels[level].tet_mesh]
+                .apply(&lattice.tangent_frames.posed(&self.base_mesh, &positions)),
         }
     }
 
     pub fn posed(&self, volume: &Volume, pose: &[DVec3], mip_level: u32) -> PosedCage {
         let index = self.level_for(mip_level);
         let level = &self.levels[index];
-        let tets = (0..).zip(self.tiers[level.tier].tets.iter().copied());
+        let tets = (0..).zip(self.tet_meshes[level.tet_mesh].tets.iter().copied());
         PosedCage {
             rest: level.rest.to_vec(),
             posed: self.vertices(pose, index),

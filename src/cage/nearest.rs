@@ -1,11 +1,11 @@
-//! The nearest triangle of a skin to a point.
+//! The nearest triangle of a base mesh to a point.
 //!
 //! Binding a cage is mostly this search, and a plain tree of boxes does it several times as fast as rstar.
 
 use glam::DVec3;
 use rstar::AABB;
 
-use super::base_mesh::Skin;
+use super::base_mesh::BaseMesh;
 use crate::Bounds;
 use crate::mesh::closest_point;
 
@@ -25,8 +25,8 @@ pub(super) struct NearestTriangle {
 type Found = (f64, u32);
 
 impl NearestTriangle {
-    pub fn new(skin: &Skin) -> Self {
-        Self::of((0..skin.triangles.len()).map(|triangle| skin.corners(triangle)))
+    pub fn new(base_mesh: &BaseMesh) -> Self {
+        Self::of((0..base_mesh.triangles.len()).map(|triangle| base_mesh.corners(triangle)))
     }
 
     pub fn of(triangles: impl Iterator<Item = [DVec3; 3]>) -> Self {
@@ -49,10 +49,14 @@ impl NearestTriangle {
     }
 
     /// `hint` is a triangle that is probably near, which narrows the search to a small box.
-    pub fn find(&self, skin: &Skin, point: DVec3, hint: Option<u32>) -> u32 {
+    pub fn find(&self, base_mesh: &BaseMesh, point: DVec3, hint: Option<u32>) -> u32 {
         let Some(hint) = hint else { return self.nearest(point) };
-        self.better_than((closest_point(skin.corners(hint as usize), point).distance_squared(point), hint), point, 0.0)
-            .1
+        self.better_than(
+            (closest_point(base_mesh.corners(hint as usize), point).distance_squared(point), hint),
+            point,
+            0.0,
+        )
+        .1
     }
 
     /// Stops early at a squared distance below `enough`.

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3, UVec3};
 use rayon::prelude::*;
 
-use crate::volume::{BrickKey, CORNER_SIDE, CORNERS, CellSet, Cells, Layer, Look, children_where, corner};
+use crate::volume::{BrickKey, CORNER_SIDE, CORNERS, CellSet, Cells, Classifier, MatterKind, children_where, corner};
 use crate::{Bounds, Region, Result, ValueRange, Volume};
 
 /// A level with more bricks than this is not read. The last level that is read holds all the finer matter.
@@ -43,7 +43,7 @@ pub(super) fn survey(volume: &Volume) -> Result<Vec<Survey>> {
             all
         }));
         if level > 0 {
-            keys = children_where(&keys, |key| Cells { volume, key }.may_hold(&Layer::BOTH))?;
+            keys = children_where(&keys, |key| Cells { volume, key }.may_hold(&MatterKind::BOTH))?;
         }
         if keys.len() > BRICK_BUDGET {
             break;
@@ -67,11 +67,11 @@ pub(crate) fn matter_bounds(volume: &Volume) -> Result<Bounds> {
 
 fn survey_brick(cells: Cells) -> Result<Survey> {
     let corners = cells.read()?;
-    let (coverage, opacity) = (corners.amounts(Layer::Surface), corners.amounts(Layer::Medium));
+    let (coverage, opacity) = (corners.amounts(MatterKind::Surface), corners.amounts(MatterKind::Medium));
     let solid: [bool; CORNERS] = std::array::from_fn(|at| coverage[at] >= 0.5 || opacity[at] >= OPAQUE);
     let mut foggy = opacity.map(|opacity| opacity > 0.0 && opacity < OPAQUE);
-    if let Some(channel) = cells.volume.look().scalar_channel() {
-        mark_bands(cells.volume.look(), &corners.values(channel), &opacity, &mut foggy);
+    if let Some(channel) = cells.volume.classifier().scalar_channel() {
+        mark_bands(cells.volume.classifier(), &corners.values(channel), &opacity, &mut foggy);
     }
     let (solids, fog) = (CellSet::touching(|at| solid[at]), CellSet::touching(|at| foggy[at]));
     let surface = solids.combined(CellSet::touching(|at| !solid[at]), |a, b| a & b);
@@ -99,15 +99,17 @@ fn survey_brick(cells: Cells) -> Result<Survey> {
 }
 
 /// Marks the ends of each edge between two clear values that has others between them that show.
-fn mark_bands(look: &Look, values: &[f32; CORNERS], opacity: &[f32; CORNERS], foggy: &mut [bool; CORNERS]) {
+fn mark_bands(classifier: &Classifier, values: &[f32; CORNERS], opacity: &[f32; CORNERS], foggy: &mut [bool; CORNERS]) {
     let clear = (0..CORNERS).filter(|&at| opacity[at] == 0.0);
-    if !look.shows_any(clear.clone().fold(ValueRange::NONE, |range, at| range.union(ValueRange::only(values[at])))) {
+    if !classifier
+        .shows_any(clear.clone().fold(ValueRange::NONE, |range, at| range.union(ValueRange::only(values[at]))))
+    {
         return;
     }
     for (at, step) in clear.flat_map(|at| [1, CORNER_SIDE, CORNER_SIDE * CORNER_SIDE].map(|step| (at, step))) {
         if at / step % CORNER_SIDE > 0 && opacity[at - step] == 0.0 {
             let (a, b) = (values[at], values[at - step]);
-            if look.shows_any(ValueRange { min: a.min(b), max: a.max(b) }) {
+            if classifier.shows_any(ValueRange { min: a.min(b), max: a.max(b) }) {
                 (foggy[at], foggy[at - step]) = (true, true);
             }
         }

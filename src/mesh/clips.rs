@@ -13,8 +13,8 @@ use crate::{Bounds, Error, Result};
 const SAMPLES: usize = 7;
 /// and is framed by at most this many.
 const FRAMED: usize = 96;
-const MOST_FRAMES: f64 = 1e7;
-const MOST_WAVES: usize = 16;
+const MAX_FRAMES: f64 = 1e7;
+const MAX_WAVES: usize = 16;
 
 impl Animation {
     /// It plays the first clip that moves. `rest` has a vertex for each of the rig's points.
@@ -41,14 +41,14 @@ impl Animation {
     /// # Errors
     /// There is no wave or more than 16, or one is not valid.
     pub fn procedural(rest: &Mesh, waves: &[Wave]) -> Result<Self> {
-        if !(1..=MOST_WAVES).contains(&waves.len()) {
-            return Err(Error::input(format!("there are {} waves", waves.len()), format!("give 1 to {MOST_WAVES}")));
+        if !(1..=MAX_WAVES).contains(&waves.len()) {
+            return Err(Error::input(format!("there are {} waves", waves.len()), format!("give 1 to {MAX_WAVES}")));
         }
         let waves = waves.iter().map(|wave| wave.checked(rest.positions.len())).collect::<Result<Vec<_>>>()?;
         let centre = rest.bounds().centre();
         let points = rest.positions.iter().enumerate().map(|(vertex, &rest)| Point {
             rest,
-            sways: waves.iter().map(|wave| wave.sway(vertex, rest, centre)).collect(),
+            wave_weights: waves.iter().map(|wave| wave.wave_weight(vertex, rest, centre)).collect(),
             ..Point::default()
         });
         let end = waves.iter().map(|wave| wave.frequency.recip()).fold(0.0, f64::max);
@@ -63,7 +63,7 @@ impl Animation {
         let [start, end] = rigged.span_of(rigged.clip).map(|time| time * self.fps);
         let first = (start - 1e-3).ceil();
         let last = (end + 1e-3).floor().max(first);
-        if last - first > MOST_FRAMES {
+        if last - first > MAX_FRAMES {
             return Err(Error::input(format!("the clip has {} frames", last - first), "shorten it, or lower `fps`"));
         }
         let moments: Vec<f64> = rigged.moments(rigged.clip, FRAMED.min(4 * (last - first) as usize + 2)).collect();

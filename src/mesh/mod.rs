@@ -18,7 +18,7 @@ use glam::DVec3;
 pub use animation::Animation;
 pub(crate) use animation::PoseSource;
 pub(crate) use hull::{Hull, Use, components, set_numbers};
-pub(crate) use paint::{Coat, Map, Paint, PaintedMesh};
+pub(crate) use paint::{FacePaint, Map, Paint, PaintedMesh};
 pub use rig::{Clip, Skinning, Wave, WaveWeights};
 pub(crate) use rigged::Rigged;
 pub(crate) use texture::Texture;

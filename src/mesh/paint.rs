@@ -18,13 +18,13 @@ pub(crate) struct PaintedMesh {
 #[derive(Default)]
 pub(crate) struct Paint {
     /// One a triangle.
-    pub coats: Vec<Coat>,
+    pub face_paints: Vec<FacePaint>,
     pub maps: Vec<Map>,
 }
 
 /// How one triangle is coloured.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Coat {
+pub(crate) enum FacePaint {
     /// A blend of its corners' colours.
     Corners([Vec3; 3]),
     /// Part of one of [`Paint::maps`]. The coordinates are finite.
@@ -40,7 +40,7 @@ pub(crate) struct Map {
     pub gain: Vec3,
 }
 
-impl Coat {
+impl FacePaint {
     /// The grey of a face that has no colour.
     pub const PLAIN: Self = Self::flat(Vec3::splat(0.8));
 
@@ -63,9 +63,9 @@ impl Paint {
     /// The colour around a point of a triangle that lies at `corners`, over a patch of surface whose area is `patch`.
     pub fn color(&self, triangle: usize, corners: [DVec3; 3], point: DVec3, patch: f64) -> Vec3 {
         let weights = barycentric(corners, point).as_vec3();
-        match self.coats[triangle] {
-            Coat::Corners([a, b, c]) => a + weights.y * (b - a) + weights.z * (c - a),
-            Coat::Mapped { map, uvs: uvs @ [a, b, c] } => {
+        match self.face_paints[triangle] {
+            FacePaint::Corners([a, b, c]) => a + weights.y * (b - a) + weights.z * (c - a),
+            FacePaint::Mapped { map, uvs: uvs @ [a, b, c] } => {
                 let Map { ref texture, clamp, base, gain } = self.maps[map as usize];
                 let footprint = 0.5 * (b - a).perp_dot(c - a).abs() * (patch / area(corners)) as f32;
                 // Where nothing repeats, the filter must not pull in the picture's opposite edge.
@@ -77,7 +77,7 @@ impl Paint {
 
     /// The colour of the whole mesh, if it has only one.
     pub fn only_color(&self) -> Option<Vec3> {
-        let &Coat::Corners([color, ..]) = self.coats.first()? else { return None };
-        self.coats.iter().all(|&coat| coat == Coat::flat(color)).then_some(color)
+        let &FacePaint::Corners([color, ..]) = self.face_paints.first()? else { return None };
+        self.face_paints.iter().all(|&face_paint| face_paint == FacePaint::flat(color)).then_some(color)
     }
 }

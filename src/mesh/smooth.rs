@@ -20,7 +20,7 @@ const TRIANGLES: usize = 1 << 14;
 const PARTS: [usize; 2] = [2, 16];
 /// A mesh with more triangles than this has no creases to see.
 const FINE: usize = 1 << 16;
-const MOST_NEIGHBOURS: usize = 32;
+const MAX_NEIGHBOURS: usize = 32;
 /// How much the neighbours of neighbours count, and how much bending is held back where they leave it open.
 const SECOND_RING: f64 = 0.25;
 const STIFFNESS: f64 = 0.005;
@@ -125,13 +125,13 @@ fn gradient(rest: &[DVec3], rings: &[Vec<u32>], vertex: usize) -> Vec<(u32, DVec
     // A pole's many spokes would make this quadratic.
     let mut near: Vec<u32> = ring
         .iter()
-        .flat_map(|&other| rings[other as usize].iter().take(MOST_NEIGHBOURS))
+        .flat_map(|&other| rings[other as usize].iter().take(MAX_NEIGHBOURS))
         .copied()
         .filter(is_far)
         .collect();
     near.sort_by(|&a, &b| offset(a).length_squared().total_cmp(&offset(b).length_squared()).then(a.cmp(&b)));
     near.dedup();
-    near.truncate(MOST_NEIGHBOURS);
+    near.truncate(MAX_NEIGHBOURS);
     near.extend(ring);
     near.retain(|&other| offset(other).try_normalize().is_some());
     let size = ring.iter().map(|&other| offset(other).length()).fold(0.0, f64::max);

@@ -25,7 +25,7 @@ pub use light::{Ground, Light, LightKind};
 pub use picture::{Bitmap, Picture, Sighting};
 pub use report::{FrameStats, Segment};
 pub use settings::{Backend, DeviceOptions, Filter, Pipeline, Settings, Shading, Tone};
-pub(crate) use upload::Cast;
+pub(crate) use upload::SceneDesc;
 pub(crate) use view_space::Viewpoint;
 
 /// Everything that decides one frame of a model.

@@ -28,14 +28,14 @@ pub(crate) struct Viewpoint {
 
 /// A ball around the posed model.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Extent {
+pub(super) struct BoundingSphere {
     pub centre: DVec3,
     pub radius: f64,
     /// The model's size as a multiple of its size at rest.
     pub scale: f64,
 }
 
-impl Extent {
+impl BoundingSphere {
     pub fn transformed(self, transform: &DAffine3) -> Self {
         Self {
             centre: transform.transform_point3(self.centre),
@@ -63,7 +63,7 @@ impl Extent {
 }
 
 /// The lengths of a scene's voxels.
-pub(super) struct Grain {
+pub(super) struct VoxelScale {
     /// The shortest edge, in world units. It is the unit of view space, and of the rest.
     pub unit: f64,
     /// The longest edge of a coarsest level.
@@ -72,7 +72,7 @@ pub(super) struct Grain {
     near: f64,
 }
 
-impl Grain {
+impl VoxelScale {
     /// From each instance's layout and scale.
     pub fn new<'a>(instances: impl Iterator<Item = (&'a Layout, f64)>) -> Self {
         let (mut unit, mut coarsest, mut longest) = (f64::MAX, 0.0, 0.0);
@@ -101,19 +101,19 @@ impl ViewSpace {
     /// `footprint` is the greatest that is drawn, if the host knows it.
     pub fn new(
         Shot { viewpoint, settings, stride, sample, .. }: &Shot,
-        grain: &Grain,
-        extent: Extent,
+        voxel_scale: &VoxelScale,
+        sphere: BoundingSphere,
         footprint: Option<f32>,
     ) -> Self {
-        let (edge, near, depth) = (grain.unit, grain.near, extent.depth(viewpoint));
+        let (edge, near, depth) = (voxel_scale.unit, voxel_scale.near, sphere.depth(viewpoint));
         // Samples stay at whole steps from the eye, wherever the origin is.
-        let coarsest = footprint.map_or(grain.coarsest, f64::from).log2().ceil().exp2();
+        let coarsest = footprint.map_or(voxel_scale.coarsest, f64::from).log2().ceil().exp2();
         let longest_step = f64::from(settings.step) * coarsest * f64::from(1 << MAX_STEP_SHIFT);
-        let shift = ((depth - extent.radius) / edge / longest_step).floor().max(0.0) * longest_step;
+        let shift = ((depth - sphere.radius) / edge / longest_step).floor().max(0.0) * longest_step;
         let origin = viewpoint.eye + viewpoint.axes.z_axis * (shift * edge);
         let [width, height] = settings.size;
         // From near, 1 / the pixel's width keeps its precision at every depth. From afar it hardly changes.
-        let is_far = viewpoint.pixel_growth == 0.0 || shift * edge > 2.0 * extent.radius;
+        let is_far = viewpoint.pixel_growth == 0.0 || shift * edge > 2.0 * sphere.radius;
         Self {
             view_from_world: DAffine3::from_mat3(viewpoint.axes.transpose() / edge)
                 * DAffine3::from_translation(-origin),

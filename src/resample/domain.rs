@@ -39,7 +39,7 @@ impl Domain {
     /// The cells of a solid cage that hold a value.
     pub fn caged(cage: Arc<Cage>, voxel: f64) -> Self {
         let filled = cage.lattice().into_iter().flat_map(|lattice| &lattice.filled);
-        let tets = cage.tiers[0].tets.iter().zip(filled).filter_map(|(&tet, &is_filled)| is_filled.then_some(tet));
+        let tets = cage.tet_meshes[0].tets.iter().zip(filled).filter_map(|(&tet, &is_filled)| is_filled.then_some(tet));
         let (points, depth) = (cage.levels[0].rest.clone(), Depth::new(&cage));
         let depths = points.par_iter().map(|&point| depth.at(point)).collect();
         Self { points, tets: tets.collect(), voxel, cage: Some(Caged { cage, depth, depths }) }
@@ -77,9 +77,9 @@ impl Domain {
     }
 
     /// Both the mesh's size in a pose and its size at rest, as sums of its edges.
-    pub fn girths(&self, pose: &[DVec3]) -> Option<[f64; 2]> {
-        let skin = &self.cage.as_ref()?.cage.skin;
-        Some([skin.total_girth(&skin.select(pose)), skin.total_girth(&skin.rest)])
+    pub fn edge_length_sums(&self, pose: &[DVec3]) -> Option<[f64; 2]> {
+        let base_mesh = &self.cage.as_ref()?.cage.base_mesh;
+        Some([base_mesh.edge_length_sum(&base_mesh.select(pose)), base_mesh.edge_length_sum(&base_mesh.rest)])
     }
 
     /// How deep a point of a tetrahedron lies in the mesh at rest. Far from the surface, the corners' depths serve.

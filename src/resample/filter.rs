@@ -144,7 +144,7 @@ impl Method {
         let ([x, y, z], numbers, shares) = (taps.strides, &taps.numbers[taps.first + part..], taps.shares());
         let near = self.sample.values([numbers[0], numbers[x], numbers[y], numbers[x + y]]);
         let far = self.sample.values([numbers[z], numbers[z + x], numbers[z + y], numbers[z + x + y]]);
-        if near.min(far).cmplt(DVec4::splat(self.least_measured)).any() {
+        if near.min(far).cmplt(DVec4::splat(self.min_measured)).any() {
             return f64::NAN;
         }
         trilinear(near, far, shares)
@@ -169,7 +169,7 @@ impl Method {
             sum += along_z[z] * along_y[y] * row.iter().zip(along_x).map(|(value, weight)| value * weight).sum::<f64>();
             (min, max) = row.iter().fold((min, max), |(min, max), &value| (min.min(value), max.max(value)));
         }
-        if min >= self.least_measured && sum.is_finite() { sum.clamp(min, max) } else { f64::NAN }
+        if min >= self.min_measured && sum.is_finite() { sum.clamp(min, max) } else { f64::NAN }
     }
 
     fn blend(&self, taps: &Taps, voxel: &mut [Number]) {
@@ -221,7 +221,7 @@ impl Method {
         let (value, factor) = (self.sample.value(*number), compression.unwrap_or(1.0));
         let background = Some(self.sample.value(self.background[self.background.len() - 1])).filter(|v| v.is_finite());
         *number = self.content.sample().nearest(match self.blend {
-            _ if compression.is_none() || value < self.least_measured => value,
+            _ if compression.is_none() || value < self.min_measured => value,
             Blend::Alpha { full } if value >= full => value,
             Blend::Alpha { full } => (1.0 - (1.0 - value / full).powf(factor)).min(MAX_OPACITY) * full,
             _ => background.map_or(value * factor, |background| background + (value - background) * factor),

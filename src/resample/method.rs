@@ -57,7 +57,7 @@ pub(crate) struct Method {
     pub(super) sample: Sample,
     pub(super) filtered_sample: Sample,
     /// A scanner pads with values below this.
-    pub(super) least_measured: f64,
+    pub(super) min_measured: f64,
     /// The source's voxel around its matter.
     pub(super) background: Vec<Number>,
     /// What new voxels get, in the result's numbers and in the source's.
@@ -69,7 +69,7 @@ impl Method {
     /// Whether a volume holds labels, or may. The header decides if it can, and else the voxels do.
     pub fn may_be_labels(export: &Export) -> Result<bool> {
         let (content, volume) = (export.content(), &export.volume);
-        match (content.value.role, content.meaning.kind, volume.look().styled_channel()) {
+        match (content.value.role, content.meaning.kind, volume.classifier().styled_channel()) {
             (Role::Label, ..) => Ok(true),
             (Role::Scalar, Kind::Fog, _) => Ok(!content.sample().is_float()),
             (Role::Scalar, Kind::Plain, Some(channel)) => volume.may_hold_labels(channel),
@@ -116,7 +116,7 @@ impl Method {
             content,
             sample,
             filtered_sample: if is_long { sample } else { result },
-            least_measured: export.volume.look().least_measured().map_or(f64::NEG_INFINITY, f64::from),
+            min_measured: export.volume.classifier().min_measured().map_or(f64::NEG_INFINITY, f64::from),
             background,
             outside,
             outside_in_source,
@@ -125,7 +125,7 @@ impl Method {
 
     /// Whether a block of the source is single numbers that a linear blend takes as they are, with no overflow.
     pub(super) fn blends_plainly(&self, numbers: &[Number]) -> bool {
-        let usable = self.least_measured.max(0.25 * f64::MIN)..0.25 * f64::MAX;
+        let usable = self.min_measured.max(0.25 * f64::MIN)..0.25 * f64::MAX;
         self.interpolation == Interpolation::Linear
             && self.outside.len() == 1
             && !matches!(self.sample, Sample::I64 | Sample::U64)

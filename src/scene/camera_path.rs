@@ -27,13 +27,13 @@ pub(super) struct Turntable {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Flight {
+pub(super) enum CameraPath {
     /// At least one, at rising times, all with one kind of lens.
     Keys(Vec<Key>),
     Turntable(Turntable),
 }
 
-impl Flight {
+impl CameraPath {
     pub fn still(camera: Camera) -> Self {
         Self::Keys(vec![Key { time: 0.0, camera, tension: 0.0, continuity: 0.0, bias: 0.0 }])
     }

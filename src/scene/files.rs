@@ -84,10 +84,10 @@ impl ModelFiles {
         let volume = match (self.builtin()?, self.resolution) {
             (Some(builtin), _) => builtin.volume(),
             (None, resolution) if is_rig(&self.volume) => {
-                let usual = Voxelization::default();
+                let default = Voxelization::default();
                 Volume::from_mesh_file(
                     &self.volume,
-                    &Voxelization { resolution: resolution.unwrap_or(usual.resolution), ..usual },
+                    &Voxelization { resolution: resolution.unwrap_or(default.resolution), ..default },
                 )
             }
             (None, None) => Volume::open_with(&self.volume, &self.options),

@@ -25,13 +25,13 @@ pub use model::Model;
 pub use poser::{Poser, PoserOptions};
 pub use renderer::Renderer;
 
-use self::camera_path::Flight;
-use crate::render::Cast;
+use self::camera_path::CameraPath;
+use crate::render::SceneDesc;
 use crate::{Animation, Bounds, Error, Instance, Light, Result, Settings, Style};
 
-const MOST_MODELS: usize = 128;
-const MOST_INSTANCES: usize = 1 << 22;
-const MOST_FRAMES: f64 = 1e7;
+const MAX_MODELS: usize = 128;
+const MAX_INSTANCES: usize = 1 << 22;
+const MAX_FRAMES: f64 = 1e7;
 
 /// Everything that a renderer draws. Instances of a model share its voxels, and all share one cache.
 #[derive(Clone)]
@@ -42,7 +42,7 @@ pub struct Scene {
     frames: Arc<[i64]>,
     fps: f64,
     up: DVec3,
-    flight: Option<Flight>,
+    camera_path: Option<CameraPath>,
     /// From where a built-in model is shown, unless a user says otherwise.
     pub(crate) builtin_camera: Option<Camera>,
     lights: Vec<Light>,
@@ -67,7 +67,7 @@ impl Scene {
             frames,
             fps,
             up,
-            flight: None,
+            camera_path: None,
             builtin_camera: None,
             lights: Vec::new(),
         }
@@ -78,9 +78,9 @@ impl Scene {
     /// # Errors
     /// There is no instance or more than 4,194,304, there are more than 128 models, or an instance is not valid.
     pub fn new(models: Vec<Model>, instances: Vec<Instance>) -> Result<Self> {
-        if models.len() > MOST_MODELS || !(1..=MOST_INSTANCES).contains(&instances.len()) {
+        if models.len() > MAX_MODELS || !(1..=MAX_INSTANCES).contains(&instances.len()) {
             let cause = format!("the scene has {} models and {} instances", models.len(), instances.len());
-            return Err(Error::input(cause, format!("give it up to {MOST_MODELS}, and 1 to {MOST_INSTANCES}")));
+            return Err(Error::input(cause, format!("give it up to {MAX_MODELS}, and 1 to {MAX_INSTANCES}")));
         }
         let (mut boxes, mut firsts) = (rustc_hash::FxHashMap::default(), vec![None; models.len()]);
         let (mut bounds, mut seconds) = (Bounds::EMPTY, 0.0_f64);
@@ -113,7 +113,7 @@ impl Scene {
     /// There is no frame or more than ten million, or the rate is not positive.
     pub fn with_frames(self, frames: RangeInclusive<i64>, fps: f64) -> Result<Self> {
         let count = *frames.end() as f64 - *frames.start() as f64 + 1.0;
-        if (1.0..=MOST_FRAMES).contains(&count) && fps > 0.0 && fps.is_finite() {
+        if (1.0..=MAX_FRAMES).contains(&count) && fps > 0.0 && fps.is_finite() {
             return Ok(Self { frames: frames.collect(), fps, ..self });
         }
         let cause = format!("the frames are {} to {}, at {fps} a second", frames.start(), frames.end());
@@ -134,14 +134,14 @@ impl Scene {
     /// As for [`Scene::new`].
     pub fn with_first_model(&self, model: Model) -> Result<Self> {
         let (single, mut models) = (Self::single(self.models[0].clone()), self.models.clone());
-        let (flight, lights, up) = (self.flight.clone(), self.lights.clone(), self.up);
+        let (camera_path, lights, up) = (self.camera_path.clone(), self.lights.clone(), self.up);
         let builtin_camera = self.builtin_camera;
         if (models.len(), &single.instances, &single.frames) == (1, &self.instances, &self.frames) {
-            return Ok(Self { flight, builtin_camera, lights, up, ..Self::single(model) });
+            return Ok(Self { camera_path, builtin_camera, lights, up, ..Self::single(model) });
         }
         models[0] = model;
         let (frames, fps) = (self.frames.clone(), self.fps);
-        Ok(Self { flight, builtin_camera, lights, up, frames, fps, ..Self::new(models, self.instances.to_vec())? })
+        Ok(Self { camera_path, builtin_camera, lights, up, frames, fps, ..Self::new(models, self.instances.to_vec())? })
     }
 
     /// There is at least one.
@@ -199,12 +199,12 @@ impl Scene {
     /// # Errors
     /// The camera is not valid at that time.
     pub fn camera_at(&self, time: f64, size: [u32; 2]) -> Result<Option<Camera>> {
-        self.flight.as_ref().map(|flight| flight.camera_at(time, self, size)).transpose()
+        self.camera_path.as_ref().map(|camera_path| camera_path.camera_at(time, self, size)).transpose()
     }
 
-    pub(crate) fn cast(&self) -> Cast<'_> {
+    pub(crate) fn describe(&self) -> SceneDesc<'_> {
         let models = self.models.iter().map(|model| (model.volume(), model.deformer())).collect();
-        Cast { models, instances: &self.instances, bounds: self.bounds, lights: &self.lights, up: self.up }
+        SceneDesc { models, instances: &self.instances, bounds: self.bounds, lights: &self.lights, up: self.up }
     }
 }
 

@@ -29,7 +29,7 @@ impl Renderer {
     /// # Errors
     /// The device is missing or has too little memory, or the volume could not be read.
     pub fn new(options: impl Into<DeviceOptions>, scene: &Scene) -> Result<Self> {
-        let engine = Engine::new(&options.into(), &scene.cast())?;
+        let engine = Engine::new(&options.into(), &scene.describe())?;
         Ok(Self { engine, scene: scene.clone(), shows_coverage: Some(false), exposed: None })
     }
 
@@ -41,7 +41,7 @@ impl Renderer {
     /// The device has too little memory, or the volume could not be read. It then goes on drawing the scene that it had.
     pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
         (self.exposed, self.shows_coverage) = (None, None);
-        self.engine.replace(&scene.cast())?;
+        self.engine.replace(&scene.describe())?;
         (self.scene, self.shows_coverage) = (scene.clone(), Some(false));
         Ok(())
     }
@@ -53,12 +53,12 @@ impl Renderer {
         if self.shows_coverage != Some(wants_coverage) {
             self.shows_coverage = None;
             let coverage = |model: &Model| if wants_coverage { model.coverage() } else { Ok(None) };
-            let (volumes, mut cast) =
-                (self.scene.models.iter().map(coverage).collect::<Result<Vec<_>>>()?, self.scene.cast());
-            for (model, volume) in cast.models.iter_mut().zip(&volumes) {
+            let (volumes, mut desc) =
+                (self.scene.models.iter().map(coverage).collect::<Result<Vec<_>>>()?, self.scene.describe());
+            for (model, volume) in desc.models.iter_mut().zip(&volumes) {
                 *model = volume.as_ref().map_or(*model, |volume| (volume, None));
             }
-            self.engine.replace(&cast)?;
+            self.engine.replace(&desc)?;
             self.shows_coverage = Some(wants_coverage);
         }
         Ok(&mut self.engine)

@@ -37,13 +37,13 @@ pub(crate) struct Draw {
 
 impl Scatter {
     pub fn draws(&self) -> impl Iterator<Item = Draw> {
-        let mut dice = Dice(self.seed);
-        dice.spread(self.count, self.size.into(), self.round).into_iter().map(move |shift| Draw {
+        let mut rng = Rng(self.seed);
+        rng.spread(self.count, self.size.into(), self.round).into_iter().map(move |shift| Draw {
             shift,
-            turn: turn(dice.within(self.rotate.into())),
-            scale: dice.between(self.scale.unwrap_or([1.0; 2])),
-            offset: dice.between(self.offset),
-            speed: dice.between(self.speed.unwrap_or([1.0; 2])),
+            turn: turn(rng.within(self.rotate.into())),
+            scale: rng.between(self.scale.unwrap_or([1.0; 2])),
+            offset: rng.between(self.offset),
+            speed: rng.between(self.speed.unwrap_or([1.0; 2])),
         })
     }
 }
@@ -55,9 +55,9 @@ pub(crate) fn turn(degrees: DVec3) -> DQuat {
 }
 
 /// SplitMix64.
-pub(crate) struct Dice(pub u64);
+pub(crate) struct Rng(pub u64);
 
-impl Dice {
+impl Rng {
     pub fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let bits = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);

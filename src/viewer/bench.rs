@@ -14,7 +14,7 @@ use tungstenite::{Message, WebSocket};
 use super::serve::{self, Server};
 use super::session::{Event, Session};
 use super::window::Mailbox;
-use super::{Action, Stage, Start};
+use super::{Action, Document, Start};
 
 /// The user turns the camera once in this many frames.
 const FRAMES_A_TURN: u32 = 600;
@@ -109,17 +109,17 @@ impl FrontEnd for Client {
 }
 
 /// Times `count` frames of each front end, after as many that are not timed.
-pub fn time(stage: Stage, start: &Start, count: u32) -> Result<[Timing; 2]> {
-    let stage = Arc::new(stage);
+pub fn time(document: Document, start: &Start, count: u32) -> Result<[Timing; 2]> {
+    let document = Arc::new(document);
     let (waker, wakes) = channel();
     let mailbox = Mailbox::new(move || waker.send(()).is_ok());
-    let (session, thread) = Session::spawn(stage.clone(), start, mailbox.clone())?;
+    let (session, thread) = Session::spawn(document.clone(), start, mailbox.clone())?;
     let window = drive(OffScreen { session, mailbox, wakes, buffer: Vec::new() }, start.settings.size, count)?;
     thread.join().map_err(|_| failure("its session panicked"))?;
 
     let server = Server::bind(Some((Ipv4Addr::LOCALHOST, 0).into()))?;
     let (address, path, shared_start) = (server.address(), server.path(), start.clone());
-    std::thread::spawn(move || server.run(stage, shared_start));
+    std::thread::spawn(move || server.run(document, shared_start));
     let stream = TcpStream::connect(address).and_then(|stream| stream.set_nodelay(true).map(|()| stream));
     let (socket, _) =
         tungstenite::client(format!("ws://{address}{path}socket"), stream.map_err(failure)?).map_err(failure)?;

@@ -3,7 +3,7 @@
 use shellvox::options::{Form, OptionInfo, Options};
 use shellvox::{Alignment, CameraOptions, ModelFiles};
 
-use super::state::{Shot, State};
+use super::state::{Snapshot, State};
 
 /// The words that give an option a value on the command line.
 pub fn flag_words((option, text): (&OptionInfo, String)) -> Vec<String> {
@@ -18,9 +18,9 @@ pub fn flag_words((option, text): (&OptionInfo, String)) -> Vec<String> {
 }
 
 pub fn render_command(state: &State) -> String {
-    let Shot { camera, settings, appearance, clip, .. } = state.shot();
-    let model = state.stage.model();
-    let is_scene = state.stage.source.is_scene();
+    let Snapshot { camera, settings, appearance, clip, .. } = state.snapshot();
+    let model = state.document.model();
+    let is_scene = state.document.source.is_scene();
     let clips = model.animation().map(|animation| animation.clips()).filter(|clips| clips.len() > 1);
     let mut files = ModelFiles::default();
     files.clip = clips.zip(clip).map(|(clips, clip)| clips[clip].name.clone());
@@ -30,10 +30,10 @@ pub fn render_command(state: &State) -> String {
         files.changes_from(&ModelFiles::default()),
         appearance.changes_from(&Default::default()),
         CameraOptions::from(camera).changes_from(&CameraOptions::default()),
-        settings.changes_from(&state.stage.scene().settings()),
+        settings.changes_from(&state.document.scene().settings()),
     ];
 
-    let mut words = state.stage.source.arguments();
+    let mut words = state.document.source.arguments();
     if model.animation().is_some() || is_scene {
         words.extend(["--frames".to_owned(), state.playback.frame().to_string()]);
     }

@@ -111,19 +111,19 @@ fn drop_down<'a>(name: &'static str, value: &str, choices: impl Iterator<Item = 
 
 /// The first model's, if it has several.
 fn clips(state: &State) -> Option<Control> {
-    let clips = state.stage.model().animation().map(Animation::clips).filter(|clips| clips.len() > 1)?;
-    Some(drop_down("clip", &clips.get(state.stage.clip()?)?.name, clips.iter().map(|clip| clip.name.as_str())))
+    let clips = state.document.model().animation().map(Animation::clips).filter(|clips| clips.len() > 1)?;
+    Some(drop_down("clip", &clips.get(state.document.clip()?)?.name, clips.iter().map(|clip| clip.name.as_str())))
 }
 
 fn appearance(state: &State) -> Vec<Control> {
-    let appearance = state.stage.appearance();
+    let appearance = state.document.appearance();
     let slider =
         |name, label, value, range| Control::Slider { name, label, value, range, is_logarithmic: name == "density" };
     let mut controls = Vec::new();
     if let Some(style) = &appearance.style {
-        controls.push(drop_down("look", style.name(), state.stage.styles().map(|style| style.name())));
+        controls.push(drop_down("look", style.name(), state.document.styles().map(|style| style.name())));
     }
-    if let Some((window, range)) = appearance.window.zip(state.stage.model().volume().value_range()) {
+    if let Some((window, range)) = appearance.window.zip(state.document.model().volume().value_range()) {
         let [min, max] = [range.min, range.max].map(f64::from);
         controls.push(slider("window-level", "Level", window.level, [min, max]));
         controls.push(slider("window-width", "Width", window.width, [0.0, 1.5 * (max - min)]));

@@ -7,7 +7,7 @@ use shellvox::{Appearance, Camera, CameraOptions, DeviceOptions, Model, Renderer
 
 /// The files and flags behind a model. The command line implements this.
 pub trait Source: Send + Sync {
-    fn open(self: Arc<Self>) -> Result<Stage>;
+    fn open(self: Arc<Self>) -> Result<Document>;
 
     /// Whether it is a scene file, which takes no flags on how its models are made.
     fn is_scene(&self) -> bool;
@@ -29,7 +29,7 @@ pub trait Source: Send + Sync {
 }
 
 /// A scene on a device. Sessions share it, and its first model's look and clip, and take turns with its renderer.
-pub struct Stage {
+pub struct Document {
     pub source: Arc<dyn Source>,
     /// As it was opened.
     pub opened: Scene,
@@ -40,7 +40,7 @@ pub struct Stage {
     scene: Mutex<Arc<Scene>>,
 }
 
-impl Stage {
+impl Document {
     pub fn new(source: Arc<dyn Source>, opened: Scene, device: DeviceOptions, camera: CameraOptions) -> Result<Self> {
         camera.camera(&opened, 0.0, Settings::default().size)?;
         let renderer = Renderer::new(device, &opened)?;

@@ -20,4 +20,4 @@ pub mod window;
 
 use action::Action;
 pub use command::flag_words;
-pub use document::{Source, Stage, Start};
+pub use document::{Document, Source, Start};

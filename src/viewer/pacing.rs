@@ -8,7 +8,7 @@ use shellvox::FrameStats;
 /// A moving picture gets fewer pixels until a frame takes about this long.
 const BUDGET_MS: f64 = 40.0;
 /// But no side shrinks more than this.
-const MOST_DIVISOR: f64 = 8.0;
+const MAX_DIVISOR: f64 = 8.0;
 /// The cost is the median of this many frames, so that one slow frame blurs no others.
 const SAMPLES: usize = 5;
 /// Motion has stopped after this long without a change.
@@ -81,7 +81,7 @@ impl Pacing {
         let mut costs = Vec::from(self.costs_a_pixel.clone());
         costs.sort_by(f64::total_cmp);
         let whole_ms = costs.get(costs.len().saturating_sub(1) / 2).map_or(f64::MAX, |cost| cost * pixels(size));
-        (whole_ms / BUDGET_MS).sqrt().ceil().clamp(1.0, MOST_DIVISOR) as u32
+        (whole_ms / BUDGET_MS).sqrt().ceil().clamp(1.0, MAX_DIVISOR) as u32
     }
 
     pub fn record(&mut self, now: Instant, quality: Quality, size: [u32; 2], stats: &FrameStats) {
@@ -92,7 +92,7 @@ impl Pacing {
             (self.samples[0], self.lacks_bricks) = (samples, false);
             self.changed = self.changed.filter(|_| samples < self.samples[1]);
         }
-        let by_pixel = stats.stages_ms().filter(|(stage, _)| ["raster", "march", "shadows"].contains(stage));
+        let by_pixel = stats.stages_ms().filter(|(document, _)| ["raster", "march", "shadows"].contains(document));
         self.add_cost(by_pixel.map(|(_, ms)| ms).sum::<f64>() / f64::from(stats.passes.max(1)) / pixels(size));
     }
 

@@ -11,9 +11,9 @@ use std::time::Instant;
 use shellvox::{Error, Picture, Result};
 
 use super::pacing::{Pacing, Quality};
-use super::state::{Shot, State};
+use super::state::{Snapshot, State};
 use super::status::{Inspection, Meter, Status};
-use super::{Action, Stage, Start};
+use super::{Action, Document, Start};
 
 /// The most events that wait for a session.
 const BACKLOG: usize = 1024;
@@ -23,7 +23,7 @@ pub enum Event {
     /// The front end has taken a frame, and has room for another.
     Shown,
     /// Another model, or why there is none.
-    Opened(Result<Arc<Stage>>),
+    Opened(Result<Arc<Document>>),
     Tell(String),
 }
 
@@ -52,7 +52,7 @@ pub struct Session<S> {
     pacing: Pacing,
     meter: Meter,
     /// What the last frame showed.
-    shot: Shot,
+    snapshot: Snapshot,
     inspection: Option<Inspection>,
     actions: u64,
     frames_ahead: u32,
@@ -62,12 +62,13 @@ pub struct Session<S> {
 
 impl<S: Sink> Session<S> {
     /// Starts a session on its own thread. It ends when the sender is dropped or the sink has gone.
-    pub fn spawn(stage: Arc<Stage>, start: &Start, sink: S) -> Result<(SyncSender<Event>, JoinHandle<()>)> {
-        let state = State::new(stage, start)?;
-        let (shot, pacing, meter) =
-            (state.shot(), Pacing::new(Instant::now(), start.settings.samples), Meter::default());
+    pub fn spawn(document: Arc<Document>, start: &Start, sink: S) -> Result<(SyncSender<Event>, JoinHandle<()>)> {
+        let state = State::new(document, start)?;
+        let (snapshot, pacing, meter) =
+            (state.snapshot(), Pacing::new(Instant::now(), start.settings.samples), Meter::default());
         let buffers = Default::default();
-        let session = Self { state, sink, pacing, meter, shot, inspection: None, actions: 0, frames_ahead: 0, buffers };
+        let session =
+            Self { state, sink, pacing, meter, snapshot, inspection: None, actions: 0, frames_ahead: 0, buffers };
         let (sender, events) = sync_channel(BACKLOG);
         let thread = std::thread::Builder::new().name("session".to_owned()).spawn(move || session.run(&events));
         let no_thread = |error| Error::resource(format!("cannot start a thread: {error}"), "close other programs");
@@ -114,10 +115,10 @@ impl<S: Sink> Session<S> {
                 self.state.apply(action)?;
             }
             Event::Shown => self.frames_ahead = self.frames_ahead.saturating_sub(1),
-            Event::Opened(Ok(stage)) => {
+            Event::Opened(Ok(document)) => {
                 self.state.notice = None;
                 self.pacing = Pacing::new(Instant::now(), self.state.settings.samples);
-                self.state.replace(stage)?;
+                self.state.replace(document)?;
             }
             Event::Opened(Err(error)) => self.state.tell(Err(error)),
             Event::Tell(text) => self.state.tell(Ok(text)),
@@ -128,26 +129,26 @@ impl<S: Sink> Session<S> {
     /// The last picture stays, under the error.
     fn fail(&mut self, error: Error) {
         self.state.playback.pause();
-        self.shot = self.state.shot();
+        self.snapshot = self.state.snapshot();
         self.pacing.stop();
         self.state.tell(Err(error));
     }
 
     /// Does what a batch of actions has asked for, short of drawing.
     fn catch_up(&mut self) -> Result<()> {
-        if let Some(look) = self.state.wanted_look.take() {
+        if let Some(appearance_mut) = self.state.wanted_appearance.take() {
             self.state
-                .stage
-                .change(|model| model.with_appearance(&look))
+                .document
+                .change(|model| model.with_appearance(&appearance_mut))
                 .unwrap_or_else(|error| self.state.tell(Err(error)));
         }
         self.state.follow_clip();
-        if self.state.shot() != self.shot || self.state.playback.is_playing() {
+        if self.state.snapshot() != self.snapshot || self.state.playback.is_playing() {
             self.pacing.change(Instant::now());
         }
         if std::mem::take(&mut self.state.wants_save) {
-            let Shot { camera, time, settings, .. } = self.state.shot();
-            let picture = self.state.stage.renderer().render(&camera, time, &settings)?;
+            let Snapshot { camera, time, settings, .. } = self.state.snapshot();
+            let picture = self.state.document.renderer().render(&camera, time, &settings)?;
             let outcome = self.sink.save(&picture.over(self.state.background));
             self.state.tell(outcome);
         }
@@ -157,9 +158,9 @@ impl<S: Sink> Session<S> {
     fn inspect(&mut self) -> Result<()> {
         self.inspection = None;
         if let Some(place) = self.state.inspected.filter(|_| self.state.has_pixels()) {
-            let (Shot { camera, time, settings, .. }, pixel) = (self.state.shot(), self.state.pixel_at(place));
-            let segments = self.state.stage.renderer().segments(&camera, time, &settings, pixel)?;
-            let edge = self.state.stage.model().volume().layout().voxel_edge();
+            let (Snapshot { camera, time, settings, .. }, pixel) = (self.state.snapshot(), self.state.pixel_at(place));
+            let segments = self.state.document.renderer().segments(&camera, time, &settings, pixel)?;
+            let edge = self.state.document.model().volume().layout().voxel_edge();
             self.inspection = Some(Inspection::new(pixel, settings.size, edge, &segments));
         }
         Ok(())
@@ -176,9 +177,9 @@ impl<S: Sink> Session<S> {
             self.state.playback.advance(Instant::now());
             self.inspect()?;
         }
-        self.shot = self.state.shot();
-        let Shot { camera, time, mut settings, .. } = self.shot.clone();
-        let (is_final, mut renderer) = (quality == Quality::Refined(settings.samples), self.state.stage.renderer());
+        self.snapshot = self.state.snapshot();
+        let Snapshot { camera, time, mut settings, .. } = self.snapshot.clone();
+        let (is_final, mut renderer) = (quality == Quality::Refined(settings.samples), self.state.document.renderer());
         let stats = match quality {
             Quality::Moving(divisor) => {
                 settings.size = settings.size.map(|side| side.div_ceil(divisor));

@@ -11,12 +11,12 @@ use shellvox::{Appearance, Camera, Filter, Ground, Result, Settings};
 use super::action::{Action, Command, Place};
 use super::orbit::Orbit;
 use super::playback::Playback;
-use super::{Stage, Start, shortcuts};
+use super::{Document, Start, shortcuts};
 
 /// The most that one action drags, in heights of the picture, and the most that one magnifies.
-const MOST_DRAG: f32 = 8.0;
-const MOST_ZOOM: f32 = 16.0;
-const MOST_DENSITY: f32 = 1e4;
+const MAX_DRAG: f32 = 8.0;
+const MAX_ZOOM: f32 = 16.0;
+const MAX_DENSITY: f32 = 1e4;
 
 /// A line for the user.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -26,7 +26,7 @@ pub struct Notice {
 }
 
 pub struct State {
-    pub stage: Arc<Stage>,
+    pub document: Arc<Document>,
     pub settings: Settings,
     pub background: [u8; 3],
     pub playback: Playback,
@@ -41,12 +41,12 @@ pub struct State {
     pub shows_panels: bool,
     pub wants_save: bool,
     /// A change of look takes time, so only the last of a batch is made.
-    pub wanted_look: Option<Appearance>,
+    pub wanted_appearance: Option<Appearance>,
 }
 
 /// All that decides the picture.
 #[derive(Clone, PartialEq)]
-pub struct Shot {
+pub struct Snapshot {
     pub camera: Camera,
     pub time: f64,
     pub settings: Settings,
@@ -56,18 +56,18 @@ pub struct Shot {
 
 impl State {
     /// Its picture has no pixels until the first [`Action::Resize`].
-    pub fn new(stage: Arc<Stage>, start: &Start) -> Result<Self> {
-        let mut playback = Playback::new(&stage.scene());
+    pub fn new(document: Arc<Document>, start: &Start) -> Result<Self> {
+        let mut playback = Playback::new(&document.scene());
         playback.seek(start.frame);
         if start.playing {
             playback.play(Instant::now());
         }
         let mut settings = start.settings.clone();
-        let orbit = Orbit::new(&stage.home(playback.time(), settings.size)?);
+        let orbit = Orbit::new(&document.home(playback.time(), settings.size)?);
         settings.size = [0, 0];
         Ok(Self {
-            clip: stage.clip(),
-            stage,
+            clip: document.clip(),
+            document,
             settings,
             background: start.background,
             playback,
@@ -78,18 +78,18 @@ impl State {
             shows_help: false,
             shows_panels: true,
             wants_save: false,
-            wanted_look: None,
+            wanted_appearance: None,
         })
     }
 
-    /// Shows another stage: from the same place if it is a new version of the model, or else from its own.
-    pub fn replace(&mut self, stage: Arc<Stage>) -> Result<()> {
-        let is_reload = Arc::ptr_eq(&stage.source, &self.stage.source);
-        self.playback = self.playback.carried_to(&stage.scene());
-        let (look, was_changed) =
-            (self.stage.appearance(), self.stage.appearance() != *self.stage.model().volume().appearance());
-        self.wanted_look = (is_reload && was_changed).then_some(look);
-        self.stage = stage;
+    /// Shows another document: from the same place if it is a new version of the model, or else from its own.
+    pub fn replace(&mut self, document: Arc<Document>) -> Result<()> {
+        let is_reload = Arc::ptr_eq(&document.source, &self.document.source);
+        self.playback = self.playback.carried_to(&document.scene());
+        let (appearance_mut, was_changed) =
+            (self.document.appearance(), self.document.appearance() != *self.document.model().volume().appearance());
+        self.wanted_appearance = (is_reload && was_changed).then_some(appearance_mut);
+        self.document = document;
         if is_reload { Ok(()) } else { self.go_home() }
     }
 
@@ -100,25 +100,25 @@ impl State {
     /// A scene's own camera, which leads until the user takes over.
     fn flown(&self) -> Option<Camera> {
         let (time, size) = (self.playback.time(), self.settings.size);
-        self.stage.opened.camera_at(time, size).ok()?.filter(|_| self.is_home)?;
-        self.stage.home(time, size).ok()
+        self.document.opened.camera_at(time, size).ok()?.filter(|_| self.is_home)?;
+        self.document.home(time, size).ok()
     }
 
     /// Takes up the frames of a clip that some session has chosen.
     pub fn follow_clip(&mut self) {
-        if std::mem::replace(&mut self.clip, self.stage.clip()) != self.clip {
-            self.playback = self.playback.carried_to(&self.stage.scene());
+        if std::mem::replace(&mut self.clip, self.document.clip()) != self.clip {
+            self.playback = self.playback.carried_to(&self.document.scene());
         }
     }
 
-    pub fn shot(&self) -> Shot {
-        let camera = self.flown().unwrap_or_else(|| self.orbit.camera(self.stage.scene().bounds()));
-        Shot {
+    pub fn snapshot(&self) -> Snapshot {
+        let camera = self.flown().unwrap_or_else(|| self.orbit.camera(self.document.scene().bounds()));
+        Snapshot {
             camera,
             time: self.playback.time(),
             settings: self.settings.clone(),
-            appearance: self.stage.appearance(),
-            clip: self.stage.clip(),
+            appearance: self.document.appearance(),
+            clip: self.document.clip(),
         }
     }
 
@@ -133,7 +133,7 @@ impl State {
     }
 
     pub fn apply(&mut self, action: Action) -> Result<()> {
-        let drag = |by: [f32; 2]| Vec2::from(by).clamp(Vec2::splat(-MOST_DRAG), Vec2::splat(MOST_DRAG)).as_dvec2();
+        let drag = |by: [f32; 2]| Vec2::from(by).clamp(Vec2::splat(-MAX_DRAG), Vec2::splat(MAX_DRAG)).as_dvec2();
         self.notice.take_if(|notice| !notice.is_error);
         match action {
             Action::Resize { size } => {
@@ -144,7 +144,7 @@ impl State {
             }
             Action::Orbit { by } => self.moved().turn(drag(by)),
             Action::Pan { by } => self.moved().pan(drag(by)),
-            Action::Zoom { at, by } if self.has_pixels() => self.zoom(at, by.clamp(MOST_ZOOM.recip(), MOST_ZOOM))?,
+            Action::Zoom { at, by } if self.has_pixels() => self.zoom(at, by.clamp(MAX_ZOOM.recip(), MAX_ZOOM))?,
             Action::Zoom { .. } => {}
             Action::Inspect { at } => self.inspected = at,
             Action::Seek { frame } => {
@@ -164,18 +164,20 @@ impl State {
     fn set(&mut self, name: &str, text: &str) -> Result<()> {
         let number = text.parse().ok().filter(|number: &f64| number.is_finite());
         match (name, number) {
-            ("clip", _) => self.stage.change(|model| model.with_clip(text))?,
+            ("clip", _) => self.document.change(|model| model.with_clip(text))?,
             ("look", _) => {
-                let style = self.stage.styles().find(|style| style.name() == text).cloned();
-                self.look().style = style;
-                self.look().window = None;
+                let style = self.document.styles().find(|style| style.name() == text).cloned();
+                self.appearance_mut().style = style;
+                self.appearance_mut().window = None;
             }
-            ("window-level", Some(level)) => self.look().window.iter_mut().for_each(|window| window.level = level),
+            ("window-level", Some(level)) => {
+                self.appearance_mut().window.iter_mut().for_each(|window| window.level = level)
+            }
             ("window-width", Some(width)) => {
-                self.look().window.iter_mut().for_each(|window| window.width = width.max(0.0))
+                self.appearance_mut().window.iter_mut().for_each(|window| window.width = width.max(0.0))
             }
             ("density", Some(factor)) => {
-                self.look().density = (factor as f32).clamp(MOST_DENSITY.recip(), MOST_DENSITY)
+                self.appearance_mut().density = (factor as f32).clamp(MAX_DENSITY.recip(), MAX_DENSITY)
             }
             _ => {
                 let Some(option) = shortcuts::setting(name) else { return Ok(()) };
@@ -222,8 +224,9 @@ impl State {
             Command::Reset => self.go_home()?,
             Command::Cycle(name) => self.cycle(name)?,
             Command::Ground => {
-                let up = self.stage.home(self.playback.time(), Settings::default().size)?.up;
-                self.settings.ground = self.settings.ground.xor(Some(Ground::under(self.stage.scene().bounds(), up)));
+                let up = self.document.home(self.playback.time(), Settings::default().size)?.up;
+                self.settings.ground =
+                    self.settings.ground.xor(Some(Ground::under(self.document.scene().bounds(), up)));
             }
             Command::Cubes => {
                 self.settings.filter = Some(if self.shows_cubes() { Filter::Linear } else { Filter::Nearest })
@@ -238,11 +241,11 @@ impl State {
     }
 
     pub fn shows_cubes(&self) -> bool {
-        self.settings.filter.unwrap_or(Filter::usual(self.stage.model().volume().layout())) == Filter::Nearest
+        self.settings.filter.unwrap_or(Filter::usual(self.document.model().volume().layout())) == Filter::Nearest
     }
 
-    fn look(&mut self) -> &mut Appearance {
-        self.wanted_look.get_or_insert_with(|| self.stage.appearance())
+    fn appearance_mut(&mut self) -> &mut Appearance {
+        self.wanted_appearance.get_or_insert_with(|| self.document.appearance())
     }
 
     fn moved(&mut self) -> &mut Orbit {
@@ -253,7 +256,7 @@ impl State {
 
     fn go_home(&mut self) -> Result<()> {
         if self.has_pixels() {
-            self.orbit = Orbit::new(&self.stage.home(self.playback.time(), self.settings.size)?);
+            self.orbit = Orbit::new(&self.document.home(self.playback.time(), self.settings.size)?);
         }
         self.is_home = true;
         Ok(())
@@ -263,11 +266,11 @@ impl State {
     fn zoom(&mut self, at: Place, factor: f32) -> Result<()> {
         let (pixel, size) = (self.pixel_at(at), DVec2::from(self.settings.size.map(f64::from)));
         let offset = (DVec2::from(pixel.map(f64::from)) + 0.5 - 0.5 * size) / size.y;
-        let (edge, bounds) = (self.stage.model().volume().layout().voxel_edge(), self.stage.scene().bounds());
+        let (edge, bounds) = (self.document.model().volume().layout().voxel_edge(), self.document.scene().bounds());
         if factor > 1.0 {
-            let Shot { camera, time, settings, .. } = self.shot();
+            let Snapshot { camera, time, settings, .. } = self.snapshot();
             // An eye inside matter sees it at no distance, and could then never get out again.
-            let distance = self.stage.renderer().distance(&camera, time, &settings, pixel)?;
+            let distance = self.document.renderer().distance(&camera, time, &settings, pixel)?;
             distance.into_iter().for_each(|distance| self.orbit.focus(&camera, offset, distance.max(2.0 * edge)));
         }
         self.moved().zoom(offset, f64::from(factor), edge, bounds);

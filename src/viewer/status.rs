@@ -15,7 +15,7 @@ use super::state::{Notice, State};
 /// Rates and times are averaged over this long.
 const SPAN: Duration = Duration::from_secs(1);
 /// A longer list of segments is cut.
-const MOST_ROWS: usize = 200;
+const MAX_ROWS: usize = 200;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Status {
@@ -77,14 +77,14 @@ impl Inspection {
         let count = match segments.len() {
             0 => "no segments".to_owned(),
             1 => "1 segment".to_owned(),
-            count if count > MOST_ROWS => format!("the first {MOST_ROWS} of {count} segments"),
+            count if count > MAX_ROWS => format!("the first {MAX_ROWS} of {count} segments"),
             count => format!("{count} segments"),
         };
         Self {
             at: [0, 1].map(|axis| (pixel[axis] as f32 + 0.5) / size[axis] as f32),
             heading: format!("Pixel {}, {}: {count}", pixel[0], pixel[1]),
             columns: ["Tetrahedron", "Near", "Far", "Enters at voxel", "Leaves at voxel"],
-            rows: segments.iter().take(MOST_ROWS).map(row).collect(),
+            rows: segments.iter().take(MAX_ROWS).map(row).collect(),
         }
     }
 }
@@ -135,23 +135,24 @@ impl Meter {
 
 impl Status {
     pub fn new(state: &State, meter: &Meter, inspection: Option<Inspection>, actions: u64, sharp: bool) -> Self {
-        let State { stage, settings, playback, .. } = state;
-        let size = stage.model().volume().layout().size();
-        let copies = Some(stage.opened.instances().len()).filter(|&count| count > 1);
+        let State { document, settings, playback, .. } = state;
+        let size = document.model().volume().layout().size();
+        let copies = Some(document.opened.instances().len()).filter(|&count| count > 1);
         let copies = copies.map_or(String::new(), |count| format!("{count} instances\n"));
-        let timeline = (stage.model().animation().is_some() || stage.opened.frames().len() > 1).then(|| Timeline {
-            range: playback.range(),
-            frame: playback.frame(),
-            rate: playback.rate(),
-            play: Button::new(if playback.is_playing() { "Pause" } else { "Play" }, Command::Play),
-            switches: vec![
-                Button::tick("Loop", Command::Loop, playback.looping),
-                Button::tick("Rest pose", Command::RestPose, settings.rest_pose),
-            ],
-        });
+        let timeline =
+            (document.model().animation().is_some() || document.opened.frames().len() > 1).then(|| Timeline {
+                range: playback.range(),
+                frame: playback.frame(),
+                rate: playback.rate(),
+                play: Button::new(if playback.is_playing() { "Pause" } else { "Play" }, Command::Play),
+                switches: vec![
+                    Button::tick("Loop", Command::Loop, playback.looping),
+                    Button::tick("Rest pose", Command::RestPose, settings.rest_pose),
+                ],
+            });
         Self {
-            title: stage.source.title(),
-            summary: format!("{} × {} × {} voxels\n{copies}{}", size.x, size.y, size.z, stage.device),
+            title: document.source.title(),
+            summary: format!("{} × {} × {} voxels\n{copies}{}", size.x, size.y, size.z, document.device),
             timeline,
             panel: controls::panel(state),
             legend: (settings.view != View::Model)

@@ -8,7 +8,7 @@ use std::slice::ChunksExact;
 use glam::{IVec3, UVec3};
 use rayon::prelude::*;
 
-use super::{BRICK_SIDE, BrickKey, Layer, Look, Region, ValueRange, Volume, children_where};
+use super::{BRICK_SIDE, BrickKey, Classifier, MatterKind, Region, ValueRange, Volume, children_where};
 use crate::Result;
 
 /// Corners along one side of a brick's cells.
@@ -42,9 +42,9 @@ impl<'a> Cells<'a> {
         self.volume.layout().whole(self.key.level).clipped(self.first_voxel(), UVec3::splat(CORNER_SIDE as u32))
     }
 
-    /// Whether any of the layers can have matter here, at this level or a finer one.
-    pub fn may_hold(&self, layers: &[Layer]) -> Result<bool> {
-        let holds = |ranges: &[ValueRange]| layers.iter().any(|&layer| self.volume.look().may_hold(layer, ranges));
+    /// Whether there can be matter of any of these kinds here, at this level or a finer one.
+    pub fn may_hold(&self, kinds: &[MatterKind]) -> Result<bool> {
+        let holds = |ranges: &[ValueRange]| kinds.iter().any(|&kind| self.volume.classifier().may_hold(kind, ranges));
         self.region().map_or(Ok(false), |region| self.volume.with_ranges(region, holds))
     }
 
@@ -69,11 +69,11 @@ impl<'a> Cells<'a> {
     }
 
     fn read_cube<const N: usize>(&self, first: IVec3, side: usize) -> Result<Cube<'a, N>> {
-        let (look, channels) = (self.volume.look(), self.volume.layout().channels().len());
+        let (classifier, channels) = (self.volume.classifier(), self.volume.layout().channels().len());
         let region = self.volume.layout().whole(self.key.level).clipped(first, UVec3::splat(side as u32));
         let read = region.map(|region| self.volume.read(region)).transpose()?.unwrap_or_default();
         if read.len() == N * channels {
-            return Ok(Cube { look, channels, values: read, is_outside: Vec::new() });
+            return Ok(Cube { classifier, channels, values: read, is_outside: Vec::new() });
         }
         let (mut values, mut is_outside) = (vec![0.0; N * channels], vec![true; N]);
         let length = region.map_or(1, |region| region.size.x as usize);
@@ -83,7 +83,7 @@ impl<'a> Cells<'a> {
             values[at * channels..][..row.len()].copy_from_slice(row);
             is_outside[at..at + length].fill(false);
         }
-        Ok(Cube { look, channels, values, is_outside })
+        Ok(Cube { classifier, channels, values, is_outside })
     }
 }
 
@@ -91,25 +91,25 @@ impl Volume {
     /// Whether it has a surface and no medium. Ranges cannot tell clear and opaque voxels from those in between, so
     /// this reads the finest level, and gives up on a large one.
     pub(crate) fn is_plainly_opaque(&self) -> Result<bool> {
-        const MOST_BRICKS: usize = 1 << 14;
+        const MAX_BRICKS: usize = 1 << 14;
         let (cells, mut keys) = (|key| Cells { volume: self, key }, vec![BrickKey::root(self.layout())]);
-        if !self.has_complete_mips() || !cells(keys[0]).may_hold(&[Layer::Surface])? {
+        if !self.has_complete_mips() || !cells(keys[0]).may_hold(&[MatterKind::Surface])? {
             return Ok(false);
         }
         for _ in 0..self.layout().coarsest_level() {
-            keys = children_where(&keys, |key| cells(key).may_hold(&[Layer::Medium]))?;
-            if keys.len() > MOST_BRICKS {
+            keys = children_where(&keys, |key| cells(key).may_hold(&[MatterKind::Medium]))?;
+            if keys.len() > MAX_BRICKS {
                 return Ok(false);
             }
         }
-        let is_clear = |&key: &BrickKey| Ok(cells(key).read()?.amounts(Layer::Medium) == [0.0; CORNERS]);
+        let is_clear = |&key: &BrickKey| Ok(cells(key).read()?.amounts(MatterKind::Medium) == [0.0; CORNERS]);
         keys.par_iter().map(is_clear).find_any(|outcome| !matches!(outcome, Ok(true))).unwrap_or(Ok(true))
     }
 }
 
 /// A cube of N voxels, x changing fastest.
 pub(crate) struct Cube<'a, const N: usize> {
-    look: &'a Look,
+    classifier: &'a Classifier,
     channels: usize,
     values: Vec<f32>,
     /// For each, whether it lies beyond the edge of the volume; empty if none does.
@@ -130,9 +130,9 @@ impl<const N: usize> Cube<'_, N> {
     }
 
     /// Each voxel's coverage or opacity.
-    pub fn amounts(&self, layer: Layer) -> [f32; N] {
+    pub fn amounts(&self, kind: MatterKind) -> [f32; N] {
         let mut amounts = [0.0; N];
-        self.look.amounts(layer, self.voxels(), &mut amounts);
+        self.classifier.amounts(kind, self.voxels(), &mut amounts);
         self.outside().for_each(|at| amounts[at] = 0.0);
         amounts
     }
@@ -141,7 +141,7 @@ impl<const N: usize> Cube<'_, N> {
     pub fn values(&self, channel: usize) -> [f32; N] {
         let mut values = [0.0; N];
         for (value, voxel) in values.iter_mut().zip(self.voxels()) {
-            *value = if self.look.is_padding(voxel[channel]) { f32::NAN } else { voxel[channel] };
+            *value = if self.classifier.is_padding(voxel[channel]) { f32::NAN } else { voxel[channel] };
         }
         self.outside().for_each(|at| values[at] = f32::NAN);
         values
@@ -156,7 +156,7 @@ impl<'a> Cube<'a, AROUND> {
             values.extend_from_slice(&self.values[first * self.channels..][..CORNER_SIDE * self.channels]);
             is_outside.extend_from_slice(self.is_outside.get(first..first + CORNER_SIDE).unwrap_or_default());
         }
-        Cube { look: self.look, channels: self.channels, values, is_outside }
+        Cube { classifier: self.classifier, channels: self.channels, values, is_outside }
     }
 }
 

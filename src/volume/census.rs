@@ -4,7 +4,7 @@ use std::ops::Add;
 
 use glam::{DVec3, U64Vec3};
 
-use super::{Layout, Look, Region};
+use super::{Classifier, Layout, Region};
 
 /// How many voxels of a volume are non-zero, and where they lie.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,13 +29,13 @@ pub(crate) struct Tally {
 
 impl Tally {
     /// The non-zero voxels among a region's values.
-    pub fn of_values(look: &Look, region: Region, values: &[f32]) -> Self {
+    pub fn of_values(classifier: &Classifier, region: Region, values: &[f32]) -> Self {
         let count = values.len() / region.count();
         let mut tally = Self::default();
         for (first, row) in region.rows().zip(values.chunks_exact(count * region.size.x as usize)) {
             let (mut voxels, mut x_sum) = (0, 0);
             for (x, voxel) in row.chunks_exact(count).enumerate() {
-                let nonzero = u64::from(look.is_nonzero(voxel));
+                let nonzero = u64::from(classifier.is_nonzero(voxel));
                 (voxels, x_sum) = (voxels + nonzero, x_sum + nonzero * x as u64);
             }
             tally = tally + Self { voxels, index_sum: first.as_u64vec3() * voxels + U64Vec3::X * x_sum };

@@ -6,7 +6,7 @@ use super::{Kind, Meaning, Space};
 use crate::{BrickSource, Error, Layout, Region, Result, Role, ValueRange, Volume};
 
 /// The most voxels in a volume that is tiled.
-const MOST_TILE_VOXELS: usize = 1 << 24;
+const MAX_TILE_VOXELS: usize = 1 << 24;
 
 impl Volume {
     /// The same voxels and look in another space.
@@ -77,9 +77,9 @@ pub(crate) struct Tiles {
 impl Tiles {
     pub fn new(volume: &Volume) -> Result<Self> {
         let tile = volume.layout().clone();
-        if tile.whole(0).count() > MOST_TILE_VOXELS {
+        if tile.whole(0).count() > MAX_TILE_VOXELS {
             let cause = format!(
-                "the volume has {} voxels, and the limit for a tile is {MOST_TILE_VOXELS}",
+                "the volume has {} voxels, and the limit for a tile is {MAX_TILE_VOXELS}",
                 tile.whole(0).count()
             );
             return Err(Error::input(cause, "crop or resample it, or leave out `mapping: uv`"));

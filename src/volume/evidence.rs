@@ -4,7 +4,7 @@ use glam::UVec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Kind, Layer};
+use super::{Kind, MatterKind};
 use crate::{Region, Result, Role, Style, Volume};
 
 /// At most this many bricks are looked at.
@@ -46,7 +46,7 @@ impl Volume {
     /// The value that surrounds the matter of the channel that is drawn: 0, unless that stands for something, as it does
     /// for water in a CT, or there is none.
     pub(crate) fn background(&self) -> Result<f32> {
-        let (layout, Some(channel)) = (self.layout(), self.look.styled_channel()) else { return Ok(0.0) };
+        let (layout, Some(channel)) = (self.layout(), self.classifier.styled_channel()) else { return Ok(0.0) };
         let range = self.ranges[channel];
         let is_label = layout.channels()[channel].role == Role::Label;
         let has_empty_zero = range.min == 0.0 || (is_label && range.min < 0.0 && range.max >= 0.0);
@@ -58,7 +58,7 @@ impl Volume {
         let is_ct = matches!(self.appearance.style, Some(Style::Ct | Style::CtBone | Style::CtSkin | Style::CtLung));
         border.retain(|&value| !is_ct || value < AIR);
         border.par_sort_unstable_by(f32::total_cmp);
-        let shows_zero = self.look.amount(Layer::Medium, &vec![0.0; layout.channels().len()]) > 0.0;
+        let shows_zero = self.classifier.amount(MatterKind::Medium, &vec![0.0; layout.channels().len()]) > 0.0;
         Ok(match border.chunk_by(|a, b| a == b).max_by_key(|run| run.len()) {
             Some(run) if is_ct || 2 * run.len() >= border.len() => run[0],
             _ if range.min < 0.0 && (is_ct || shows_zero) => range.min,

@@ -37,7 +37,7 @@ pub(crate) use derived::Tiles;
 pub use layout::Layout;
 pub(crate) use layout::{MAX_CHANNELS, MAX_SIDE};
 pub use look::{Appearance, Style, TransferFunction, Window};
-pub(crate) use look::{Layer, Look, label_color};
+pub(crate) use look::{Classifier, MatterKind, label_color};
 pub(crate) use meaning::{Kind, Meaning, Space, Stored, Swatch, Variance, Vector};
 pub(crate) use memory::{VolumeBuilder, read_brick};
 pub(crate) use mip::downsample;
@@ -56,7 +56,7 @@ pub struct Volume {
     ranges: Arc<[ValueRange]>,
     appearance: Appearance,
     /// That appearance, worked out.
-    look: Look,
+    classifier: Classifier,
     /// The answer to [`Volume::census`], if the volume's file records it.
     census: Option<Census>,
     /// The volume that this is a pose of. All its poses get one palette from it.
@@ -80,7 +80,7 @@ impl Volume {
         let mut ranges = vec![ValueRange::default(); layout.channels().len()];
         source.ranges(layout.whole(layout.coarsest_level()), &mut ranges)?;
         Ok(Self {
-            look: Look::plain(layout),
+            classifier: Classifier::plain(layout),
             source: Arc::new(source),
             ranges: ranges.into(),
             appearance: Appearance::default(),
@@ -154,9 +154,9 @@ impl Volume {
         }
         let (layout, parts) = (self.layout(), self.nonzero_parts()?);
         let regions = parts.varied.into_par_iter().filter_map(|key| key.region_in(layout));
-        let tallies = regions.map(|region| Ok(Tally::of_values(&self.look, region, &self.read(region)?)));
+        let tallies = regions.map(|region| Ok(Tally::of_values(&self.classifier, region, &self.read(region)?)));
         let varied = tallies.try_reduce(Tally::default, |a, b| Ok::<_, Error>(a + b))?;
-        let counted = parts.uniform.iter().filter(|(_, voxel)| self.look.is_nonzero(voxel));
+        let counted = parts.uniform.iter().filter(|(_, voxel)| self.classifier.is_nonzero(voxel));
         let regions = counted.filter_map(|(key, _)| key.region_at(0).clipped(IVec3::ZERO, layout.size()));
         Ok(regions.map(Tally::of_all).fold(varied, |a, b| a + b).census(layout))
     }
@@ -178,13 +178,13 @@ impl Volume {
         &*self.source
     }
 
-    pub(crate) fn look(&self) -> &Look {
-        &self.look
+    pub(crate) fn classifier(&self) -> &Classifier {
+        &self.classifier
     }
 
     /// Whether the renderer's bricks of one serve the other. A scalar's do not depend on its look.
     pub(crate) fn has_same_bricks(&self, other: &Self) -> bool {
-        let are_scalars = self.look.scalar_channel().is_some() && other.look.scalar_channel().is_some();
+        let are_scalars = self.classifier.scalar_channel().is_some() && other.classifier.scalar_channel().is_some();
         Arc::ptr_eq(&self.source, &other.source) && (are_scalars || self.appearance == other.appearance)
     }
 
@@ -196,7 +196,7 @@ impl Volume {
 
     /// See [`BrickSource::has_complete_mips`]. The mean of a scalar may round to one that looks clear.
     pub(crate) fn has_complete_mips(&self) -> bool {
-        self.source.has_complete_mips() && !self.look.is_transfer()
+        self.source.has_complete_mips() && !self.classifier.is_transfer()
     }
 
     /// Applies `test` to the channels' ranges over a region.

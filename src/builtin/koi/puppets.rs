@@ -21,8 +21,8 @@ pub(super) fn skinned(rest: Mesh) -> Result<Animation> {
     let joint = |node: u32| Joint { node, joint_from_rest: DAffine3::from_translation(DVec3::NEG_X * along(node)) };
     let point = |&rest: &DVec3| {
         let weight = |joint: u32| (joint, (1.5 - ((along(joint) - rest.x) / BONE - 0.5).abs()).max(0.0).powi(2));
-        let mut point = Point { rest, grips: (0..JOINTS).map(weight).collect(), ..Point::default() };
-        point.normalize_grips();
+        let mut point = Point { rest, joint_weights: (0..JOINTS).map(weight).collect(), ..Point::default() };
+        point.normalize_weights();
         point
     };
     let spines: Vec<Spine> = (0..=KEYS).map(|key| Spine::new(f64::from(key) / f64::from(KEYS))).collect();

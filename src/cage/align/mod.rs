@@ -8,7 +8,7 @@ mod pieces;
 use glam::{DAffine3, DMat3, DVec3};
 
 use self::fit::{Candidate, GOOD, Outline, Pair};
-use super::base_mesh::Skin;
+use super::base_mesh::BaseMesh;
 use crate::options::joined;
 use crate::{Animation, Bounds, Error, Layout, Result, Volume};
 
@@ -34,16 +34,17 @@ enum Verdict {
 
 /// The transform from the volume's space to the mesh's; `None` if the volume is where it belongs.
 pub(crate) fn align(volume: &Volume, animation: &Animation) -> Result<Option<DAffine3>> {
-    let (skin, layout) = (Skin::new(animation)?, volume.layout());
+    let (base_mesh, layout) = (BaseMesh::new(animation)?, volume.layout());
     let Some(outline) = Outline::new(volume)? else { return Ok(None) };
     let verdict_on = |triangles: &[[DVec3; 3]]| {
-        Pair::new(&outline, triangles).map_or(Verdict::Stays(None), |pair| Judge { pair, layout }.verdict())
+        Pair::new(&outline, triangles).map_or(Verdict::Stays(None), |pair| Aligner { pair, layout }.verdict())
     };
     let is_clear = |verdict: &Verdict| matches!(verdict, Verdict::Agrees | Verdict::Moves(_));
-    let mut verdict = verdict_on(&(0..skin.triangles.len()).map(|triangle| skin.corners(triangle)).collect::<Vec<_>>());
-    let is_organ = layout.meaning().space.is_some() && skin.bounds().union(outline.bounds) == skin.bounds();
+    let mut verdict =
+        verdict_on(&(0..base_mesh.triangles.len()).map(|triangle| base_mesh.corners(triangle)).collect::<Vec<_>>());
+    let is_organ = layout.meaning().space.is_some() && base_mesh.bounds().union(outline.bounds) == base_mesh.bounds();
     if !is_clear(&verdict) && !is_organ {
-        let subjects = pieces::subjects(&skin, animation)?;
+        let subjects = pieces::subjects(&base_mesh, animation)?;
         verdict = subjects.iter().map(|triangles| verdict_on(triangles)).find(is_clear).unwrap_or(verdict);
     }
     match verdict {
@@ -73,12 +74,12 @@ fn hugs(fit: &Candidate) -> bool {
     fit.surface_gap < 2.0 * GOOD
 }
 
-struct Judge<'a> {
+struct Aligner<'a> {
     pair: Pair<'a>,
     layout: &'a Layout,
 }
 
-impl Judge<'_> {
+impl Aligner<'_> {
     fn verdict(&self) -> Verdict {
         let (pair, present) = (&self.pair, self.pair.turned(DMat3::IDENTITY));
         if self.agrees(&present) {
@@ -149,13 +150,13 @@ impl Judge<'_> {
         if tied.iter().any(keeps_origin) {
             tied.retain(keeps_origin);
         }
-        let is_usual = |fit: &&Candidate| {
+        let is_conventional = |fit: &&Candidate| {
             [DMat3::IDENTITY, Y_UP_FROM_Z_UP].contains(&fit.turn)
                 || (fit.turn == Z_UP_FROM_Y_UP && self.layout.up() != DVec3::Z)
                 || (fit.turn == RAS_FROM_LPS && self.is_scan())
         };
-        match tied.iter().filter(is_usual).collect::<Vec<_>>()[..] {
-            [&usual] => vec![usual],
+        match tied.iter().filter(is_conventional).collect::<Vec<_>>()[..] {
+            [&default] => vec![default],
             _ => tied,
         }
     }

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use crate::cage::base_mesh::Skin;
+use crate::cage::base_mesh::BaseMesh;
 use crate::mesh::components;
 use crate::{Animation, Bounds, Result};
 
@@ -23,9 +23,9 @@ struct Piece {
     moves: bool,
 }
 
-/// Parts of a skin, the likeliest first: what moves, and then what is left without the pieces that stand out.
-pub fn subjects(skin: &Skin, animation: &Animation) -> Result<Vec<Vec<[DVec3; 3]>>> {
-    let all = pieces(skin, animation)?;
+/// Parts of a base mesh, the likeliest first: what moves, and then what is left without the pieces that stand out.
+pub fn subjects(base_mesh: &BaseMesh, animation: &Animation) -> Result<Vec<Vec<[DVec3; 3]>>> {
+    let all = pieces(base_mesh, animation)?;
     let mut subjects = vec![all.iter().filter(|piece| piece.moves).collect::<Vec<_>>()];
     let mut left: Vec<&Piece> = all.iter().collect();
     for _ in 0..MAX_PROPS {
@@ -38,27 +38,27 @@ pub fn subjects(skin: &Skin, animation: &Animation) -> Result<Vec<Vec<[DVec3; 3]
     let triangles = |pieces: Vec<&Piece>| pieces.iter().flat_map(|piece| &piece.triangles).copied().collect();
     let mut distinct: Vec<Vec<usize>> = Vec::new();
     for subject in subjects.into_iter().map::<Vec<usize>, _>(triangles) {
-        let share = subject.len() as f64 / skin.triangles.len() as f64;
+        let share = subject.len() as f64 / base_mesh.triangles.len() as f64;
         if (MIN_SHARE..1.0).contains(&share) && !distinct.contains(&subject) {
             distinct.push(subject);
         }
     }
-    Ok(distinct.iter().map(|subject| subject.iter().map(|&triangle| skin.corners(triangle)).collect()).collect())
+    Ok(distinct.iter().map(|subject| subject.iter().map(|&triangle| base_mesh.corners(triangle)).collect()).collect())
 }
 
-fn pieces(skin: &Skin, animation: &Animation) -> Result<Vec<Piece>> {
-    let numbers = components(skin.rest.len(), &skin.triangles);
+fn pieces(base_mesh: &BaseMesh, animation: &Animation) -> Result<Vec<Piece>> {
+    let numbers = components(base_mesh.rest.len(), &base_mesh.triangles);
     let count = numbers.iter().max().map_or(0, |&last| last as usize + 1);
     let mut pieces = vec![Piece { triangles: Vec::new(), bounds: Bounds::EMPTY, moves: false }; count];
-    for (index, triangle) in skin.triangles.iter().enumerate() {
+    for (index, triangle) in base_mesh.triangles.iter().enumerate() {
         let piece = &mut pieces[numbers[triangle[0] as usize] as usize];
         piece.triangles.push(index);
-        piece.bounds = piece.bounds.union(Bounds::around(skin.corners(index)));
+        piece.bounds = piece.bounds.union(Bounds::around(base_mesh.corners(index)));
     }
     let poses = if count > 1 { animation.typical_poses(POSES)? } else { Vec::new() };
-    for pose in poses.iter().map(|pose| skin.select(pose)) {
-        for ((posed, rest), &number) in pose.iter().zip(&skin.rest).zip(&numbers) {
-            pieces[number as usize].moves |= posed.distance(*rest) > MOVES * skin.bounds().diagonal();
+    for pose in poses.iter().map(|pose| base_mesh.select(pose)) {
+        for ((posed, rest), &number) in pose.iter().zip(&base_mesh.rest).zip(&numbers) {
+            pieces[number as usize].moves |= posed.distance(*rest) > MOVES * base_mesh.bounds().diagonal();
         }
     }
     Ok(pieces)

@@ -8,9 +8,9 @@ use self::occupancy::Occupancy;
 use crate::mesh::components;
 use crate::{Error, Mesh, Result, Volume};
 
-const LEAST_TRIANGLES: usize = 12;
+const MIN_TRIANGLES: usize = 12;
 /// A loose part with less than this share of the surface is left out.
-const LEAST_PART: f64 = 0.002;
+const MIN_PART: f64 = 0.002;
 /// Each part that is kept has about this many triangles of the budget to itself.
 const TRIANGLES_A_PART: usize = 16;
 
@@ -23,7 +23,7 @@ impl Volume {
     /// Nothing shows, the budget is too small for the shape, or the volume could not be read.
     pub fn coarse_mesh(&self, triangles: usize) -> Result<Mesh> {
         let too_few = || Error::input(format!("{triangles} triangles cannot enclose the voxels"), "raise `triangles`");
-        if triangles < LEAST_TRIANGLES {
+        if triangles < MIN_TRIANGLES {
             return Err(too_few());
         }
         // Holes need triangles, and a coarser level has fewer.
@@ -64,7 +64,7 @@ fn largest_parts(vertices: usize, mut triangles: Vec<[u32; 3]>, most: usize) -> 
     order.sort_by_key(|&part| std::cmp::Reverse(sizes[part]));
     let mut is_kept = vec![false; sizes.len()];
     for (rank, &part) in order.iter().take(most).enumerate() {
-        is_kept[part] = rank == 0 || sizes[part] as f64 >= LEAST_PART * triangles.len() as f64;
+        is_kept[part] = rank == 0 || sizes[part] as f64 >= MIN_PART * triangles.len() as f64;
     }
     triangles.retain(|triangle| is_kept[parts[triangle[0] as usize] as usize]);
     (triangles, is_kept.iter().filter(|&&is_kept| !is_kept).count())

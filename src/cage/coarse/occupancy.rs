@@ -3,24 +3,24 @@
 use glam::{DAffine3, DVec3, IVec3, UVec3};
 use rayon::prelude::*;
 
-use crate::volume::{BrickKey, Cells, Layer, children_where};
+use crate::volume::{BrickKey, Cells, MatterKind, children_where};
 use crate::{Region, Result, Volume};
 
 /// The level has at most this many voxels, and this many bricks with matter.
-const MOST_VOXELS: usize = 1 << 25;
-const MOST_BRICKS: usize = 6000;
+const MAX_VOXELS: usize = 1 << 25;
+const MAX_BRICKS: usize = 6000;
 /// A medium counts from this share of its greatest opacity, which takes in a scan's faint skin.
 const FAINTEST: f32 = 0.001;
 
 fn bricks_below(volume: &Volume, keys: &[BrickKey]) -> Result<Vec<BrickKey>> {
-    children_where(keys, |key| Cells { volume, key }.may_hold(&Layer::BOTH))
+    children_where(keys, |key| Cells { volume, key }.may_hold(&MatterKind::BOTH))
 }
 
 pub fn finest_level(volume: &Volume) -> Result<u32> {
     let mut keys = vec![BrickKey::root(volume.layout())];
     for level in (0..volume.layout().coarsest_level()).rev() {
         keys = bricks_below(volume, &keys)?;
-        if keys.len() > MOST_BRICKS || volume.layout().whole(level).count() > MOST_VOXELS {
+        if keys.len() > MAX_BRICKS || volume.layout().whole(level).count() > MAX_VOXELS {
             return Ok(level + 1);
         }
     }
@@ -36,12 +36,15 @@ pub struct Occupancy {
 
 impl Occupancy {
     pub fn new(volume: &Volume, level: u32) -> Result<Self> {
-        let (layout, look, mut keys) = (volume.layout(), volume.look(), vec![BrickKey::root(volume.layout())]);
+        let (layout, classifier, mut keys) =
+            (volume.layout(), volume.classifier(), vec![BrickKey::root(volume.layout())]);
         for _ in level..layout.coarsest_level() {
             keys = bricks_below(volume, &keys)?;
         }
-        let amount =
-            |voxel: &[f32]| f32::from(look.amount(Layer::Surface, voxel) >= 0.5).max(look.amount(Layer::Medium, voxel));
+        let amount = |voxel: &[f32]| {
+            f32::from(classifier.amount(MatterKind::Surface, voxel) >= 0.5)
+                .max(classifier.amount(MatterKind::Medium, voxel))
+        };
         let amounts = |brick: Region| {
             Ok((brick, volume.read(brick)?.chunks_exact(layout.channels().len()).map(amount).collect()))
         };

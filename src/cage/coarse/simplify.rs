@@ -12,7 +12,7 @@ use crate::mesh::outer_square;
 /// The squared distance to the first vertices counts this much. It keeps triangles even, which bend well.
 const EVENNESS: f64 = 0.004;
 /// No triangle may turn so far that the cosine falls below this.
-const LEAST_COSINE: f64 = 0.2;
+const MIN_COSINE: f64 = 0.2;
 
 /// Its cost's bits, its ends, and the sum of their ages when it was priced.
 type Edge = Reverse<(u64, [u32; 2], u32)>;
@@ -99,7 +99,7 @@ impl Simplifier {
         let folds = |&user: &u32| {
             let corners = self.triangles[user as usize];
             let moved = corners.map(|v| if v == a || v == b { place } else { self.positions[v as usize] });
-            normal(moved).dot(normal(corners.map(|v| self.positions[v as usize]))) < LEAST_COSINE
+            normal(moved).dot(normal(corners.map(|v| self.positions[v as usize]))) < MIN_COSINE
         };
         if common != 2 || living.len() < 3 || living.iter().any(folds) {
             return false;

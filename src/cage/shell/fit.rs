@@ -9,19 +9,19 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::coverage::{Coverage, contains};
-use crate::cage::base_mesh::{Skin, ratio};
-use crate::cage::extrude::{Post, Thickness, extrude};
+use crate::cage::base_mesh::{BaseMesh, ratio};
+use crate::cage::extrude::{Extrusion, Thickness, extrude};
 use crate::cage::nearest::NearestTriangle;
 use crate::mesh::closest_point;
 
-/// A post that leans further than this from a triangle's normal is not lengthened any more for it.
-const LEAST_COSINE: f64 = 0.4;
+/// A extrusion that leans further than this from a triangle's normal is not lengthened any more for it.
+const MIN_COSINE: f64 = 0.4;
 /// Room beyond the farthest point, in voxels of the level, for the corners of cells between points.
 pub(in crate::cage) const OUTLINE_MARGIN: f64 = 0.15;
 /// The same within a medium, where points are two voxels apart.
 pub(in crate::cage) const FILLING_MARGIN: f64 = 1.75;
 /// The shell holds at least this many voxels on both sides, for detail that the surveyed level hides.
-pub(in crate::cage) const LEAST_VOXELS: f64 = 1.0;
+pub(in crate::cage) const MIN_VOXELS: f64 = 1.0;
 const GROWTH_FACTORS: [f64; 6] = [1.1, 1.25, 1.5, 2.0, 2.8, 4.0];
 const GROWTH_ROUNDS: usize = 4;
 
@@ -33,16 +33,16 @@ pub(in crate::cage) struct Target {
 }
 
 pub(in crate::cage) struct Fitter<'a> {
-    skin: &'a Skin,
-    posts: &'a [Post],
+    base_mesh: &'a BaseMesh,
+    extrusions: &'a [Extrusion],
     nearest: NearestTriangle,
     /// For each vertex, the triangles that use it.
     users: Vec<Vec<u32>>,
 }
 
 impl<'a> Fitter<'a> {
-    pub fn new(skin: &'a Skin, posts: &'a [Post]) -> Self {
-        Self { skin, posts, nearest: NearestTriangle::new(skin), users: skin.users() }
+    pub fn new(base_mesh: &'a BaseMesh, extrusions: &'a [Extrusion]) -> Self {
+        Self { base_mesh, extrusions, nearest: NearestTriangle::new(base_mesh), users: base_mesh.users() }
     }
 
     /// Finds each point's triangle. This is fastest when points follow their neighbours.
@@ -51,34 +51,34 @@ impl<'a> Fitter<'a> {
             let mut last: Option<Target> = None;
             let target = |&point: &DVec3| {
                 let hint = last.filter(|last| last.point.distance(point) < 12.0 * voxel).map(|last| last.triangle);
-                *last.insert(Target { point, triangle: self.nearest.find(self.skin, point, hint) })
+                *last.insert(Target { point, triangle: self.nearest.find(self.base_mesh, point, hint) })
             };
             points.iter().map(target).collect::<Vec<_>>()
         };
         points.par_chunks(1024).flat_map_iter(run).collect()
     }
 
-    /// From the skin to a target.
+    /// From the base mesh to a target.
     pub fn reach(&self, target: &Target) -> DVec3 {
-        target.point - closest_point(self.skin.corners(target.triangle as usize), target.point)
+        target.point - closest_point(self.base_mesh.corners(target.triangle as usize), target.point)
     }
 
     /// Raises `thickness` until each triangle's prism reaches `margin` voxels past its targets.
     pub fn guess(&self, targets: &[Target], margin: f64, voxel: f64, thickness: &mut [Thickness]) {
         for target in targets {
-            let [a, b, c] = self.skin.corners(target.triangle as usize);
+            let [a, b, c] = self.base_mesh.corners(target.triangle as usize);
             let (normal, reach) = ((b - a).cross(c - a).normalize_or_zero(), self.reach(target));
             let height = reach.dot(normal);
             let (sideways, overhang) = (reach - height * normal).normalize_and_length();
-            for vertex in self.skin.triangles[target.triangle as usize] {
-                let post = &self.posts[vertex as usize];
-                let needed =
-                    |length: f64, cosine: f64| ratio((length + margin * voxel) / cosine.max(LEAST_COSINE), post.girth);
-                let (lean, outward) = (post.normal.dot(normal), post.outward.dot(sideways));
+            for vertex in self.base_mesh.triangles[target.triangle as usize] {
+                let extrusion = &self.extrusions[vertex as usize];
+                let needed = |length: f64, cosine: f64| {
+                    ratio((length + margin * voxel) / cosine.max(MIN_COSINE), extrusion.fan_length)
+                };
+                let (lean, outward) = (extrusion.normal.dot(normal), extrusion.outward.dot(sideways));
                 let along = needed(height.abs(), lean.abs());
                 let (inner, outer) = if height * lean < 0.0 { (along, 0.0) } else { (0.0, along) };
-                let rim =
-                    if overhang > 1e-6 * voxel && outward > LEAST_COSINE { needed(overhang, outward) } else { 0.0 };
+                let rim = if overhang > 1e-6 * voxel && outward > MIN_COSINE { needed(overhang, outward) } else { 0.0 };
                 thickness[vertex as usize] = thickness[vertex as usize].max(Thickness { inner, outer, rim });
             }
         }
@@ -90,10 +90,13 @@ impl<'a> Fitter<'a> {
         let sides: [fn(&mut Thickness) -> &mut f64; 2] =
             [|thickness| &mut thickness.inner, |thickness| &mut thickness.outer];
         for side in sides {
-            let lengths = thickness.iter_mut().zip(self.posts).map(|(thickness, post)| *side(thickness) * post.girth);
+            let lengths = thickness
+                .iter_mut()
+                .zip(self.extrusions)
+                .map(|(thickness, extrusion)| *side(thickness) * extrusion.fan_length);
             let lengths = self.dilated(lengths.collect(), voxel);
-            for ((thickness, post), length) in thickness.iter_mut().zip(self.posts).zip(lengths) {
-                *side(thickness) = ratio(length.max(LEAST_VOXELS * voxel), post.girth);
+            for ((thickness, extrusion), length) in thickness.iter_mut().zip(self.extrusions).zip(lengths) {
+                *side(thickness) = ratio(length.max(MIN_VOXELS * voxel), extrusion.fan_length);
             }
         }
     }
@@ -110,10 +113,12 @@ impl<'a> Fitter<'a> {
             while let Some((vertex, left)) = queue.pop_front() {
                 if left >= 0.0 && left > spare[vertex] + 0.125 * radius {
                     (spare[vertex], lengths[vertex]) = (left, lengths[vertex].max(length));
-                    let ends = self.skin.fans[vertex]
+                    let ends = self.base_mesh.fans[vertex]
                         .iter()
                         .flat_map(|corner| [corner.next as usize, corner.previous as usize]);
-                    queue.extend(ends.map(|end| (end, left - self.skin.rest[end].distance(self.skin.rest[vertex]))));
+                    queue.extend(
+                        ends.map(|end| (end, left - self.base_mesh.rest[end].distance(self.base_mesh.rest[vertex]))),
+                    );
                 }
             }
         }
@@ -138,7 +143,7 @@ impl<'a> Fitter<'a> {
     }
 
     fn missed(&self, targets: &[Target], tets: &[[u32; 4]], thickness: &[Thickness]) -> Vec<Target> {
-        let vertices = extrude(self.posts, thickness);
+        let vertices = extrude(self.extrusions, thickness);
         let coverage = Coverage::new(tets, &vertices);
         let held = |target: &Target| {
             prism_holds(tets, target.triangle, |vertex| vertices[vertex as usize], target.point)
@@ -155,11 +160,14 @@ impl<'a> Fitter<'a> {
         let trials =
             GROWTH_FACTORS.iter().flat_map(|&factor| nearby.iter().map(move |&prism| (prism, factor * distance)));
         trials.flat_map(|trial| [(trial, false), (trial, true)]).find_map(|((prism, length), widen)| {
-            let grown = self.skin.triangles[prism as usize].map(|vertex| {
-                let post = &self.posts[vertex as usize];
-                let along = ratio(length, post.girth);
-                let (inner, outer) =
-                    if post.normal.dot(target.point - post.position) < 0.0 { (along, 0.0) } else { (0.0, along) };
+            let grown = self.base_mesh.triangles[prism as usize].map(|vertex| {
+                let extrusion = &self.extrusions[vertex as usize];
+                let along = ratio(length, extrusion.fan_length);
+                let (inner, outer) = if extrusion.normal.dot(target.point - extrusion.position) < 0.0 {
+                    (along, 0.0)
+                } else {
+                    (0.0, along)
+                };
                 (
                     vertex,
                     thickness[vertex as usize].max(Thickness { inner, outer, rim: if widen { along } else { 0.0 } }),
@@ -167,7 +175,7 @@ impl<'a> Fitter<'a> {
             });
             let position = |end: u32| {
                 let (vertex, thickness) = grown.iter().find(|(vertex, _)| *vertex == end / 2).unwrap_or(&grown[0]);
-                self.posts[*vertex as usize].ends(*thickness)[end as usize % 2]
+                self.extrusions[*vertex as usize].ends(*thickness)[end as usize % 2]
             };
             prism_holds(tets, prism, position, target.point).then_some(grown)
         })
@@ -175,7 +183,7 @@ impl<'a> Fitter<'a> {
 
     /// The triangles that share a vertex with any of these.
     fn around(&self, triangles: &[u32]) -> Vec<u32> {
-        let vertices = triangles.iter().flat_map(|&triangle| self.skin.triangles[triangle as usize]);
+        let vertices = triangles.iter().flat_map(|&triangle| self.base_mesh.triangles[triangle as usize]);
         let mut found: Vec<u32> = vertices.flat_map(|vertex| &self.users[vertex as usize]).copied().collect();
         found.sort_unstable();
         found.dedup();

@@ -12,16 +12,16 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use self::fit::{FILLING_MARGIN, Fitter, OUTLINE_MARGIN, Target};
-use super::base_mesh::Skin;
-use super::extrude::{Thickness, extrude, posts};
+use super::base_mesh::BaseMesh;
+use super::extrude::{Thickness, extrude, extrusions};
 use super::survey::Survey;
-use super::{Cage, Fit, Level, Shape, Tier};
+use super::{Cage, Fit, Level, Shape, TetMesh};
 use crate::Layout;
 
-pub(super) fn fit(skin: Skin, layout: &Layout, surveys: &[Survey]) -> Cage {
-    let posts = posts(&skin, &skin.rest);
-    let fitter = Fitter::new(&skin, &posts);
-    let mut thickness = vec![Thickness::default(); posts.len()];
+pub(super) fn fit(base_mesh: BaseMesh, layout: &Layout, surveys: &[Survey]) -> Cage {
+    let extrusions = extrusions(&base_mesh, &base_mesh.rest);
+    let fitter = Fitter::new(&base_mesh, &extrusions);
+    let mut thickness = vec![Thickness::default(); extrusions.len()];
     let (mut tets, mut levels, mut fit) = (Vec::new(), Vec::new(), Fit::default());
     let mut thicknesses = Vec::new();
     for survey in surveys {
@@ -39,30 +39,38 @@ pub(super) fn fit(skin: Skin, layout: &Layout, surveys: &[Survey]) -> Cage {
         // Where faces may tilt, a prism that holds the outline holds its fringe.
         let core = filling.iter().zip(&survey.is_fringe).filter(|(_, is_fringe)| !**is_fringe);
         let core: Vec<Target> = core.map(|(target, _)| *target).collect();
-        tilt::tilt(&skin, &posts, [(outline, OUTLINE_MARGIN), (&core, FILLING_MARGIN)], voxel, &finer, &mut thickness);
+        tilt::tilt(
+            &base_mesh,
+            &extrusions,
+            [(outline, OUTLINE_MARGIN), (&core, FILLING_MARGIN)],
+            voxel,
+            &finer,
+            &mut thickness,
+        );
         if levels.is_empty() {
-            tets = ripple::split_prisms(&skin.triangles, &extrude(&posts, &thickness));
+            tets = ripple::split_prisms(&base_mesh.triangles, &extrude(&extrusions, &thickness));
             tets.iter_mut().for_each(|tet| tet.sort_unstable());
         }
         let missed = fitter.grow(&targets, &tets, &mut thickness);
-        let outer = thickness.iter().zip(&posts).map(|(depth, post)| depth.outer * post.girth).sum::<f64>();
-        let (level, outer, all) = (survey.level, outer / posts.len() as f64 / voxel, targets.len());
+        let outer =
+            thickness.iter().zip(&extrusions).map(|(depth, extrusion)| depth.outer * extrusion.fan_length).sum::<f64>();
+        let (level, outer, all) = (survey.level, outer / extrusions.len() as f64 / voxel, targets.len());
         log::debug!("the level {level} shell stands {outer:.1} voxels out, and misses {missed} of {all} points");
         if levels.is_empty() {
-            fit = Fit::of(&skin, &fitter, outline, missed, voxel);
+            fit = Fit::of(&base_mesh, &fitter, outline, missed, voxel);
         }
-        let rest = extrude(&posts, &thickness);
+        let rest = extrude(&extrusions, &thickness);
         let occupied = coverage::occupied(&tets, &rest, &survey.boxes, world_from_index.inverse());
-        levels.push(Level { tier: 0, rest: rest.into(), occupied, ranges: None });
+        levels.push(Level { tet_mesh: 0, rest: rest.into(), occupied, ranges: None });
         thicknesses.push(thickness.clone());
     }
     let shape = Shape::Shell { thickness: thicknesses };
-    Cage { skin, tiers: vec![Tier::new(tets)], levels, first_level: surveys[0].level, fit, shape }
+    Cage { base_mesh, tet_meshes: vec![TetMesh::new(tets)], levels, first_level: surveys[0].level, fit, shape }
 }
 
 impl Fit {
-    fn of(skin: &Skin, fitter: &Fitter, outline: &[Target], missed: usize, voxel: f64) -> Self {
-        let limit = skin.astray_beyond(voxel);
+    fn of(base_mesh: &BaseMesh, fitter: &Fitter, outline: &[Target], missed: usize, voxel: f64) -> Self {
+        let limit = base_mesh.astray_beyond(voxel);
         let mut reaches: Vec<f64> = outline.par_iter().map(|target| fitter.reach(target).length()).collect();
         reaches.par_sort_unstable_by(f64::total_cmp);
         let total = outline.len().max(1) as f64;

@@ -1,6 +1,6 @@
 //! Cuts each prism into three tetrahedra whose diagonals agree with the neighbours'.
 //!
-//! Each edge of the skin has one diagonal, which rises from the inner end of one post to the outer end
+//! Each edge of the base mesh has one diagonal, which rises from the inner end of one extrusion to the outer end
 //! of the other. A prism is legal unless its three diagonals chase each other round it. Rising towards
 //! the higher index is always legal; from there, ripple flips (Erleben, Dohlmann and Sporring 2005)
 //! look for splits with fewer inverted tetrahedra.
@@ -126,7 +126,7 @@ mod tests {
     use super::*;
     use crate::cage::adjacency::neighbours;
 
-    /// A ribbon that twists about its length, with thick posts along its normals.
+    /// A ribbon that twists about its length, with thick extrusions along its normals.
     fn twisted_strip() -> (Vec<Triangle>, Vec<DVec3>) {
         const ACROSS: u32 = 4;
         let mut vertices = Vec::new();

@@ -1,11 +1,11 @@
-//! How each vertex of a lattice follows the skin.
+//! How each vertex of a lattice follows the base mesh.
 
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
-use super::tangents::Joint;
+use super::tangents::TangentFrame;
 
-/// One skin vertex's part in a lattice vertex.
+/// One base vertex's part in a lattice vertex.
 #[derive(Clone, Copy, Debug)]
 pub struct Influence {
     pub vertex: u32,
@@ -19,9 +19,9 @@ pub struct Influence {
 pub struct Bindings(pub Vec<Vec<Influence>>);
 
 impl Bindings {
-    /// `weights` has skin vertices and their weights for each point, to any scale.
-    pub fn new(rest: &[Joint], points: &[DVec3], weights: Vec<Vec<(u32, f64)>>) -> Self {
-        let inverse = |joint: &Joint| Some(joint.axes.inverse()).filter(DMat3::is_finite);
+    /// `weights` has base vertices and their weights for each point, to any scale.
+    pub fn new(rest: &[TangentFrame], points: &[DVec3], weights: Vec<Vec<(u32, f64)>>) -> Self {
+        let inverse = |tangents: &TangentFrame| Some(tangents.axes.inverse()).filter(DMat3::is_finite);
         let inverses: Vec<Option<DMat3>> = rest.iter().map(inverse).collect();
         let bind = |(&point, weights): (&DVec3, Vec<(u32, f64)>)| {
             let total: f64 = weights.iter().map(|(_, weight)| weight).sum();
@@ -40,10 +40,10 @@ impl Bindings {
         Self(points.par_iter().zip(weights).map(bind).collect())
     }
 
-    pub fn apply(&self, joints: &[Joint]) -> Vec<DVec3> {
+    pub fn apply(&self, tangent_frames: &[TangentFrame]) -> Vec<DVec3> {
         let part = |influence: &Influence| {
-            let joint = &joints[influence.vertex as usize];
-            joint.position * influence.weight + joint.axes * influence.offset
+            let tangents = &tangent_frames[influence.vertex as usize];
+            tangents.position * influence.weight + tangents.axes * influence.offset
         };
         self.0.par_iter().map(|influences| influences.iter().map(part).sum()).collect()
     }

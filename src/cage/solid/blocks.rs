@@ -7,26 +7,27 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::grid::Cell;
-use crate::volume::{BRICK_SIDE, BrickKey, Layer, children_where};
+use crate::volume::{BRICK_SIDE, BrickKey, MatterKind, children_where};
 use crate::{Bounds, Layout, Region, Result, ValueRange, Volume};
 
 const BRICK_BITS: u32 = BRICK_SIDE.ilog2();
 /// A lattice starts with at most about this many cells,
-const MOST_CELLS: usize = 40_000;
+const MAX_CELLS: usize = 40_000;
 /// and this many along the volume.
-const MOST_ALONG: u32 = 96;
+const MAX_ALONG: u32 = 96;
 /// Its cells start at least 4 voxels wide, or 2 in a volume no longer than this. Each costs a ray some segments.
 const SMALL: u32 = 48;
 
 fn may_show(volume: &Volume, ranges: &[ValueRange]) -> bool {
-    Layer::BOTH.iter().any(|&layer| volume.look().may_hold(layer, ranges))
+    MatterKind::BOTH.iter().any(|&kind| volume.classifier().may_hold(kind, ranges))
 }
 
 /// Whether a lattice holds a scalar's zeros too: if they show, or if they are water in a CT, which other looks show.
 pub fn holds_zeros(volume: &Volume) -> bool {
     let is_signed_scan =
         volume.layout().meaning().space.is_some() && volume.value_range().is_some_and(|range| range.min < 0.0);
-    volume.look().scalar_channel().is_some() && (is_signed_scan || volume.look().shows_any(ValueRange::default()))
+    volume.classifier().scalar_channel().is_some()
+        && (is_signed_scan || volume.classifier().shows_any(ValueRange::default()))
 }
 
 /// The children of some nodes that hold a value other than 0, or in which something may show.
@@ -41,15 +42,15 @@ fn filled_children(volume: &Volume, keys: &[BrickKey]) -> Result<Vec<BrickKey>> 
 /// The side of a cell, as a power of two.
 pub fn cell_bits(volume: &Volume) -> Result<u32> {
     let length = volume.layout().size().max_element();
-    let least = length.div_ceil(MOST_ALONG).next_power_of_two().ilog2().max(1 + u32::from(length > SMALL));
+    let least = length.div_ceil(MAX_ALONG).next_power_of_two().ilog2().max(1 + u32::from(length > SMALL));
     let mut keys = vec![BrickKey::root(volume.layout())];
     for level in (0..volume.layout().coarsest_level()).rev() {
         keys = filled_children(volume, &keys)?;
-        if keys.len() > MOST_CELLS || level + BRICK_BITS < least {
+        if keys.len() > MAX_CELLS || level + BRICK_BITS < least {
             return Ok(level + BRICK_BITS + 1);
         }
     }
-    Ok((least..BRICK_BITS).find(|bits| keys.len() << (3 * (BRICK_BITS - bits)) <= MOST_CELLS).unwrap_or(BRICK_BITS))
+    Ok((least..BRICK_BITS).find(|bits| keys.len() << (3 * (BRICK_BITS - bits)) <= MAX_CELLS).unwrap_or(BRICK_BITS))
 }
 
 /// The side of the smallest cell of which some boxes of indices need few enough.
@@ -59,7 +60,7 @@ pub fn cell_bits_of(boxes: &[Bounds]) -> u32 {
         boxes
             .iter()
             .flat_map(|&bounds| Block::around(bounds).cells(bits, 0))
-            .all(|at| !cells.insert(at) || cells.len() <= MOST_CELLS)
+            .all(|at| !cells.insert(at) || cells.len() <= MAX_CELLS)
     };
     (0..u32::BITS - 2).find(fits).unwrap_or(u32::BITS - 2)
 }
@@ -96,7 +97,7 @@ impl Block {
     }
 }
 
-pub struct Matter {
+pub struct OccupiedBlocks {
     blocks: Vec<Block>,
     /// What other volumes need of the finest level.
     others: Vec<Block>,
@@ -104,7 +105,7 @@ pub struct Matter {
     is_scalar: bool,
 }
 
-impl Matter {
+impl OccupiedBlocks {
     /// The blocks are at most half as wide as a cell of 2ⁿ voxels, or a brick's own.
     pub fn new(volume: &Volume, bits: u32) -> Result<Self> {
         let (layout, mut keys) = (volume.layout(), vec![BrickKey::root(volume.layout())]);
@@ -121,7 +122,7 @@ impl Matter {
             }
         };
         let blocks = keys.into_par_iter().map(blocks).collect::<Result<Vec<_>>>()?.concat();
-        Ok(Self { blocks, others: Vec::new(), is_scalar: volume.look().scalar_channel().is_some() })
+        Ok(Self { blocks, others: Vec::new(), is_scalar: volume.classifier().scalar_channel().is_some() })
     }
 
     pub fn with_boxes(self, indices: &[Bounds]) -> Self {
@@ -183,8 +184,8 @@ impl Matter {
 /// The box around the voxels that are not empty, in each cube of `side` voxels of a brick.
 fn tight_blocks(volume: &Volume, brick: Region, side: u32, may_show: bool) -> Result<Vec<Block>> {
     let (values, count) = (volume.read(brick)?, volume.layout().channels().len());
-    let shows_zero =
-        holds_zeros(volume) || Layer::BOTH.iter().any(|&layer| volume.look().amount(layer, &vec![0.0; count]) > 0.0);
+    let shows_zero = holds_zeros(volume)
+        || MatterKind::BOTH.iter().any(|&kind| volume.classifier().amount(kind, &vec![0.0; count]) > 0.0);
     let mut blocks: FxHashMap<UVec3, Block> = FxHashMap::default();
     for (at, voxel) in brick.voxels().zip(values.chunks_exact(count)) {
         if shows_zero || voxel.iter().any(|&value| value != 0.0) {

@@ -15,23 +15,23 @@ use crate::{Animation, Result, Volume};
 const POSES: usize = 16;
 /// Two points come apart if their distance, plus a cell, grows this many times,
 const STRETCH: f64 = 2.0;
-/// and they are on two limbs if the way along the skin is this many times as long.
+/// and they are on two limbs if the way along the base mesh is this many times as long.
 const DETOUR: f64 = 2.0;
 /// A cell's matter is sampled at up to 2ⁿ voxels a side.
 const SAMPLE_BITS: u32 = 2;
 
 pub struct Cutter<'a> {
     surface: &'a Surface<'a>,
-    /// Poses of the skin, scaled to its size at rest.
+    /// Poses of the base mesh, scaled to its size at rest.
     poses: Vec<Vec<DVec3>>,
 }
 
 impl<'a> Cutter<'a> {
     pub fn new(surface: &'a Surface, animation: &Animation) -> Result<Self> {
-        let skin = surface.skin;
+        let base_mesh = surface.base_mesh;
         let scaled = |pose: &Vec<DVec3>| {
-            let pose = skin.select(pose);
-            let scale = skin.total_girth(&skin.rest) / skin.total_girth(&pose);
+            let pose = base_mesh.select(pose);
+            let scale = base_mesh.edge_length_sum(&base_mesh.rest) / base_mesh.edge_length_sum(&pose);
             pose.into_iter().map(|position| position * scale).collect()
         };
         Ok(Self { surface, poses: animation.typical_poses(POSES)?.par_iter().map(scaled).collect() })
@@ -39,7 +39,7 @@ impl<'a> Cutter<'a> {
 
     /// Whether two points belong to limbs that come apart. `cell` is a cell's length.
     fn part(&self, a: &Anchor, b: &Anchor, cell: f64) -> bool {
-        let (from, to) = (a.place(&self.surface.skin.rest), b.place(&self.surface.skin.rest));
+        let (from, to) = (a.place(&self.surface.base_mesh.rest), b.place(&self.surface.base_mesh.rest));
         let span = from.distance(to) + cell;
         let stretches = self.poses.iter().any(|pose| a.place(pose).distance(b.place(pose)) > STRETCH * span);
         stretches && !self.surface.inside.contains(from.midpoint(to)) && !self.is_near(a, b, DETOUR * span)
@@ -95,7 +95,7 @@ impl<'a> Cutter<'a> {
         Ok(owners.iter().fold(0.0, |sum, &(.., strays)| sum + strays))
     }
 
-    /// The place on the skin that a tetrahedron goes with, and how many of its voxels belong to another limb.
+    /// The place on the base mesh that a tetrahedron goes with, and how many of its voxels belong to another limb.
     fn owner(&self, grid: &Grid, tet: usize, cell: f64, volume: Option<&Volume>) -> Result<(Anchor, f64)> {
         let (samples, voxels_each) = volume.map(|volume| matter_in(grid, tet, volume)).transpose()?.unwrap_or_default();
         let middle = samples.iter().sum::<DVec3>() / samples.len() as f64;
@@ -143,7 +143,7 @@ fn matter_in(grid: &Grid, tet: usize, volume: &Volume) -> Result<(Vec<DVec3>, f6
     let voxels = region.voxels().zip(values.chunks_exact(layout.channels().len()));
     let held = voxels.filter(|(at, voxel)| {
         let within = at.as_ivec3() - first;
-        within[a] >= within[b] && within[b] >= within[c] && volume.look().is_nonzero(voxel)
+        within[a] >= within[b] && within[b] >= within[c] && volume.classifier().is_nonzero(voxel)
     });
     let centres = held.map(|(at, _)| layout.world_from_index_at(level).transform_point3(at.as_dvec3()));
     Ok((centres.collect(), f64::from(1 << level).powi(3)))

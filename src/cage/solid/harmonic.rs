@@ -1,6 +1,6 @@
-//! Harmonic coordinates within the skin, solved for on a grid of their own.
+//! Harmonic coordinates within the base mesh, solved for on a grid of their own.
 //!
-//! Each *handle* has a function that is 1 at the handle's part of the skin, 0 at the others', and as smooth as can
+//! Each *handle* has a function that is 1 at the handle's part of the base mesh, 0 at the others', and as smooth as can
 //! be between. A coarse skin's handles are its vertices. A dense skin is shared out among some of them.
 
 use glam::{DVec3, IVec3, Vec3Swizzles};
@@ -10,18 +10,18 @@ use rustc_hash::FxHashMap;
 use super::surface::{Anchor, Surface};
 use crate::volume::corner;
 
-const MOST_HANDLES: usize = 160;
-/// About this many nodes lie within the skin, with no more than `MOST_ALONG` along its box.
+const MAX_HANDLES: usize = 160;
+/// About this many nodes lie within the base mesh, with no more than `MAX_ALONG` along its box.
 const NODES: f64 = 24_000.0;
-const MOST_ALONG: f64 = 160.0;
+const MAX_ALONG: f64 = 160.0;
 /// Over-relaxation by this factor, for this many sweeps, leaves an error below 10⁻³ in a ball of that many nodes.
 const RELAXATION: f32 = 1.82;
 const SWEEPS: usize = 50;
 /// This many handles are solved for at once.
 const LANES: usize = 16;
 /// A point keeps at most this many handles, and none with less than this weight.
-const MOST_WEIGHTS: usize = 32;
-const LEAST_WEIGHT: f32 = 0.002;
+const MAX_WEIGHTS: usize = 32;
+const MIN_WEIGHT: f32 = 0.002;
 /// The first handles lie far apart. This many of them stand in for those that a point has no room for.
 const DEPUTIES: usize = 12;
 
@@ -35,20 +35,20 @@ pub struct Harmonic<'a> {
     nodes: FxHashMap<IVec3, usize>,
     /// For each group of handles, their values at each node.
     values: Vec<Vec<[f32; LANES]>>,
-    /// From the skin to this depth, the nearest point's weights give way to the harmonic ones.
+    /// From the base mesh to this depth, the nearest point's weights give way to the harmonic ones.
     blend_depth: f64,
 }
 
 impl<'a> Harmonic<'a> {
     pub fn new(surface: &'a Surface) -> Self {
-        let bounds = surface.skin.bounds();
-        let step = (surface.inside.volume / NODES).cbrt().max((bounds.max - bounds.min).max_element() / MOST_ALONG);
+        let bounds = surface.base_mesh.bounds();
+        let step = (surface.inside.volume / NODES).cbrt().max((bounds.max - bounds.min).max_element() / MAX_ALONG);
         let (_, regions, _) = handles(surface, DEPUTIES);
-        let (handles, owners, spacing) = handles(surface, MOST_HANDLES);
+        let (handles, owners, spacing) = handles(surface, MAX_HANDLES);
         let deputies = handles.iter().map(|&vertex| regions[vertex as usize]).collect();
         let place = |at: IVec3| bounds.min + at.as_dvec3() * step;
 
-        // No edge between two free nodes crosses the skin. The nodes around them hold the values of the skin.
+        // No edge between two free nodes crosses the base mesh. The nodes around them hold the values of the base mesh.
         let counts = ((bounds.max - bounds.min) / step).as_ivec3() + 1;
         let column = |n: i32| {
             let at = IVec3::new(n % counts.x, n / counts.x, 0);
@@ -81,7 +81,7 @@ impl<'a> Harmonic<'a> {
         }
     }
 
-    /// The nearest point of the skin, unless `point` is so deep within it that it has no say.
+    /// The nearest point of the base mesh, unless `point` is so deep within it that it has no say.
     pub fn anchor(&self, point: DVec3) -> Option<Anchor> {
         let is_deep = !self.surface.nearest.is_within(point, self.blend_depth) && self.surface.inside.contains(point);
         (!is_deep).then(|| self.surface.anchor(point))
@@ -89,7 +89,7 @@ impl<'a> Harmonic<'a> {
 
     /// Skin vertices and their weights.
     pub fn weights(&self, point: DVec3, anchor: Option<Anchor>) -> Vec<(u32, f64)> {
-        let depth = anchor.map_or(f64::MAX, |anchor| anchor.place(&self.surface.skin.rest).distance(point));
+        let depth = anchor.map_or(f64::MAX, |anchor| anchor.place(&self.surface.base_mesh.rest).distance(point));
         let rise = ((depth - 0.5 * self.step) / (self.blend_depth - 0.5 * self.step)).clamp(0.0, 1.0);
         let deep = if rise > 0.0 && self.surface.inside.contains(point) {
             self.coordinates(point)
@@ -117,8 +117,8 @@ impl<'a> Harmonic<'a> {
         }
         let mut sorted = all.clone();
         sorted.sort_unstable_by(|a, b| b.total_cmp(a));
-        let least = LEAST_WEIGHT * all.iter().sum::<f32>();
-        let floor = sorted.get(MOST_WEIGHTS).copied().unwrap_or(0.0).max(least);
+        let least = MIN_WEIGHT * all.iter().sum::<f32>();
+        let floor = sorted.get(MAX_WEIGHTS).copied().unwrap_or(0.0).max(least);
         let mut lowered: Vec<f32> = all.iter().map(|value| (value - floor).max(0.0)).collect();
         for (value, &deputy) in all.iter().zip(&self.deputies) {
             lowered[deputy] += (value.min(floor) - least).max(0.0);
@@ -130,12 +130,12 @@ impl<'a> Harmonic<'a> {
     }
 }
 
-/// The handles, each as far along the skin from the others as can be; each vertex's handle; and how far that may be.
+/// The handles, each as far along the base mesh from the others as can be; each vertex's handle; and how far that may be.
 fn handles(surface: &Surface, most: usize) -> (Vec<u32>, Vec<usize>, f64) {
-    let rest = &surface.skin.rest;
+    let rest = &surface.base_mesh.rest;
     let (mut handles, mut owners) = (Vec::new(), vec![0; rest.len()]);
     // A part that no handle has reached counts as far away, and falls to the nearest through the air.
-    let (mut ways, apart) = (vec![f64::MAX; rest.len()], 1e3 * surface.skin.bounds().diagonal());
+    let (mut ways, apart) = (vec![f64::MAX; rest.len()], 1e3 * surface.base_mesh.bounds().diagonal());
     while handles.len() < most.min(rest.len()) {
         let farthest = (0..rest.len()).max_by(|&a, &b| ways[a].total_cmp(&ways[b])).unwrap_or_default();
         let mut offer = |vertex: u32, way: f64| {
@@ -154,7 +154,7 @@ fn handles(surface: &Surface, most: usize) -> (Vec<u32>, Vec<usize>, f64) {
 
 /// One group of handles' values at the free nodes, and then at those that `anchors` fix.
 fn solve(neighbours: &[[usize; 6]], anchors: &[Anchor], owners: &[usize], group: usize) -> Vec<[f32; LANES]> {
-    let on_skin = |anchor: &Anchor| {
+    let on_base_mesh = |anchor: &Anchor| {
         let mut values = [0.0; LANES];
         let handles = anchor.vertices.map(|vertex| owners[vertex as usize]).into_iter().zip(anchor.weights.to_array());
         handles
@@ -162,7 +162,7 @@ fn solve(neighbours: &[[usize; 6]], anchors: &[Anchor], owners: &[usize], group:
             .for_each(|(handle, weight)| values[handle % LANES] += weight as f32);
         values
     };
-    let mut values: Vec<_> = neighbours.iter().map(|_| [0.0; LANES]).chain(anchors.iter().map(on_skin)).collect();
+    let mut values: Vec<_> = neighbours.iter().map(|_| [0.0; LANES]).chain(anchors.iter().map(on_base_mesh)).collect();
     for _ in 0..SWEEPS {
         for (node, around) in neighbours.iter().enumerate() {
             let mut next = values[node].map(|value| value * (1.0 - RELAXATION));

@@ -1,7 +1,7 @@
 //! The solid cage: a lattice over every voxel that is not empty, six tetrahedra to a cell.
 //!
-//! Each vertex is a weighted mean of some skin vertices, plus an offset that turns with them. So it is exact at rest
-//! and under rigid motion, whatever its weights. Near the skin and outside it, they are those of the nearest point.
+//! Each vertex is a weighted mean of some base vertices, plus an offset that turns with them. So it is exact at rest
+//! and under rigid motion, whatever its weights. Near the base mesh and outside it, they are those of the nearest point.
 //! Deeper within, they are harmonic coordinates (Joshi et al. 2007).
 
 mod binding;
@@ -19,97 +19,104 @@ use glam::{DVec3, IVec3, UVec3};
 use rayon::prelude::*;
 
 pub(crate) use self::binding::Bindings;
-use self::blocks::Matter;
+use self::blocks::OccupiedBlocks;
 use self::cut::Cutter;
 pub(crate) use self::distant::Distant;
 pub(crate) use self::grid::CUBE_TETS;
 use self::grid::{Cell, Grid};
 use self::harmonic::Harmonic;
 use self::surface::{Anchor, Surface};
-use self::tangents::Joints;
-use super::base_mesh::Skin;
-use super::{Cage, Fit, Level, Shape, Tier};
+use self::tangents::TangentFrames;
+use super::base_mesh::BaseMesh;
+use super::{Cage, Fit, Level, Shape, TetMesh};
 use crate::{Animation, Bounds, Result, ValueRange, Volume};
 
 /// Cells are halved while cuts between limbs leave more than this share of the matter with the wrong one,
-const MOST_STRAY: f64 = 0.002;
+const MAX_STRAY: f64 = 0.002;
 /// as long as there would be no more than this many.
-const MOST_REFINED_CELLS: usize = 120_000;
+const MAX_REFINED_CELLS: usize = 120_000;
 
 #[derive(Debug)]
 pub(crate) struct Lattice {
-    pub joints: Joints,
-    /// For each tier, how each vertex follows the skin.
+    pub tangent_frames: TangentFrames,
+    /// For each mesh of tetrahedra, how each vertex follows the base mesh.
     pub bindings: Vec<Bindings>,
-    /// For each tetrahedron of the finest tier, whether it holds a value, be it visible or not.
+    /// For each tetrahedron of the finest mesh of tetrahedra, whether it holds a value, be it visible or not.
     pub filled: Vec<bool>,
     /// Whether it also holds the parts of a scalar that are all 0.
     pub holds_zeros: bool,
-    /// How far it reaches beyond the ball around the skin.
+    /// How far it reaches beyond the ball around the base mesh.
     pub reach: f64,
 }
 
 /// It also holds `boxes`, which are in the volume's indices.
-pub(super) fn build(skin: Skin, volume: &Volume, animation: &Animation, boxes: &[Bounds]) -> Result<Cage> {
-    let (layout, surface, joints) = (volume.layout(), Surface::new(&skin), Joints::new(&skin));
+pub(super) fn build(base_mesh: BaseMesh, volume: &Volume, animation: &Animation, boxes: &[Bounds]) -> Result<Cage> {
+    let (layout, surface, tangent_frames) = (volume.layout(), Surface::new(&base_mesh), TangentFrames::new(&base_mesh));
     let (harmonic, cutter) = (Harmonic::new(&surface), Cutter::new(&surface, animation)?);
-    let anchored = |matter: &Matter, bits: u32, levels: std::ops::RangeInclusive<u32>, sampled: Option<&Volume>| {
-        let mut grid = Grid::new(layout, matter.cells(bits, levels), bits);
-        let mut anchors: Vec<Option<Anchor>> = grid.points.par_iter().map(|&point| harmonic.anchor(point)).collect();
-        cutter.cut(&mut grid, &mut anchors, sampled).map(|stray_voxels| (grid, anchors, stray_voxels))
-    };
+    let anchored =
+        |matter: &OccupiedBlocks, bits: u32, levels: std::ops::RangeInclusive<u32>, sampled: Option<&Volume>| {
+            let mut grid = Grid::new(layout, matter.cells(bits, levels), bits);
+            let mut anchors: Vec<Option<Anchor>> =
+                grid.points.par_iter().map(|&point| harmonic.anchor(point)).collect();
+            cutter.cut(&mut grid, &mut anchors, sampled).map(|stray_voxels| (grid, anchors, stray_voxels))
+        };
 
     let mut bits = blocks::cell_bits(volume)?.max(blocks::cell_bits_of(boxes));
     let (matter, finest) = loop {
-        let matter = Matter::new(volume, bits)?.with_boxes(boxes);
+        let matter = OccupiedBlocks::new(volume, bits)?.with_boxes(boxes);
         let (grid, anchors, stray_voxels) = anchored(&matter, bits, 0..=bits, Some(volume))?;
         log::debug!("{} cells of {} voxels leave {stray_voxels} voxels astray", grid.cells.len(), 1 << bits);
-        if stray_voxels <= MOST_STRAY * matter.voxels() || bits == 0 || 6 * grid.cells.len() > MOST_REFINED_CELLS {
+        if stray_voxels <= MAX_STRAY * matter.voxels() || bits == 0 || 6 * grid.cells.len() > MAX_REFINED_CELLS {
             break (matter, (grid, anchors));
         }
         bits -= 1;
     };
     let filled = finest.0.tets_where(|cell| cell.is_filled);
     let coarser = (bits + 1..=layout.coarsest_level()).map(|level| anchored(&matter, level, level..=level, None));
-    let coarser = coarser.map(|tier| tier.map(|(grid, anchors, _)| (grid, anchors))).collect::<Result<Vec<_>>>()?;
+    let coarser =
+        coarser.map(|tet_mesh| tet_mesh.map(|(grid, anchors, _)| (grid, anchors))).collect::<Result<Vec<_>>>()?;
 
-    let (mut tiers, mut bindings, mut levels) = (Vec::new(), Vec::new(), Vec::new());
-    for (tier, (grid, anchors)) in [finest].into_iter().chain(coarser).enumerate() {
+    let (mut tet_meshes, mut bindings, mut levels) = (Vec::new(), Vec::new(), Vec::new());
+    for (tet_mesh, (grid, anchors)) in [finest].into_iter().chain(coarser).enumerate() {
         let rest: Arc<[DVec3]> = grid.points.as_slice().into();
-        for level in if tier == 0 { 0 } else { grid.bits }..=grid.bits {
+        for level in if tet_mesh == 0 { 0 } else { grid.bits }..=grid.bits {
             let occupied = grid.tets_where(|cell| cell.levels >> level & 1 == 1);
             let ranges = scalar_ranges(volume, &grid, level)?;
-            levels.push(Level { tier, rest: rest.clone(), occupied, ranges });
+            levels.push(Level { tet_mesh, rest: rest.clone(), occupied, ranges });
         }
         let weights = grid.points.par_iter().zip(anchors).map(|(&point, anchor)| harmonic.weights(point, anchor));
-        bindings.push(Bindings::new(&joints.posed(&skin, &skin.rest), &grid.points, weights.collect()));
-        tiers.push(Tier::new(grid.into_tets()));
+        bindings.push(Bindings::new(
+            &tangent_frames.posed(&base_mesh, &base_mesh.rest),
+            &grid.points,
+            weights.collect(),
+        ));
+        tet_meshes.push(TetMesh::new(grid.into_tets()));
     }
-    let (mesh, held) = (skin.bounds(), matter.bounds(layout));
+    let (mesh, held) = (base_mesh.bounds(), matter.bounds(layout));
     let beyond = if held.is_empty() { 0.0 } else { (mesh.min - held.min).max(held.max - mesh.max).max_element() };
     let fit = Fit { typical_reach: beyond.max(0.0), ..Fit::default() };
     let lattice = Lattice {
-        joints,
+        tangent_frames,
         bindings,
         filled,
         holds_zeros: blocks::holds_zeros(volume),
-        reach: reach(&skin, &levels[0].rest),
+        reach: reach(&base_mesh, &levels[0].rest),
     };
     drop((cutter, harmonic));
-    Ok(Cage { skin, tiers, levels, first_level: 0, fit, shape: Shape::Solid(lattice) })
+    Ok(Cage { base_mesh, tet_meshes, levels, first_level: 0, fit, shape: Shape::Solid(lattice) })
 }
 
 /// For each cell, the values that a ray within it may filter at a level, or have left a voxel behind.
 fn scalar_ranges(volume: &Volume, grid: &Grid, level: u32) -> Result<Option<Vec<ValueRange>>> {
-    let Some(channel) = volume.look().scalar_channel() else { return Ok(None) };
+    let Some(channel) = volume.classifier().scalar_channel() else { return Ok(None) };
     let (side, level) = (1 << (grid.bits - level), level.min(volume.layout().coarsest_level()));
     let range =
         |cell: &Cell| volume.range_in(channel, level, cell.at * side - IVec3::splat(2), UVec3::splat(side as u32 + 4));
     grid.cells.par_iter().map(range).collect::<Result<_>>().map(Some)
 }
 
-fn reach(skin: &Skin, points: &[DVec3]) -> f64 {
-    let centre = skin.rest.iter().sum::<DVec3>() / skin.rest.len() as f64;
+fn reach(base_mesh: &BaseMesh, points: &[DVec3]) -> f64 {
+    let centre = base_mesh.rest.iter().sum::<DVec3>() / base_mesh.rest.len() as f64;
     let radius = |points: &[DVec3]| points.iter().map(|point| point.distance(centre)).fold(0.0, f64::max);
-    (radius(points) - radius(&skin.rest)).max(0.0)
+    (radius(points) - radius(&base_mesh.rest)).max(0.0)
 }

@@ -1,16 +1,16 @@
-//! Places on the skin, and the ways between them.
+//! Places on the base mesh, and the ways between them.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use glam::DVec3;
 
-use crate::cage::base_mesh::Skin;
+use crate::cage::base_mesh::BaseMesh;
 use crate::cage::inside::Inside;
 use crate::cage::nearest::NearestTriangle;
 use crate::mesh::{barycentric, closest_point};
 
-/// A point of the skin.
+/// A point of the base mesh.
 #[derive(Clone, Copy, Debug)]
 pub struct Anchor {
     pub triangle: u32,
@@ -19,14 +19,14 @@ pub struct Anchor {
 }
 
 impl Anchor {
-    /// Where it is in a pose of the skin.
+    /// Where it is in a pose of the base mesh.
     pub fn place(&self, positions: &[DVec3]) -> DVec3 {
         (0..3).map(|corner| positions[self.vertices[corner] as usize] * self.weights[corner]).sum()
     }
 }
 
 pub struct Surface<'a> {
-    pub skin: &'a Skin,
+    pub base_mesh: &'a BaseMesh,
     pub nearest: NearestTriangle,
     pub inside: Inside,
     /// For each vertex, the triangles that use it.
@@ -34,8 +34,13 @@ pub struct Surface<'a> {
 }
 
 impl<'a> Surface<'a> {
-    pub fn new(skin: &'a Skin) -> Self {
-        Self { skin, nearest: NearestTriangle::new(skin), inside: Inside::new(skin), users: skin.users() }
+    pub fn new(base_mesh: &'a BaseMesh) -> Self {
+        Self {
+            base_mesh,
+            nearest: NearestTriangle::new(base_mesh),
+            inside: Inside::new(base_mesh),
+            users: base_mesh.users(),
+        }
     }
 
     /// The nearest point of all.
@@ -44,20 +49,20 @@ impl<'a> Surface<'a> {
     }
 
     fn anchor_on(&self, triangle: u32, point: DVec3) -> Anchor {
-        let corners = self.skin.corners(triangle as usize);
+        let corners = self.base_mesh.corners(triangle as usize);
         let weights = barycentric(corners, closest_point(corners, point));
-        Anchor { triangle, vertices: self.skin.triangles[triangle as usize], weights }
+        Anchor { triangle, vertices: self.base_mesh.triangles[triangle as usize], weights }
     }
 
     /// The nearest point that can be reached from some triangles without ever moving away, so it stays on their limb.
     pub fn anchor_from(&self, triangles: impl Iterator<Item = u32>, point: DVec3) -> Option<Anchor> {
         let nearest = |triangles: &mut dyn Iterator<Item = u32>| {
-            let distance = |triangle| closest_point(self.skin.corners(triangle as usize), point).distance(point);
+            let distance = |triangle| closest_point(self.base_mesh.corners(triangle as usize), point).distance(point);
             triangles.map(|triangle| (distance(triangle).to_bits(), triangle)).min()
         };
         let mut best = nearest(&mut { triangles })?;
         loop {
-            let vertices = self.skin.triangles[best.1 as usize];
+            let vertices = self.base_mesh.triangles[best.1 as usize];
             match nearest(&mut vertices.iter().flat_map(|&vertex| &self.users[vertex as usize]).copied()) {
                 Some(next) if next.0 < best.0 => best = next,
                 _ => return Some(self.anchor_on(best.1, point)),
@@ -71,10 +76,12 @@ impl<'a> Surface<'a> {
         // The bits of floats that are not negative keep their order.
         let mut queue: BinaryHeap<_> = sources.iter().map(|&vertex| Reverse((0, vertex))).collect();
         while let Some(Reverse((bits, vertex))) = queue.pop() {
-            let (way, here) = (f64::from_bits(bits), self.skin.rest[vertex as usize]);
+            let (way, here) = (f64::from_bits(bits), self.base_mesh.rest[vertex as usize]);
             if visit(vertex, way) {
-                let around = self.users[vertex as usize].iter().flat_map(|&user| self.skin.triangles[user as usize]);
-                let step = |next: u32| Reverse(((way + here.distance(self.skin.rest[next as usize])).to_bits(), next));
+                let around =
+                    self.users[vertex as usize].iter().flat_map(|&user| self.base_mesh.triangles[user as usize]);
+                let step =
+                    |next: u32| Reverse(((way + here.distance(self.base_mesh.rest[next as usize])).to_bits(), next));
                 queue.extend(around.filter(|&next| next != vertex).map(step));
             }
         }

@@ -4,15 +4,15 @@ use std::time::Instant;
 
 use shellvox::{FrameStats, Result, Scene};
 
-use super::Stage;
+use super::Workload;
 use super::check::Check;
 use super::row::Row;
 
 /// How many of the timed pictures are checked.
 const CHECKED: u32 = 4;
 
-pub fn time(stage: &mut Stage, count: u32) -> Result<Row> {
-    let Stage { renderer, camera, settings, input, .. } = stage;
+pub fn time(workload: &mut Workload, count: u32) -> Result<Row> {
+    let Workload { renderer, camera, settings, input, .. } = workload;
     let times: Vec<f64> = (0..count).map(|index| time_at(&input.scene, f64::from(index) / f64::from(count))).collect();
     for &time in &times {
         renderer.refine(camera, time, settings)?;
@@ -31,7 +31,7 @@ pub fn time(stage: &mut Stage, count: u32) -> Result<Row> {
         kept.iter().map(|(time, picture)| Check::new(renderer, &input.scene, (camera, *time), settings, picture));
     let checks: Vec<Check> = checks.collect::<Result<_>>()?;
     let device_ms: Vec<f64> = frames.iter().map(FrameStats::total_ms).collect();
-    Ok(Row::new(stage, &frames, [&device_ms, &wall_ms], &checks).with_coverage(&kept[0].1))
+    Ok(Row::new(workload, &frames, [&device_ms, &wall_ms], &checks).with_coverage(&kept[0].1))
 }
 
 /// The time at a share of the way through a scene's frames.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use shellvox::glam::{DQuat, DVec3};
 use shellvox::{Camera, FrameStats, Picture, Result};
 
-use super::Stage;
+use super::Workload;
 use super::check::Check;
 use super::cycle::time_at;
 use super::route::Spot;
@@ -26,21 +26,21 @@ const CUTS: [f64; 8] = [0.3, 0.9, 0.45, 0.7, 0.35, 0.6, 0.4, 0.5];
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// `opened` is when the volume began to be opened.
-pub fn time(stage: &mut Stage, count: u32, opened: Instant) -> Result<Row> {
-    stage.renderer.draw(&stage.camera, time_of(stage, 0), &stage.settings)?;
-    stage.renderer.picture()?;
+pub fn time(workload: &mut Workload, count: u32, opened: Instant) -> Result<Row> {
+    workload.renderer.draw(&workload.camera, time_of(workload, 0), &workload.settings)?;
+    workload.renderer.picture()?;
     let first_picture_s = opened.elapsed().as_secs_f64();
 
-    let (frames, wall_ms) = fly(stage, &route(stage, count)?)?;
+    let (frames, wall_ms) = fly(workload, &route(workload, count)?)?;
     let mut cuts = Vec::new();
-    for (camera, time) in cut_views(stage)? {
-        cuts.push(cut(stage, camera, time)?);
+    for (camera, time) in cut_views(workload)? {
+        cuts.push(cut(workload, camera, time)?);
     }
     let peak_host_bytes = peak_host_bytes();
     let mut checks = Vec::new();
     for cut in cuts.iter().filter(|cut| cut.is_sharp) {
         let view = (&cut.camera, cut.time);
-        checks.push(Check::new(&mut stage.renderer, &stage.input.scene, view, &stage.settings, &cut.picture)?);
+        checks.push(Check::new(&mut workload.renderer, &workload.input.scene, view, &workload.settings, &cut.picture)?);
     }
 
     let seconds: f64 = cuts.iter().map(|cut| cut.seconds).sum();
@@ -52,23 +52,23 @@ pub fn time(stage: &mut Stage, count: u32, opened: Instant) -> Result<Row> {
         gigabytes_per_s: bricks_per_s * FrameStats::BRICK_BYTES as f64 / 1e9,
         peak_host_bytes,
     };
-    Ok(Row::new(stage, &frames, [&wall_ms; 2], &checks).with_streaming(streaming))
+    Ok(Row::new(workload, &frames, [&wall_ms; 2], &checks).with_streaming(streaming))
 }
 
 /// The time of a frame. The animation loops.
-fn time_of(stage: &Stage, frame: u32) -> f64 {
-    let [start, end] = [0.0, 1.0].map(|share| time_at(&stage.input.scene, share));
+fn time_of(workload: &Workload, frame: u32) -> f64 {
+    let [start, end] = [0.0, 1.0].map(|share| time_at(&workload.input.scene, share));
     if end > start { start + (f64::from(frame) / FRAMES_A_SECOND) % (end - start) } else { start }
 }
 
-fn closest(stage: &Stage) -> f64 {
-    CLOSEST * stage.input.model().volume().layout().voxel_edge()
+fn closest(workload: &Workload) -> f64 {
+    CLOSEST * workload.input.model().volume().layout().voxel_edge()
 }
 
-fn route(stage: &Stage, count: u32) -> Result<Vec<(Camera, f64)>> {
-    let (model, overview, closest) = (stage.input.model(), &stage.camera, closest(stage));
+fn route(workload: &Workload, count: u32) -> Result<Vec<(Camera, f64)>> {
+    let (model, overview, closest) = (workload.input.model(), &workload.camera, closest(workload));
     let spot = Spot::near(model, overview.eye)?;
-    let times: Vec<f64> = (0..count).map(|frame| time_of(stage, frame)).collect();
+    let times: Vec<f64> = (0..count).map(|frame| time_of(workload, frame)).collect();
     let view = |(frame, &time): (usize, &f64)| {
         Ok((spot.approach(model, time, overview, closest, frame as f64 / f64::from(count.max(2) - 1))?, time))
     };
@@ -76,14 +76,14 @@ fn route(stage: &Stage, count: u32) -> Result<Vec<(Camera, f64)>> {
 }
 
 /// Each frame's figures and its milliseconds by the wall clock.
-fn fly(stage: &mut Stage, route: &[(Camera, f64)]) -> Result<(Vec<FrameStats>, Vec<f64>)> {
+fn fly(workload: &mut Workload, route: &[(Camera, f64)]) -> Result<(Vec<FrameStats>, Vec<f64>)> {
     let (start, mut frames, mut wall_ms) = (Instant::now(), Vec::new(), Vec::new());
     for (index, (camera, time)) in route.iter().enumerate() {
         std::thread::sleep(Duration::from_secs_f64(index as f64 / FRAMES_A_SECOND).saturating_sub(start.elapsed()));
         let began = Instant::now();
-        frames.push(stage.renderer.draw(camera, *time, &stage.settings)?);
+        frames.push(workload.renderer.draw(camera, *time, &workload.settings)?);
         if let Some((camera, time)) = route.get(index + LOOK_AHEAD) {
-            stage.renderer.prefetch(camera, *time, &stage.settings)?;
+            workload.renderer.prefetch(camera, *time, &workload.settings)?;
         }
         wall_ms.push(began.elapsed().as_secs_f64() * 1e3);
     }
@@ -91,13 +91,14 @@ fn fly(stage: &mut Stage, route: &[(Camera, f64)]) -> Result<(Vec<FrameStats>, V
 }
 
 /// Views of spots all round the model, none of which the flight has seen from near.
-fn cut_views(stage: &Stage) -> Result<Vec<(Camera, f64)>> {
-    let (model, Camera { eye, target, up, lens, .. }) = (stage.input.model(), stage.camera);
+fn cut_views(workload: &Workload) -> Result<Vec<(Camera, f64)>> {
+    let (model, Camera { eye, target, up, lens, .. }) = (workload.input.model(), workload.camera);
     let view = |(index, share): (u32, f64)| {
         let turn = std::f64::consts::TAU * f64::from(index + 1) / (CUTS.len() + 1) as f64;
         let eye = target + DQuat::from_axis_angle(up.normalize_or(DVec3::Y), turn) * (eye - target);
-        let (overview, time) = (Camera::look_at(eye, target).with_up(up).with_lens(lens), time_of(stage, 17 * index));
-        Ok((Spot::near(model, eye)?.approach(model, time, &overview, closest(stage), share)?, time))
+        let (overview, time) =
+            (Camera::look_at(eye, target).with_up(up).with_lens(lens), time_of(workload, 17 * index));
+        Ok((Spot::near(model, eye)?.approach(model, time, &overview, closest(workload), share)?, time))
     };
     (0..).zip(CUTS).map(view).collect()
 }
@@ -112,10 +113,10 @@ struct Cut {
 }
 
 /// Draws one view again and again until it is sharp.
-fn cut(stage: &mut Stage, camera: Camera, time: f64) -> Result<Cut> {
+fn cut(workload: &mut Workload, camera: Camera, time: f64) -> Result<Cut> {
     let (start, mut bricks) = (Instant::now(), 0);
     loop {
-        let stats = stage.renderer.draw(&camera, time, &stage.settings)?;
+        let stats = workload.renderer.draw(&camera, time, &workload.settings)?;
         bricks += stats.bricks_loaded;
         let (is_sharp, elapsed) = (stats.ancestor_rays == 0, start.elapsed());
         if is_sharp || elapsed > PATIENCE {
@@ -125,7 +126,7 @@ fn cut(stage: &mut Stage, camera: Camera, time: f64) -> Result<Cut> {
                 is_sharp,
                 seconds: elapsed.as_secs_f64(),
                 bricks,
-                picture: stage.renderer.picture()?,
+                picture: workload.renderer.picture()?,
             });
         }
     }

@@ -75,7 +75,7 @@ pub struct Bench {
 }
 
 /// A scene that is ready to be timed.
-struct Stage {
+struct Workload {
     name: String,
     step: Option<Step>,
     input: Input,
@@ -97,16 +97,16 @@ impl Bench {
         let steps = self.sweep.as_ref().map_or(vec![None], |sweep| sweep.0.iter().copied().map(Some).collect());
         for (scene, &step) in self.scenes.iter().flat_map(|scene| steps.iter().map(move |step| (scene, step))) {
             let opened = Instant::now();
-            let mut stage = self.prepare(scene, step)?;
-            let usual = if stage.renderer.device().backend == "cpu" { 12 } else { 200 };
+            let mut workload = self.prepare(scene, step)?;
+            let default = if workload.renderer.device().backend == "cpu" { 12 } else { 200 };
             for pipeline in &self.pipeline {
-                stage.settings.set("pipeline", pipeline)?;
+                workload.settings.set("pipeline", pipeline)?;
                 rows.push(match self.flight {
-                    true => flight::time(&mut stage, self.count.unwrap_or(5 * usual), opened)?,
-                    false => cycle::time(&mut stage, self.count.unwrap_or(usual))?,
+                    true => flight::time(&mut workload, self.count.unwrap_or(5 * default), opened)?,
+                    false => cycle::time(&mut workload, self.count.unwrap_or(default))?,
                 });
             }
-            device = Some(stage.renderer.device().clone());
+            device = Some(workload.renderer.device().clone());
         }
         let Some(report) = device.map(|device| Report::new(device, rows)) else { return Ok(()) };
         report.print(self.json)?;
@@ -114,7 +114,7 @@ impl Bench {
         report.check()
     }
 
-    fn prepare(&self, scene: &Path, step: Option<Step>) -> Result<Stage> {
+    fn prepare(&self, scene: &Path, step: Option<Step>) -> Result<Workload> {
         let name = scene.display().to_string();
         log::info!("preparing {name}");
         let swept = |quantity| step.filter(|step| step.quantity == quantity).map(|step| step.value);
@@ -139,6 +139,6 @@ impl Bench {
         }
         let camera = camera.camera(&input.scene, 0.0, settings.size)?;
         let renderer = Renderer::new(options, &input.scene)?;
-        Ok(Stage { name, step, input, renderer, camera, settings })
+        Ok(Workload { name, step, input, renderer, camera, settings })
     }
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use shellvox::{ByteSize, FrameStats, Picture};
 
-use super::Stage;
+use super::Workload;
 use super::check::{Check, Fault, worst_db};
 use super::sweep::{Quantity, Step};
 
@@ -54,8 +54,8 @@ fn percentile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
 
 impl Row {
     /// There must be at least one frame.
-    pub fn new(stage: &Stage, frames: &[FrameStats], [frame_ms, wall_ms]: [&[f64]; 2], checks: &[Check]) -> Self {
-        let size = stage.settings.size;
+    pub fn new(workload: &Workload, frames: &[FrameStats], [frame_ms, wall_ms]: [&[f64]; 2], checks: &[Check]) -> Self {
+        let size = workload.settings.size;
         let pixels = f64::from(size[0]) * f64::from(size[1]);
         let median_ms = percentile(frame_ms.iter().copied(), 0.5);
         let stages = frames[0].stages_ms().enumerate().map(|(index, (name, _))| {
@@ -63,14 +63,14 @@ impl Row {
             (name.to_owned(), percentile(times, 0.5).into())
         });
         Self {
-            scene: stage.name.clone(),
-            pipeline: format!("{:?}", stage.settings.pipeline).to_lowercase(),
-            sweep: stage.step,
-            backend: stage.renderer.device().backend,
+            scene: workload.name.clone(),
+            pipeline: format!("{:?}", workload.settings.pipeline).to_lowercase(),
+            sweep: workload.step,
+            backend: workload.renderer.device().backend,
             size,
-            step: stage.settings.step,
-            triangles: stage.input.model().animation().map_or(0, |animation| animation.rest().triangles().len()),
-            instances: stage.input.scene.instances().len(),
+            step: workload.settings.step,
+            triangles: workload.input.model().animation().map_or(0, |animation| animation.rest().triangles().len()),
+            instances: workload.input.scene.instances().len(),
             instances_in_view: frames.iter().map(|frame| frame.instances).min().unwrap_or(0),
             coverage: None,
             frames: frames.len(),

@@ -43,7 +43,7 @@ impl Quantity {
         if self == Self::Cache { ByteSize(value).to_string() } else { value.to_string() }
     }
 
-    fn usual_values(self) -> &'static str {
+    fn default_values(self) -> &'static str {
         match self {
             Self::Triangles => "1024,4096,16384,65536",
             Self::Resolution => "256,512,1024,2048,4096,8192",
@@ -58,7 +58,9 @@ impl Quantity {
             Self::Cache => (text.parse::<ByteSize>().ok().map(|size| size.0), u64::MAX),
             _ => (text.parse().ok(), 1 << 22),
         };
-        value.filter(|value| (1..=most).contains(value)).ok_or(format!("write values such as {}", self.usual_values()))
+        value
+            .filter(|value| (1..=most).contains(value))
+            .ok_or(format!("write values such as {}", self.default_values()))
     }
 }
 
@@ -69,7 +71,7 @@ impl FromStr for Sweep {
         let (name, values) = text.split_once('=').map_or((text, None), |(name, values)| (name, Some(values)));
         let quantity = <Quantity as ValueEnum>::from_str(name, true)
             .map_err(|_| "sweep one of triangles, resolution, size, instances and cache")?;
-        let values = values.unwrap_or(quantity.usual_values()).split(',');
+        let values = values.unwrap_or(quantity.default_values()).split(',');
         values
             .map(|text| quantity.value(text.trim()).map(|value| Step { quantity, value }))
             .collect::<Result<_, _>>()

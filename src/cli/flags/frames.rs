@@ -4,7 +4,7 @@ use clap::Args;
 use shellvox::{Error, Result, Scene};
 
 /// The most frames that one `--frames` may name.
-const MOST_FRAMES: f64 = 1e6;
+const MAX_FRAMES: f64 = 1e6;
 const SYNTAX: &str = "write frames as 7, 1-24, 1-100x5, 3,7 or 1-2x0.25";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,8 +61,8 @@ fn frame_list(text: &str) -> Result<FrameList, String> {
     for part in text.split(',').map(str::trim) {
         let (first, last, step) = frame_range(part).ok_or(SYNTAX)?;
         let count = ((last - first).abs() / step + 1e-9).floor() + 1.0;
-        if frames.len() as f64 + count > MOST_FRAMES {
-            return Err(format!("that is more than {MOST_FRAMES} frames; render them in parts"));
+        if frames.len() as f64 + count > MAX_FRAMES {
+            return Err(format!("that is more than {MAX_FRAMES} frames; render them in parts"));
         }
         frames.extend((0..count as u32).map(|index| tidy(first + f64::from(index) * step.copysign(last - first))));
     }

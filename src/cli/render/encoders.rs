@@ -11,7 +11,7 @@ use shellvox::{Bitmap, Error, Picture, Result};
 use crate::cli::console;
 
 /// The pictures that are being encoded take about this many bytes at most.
-const MOST_BYTES: usize = 4 << 30;
+const MAX_BYTES: usize = 4 << 30;
 /// A picture with its layers, and their copy in an encoder.
 const BYTES_A_PIXEL: usize = 96;
 
@@ -37,7 +37,7 @@ fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
 
 /// Saves each still on one of several threads, and prints the names in order. What was drawn before a failure is saved.
 pub fn save_stills<'a>(size: [u32; 2], mut stills: impl Iterator<Item = Result<(Still, &'a Path)>>) -> Result<()> {
-    let room = MOST_BYTES / BYTES_A_PIXEL / (size[0] as usize * size[1] as usize).max(1);
+    let room = MAX_BYTES / BYTES_A_PIXEL / (size[0] as usize * size[1] as usize).max(1);
     let most = thread::available_parallelism().map_or(1, NonZero::get).min(room).max(1);
     thread::scope(|scope| {
         let mut running = VecDeque::new();

@@ -8,7 +8,7 @@ use shellvox::{Appearance, CameraOptions, DeviceOptions, Error, ModelFiles, Resu
 
 use crate::cli::flags::input::{Input, builtin_name, has_extension, is_mesh, is_rig, is_scene, with_flags};
 use crate::cli::flags::options::Flags;
-use crate::viewer::{Source, Stage, flag_words};
+use crate::viewer::{Document, Source, flag_words};
 
 #[derive(Clone, Default)]
 pub struct Files {
@@ -31,10 +31,10 @@ impl Files {
 }
 
 impl Source for Files {
-    fn open(self: Arc<Self>) -> Result<Stage> {
+    fn open(self: Arc<Self>) -> Result<Document> {
         let open = || {
             let scene = Input::open(&self.model.files(&self.volume)?)?.scene;
-            Stage::new(self.clone(), scene, self.device.options()?, self.camera.options()?)
+            Document::new(self.clone(), scene, self.device.options()?, self.camera.options()?)
         };
         open().map_err(with_flags)
     }

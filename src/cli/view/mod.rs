@@ -14,9 +14,9 @@ use self::files::Files;
 use super::console;
 use super::flags::options::Flags;
 use super::render::{Background, JobFlags};
-use crate::viewer::serve::{Server, USUAL_PORT};
+use crate::viewer::serve::{DEFAULT_PORT, Server};
 use crate::viewer::window::Desktop;
-use crate::viewer::{Source, Stage, Start};
+use crate::viewer::{Document, Source, Start};
 
 const SLATE: [u8; 3] = [0x26, 0x2b, 0x33];
 
@@ -55,9 +55,9 @@ pub struct FrontEndFlags {
 
 fn socket_address(text: &str) -> Result<SocketAddr, &'static str> {
     let on_loopback = text.trim_start_matches(':').parse().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into());
-    let on_usual_port = text.parse().map(|host: IpAddr| (host, USUAL_PORT).into());
+    let on_default_port = text.parse().map(|host: IpAddr| (host, DEFAULT_PORT).into());
     let named = || text.to_socket_addrs().ok()?.min_by_key(SocketAddr::is_ipv6);
-    let address = on_loopback.ok().or(on_usual_port.ok()).or_else(named);
+    let address = on_loopback.ok().or(on_default_port.ok()).or_else(named);
     address.ok_or("write a port such as 8417, or an address such as 0.0.0.0:8417, and name the volume before --serve")
 }
 
@@ -99,22 +99,23 @@ impl FrontEnd {
             Some(Background::Color(color)) => color,
             None => background,
         };
-        let stage = Arc::new(Files { volume, model, camera: job.camera.clone(), device: job.device.clone() }).open()?;
-        let mut settings = stage.opened.settings();
-        settings.samples = if stage.renderer().device().backend == "cpu" { 4 } else { 16 };
-        let (settings, frame) = (job.settings(settings, &stage.opened)?, job.frames.select(&stage.opened)?[0]);
+        let document =
+            Arc::new(Files { volume, model, camera: job.camera.clone(), device: job.device.clone() }).open()?;
+        let mut settings = document.opened.settings();
+        settings.samples = if document.renderer().device().backend == "cpu" { 4 } else { 16 };
+        let (settings, frame) = (job.settings(settings, &document.opened)?, job.frames.select(&document.opened)?[0]);
         let start = Start { settings, background, frame, playing: plays };
         match self {
             Self::Window(desktop) => {
-                desktop.show(stage, &start, job.picture.has("size").then_some(start.settings.size))
+                desktop.show(document, &start, job.picture.has("size").then_some(start.settings.size))
             }
-            Self::Server(server) => serve(server, stage, start),
-            Self::Bench(count) => timing::print(stage, Start { playing: true, ..start }, count),
+            Self::Server(server) => serve(server, document, start),
+            Self::Bench(count) => timing::print(document, Start { playing: true, ..start }, count),
         }
     }
 }
 
-fn serve(server: Server, stage: Stage, start: Start) -> Result<()> {
+fn serve(server: Server, document: Document, start: Start) -> Result<()> {
     let (mut address, port) = (server.address(), server.address().port());
     if !address.ip().is_loopback() {
         log::warn!("other machines can reach {address}, and nothing is encrypted; a tunnel to loopback is safer");
@@ -128,5 +129,5 @@ fn serve(server: Server, stage: Stage, start: Start) -> Result<()> {
     log::info!("Open that address in a browser. From another machine, first run:");
     log::info!("    ssh -N -L {port}:{address} {user}{}", host.display());
     log::info!("Press Ctrl+C to stop.");
-    server.run(Arc::new(stage), start)
+    server.run(Arc::new(document), start)
 }

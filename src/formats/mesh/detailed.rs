@@ -8,7 +8,7 @@ use super::{obj, ply, rig, stl};
 use crate::color::srgb_from_linear;
 use crate::formats::io::Reader;
 use crate::formats::io::{Formats, choose};
-use crate::mesh::{Coat, PaintedMesh};
+use crate::mesh::{FacePaint, PaintedMesh};
 use crate::volume::voxelize::voxelize;
 use crate::{Result, Volume, Voxelization};
 
@@ -44,8 +44,8 @@ impl Volume {
 pub(crate) fn vertex_colors(path: &Path) -> Result<Vec<Vec3>> {
     let painted = choose(READERS, path, "read colours from")?(path).map_err(|error| error.in_file(path))?;
     let mut colors = vec![Vec3::ZERO; painted.mesh.positions().len()];
-    for (corners, coat) in painted.mesh.triangles().iter().zip(&painted.paint.coats) {
-        if let Coat::Corners(corner_colors) = coat {
+    for (corners, face_paint) in painted.mesh.triangles().iter().zip(&painted.paint.face_paints) {
+        if let FacePaint::Corners(corner_colors) = face_paint {
             corners
                 .iter()
                 .zip(corner_colors)

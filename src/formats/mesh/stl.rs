@@ -12,7 +12,7 @@ use super::obj::scan::{Statement, Statements};
 use super::polygon::{MAX_CORNERS, triangulate};
 use crate::formats::io::quoted;
 use crate::formats::io::text::read_bytes;
-use crate::mesh::{Coat, Paint, PaintedMesh};
+use crate::mesh::{FacePaint, Paint, PaintedMesh};
 use crate::{Error, Mesh, Result};
 
 /// Bytes of free text, which the number of triangles follows.
@@ -39,11 +39,11 @@ pub(super) fn read_painted(path: &Path) -> Result<PaintedMesh> {
             return Err(Error::input(cause, REMEDY).at_offset(TITLE.min(bytes.len()) as u64));
         }
     }
-    soup.coats.resize(soup.triangles.len(), Coat::PLAIN);
+    soup.face_paints.resize(soup.triangles.len(), FacePaint::PLAIN);
     Ok(PaintedMesh {
         z_up: false,
         mesh: Mesh::new(soup.positions, soup.triangles)?,
-        paint: Paint { coats: soup.coats, maps: Vec::new() },
+        paint: Paint { face_paints: soup.face_paints, maps: Vec::new() },
     })
 }
 
@@ -52,7 +52,7 @@ struct Soup {
     positions: Vec<DVec3>,
     vertex_at: FxHashMap<[u64; 3], u32>,
     triangles: Vec<[u32; 3]>,
-    coats: Vec<Coat>,
+    face_paints: Vec<FacePaint>,
 }
 
 impl Soup {
@@ -75,7 +75,7 @@ impl Soup {
                 vertex.map_err(|error| error.at_offset((HEADER + index * RECORD + 4 * at) as u64))
             });
             self.triangles.push([a?, b?, c?]);
-            self.coats.push(coat(u16::from_le_bytes([record[48], record[49]]), part_color));
+            self.face_paints.push(face_paint(u16::from_le_bytes([record[48], record[49]]), part_color));
         }
         Ok(())
     }
@@ -122,13 +122,13 @@ fn text_position(statement: &Statement) -> Result<DVec3> {
 
 /// Five bits a channel. Magics puts a colour for the whole part in the header, red in the low bits, and clears the
 /// top bit for a facet's own colour. VisCAM puts blue in the low bits, and sets the top bit.
-fn coat(attribute: u16, part_color: Option<[u8; 3]>) -> Coat {
+fn face_paint(attribute: u16, part_color: Option<[u8; 3]>) -> FacePaint {
     let bits = |shifts: [u16; 3]| Vec3::from_array(shifts.map(|shift| f32::from(attribute >> shift & 31))) / 31.0;
     let color = match (part_color, attribute >> 15) {
         (Some(_), 0) => bits([0, 5, 10]),
         (Some(part), _) => Vec3::from_array(part.map(f32::from)) / 255.0,
-        (None, 0) => return Coat::PLAIN,
+        (None, 0) => return FacePaint::PLAIN,
         (None, _) => bits([10, 5, 0]),
     };
-    Coat::from_srgb([color; 3])
+    FacePaint::from_srgb([color; 3])
 }

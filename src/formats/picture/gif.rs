@@ -9,16 +9,16 @@ use gif::{DisposalMethod, Encoder, EncodingError, Frame, Repeat};
 use lz4_flex::frame::{FrameDecoder, FrameEncoder};
 use rayon::prelude::*;
 
-use super::Reel;
+use super::BitmapSequence;
 use super::quantize;
 use crate::formats::io::{folder_of, write_atomically};
 use crate::{Error, Result};
 
 /// Colours are counted in bins of this many bits a channel.
 const BIN_BITS: u32 = 6;
-const CLEAR: u8 = quantize::MOST_COLORS as u8;
+const CLEAR: u8 = quantize::MAX_COLORS as u8;
 /// Browsers play shorter delays, in hundredths of a second, slowly.
-const LEAST_DELAY: f64 = 2.0;
+const MIN_DELAY: f64 = 2.0;
 
 /// `None` if the pixel is more clear than opaque.
 fn bin_of(&[r, g, b, a]: &[u8; 4]) -> Option<usize> {
@@ -59,11 +59,11 @@ impl Palette {
 }
 
 /// Keeps the frames in a file that has no name, and returns it with their bins.
-fn spool(reel: &mut Reel, path: &Path) -> Result<(File, Vec<[u64; 4]>)> {
+fn spool(sequence: &mut BitmapSequence, path: &Path) -> Result<(File, Vec<[u64; 4]>)> {
     let failed = |error: io::Error| Error::writing(path, &error);
     let mut spool = FrameEncoder::new(tempfile::tempfile_in(folder_of(path)).map_err(failed)?);
     let mut bins = vec![[0; 4]; 1 << (3 * BIN_BITS)];
-    for bitmap in &mut *reel.bitmaps {
+    for bitmap in &mut *sequence.bitmaps {
         let rgba = bitmap?.rgba;
         for (bin, &[r, g, b, _]) in rgba.as_chunks().0.iter().filter_map(|pixel| Some((bin_of(pixel)?, pixel))) {
             bins[bin].iter_mut().zip([r, g, b, 1]).for_each(|(sum, part)| *sum += u64::from(part));
@@ -74,16 +74,17 @@ fn spool(reel: &mut Reel, path: &Path) -> Result<(File, Vec<[u64; 4]>)> {
     file.rewind().map(|()| (file, bins)).map_err(failed)
 }
 
-pub(super) fn write(mut reel: Reel, path: &Path) -> Result<()> {
+pub(super) fn write(mut sequence: BitmapSequence, path: &Path) -> Result<()> {
     let failed = |error: EncodingError| match error {
         EncodingError::Io(error) => Error::writing(path, &error),
         other => Error::writing(path, &io::Error::other(other)),
     };
-    let (size, count, each) = (reel.size.map(|side| side as u16), reel.count, (100.0 / reel.fps).max(LEAST_DELAY));
+    let (size, count, each) =
+        (sequence.size.map(|side| side as u16), sequence.count, (100.0 / sequence.fps).max(MIN_DELAY));
     // Rounding each frame's end, not its length, keeps the pace.
     let delay = |index: usize| ((each * (index + 1) as f64).round() - (each * index as f64).round()) as u16;
     write_atomically(path, |file| {
-        let (spooled, bins) = spool(&mut reel, path)?;
+        let (spooled, bins) = spool(&mut sequence, path)?;
         let (mut spooled, palette) = (FrameDecoder::new(BufReader::new(spooled)), Palette::new(&bins));
         let mut encoder = Encoder::new(file, size[0], size[1], palette.colors.as_flattened()).map_err(failed)?;
         encoder.set_repeat(Repeat::Infinite).map_err(failed)?;

@@ -13,14 +13,14 @@ use crate::formats::io::{Formats, choose};
 use crate::{Bitmap, Error, Picture, Result};
 
 /// At least one bitmap, all of one size.
-struct Reel<'a> {
+struct BitmapSequence<'a> {
     size: [u32; 2],
     count: usize,
     fps: f64,
     bitmaps: &'a mut dyn Iterator<Item = Result<Bitmap>>,
 }
 
-type AnimationWriter = fn(Reel, &Path) -> Result<()>;
+type AnimationWriter = fn(BitmapSequence, &Path) -> Result<()>;
 
 const PICTURE_WRITERS: Formats<Writer<Picture>> =
     &[("png", |picture, path| png::write(&picture.into(), path)), ("exr", exr::write)];
@@ -78,6 +78,6 @@ impl Bitmap {
                 .filter(|next| next.size == size)
                 .ok_or_else(|| fault("the pictures differ in size", "render them all at one size"))
         });
-        write(Reel { size, count, fps, bitmaps: &mut bitmaps }, path)
+        write(BitmapSequence { size, count, fps, bitmaps: &mut bitmaps }, path)
     }
 }

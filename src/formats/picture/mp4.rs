@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
 
-use super::Reel;
+use super::BitmapSequence;
 use crate::color::SrgbTables;
 use crate::formats::io::{folder_of, write_atomically};
 use crate::{Error, Result};
@@ -15,7 +15,7 @@ use crate::{Error, Result};
 const ENCODING: &str = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709 -pix_fmt yuv420p -colorspace bt709 \
     -color_primaries bt709 -color_trc iec61966-2-1 -crf 17 -movflags +faststart -f mp4";
 
-pub(super) fn write(reel: Reel, path: &Path) -> Result<()> {
+pub(super) fn write(sequence: BitmapSequence, path: &Path) -> Result<()> {
     let failed = |error: io::Error| Error::writing(path, &error);
     write_atomically(path, |file| {
         // ffmpeg seeks in its file, and opens it again.
@@ -23,7 +23,7 @@ pub(super) fn write(reel: Reel, path: &Path) -> Result<()> {
         let (movie, log) = (folder.path().join("movie"), folder.path().join("log"));
         let input = format!(
             "-v error -f rawvideo -pix_fmt rgba -s {}x{} -framerate {} -i -",
-            reel.size[0], reel.size[1], reel.fps
+            sequence.size[0], sequence.size[1], sequence.fps
         );
         let mut command = Command::new("ffmpeg");
         command
@@ -34,7 +34,7 @@ pub(super) fn write(reel: Reel, path: &Path) -> Result<()> {
             Error::resource(format!("cannot run ffmpeg: {error}"), "install it, or write a .gif or an .apng")
                 .in_file(path)
         })?;
-        let fed = ffmpeg.stdin.take().map_or(Ok(false), |pipe| feed(reel, pipe));
+        let fed = ffmpeg.stdin.take().map_or(Ok(false), |pipe| feed(sequence, pipe));
         let status = ffmpeg.wait().map_err(failed)?;
         if !(fed? && status.success()) {
             let log = std::fs::read_to_string(log).unwrap_or_default();
@@ -46,8 +46,8 @@ pub(super) fn write(reel: Reel, path: &Path) -> Result<()> {
 }
 
 /// False if ffmpeg has stopped reading.
-fn feed(reel: Reel, mut pipe: ChildStdin) -> Result<bool> {
-    for bitmap in reel.bitmaps {
+fn feed(sequence: BitmapSequence, mut pipe: ChildStdin) -> Result<bool> {
+    for bitmap in sequence.bitmaps {
         let mut rgba = bitmap?.rgba;
         for [color @ .., alpha] in rgba.as_chunks_mut::<4>().0.iter_mut().filter(|pixel| pixel[3] < u8::MAX) {
             *color = color.map(|byte| SrgbTables::products()[usize::from(*alpha)][usize::from(byte)]);

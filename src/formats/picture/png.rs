@@ -6,7 +6,7 @@ use std::path::Path;
 use png::{BitDepth, ColorType, Compression, Encoder, EncodingError, SrgbRenderingIntent};
 use rayon::prelude::*;
 
-use super::Reel;
+use super::BitmapSequence;
 use crate::color::srgb_from_linear;
 use crate::formats::io::write_atomically;
 use crate::{Bitmap, Error, Picture, Result};
@@ -53,16 +53,16 @@ pub(super) fn write_deep(picture: &Picture, path: &Path) -> Result<()> {
     write_bytes(words.as_flattened().as_flattened(), picture.size(), BitDepth::Sixteen, path)
 }
 
-pub(super) fn write_animation(reel: Reel, path: &Path) -> Result<()> {
+pub(super) fn write_animation(sequence: BitmapSequence, path: &Path) -> Result<()> {
     write_atomically(path, |file| {
-        let mut encoder = encoder(file, reel.size, BitDepth::Eight);
-        let (numerator, denominator) = delay(reel.fps);
+        let mut encoder = encoder(file, sequence.size, BitDepth::Eight);
+        let (numerator, denominator) = delay(sequence.fps);
         encoder
-            .set_animated(reel.count as u32, 0)
+            .set_animated(sequence.count as u32, 0)
             .and_then(|()| encoder.set_frame_delay(numerator, denominator))
             .map_err(failure(path))?;
         let mut writer = encoder.write_header().map_err(failure(path))?;
-        for bitmap in reel.bitmaps {
+        for bitmap in sequence.bitmaps {
             writer.write_image_data(&bitmap?.rgba).map_err(failure(path))?;
         }
         writer.finish().map_err(failure(path))

@@ -2,17 +2,17 @@
 
 use rustc_hash::FxHashMap;
 
-pub const MOST_COLORS: usize = 255;
+pub const MAX_COLORS: usize = 255;
 
 type Counted = ([u8; 4], u64);
 
-/// Groups of colours, each with its mean first. Up to [`MOST_COLORS`] colours all get their own.
+/// Groups of colours, each with its mean first. Up to [`MAX_COLORS`] colours all get their own.
 pub fn groups(histogram: FxHashMap<[u8; 4], u64>) -> Vec<([u8; 4], Vec<[u8; 4]>)> {
     let mut colors: Vec<Counted> = histogram.into_iter().collect();
     colors.sort_unstable();
     let (opaque, translucent): (Vec<_>, Vec<_>) = colors.into_iter().partition(|(color, _)| color[3] == u8::MAX);
     let mut boxes: Vec<_> = [opaque, translucent].into_iter().filter(|part| !part.is_empty()).map(measured).collect();
-    while boxes.len() < MOST_COLORS {
+    while boxes.len() < MAX_COLORS {
         let worst = (0..boxes.len()).max_by(|&a, &b| boxes[a].error.total_cmp(&boxes[b].error));
         let Some(worst) = worst.filter(|&worst| boxes[worst].colors.len() > 1) else { break };
         let Group { colors, mean, part, .. } = boxes.swap_remove(worst);

@@ -4,15 +4,15 @@ use glam::{DAffine3, UVec3};
 
 use super::content::Content;
 use crate::volume::exact::{self, Mark};
-use crate::volume::{Kind, Layer, Look, Number, Sample};
+use crate::volume::{Classifier, Kind, MatterKind, Number, Sample};
 use crate::{Layout, Result, Role, ValueType};
 
 pub(crate) struct Conversion {
     pub content: Content,
     layout: Layout,
-    look: Look,
+    classifier: Classifier,
     /// Writes colours in the file's type.
-    encoder: Look,
+    encoder: Classifier,
     /// The position of the scalar or label that is kept; `None` if the value is alpha.
     pub kept: Option<usize>,
     /// The positions of red, green and blue, if they need no conversion.
@@ -23,10 +23,11 @@ pub(crate) struct Conversion {
 impl Conversion {
     /// For a volume with any channels.
     pub fn of_layout(layout: &Layout) -> Result<Self> {
-        let (look, channels, meaning) = (Look::plain(layout), layout.channels(), (**layout.meaning()).clone());
+        let (classifier, channels, meaning) =
+            (Classifier::plain(layout), layout.channels(), (**layout.meaning()).clone());
         let without_halves = |index: usize| Sample::of(channels[index].value_type).value_type();
         let is_level_set = matches!(meaning.kind, Kind::LevelSet { .. });
-        let kept = look.styled_channel().or(layout.find(Role::Scalar).filter(|_| is_level_set));
+        let kept = classifier.styled_channel().or(layout.find(Role::Scalar).filter(|_| is_level_set));
         let red = layout.find(Role::Red);
         let content = match kept {
             Some(index) => {
@@ -41,8 +42,16 @@ impl Conversion {
         };
         let same = |role| layout.find(role).filter(|&index| Some(without_halves(index)) == content.color);
         let same_color = same(Role::Red).zip(same(Role::Green)).zip(same(Role::Blue)).map(|((r, g), b)| [r, g, b]);
-        let encoder = Look::plain(&content.layout(UVec3::ONE, DAffine3::IDENTITY)?);
-        Ok(Self { background: content.background(), content, layout: layout.clone(), look, encoder, kept, same_color })
+        let encoder = Classifier::plain(&content.layout(UVec3::ONE, DAffine3::IDENTITY)?);
+        Ok(Self {
+            background: content.background(),
+            content,
+            layout: layout.clone(),
+            classifier,
+            encoder,
+            kept,
+            same_color,
+        })
     }
 
     /// For a volume whose `layout` is from [`Content::layout`]. Only this kind can import.
@@ -50,8 +59,8 @@ impl Conversion {
         Self {
             content: content.clone(),
             layout: layout.clone(),
-            look: Look::plain(layout),
-            encoder: Look::plain(layout),
+            classifier: Classifier::plain(layout),
+            encoder: Classifier::plain(layout),
             kept: (content.value.role != Role::Alpha).then(|| content.width() - 1),
             same_color: Some([0, 1, 2]),
             background: content.background(),
@@ -87,7 +96,7 @@ impl Conversion {
         let mut color = [0.0; 3];
         match self.same_color {
             Some(parts) => color = parts.map(|index| voxel[index]),
-            None => self.encoder.set_color(&mut color, self.look.color(voxel)),
+            None => self.encoder.set_color(&mut color, self.classifier.color(voxel)),
         }
         color
     }
@@ -95,8 +104,8 @@ impl Conversion {
     /// A medium stays one: it is rounded neither to nothing nor to full, which means surface.
     fn alpha(&self, voxel: &[f32]) -> f32 {
         let (value_type, full) = (self.content.value.value_type, self.content.value.value_type.full());
-        match self.look.amount(Layer::Medium, voxel) {
-            _ if self.look.amount(Layer::Surface, voxel) >= 0.5 => full,
+        match self.classifier.amount(MatterKind::Medium, voxel) {
+            _ if self.classifier.amount(MatterKind::Surface, voxel) >= 0.5 => full,
             0.0 => 0.0,
             density if value_type.is_float() => density.min(full.next_down()),
             density => value_type.nearest((density * full).clamp(1.0, full - 1.0)),

@@ -10,7 +10,7 @@ use crate::formats::io::{has_extension, open_file, quoted};
 use crate::options::{Form, Value};
 use crate::{Error, Result, Style, TransferFunction};
 
-const MOST_BYTES: u64 = 4 << 20;
+const MAX_BYTES: u64 = 4 << 20;
 
 type Point = (f64, [f32; 4]);
 
@@ -58,8 +58,8 @@ impl TransferFunction {
         let path = path.as_ref();
         let read = || {
             let (mut file, length) = open_file(path)?;
-            if length > MOST_BYTES {
-                let cause = format!("it has {length} bytes, and the limit for a transfer function is {MOST_BYTES}");
+            if length > MAX_BYTES {
+                let cause = format!("it has {length} bytes, and the limit for a transfer function is {MAX_BYTES}");
                 return Err(Error::input(cause, "check that it is one"));
             }
             let mut bytes = Vec::new();

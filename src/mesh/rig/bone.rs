@@ -24,14 +24,15 @@ impl Bone {
 
 /// The point has at least one grip.
 pub(super) fn skin(bones: &[Bone], point: &Point, position: DVec3) -> DVec3 {
-    let grips = point.grips.iter().map(|&(joint, weight)| (&bones[joint as usize], weight));
-    let linear: DVec3 = grips.clone().map(|(bone, weight)| bone.matrix.transform_point3(position) * weight).sum();
+    let joint_weights = point.joint_weights.iter().map(|&(joint, weight)| (&bones[joint as usize], weight));
+    let linear: DVec3 =
+        joint_weights.clone().map(|(bone, weight)| bone.matrix.transform_point3(position) * weight).sum();
     if point.dual <= 0.0 {
         return linear;
     }
     let (first, mut scale, mut real, mut dual) =
-        (bones[point.grips[0].0 as usize].real, DVec3::ZERO, DVec4::ZERO, DVec4::ZERO);
-    for (bone, weight) in grips {
+        (bones[point.joint_weights[0].0 as usize].real, DVec3::ZERO, DVec4::ZERO, DVec4::ZERO);
+    for (bone, weight) in joint_weights {
         let signed = if bone.real.dot(first) < 0.0 { -weight } else { weight };
         (scale, real, dual) = (scale + bone.scale * weight, real + bone.real * signed, dual + bone.dual * signed);
     }

@@ -81,11 +81,11 @@ pub(crate) struct Joint {
 pub(crate) struct Point {
     pub rest: DVec3,
     /// Morph targets, and how far each moves it at a weight of 1.
-    pub shifts: Vec<(u32, DVec3)>,
+    pub morph_deltas: Vec<(u32, DVec3)>,
     /// Its weight in each wave; negative on the mirrored side.
-    pub sways: Vec<f64>,
+    pub wave_weights: Vec<f64>,
     /// Joints, and weights that sum to 1. With none it stays.
-    pub grips: Vec<(u32, f64)>,
+    pub joint_weights: Vec<(u32, f64)>,
     /// The share of dual-quaternion skinning.
     pub dual: f64,
 }
@@ -110,7 +110,7 @@ pub(crate) struct Rig {
 }
 
 /// All that the points' poses depend on, at one moment.
-pub(crate) struct Controls {
+pub(crate) struct JointPoses {
     bones: Vec<Bone>,
     morphs: Vec<f64>,
     time: f64,
@@ -149,23 +149,27 @@ impl Rig {
         self.chained(node, |node| self.local(None, node, 0.0))
     }
 
-    pub fn controls(&self, clip: Option<usize>, time: f64) -> Controls {
+    pub fn controls(&self, clip: Option<usize>, time: f64) -> JointPoses {
         let locals: Vec<DAffine3> = (0..self.nodes.len() as u32).map(|node| self.local(clip, node, time)).collect();
         let bone = |joint: &Joint| {
             let world_from_rest = self.chained(joint.node, |node| locals[node as usize]) * joint.joint_from_rest;
             Bone::new(world_from_rest * DAffine3::from_translation(self.centre))
         };
         let morphs = (0..self.morphs.len() as u32).map(|morph| self.value(clip, Target::Morph(morph), time).x);
-        Controls { bones: self.joints.iter().map(bone).collect(), morphs: morphs.collect(), time }
+        JointPoses { bones: self.joints.iter().map(bone).collect(), morphs: morphs.collect(), time }
     }
 
-    fn place(&self, point: &Point, controls: &Controls) -> DVec3 {
-        let shifts = point.shifts.iter().map(|&(morph, shift)| shift * controls.morphs[morph as usize]);
-        let waves = self.waves.iter().zip(&point.sways);
-        let position = waves.fold(point.rest + shifts.sum::<DVec3>(), |position, (wave, &sway)| {
-            wave.swing(position, point.rest, sway, self.centre, controls.time)
+    fn place(&self, point: &Point, controls: &JointPoses) -> DVec3 {
+        let morph_deltas = point.morph_deltas.iter().map(|&(morph, shift)| shift * controls.morphs[morph as usize]);
+        let waves = self.waves.iter().zip(&point.wave_weights);
+        let position = waves.fold(point.rest + morph_deltas.sum::<DVec3>(), |position, (wave, &wave_weight)| {
+            wave.swing(position, point.rest, wave_weight, self.centre, controls.time)
         });
-        if point.grips.is_empty() { position } else { bone::skin(&controls.bones, point, position - self.centre) }
+        if point.joint_weights.is_empty() {
+            position
+        } else {
+            bone::skin(&controls.bones, point, position - self.centre)
+        }
     }
 
     pub fn pose(&self, clip: Option<usize>, time: f64) -> Vec<DVec3> {
@@ -175,26 +179,36 @@ impl Rig {
 
     /// A point at `rest` that moves as a weighted mean of some vertices does.
     pub fn blend(&self, rest: DVec3, parts: impl Iterator<Item = (u32, f64)>) -> Point {
-        let mut point = Point { rest, sways: vec![0.0; self.waves.len()], ..Point::default() };
+        let mut point = Point { rest, wave_weights: vec![0.0; self.waves.len()], ..Point::default() };
         for (vertex, weight) in parts {
             let part = &self.points[vertex as usize];
-            part.shifts.iter().for_each(|&(morph, shift)| add_to(&mut point.shifts, morph, shift * weight));
-            part.grips.iter().for_each(|&(joint, grip)| add_to(&mut point.grips, joint, grip * weight));
-            point.sways.iter_mut().zip(&part.sways).for_each(|(sum, sway)| *sum += sway.abs() * weight);
+            part.morph_deltas.iter().for_each(|&(morph, shift)| add_to(&mut point.morph_deltas, morph, shift * weight));
+            part.joint_weights
+                .iter()
+                .for_each(|&(joint, joint_weight)| add_to(&mut point.joint_weights, joint, joint_weight * weight));
+            point
+                .wave_weights
+                .iter_mut()
+                .zip(&part.wave_weights)
+                .for_each(|(sum, wave_weight)| *sum += wave_weight.abs() * weight);
             point.dual += part.dual * weight;
         }
-        point.sways.iter_mut().zip(&self.waves).for_each(|(sway, wave)| *sway *= wave.side(rest, self.centre));
-        point.normalize_grips();
+        point
+            .wave_weights
+            .iter_mut()
+            .zip(&self.waves)
+            .for_each(|(wave_weight, wave)| *wave_weight *= wave.side(rest, self.centre));
+        point.normalize_weights();
         point
     }
 }
 
 impl Point {
     /// Drops the weights that are not positive, and scales the rest to sum to 1.
-    pub fn normalize_grips(&mut self) {
-        self.grips.retain(|&(_, weight)| weight > 0.0 && weight.is_finite());
-        let total: f64 = self.grips.iter().map(|(_, weight)| weight).sum();
-        self.grips.iter_mut().for_each(|(_, weight)| *weight /= total);
+    pub fn normalize_weights(&mut self) {
+        self.joint_weights.retain(|&(_, weight)| weight > 0.0 && weight.is_finite());
+        let total: f64 = self.joint_weights.iter().map(|(_, weight)| weight).sum();
+        self.joint_weights.iter_mut().for_each(|(_, weight)| *weight /= total);
     }
 }
 

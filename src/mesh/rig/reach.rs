@@ -10,32 +10,36 @@ pub(crate) struct Reach<'a> {
     /// For each joint, and last for no joint: the box of its points from the rig's centre, and their summed weights.
     boxes: Vec<(Bounds, f64)>,
     /// Each morph target's longest shift.
-    shifts: Vec<f64>,
+    morph_deltas: Vec<f64>,
 }
 
 impl<'a> Reach<'a> {
     pub fn new(rig: &'a Rig) -> Self {
-        let (mut boxes, mut shifts) = (vec![(Bounds::EMPTY, 0.0); rig.joints.len() + 1], vec![0.0; rig.morphs.len()]);
+        let (mut boxes, mut morph_deltas) =
+            (vec![(Bounds::EMPTY, 0.0); rig.joints.len() + 1], vec![0.0; rig.morphs.len()]);
         for point in &rig.points {
-            let waves = rig.waves.iter().zip(&point.sways);
-            let swing = waves.fold(0.0, |moved, (wave, &sway)| moved + wave.reach(point.rest, sway, rig.centre, moved));
+            let waves = rig.waves.iter().zip(&point.wave_weights);
+            let swing = waves.fold(0.0, |moved, (wave, &wave_weight)| {
+                moved + wave.reach(point.rest, wave_weight, rig.centre, moved)
+            });
             let swept = Bounds::around([point.rest - rig.centre]).padded(DVec3::splat(swing));
-            let free = point.grips.is_empty().then_some((rig.joints.len() as u32, 1.0));
-            for (joint, weight) in point.grips.iter().copied().chain(free) {
+            let free = point.joint_weights.is_empty().then_some((rig.joints.len() as u32, 1.0));
+            for (joint, weight) in point.joint_weights.iter().copied().chain(free) {
                 let (bounds, total) = &mut boxes[joint as usize];
                 (*bounds, *total) = (bounds.union(swept), *total + weight);
             }
-            for &(morph, shift) in &point.shifts {
-                shifts[morph as usize] = shift.length().max(shifts[morph as usize]);
+            for &(morph, shift) in &point.morph_deltas {
+                morph_deltas[morph as usize] = shift.length().max(morph_deltas[morph as usize]);
             }
         }
-        Self { rig, boxes, shifts }
+        Self { rig, boxes, morph_deltas }
     }
 
     /// Points whose hull holds the pose, and its size as a multiple of that at rest.
     pub fn at(&self, clip: Option<usize>, time: f64) -> (Vec<DVec3>, f64) {
         let controls = self.rig.controls(clip, time);
-        let shift: f64 = self.shifts.iter().zip(&controls.morphs).map(|(shift, weight)| shift * weight.abs()).sum();
+        let shift: f64 =
+            self.morph_deltas.iter().zip(&controls.morphs).map(|(shift, weight)| shift * weight.abs()).sum();
         let matrices =
             controls.bones.iter().map(|bone| bone.matrix).chain([DAffine3::from_translation(self.rig.centre)]);
         let (mut corners, mut scale) = (Vec::new(), 0.0);

@@ -94,7 +94,7 @@ impl Wave {
     }
 
     /// A vertex's weight, negative behind the mirror.
-    pub(crate) fn sway(&self, vertex: usize, rest: DVec3, centre: DVec3) -> f64 {
+    pub(crate) fn wave_weight(&self, vertex: usize, rest: DVec3, centre: DVec3) -> f64 {
         let side = self.side(rest, centre);
         let weight = match &self.weights {
             WaveWeights::Even => 1.0,
@@ -106,16 +106,16 @@ impl Wave {
         side * weight.clamp(0.0, 1.0)
     }
 
-    pub(super) fn swing(&self, position: DVec3, rest: DVec3, sway: f64, centre: DVec3, time: f64) -> DVec3 {
-        let [arm, rest_arm] = [position, rest].map(|point| self.mirrored(point, sway, centre) - self.pivot);
+    pub(super) fn swing(&self, position: DVec3, rest: DVec3, wave_weight: f64, centre: DVec3, time: f64) -> DVec3 {
+        let [arm, rest_arm] = [position, rest].map(|point| self.mirrored(point, wave_weight, centre) - self.pivot);
         let cycles = self.frequency * time + self.phase - self.travel.dot(rest_arm);
-        let angle = sway.abs() * self.amplitude_degrees.to_radians() * (TAU * cycles).sin();
-        self.mirrored(self.pivot + DQuat::from_axis_angle(self.axis, angle) * arm, sway, centre)
+        let angle = wave_weight.abs() * self.amplitude_degrees.to_radians() * (TAU * cycles).sin();
+        self.mirrored(self.pivot + DQuat::from_axis_angle(self.axis, angle) * arm, wave_weight, centre)
     }
 
     /// The farthest that it moves a point, which other motions have moved by at most `moved`.
-    pub(super) fn reach(&self, rest: DVec3, sway: f64, centre: DVec3, moved: f64) -> f64 {
-        let arm = (self.mirrored(rest, sway, centre) - self.pivot).cross(self.axis).length() + moved;
-        arm * (sway * self.amplitude_degrees.to_radians()).abs().min(2.0)
+    pub(super) fn reach(&self, rest: DVec3, wave_weight: f64, centre: DVec3, moved: f64) -> f64 {
+        let arm = (self.mirrored(rest, wave_weight, centre) - self.pivot).cross(self.axis).length() + moved;
+        arm * (wave_weight * self.amplitude_degrees.to_radians()).abs().min(2.0)
     }
 }

@@ -80,7 +80,7 @@ shared! {
     }
 
     struct TetCorners aligned 16 {
-        /// Among those of all the bodies.
+        /// Among those of all the instances in view.
         vertices: [u32; 4],
     }
 
@@ -109,13 +109,13 @@ shared! {
         across: f32,
     }
 
-    /// A posed skin vertex's two tangents and its normal, each as long as its girth.
-    struct Joint {
+    /// A posed base vertex's two tangents and its normal, each as long as its fan length.
+    struct TangentFrame {
         axes: [Vec4; 3],
         frame: VertexFrame,
     }
 
-    /// One skin vertex's part in a lattice vertex.
+    /// One base vertex's part in a lattice vertex.
     struct Influence {
         vertex: u32,
         weight: f32,
@@ -123,11 +123,11 @@ shared! {
         offset: Vec3,
     }
 
-    /// How a solid cage follows the skin.
+    /// How a solid cage follows the base mesh.
     struct Lattice {
         /// Two for each fan corner.
         spokes: Ptr<Spoke>,
-        /// For each skin vertex, the three axes of its joint at rest, in voxel space.
+        /// For each base vertex, the three axes of its joint at rest, in voxel space.
         rest_axes: Ptr<Vec3>,
         /// Vertex v has `influences[starts[v]..starts[v + 1]]`.
         starts: Ptr<u32>,

@@ -2,7 +2,8 @@
 
 use super::declare::shared;
 use super::{
-    Crowd, Geometry, Lens, Lighting, LookTable, Pool, Ptr, Rect, Transfer, TransmittanceMap, Vec3, Vec4, VolumeParams,
+    CacheUpdate, Geometry, Lens, Lighting, Pool, Ptr, Rect, SceneParams, TransferTable, TransmittanceMap, Vec3, Vec4,
+    VolumeParams,
 };
 
 shared! {
@@ -83,7 +84,7 @@ shared! {
     struct Counters {
         shards: [Shard; SHARDS as usize],
         batches: u64,
-        bodies: u32,
+        visible_instances: u32,
         padding: u32,
         inspected: u32,
         requests: u32,
@@ -93,9 +94,9 @@ shared! {
     }
 
     struct March aligned 16 {
-        /// Of the one instance, unless the scene is `crowded`.
-        lone: VolumeParams,
-        lone_look: LookTable,
+        /// Of the one instance, unless the scene is `is_instanced`.
+        single: VolumeParams,
+        single_table: TransferTable,
         /// What a pass from a light fills.
         transmittance: TransmittanceMap,
         /// Premultiplied linear colour for each pixel of the picture, unless it is null.
@@ -114,14 +115,14 @@ shared! {
         goal: u32,
         /// Whether the surface pass has filled `color` and `depth`.
         behind_surface: u32,
-        crowded: u32,
+        is_instanced: u32,
         has_cubic_media: u32,
         /// The level of every medium in the frame, or `NONE` if they may differ.
         medium_level: u32,
     }
 
     /// What a pixel shows. Its depth along the camera's axis is `FAR` if there is nothing.
-    struct Sighting {
+    struct LayerSample {
         voxel: Vec3,
         depth: f32,
         normal: Vec3,
@@ -141,13 +142,13 @@ shared! {
         /// The linear colours of the view's legend.
         classes: Ptr<Vec3>,
         /// Unless it is null, the pass fills this, and no colours.
-        sightings: Ptr<Sighting>,
+        sightings: Ptr<LayerSample>,
         segments: Ptr<SegmentRecord>,
         segment_capacity: u32,
         view: u32,
     }
 
-    /// What kernel `develop` works on.
+    /// What kernel `resolve` works on.
     struct Film {
         /// The sum of each pixel's samples. It is null if there will be just one.
         sums: Ptr<Vec4>,
@@ -173,12 +174,12 @@ shared! {
         lighting: Lighting,
         screen: Screen,
         film: Film,
-        crowd: Crowd,
+        scene: SceneParams,
         lens: Lens,
         geometry: Geometry,
         abuffer: ABuffer,
         pool: Pool,
-        transfer: Transfer,
+        update: CacheUpdate,
         counters: Ptr<Counters>,
         debug: DebugView,
         /// What a kernel with a thread for each pixel covers.

@@ -45,7 +45,7 @@ shared! {
     }
 
     /// A sun or a point light, in view space.
-    struct Lamp {
+    struct LightParams {
         /// The direction to a sun, or the place of a point.
         vector: Vec3,
         is_point: u32,
@@ -59,12 +59,12 @@ shared! {
         /// A point p is on the ground if `xyz · p = w`.
         ground: Vec4,
         sky: Vec3,
-        lamp_count: u32,
+        light_count: u32,
         up: Vec3,
         /// Whether nearby surfaces dim the sky.
         occludes: u32,
-        lamps: [Lamp; MAX_LIGHTS as usize],
-        /// A copy of the first lamp's first map, which a GPU reads faster from here. It is empty if there is none.
+        lights: [LightParams; MAX_LIGHTS as usize],
+        /// A copy of the first light's first map, which a GPU reads faster from here. It is empty if there is none.
         key_map: ShadowMap,
         has_ground: u32,
         padding: [u32; 3],

@@ -58,7 +58,7 @@ shared! {
     }
 
     /// Joint n and morph target n of one instance, at the frame's time.
-    struct Control aligned 16 {
+    struct JointPose aligned 16 {
         rows: [Vec4; 3],
         /// The same map as a scale and then a dual quaternion.
         real: Vec4,
@@ -67,12 +67,12 @@ shared! {
         morph: f32,
     }
 
-    struct Grip {
+    struct JointWeight {
         joint: u32,
         weight: f32,
     }
 
-    struct Shift {
+    struct MorphDelta {
         morph: u32,
         by: Vec3,
     }
@@ -86,14 +86,14 @@ shared! {
     struct Points {
         /// One after another. Each is stored about its own centre, so it keeps its precision far from the origin.
         poses: Ptr<Vec3>,
-        /// Point p has `grips[grip_starts[p]..grip_starts[p + 1]]`, and likewise for shifts.
-        grip_starts: Ptr<u32>,
-        grips: Ptr<Grip>,
-        shift_starts: Ptr<u32>,
-        shifts: Ptr<Shift>,
+        /// Point p has `joint_weights[weight_starts[p]..weight_starts[p + 1]]`, and likewise for shifts.
+        weight_starts: Ptr<u32>,
+        joint_weights: Ptr<JointWeight>,
+        delta_starts: Ptr<u32>,
+        morph_deltas: Ptr<MorphDelta>,
         duals: Ptr<f32>,
         /// One for each wave.
-        sways: Ptr<f32>,
+        wave_weights: Ptr<f32>,
         /// Unless these are null, a rig moves the `handles`, and point p is the sum of `taps[tap_starts[p]..tap_starts[p + 1]]`.
         handles: Ptr<Vec3>,
         tap_starts: Ptr<u32>,

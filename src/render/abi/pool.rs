@@ -31,7 +31,7 @@ shared! {
     ---
 
     /// A scalar's look; see `kernels/octree/transfer.cuh`.
-    struct LookTable {
+    struct TransferTable {
         /// Null if the model has no scalar. There are two more than bins.
         integrals: Ptr<Vec4>,
         first_value: f32,
@@ -66,7 +66,7 @@ shared! {
         /// For each slot, that of a scalar's own colours, or `NONE`.
         color_slots: Ptr<u32>,
         /// One for each model.
-        looks: Ptr<LookTable>,
+        transfer_tables: Ptr<TransferTable>,
         /// Premultiplied sRGB texels. On CUDA this is a texture object; on the CPU, the address of the bricks.
         texels: u64,
         /// On CUDA, a texture object that does not decode them, and the surface object over them.
@@ -128,7 +128,7 @@ shared! {
     }
 
     /// What stage `cache` works on.
-    struct Transfer {
+    struct CacheUpdate {
         uploads: Ptr<Upload>,
         /// One for each upload.
         placements: Ptr<Placement>,

@@ -1,13 +1,13 @@
 //! Models, their instances, and the geometry of those in view.
 
 use super::declare::shared;
-use super::{Clip, Control, Double4, Joint, Level, PoseKey, Ptr, Rig, Tet, Vec3, Vec4, VertexFrame};
+use super::{Clip, Double4, JointPose, Level, PoseKey, Ptr, Rig, TangentFrame, Tet, Vec3, Vec4, VertexFrame};
 
 shared! {
     /// The instances in view share the geometry's buffers in batches, each with room for this many of each item.
     const BATCH_TETS: u32 = 32;
     const BATCH_VERTICES: u32 = 16;
-    const BATCH_CONTROLS: u32 = 8;
+    const BATCH_JOINTS: u32 = 8;
 
     ---
 
@@ -63,7 +63,7 @@ shared! {
     }
 
     /// An instance that is in view, in one frame.
-    struct Body aligned 16 {
+    struct VisibleInstance aligned 16 {
         volume: VolumeParams,
         /// Rows of the map from positions about its key's centre.
         view_from_pose: [Vec4; 3],
@@ -76,7 +76,7 @@ shared! {
     }
 
     /// What kernel `place` works on.
-    struct Crowd {
+    struct SceneParams {
         view_from_world: [Double4; 3],
         time: f64,
         models: Ptr<Model>,
@@ -94,15 +94,15 @@ shared! {
         padding: u32,
     }
 
-    /// The posed geometry of all the bodies.
+    /// The posed geometry of all the instances in view.
     struct Geometry {
         /// One for each instance. Those out of view are stale.
-        bodies: Ptr<Body>,
+        visible_instances: Ptr<VisibleInstance>,
         /// The instance of each batch.
         batches: Ptr<u32>,
-        controls: Ptr<Control>,
+        joint_poses: Ptr<JointPose>,
         points: Ptr<Vec3>,
-        joints: Ptr<Joint>,
+        tangent_frames: Ptr<TangentFrame>,
         vertices: Ptr<Vec3>,
         frames: Ptr<VertexFrame>,
         tets: Ptr<Tet>,

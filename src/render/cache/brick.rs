@@ -1,7 +1,7 @@
 //! A brick as the pool takes it, and the node that it belongs to.
 
 use crate::render::abi::Upload;
-use crate::volume::{BrickKey, Layer, corner};
+use crate::volume::{BrickKey, MatterKind, corner};
 
 /// A brick's own slot, and those of its gradients and its colours.
 pub(super) const MAX_BRICK_SLOTS: usize = 3;
@@ -22,7 +22,7 @@ impl Brick {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct NodeKey {
     pub model: u8,
-    pub layer: Layer,
+    pub kind: MatterKind,
     pub brick: BrickKey,
 }
 

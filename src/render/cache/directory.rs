@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::brick::{Brick, NodeKey};
 use crate::render::abi::{NODE_EMPTY, NODE_MISSING, NODE_SELF, NODE_SLOT_BITS, NONE, Patch, Placement};
-use crate::volume::Layer;
+use crate::volume::MatterKind;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Request {
@@ -49,7 +49,7 @@ pub(super) struct Directory {
     entries: Vec<Entry>,
     free: Vec<u32>,
     /// Uniform regions of one value share a brick, in one of `shared_slots`.
-    shared: FxHashMap<([u32; 3], Layer), u32>,
+    shared: FxHashMap<([u32; 3], MatterKind), u32>,
     shared_slots: std::ops::Range<u32>,
     /// Changes that the device has yet to see, at most one a node.
     pub patches: Vec<Patch>,
@@ -135,7 +135,7 @@ impl Directory {
         if main.children[0] != NODE_SELF || brick.uploads().count() > 1 {
             return None;
         }
-        let value = ([main.texels[0], main.exponent, main.range.min.to_bits()], key.layer);
+        let value = ([main.texels[0], main.exponent, main.range.min.to_bits()], key.kind);
         let next = self.shared_slots.start + self.shared.len() as u32;
         match self.shared.get(&value) {
             Some(&slot) => Some((slot, false)),
@@ -154,7 +154,7 @@ impl Directory {
     /// Evicts every brick of a medium from slot `first` on. None may be on its way.
     pub fn evict_media(&mut self, first: u32) {
         let owned = (first..self.high_water()).filter_map(|slot| Some((self.entries[slot as usize].owner?.key, slot)));
-        let mut media: Vec<(NodeKey, u32)> = owned.filter(|(key, _)| key.layer == Layer::Medium).collect();
+        let mut media: Vec<(NodeKey, u32)> = owned.filter(|(key, _)| key.kind == MatterKind::Medium).collect();
         media.sort_unstable_by_key(|(key, _)| key.brick.level);
         media.into_iter().for_each(|(_, slot)| self.evict(slot));
     }

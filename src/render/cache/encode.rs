@@ -5,82 +5,82 @@ use bytemuck::Zeroable;
 use super::brick::{Brick, NodeKey};
 use super::{gradient, scalar};
 use crate::render::abi::{BLANK_EXPONENT, EMISSION_STEPS, NODE_EMPTY, NODE_MISSING, NODE_SELF, Upload};
-use crate::volume::{BrickKey, CORNERS, CellSet, Cells, Layer, corner};
+use crate::volume::{BrickKey, CORNERS, CellSet, Cells, MatterKind, corner};
 use crate::{Result, Volume};
 
 /// Opacities below 2⁻⁴⁰ are nothing.
 const MAX_EXPONENT: u32 = BLANK_EXPONENT - 1;
 
 /// The scalar that a layer's texels hold, if they are not colours.
-fn scalar_of(volume: &Volume, layer: Layer) -> Option<usize> {
-    volume.look().scalar_channel().filter(|_| layer == Layer::Medium)
+fn scalar_of(volume: &Volume, kind: MatterKind) -> Option<usize> {
+    volume.classifier().scalar_channel().filter(|_| kind == MatterKind::Medium)
 }
 
 /// The most slots that one brick takes.
-pub(super) fn slots_for(volume: &Volume, layer: Layer, with_gradients: bool) -> usize {
-    let has_colors = scalar_of(volume, layer).is_some() && volume.look().has_color_channels();
-    1 + usize::from(with_gradients && layer == Layer::Medium) + usize::from(has_colors)
+pub(super) fn slots_for(volume: &Volume, kind: MatterKind, with_gradients: bool) -> usize {
+    let has_colors = scalar_of(volume, kind).is_some() && volume.classifier().has_color_channels();
+    1 + usize::from(with_gradients && kind == MatterKind::Medium) + usize::from(has_colors)
 }
 
 /// Whether a ray that comes to a node may ask for it, under the volume's look.
-pub(super) fn may_show(volume: &Volume, layer: Layer, key: BrickKey) -> Result<bool> {
+pub(super) fn may_show(volume: &Volume, kind: MatterKind, key: BrickKey) -> Result<bool> {
     let cells = Cells { volume, key };
-    match scalar_of(volume, layer) {
-        Some(channel) => Ok(volume.look().shows_any(cells.range_around(channel)?)),
-        None => cells.may_hold(&[layer]),
+    match scalar_of(volume, kind) {
+        Some(channel) => Ok(volume.classifier().shows_any(cells.range_around(channel)?)),
+        None => cells.may_hold(&[kind]),
     }
 }
 
 /// A node's brick, and which of its children there are; `None` if it has no matter at any level.
 pub(super) fn encode(volume: &Volume, key: NodeKey, with_gradients: bool) -> Result<Option<Brick>> {
     let cells = Cells { volume, key: key.brick };
-    if let Some(channel) = scalar_of(volume, key.layer) {
+    if let Some(channel) = scalar_of(volume, key.kind) {
         return scalar::encode(cells, channel, with_gradients).map(Some);
     }
-    if key.layer == Layer::Surface && volume.look().is_transfer() {
+    if key.kind == MatterKind::Surface && volume.classifier().is_transfer() {
         return Ok(None);
     }
-    let around = (with_gradients && key.layer == Layer::Medium).then(|| cells.read_around()).transpose()?;
+    let around = (with_gradients && key.kind == MatterKind::Medium).then(|| cells.read_around()).transpose()?;
     let corners = around.as_ref().map_or_else(|| cells.read(), |around| Ok(around.corners()))?;
-    let amounts = corners.amounts(key.layer);
+    let amounts = corners.amounts(key.kind);
     // The bits of floats that are not negative keep their order, and whole numbers compare in bulk.
     let greatest = f32::from_bits(amounts.iter().fold(0, |most, amount| amount.to_bits().max(most)));
-    let children = children(cells, key.layer, &amounts)?;
+    let children = children(cells, key.kind, &amounts)?;
     if greatest == 0.0 && children.iter().all(|&child| child != NODE_MISSING) {
         return Ok(None);
     }
 
     let mut upload = Box::new(Upload { children, ..Upload::zeroed() });
-    if key.layer == Layer::Medium {
+    if key.kind == MatterKind::Medium {
         upload.exponent = if greatest == 0.0 { BLANK_EXPONENT } else { ((-greatest.log2()) as u32).min(MAX_EXPONENT) };
     }
     let scale = 255.0 * f32::from(upload.exponent as u8).exp2();
     let alphas = amounts.map(|amount| (amount * scale + 0.5) as u8);
-    volume.look().premultiply(corners.voxels(), &alphas, &mut upload.texels);
-    if key.layer == Layer::Surface && volume.look().emits() {
+    volume.classifier().premultiply(corners.voxels(), &alphas, &mut upload.texels);
+    if key.kind == MatterKind::Surface && volume.classifier().emits() {
         for (texel, voxel) in upload.texels.iter_mut().zip(corners.voxels()).filter(|(texel, _)| **texel >> 24 == 255) {
-            *texel -= ((volume.look().emission(voxel).min(1.0) * EMISSION_STEPS as f32).ceil() as u32) << 24;
+            *texel -= ((volume.classifier().emission(voxel).min(1.0) * EMISSION_STEPS as f32).ceil() as u32) << 24;
         }
     }
-    let least = if key.layer == Layer::Surface { 128 } else { 1 };
+    let least = if key.kind == MatterKind::Surface { 128 } else { 1 };
     upload.masks = masks(CellSet::touching(|at| alphas[at] >= least));
     let around = around.filter(|_| greatest > 0.0 && children[0] != NODE_SELF);
-    let gradients = around.map(|around| gradient::of_opacities(&around.amounts(Layer::Medium)));
+    let gradients = around.map(|around| gradient::of_opacities(&around.amounts(MatterKind::Medium)));
     Ok(Some(Brick { main: upload, companions: [gradients, None] }))
 }
 
-fn children(cells: Cells, layer: Layer, amounts: &[f32; CORNERS]) -> Result<[u32; 8]> {
+fn children(cells: Cells, kind: MatterKind, amounts: &[f32; CORNERS]) -> Result<[u32; 8]> {
     if amounts[0] > 0.0 && amounts.iter().all(|&amount| amount == amounts[0]) && cells.is_uniform()? {
         return Ok([NODE_SELF; 8]);
     }
     let mut children = [NODE_EMPTY; 8];
     if cells.key.level > 0 {
         // A surface hides the medium in the same coarse voxel, so a medium's absence only counts if there is none.
-        let telling =
-            cells.volume.has_complete_mips() && (layer == Layer::Surface || !cells.may_hold(&[Layer::Surface])?);
+        let telling = cells.volume.has_complete_mips()
+            && (kind == MatterKind::Surface || !cells.may_hold(&[MatterKind::Surface])?);
         let occupied = if telling { masks(CellSet::touching(|at| amounts[at] > 0.0)) } else { [u64::MAX; 8] };
         for ((child, key), occupied) in children.iter_mut().zip(cells.key.children()).zip(occupied) {
-            if occupied != 0 && (Cells { key, ..cells }).may_hold(&[layer])? {
+            if occupied != 0 && (Cells { key, ..cells }).may_hold(&[kind])? {
                 *child = NODE_MISSING;
             }
         }

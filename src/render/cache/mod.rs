@@ -25,26 +25,26 @@ pub(super) use self::pool::SLOT_BYTES;
 use self::pool::{DevicePool, MAX_SLOTS};
 use self::size::Size;
 use self::staging::{Staged, StagingBuffers};
-use self::transfer_tables::Looks;
+use self::transfer_tables::TransferTables;
 use super::abi::{self, NODE_EMPTY, NONE, Placement};
 use super::device::{Device, UPLOAD_BATCH};
-use crate::volume::{BrickKey, Layer};
+use crate::volume::{BrickKey, MatterKind};
 use crate::{ByteSize, Error, Result, Volume};
 
 /// Of a volume that is not loaded whole, this many of the coarsest bricks are pinned, or a sixteenth of the pool if that is less.
-const MOST_PINNED: usize = 1024;
-const MOST_SHARED: u32 = 64;
+const MAX_PINNED: usize = 1024;
+const MAX_SHARED: u32 = 64;
 /// A longer queue would fill with bricks that a moving camera no longer wants.
-const MOST_IN_FLIGHT: usize = 6 * UPLOAD_BATCH;
+const MAX_IN_FLIGHT: usize = 6 * UPLOAD_BATCH;
 
 /// The smallest cache for some models.
-pub(super) fn least_bytes(models: usize) -> u64 {
+pub(super) fn min_bytes(models: usize) -> u64 {
     models as u64 * (256 << 10)
 }
 
 pub(super) struct Cache {
     volumes: Vec<Volume>,
-    looks: Looks,
+    transfer_tables: TransferTables,
     pool: DevicePool,
     directory: Directory,
     loader: Loader,
@@ -61,14 +61,14 @@ pub(super) struct Cache {
 
 impl Cache {
     pub fn new(device: &mut dyn Device, volumes: Vec<Volume>, bytes: u64) -> Result<Self> {
-        if bytes < least_bytes(volumes.len()) {
-            let remedy = format!("give it at least {}", ByteSize(least_bytes(volumes.len())));
+        if bytes < min_bytes(volumes.len()) {
+            let remedy = format!("give it at least {}", ByteSize(min_bytes(volumes.len())));
             return Err(Error::input(format!("a cache of {} is too small", ByteSize(bytes)), remedy));
         }
         let slots = (bytes / SLOT_BYTES).min(MAX_SLOTS) as u32;
-        let shared = MOST_SHARED.min(slots / 32);
+        let shared = MAX_SHARED.min(slots / 32);
         let roots = (0..).zip(&volumes).flat_map(|(model, volume)| {
-            Layer::BOTH.map(|layer| NodeKey { model, layer, brick: BrickKey::root(volume.layout()) })
+            MatterKind::BOTH.map(|kind| NodeKey { model, kind, brick: BrickKey::root(volume.layout()) })
         });
         let roots: Vec<Request> = (0..).zip(roots).map(|(node, key)| Request { node: NodeIndex(node), key }).collect();
         let sizes: Vec<Size> = volumes.iter().map(Size::of).collect::<Result<_>>()?;
@@ -80,14 +80,14 @@ impl Cache {
         let under_any_look = sizes.iter().map(|size| size.under_any_look).sum::<Option<u64>>().and_then(fitting);
         let levels: Vec<u32> = roots.iter().map(|root| root.key.brick.level).collect();
         let mut pool = DevicePool::new(device, under_any_look.map_or(slots, |all| all as u32), &levels)?;
-        let looks = Looks::new(device, &volumes)?;
-        pool.params.looks = looks.address();
+        let transfer_tables = TransferTables::new(device, &volumes)?;
+        pool.params.transfer_tables = transfer_tables.address();
         let mut cache = Self {
             directory: Directory::new(pool.slots(), roots.len() as u32, shared),
             opaque: volumes.iter().map(Volume::is_plainly_opaque).collect::<Result<_>>()?,
             loader: Loader::new(volumes.as_slice().into()),
             volumes,
-            looks,
+            transfer_tables,
             pool,
             staging: StagingBuffers::default(),
             staged: None,
@@ -96,7 +96,7 @@ impl Cache {
         };
         // Another look may need the room of a scalar's bricks, unless there is enough for all.
         let is_roomy = whole.is_some_and(|whole| under_any_look.is_some() || whole <= u64::from(slots) / 4);
-        let pinned = if is_roomy { usize::MAX } else { (MOST_PINNED * levels.len() / 2).min(slots as usize / 16) };
+        let pinned = if is_roomy { usize::MAX } else { (MAX_PINNED * levels.len() / 2).min(slots as usize / 16) };
         cache.pin_coarsest(device, roots, pinned)?;
         cache.loader.with_gradients = false;
         Ok(cache)
@@ -111,8 +111,8 @@ impl Cache {
             let volumes = &self.volumes;
             let shown = |request: Request| {
                 let volume = &volumes[usize::from(request.key.model)];
-                let shows =
-                    volume.look().scalar_channel().is_none() || may_show(volume, request.key.layer, request.key.brick)?;
+                let shows = volume.classifier().scalar_channel().is_none()
+                    || may_show(volume, request.key.kind, request.key.brick)?;
                 Ok(shows.then_some(request))
             };
             let wanted = self.directory.all_wanted(first..self.directory.high_water()).into_par_iter();
@@ -133,20 +133,20 @@ impl Cache {
     }
 
     /// Takes the looks of volumes that it serves. Every brick stays.
-    pub fn set_looks(&mut self, device: &dyn Device, volumes: Vec<Volume>) -> Result<()> {
-        self.looks = Looks::new(device, &volumes)?;
+    pub fn set_tables(&mut self, device: &dyn Device, volumes: Vec<Volume>) -> Result<()> {
+        self.transfer_tables = TransferTables::new(device, &volumes)?;
         self.volumes = volumes;
-        self.pool.set_looks(self.looks.address())
+        self.pool.set_tables(self.transfer_tables.address())
     }
 
-    pub fn first_look(&self) -> abi::LookTable {
-        self.looks.first
+    pub fn first_table(&self) -> abi::TransferTable {
+        self.transfer_tables.first
     }
 
     /// From now on, every brick of a medium has its gradients. Until then only the pinned ones do, so that unlit frames
     /// have twice the room. This waits for the bricks that are on their way without them.
     pub fn want_gradients(&mut self, device: &mut dyn Device) -> Result<()> {
-        if !self.loader.with_gradients && self.holds(Layer::Medium) {
+        if !self.loader.with_gradients && self.holds(MatterKind::Medium) {
             self.settle(device)?;
             self.directory.evict_media(self.pool.params.pinned);
             self.pool.patch(device, &mut self.directory.patches)?;
@@ -155,12 +155,12 @@ impl Cache {
         Ok(())
     }
 
-    pub fn holds(&self, layer: Layer) -> bool {
-        (0..self.pool.roots.len() / 2).any(|model| self.holds_in(model, layer))
+    pub fn holds(&self, kind: MatterKind) -> bool {
+        (0..self.pool.roots.len() / 2).any(|model| self.holds_in(model, kind))
     }
 
-    pub fn holds_in(&self, model: usize, layer: Layer) -> bool {
-        self.pool.roots[2 * model + layer as usize] != NODE_EMPTY && !(layer == Layer::Medium && self.opaque[model])
+    pub fn holds_in(&self, model: usize, kind: MatterKind) -> bool {
+        self.pool.roots[2 * model + kind as usize] != NODE_EMPTY && !(kind == MatterKind::Medium && self.opaque[model])
     }
 
     /// The memory that the pool takes, and how much of it is in use.
@@ -171,7 +171,7 @@ impl Cache {
 
     /// All the device memory that the cache holds.
     pub fn device_bytes(&self) -> u64 {
-        self.bytes()[0] + self.pool.table_bytes() + self.looks.bytes()
+        self.bytes()[0] + self.pool.table_bytes() + self.transfer_tables.bytes()
     }
 
     /// The number that the next pass will have.
@@ -217,7 +217,7 @@ impl Cache {
 
     /// Starts to load what a pass has asked for. Nothing waits for it.
     pub fn request(&mut self, count: u32) -> Result<()> {
-        let most = MOST_IN_FLIGHT.min(self.directory.capacity() as usize / 4).saturating_sub(self.loader.in_flight());
+        let most = MAX_IN_FLIGHT.min(self.directory.capacity() as usize / 4).saturating_sub(self.loader.in_flight());
         if most > 0 {
             let requests = self.accept(count, most)?;
             self.loader.start(&requests).inspect_err(|_| self.abandon(&requests))?;
@@ -240,7 +240,7 @@ impl Cache {
     pub fn supply(&mut self, device: &mut dyn Device, count: u32, spare_from: u32) -> Result<bool> {
         let requests = self.accept(count, usize::MAX)?;
         let slots = |request: &Request| {
-            slots_for(&self.volumes[usize::from(request.key.model)], request.key.layer, self.loader.with_gradients)
+            slots_for(&self.volumes[usize::from(request.key.model)], request.key.kind, self.loader.with_gradients)
         };
         let totals = requests.iter().scan(0, |total, request| {
             *total += slots(request);

@@ -8,8 +8,8 @@ use bytemuck::Zeroable;
 use crate::Result;
 use crate::color::SrgbTables;
 use crate::render::abi::{
-    self, AGE_CLASSES, BrickInfo, Counters, Frame, LookTable, MAX_REQUESTS, NODE_SLOT_BITS, POOL_TEXELS, Patch,
-    Placement, Ptr, Upload, ValueRange,
+    self, AGE_CLASSES, BrickInfo, Counters, Frame, MAX_REQUESTS, NODE_SLOT_BITS, POOL_TEXELS, Patch, Placement, Ptr,
+    TransferTable, Upload, ValueRange,
 };
 use crate::render::device::{Buffer, Device, Kernel, Texels, UPLOAD_BATCH};
 
@@ -76,7 +76,7 @@ impl DevicePool {
             ranges: pool.ranges.at(0),
             bricks: pool.bricks.at(0),
             color_slots: pool.color_slots.at(0),
-            looks: Ptr::zeroed(),
+            transfer_tables: Ptr::zeroed(),
             texels: pool.texels.srgb,
             bytes: pool.texels.bytes.texture,
             surface: pool.texels.bytes.surface,
@@ -115,14 +115,14 @@ impl DevicePool {
         assert!(placements.len() <= uploads.len());
         self.placements.write(0, placements)?;
         let mut frame = self.frame();
-        (frame.transfer.uploads, frame.transfer.placements) = (uploads.at(0), self.placements.at(0));
+        (frame.update.uploads, frame.update.placements) = (uploads.at(0), self.placements.at(0));
         // SAFETY: both lists have this many items, and the directory only gives out slots of this pool.
         unsafe { device.launch(Kernel::Install, &frame, placements.len() as u32) }
     }
 
     /// Takes other looks, and forgets what rays have found under the old ones.
-    pub fn set_looks(&mut self, looks: Ptr<LookTable>) -> Result<()> {
-        self.params.looks = looks;
+    pub fn set_tables(&mut self, transfer_tables: Ptr<TransferTable>) -> Result<()> {
+        self.params.transfer_tables = transfer_tables;
         self.shortcuts.fill(self.shortcuts.len(), 0)
     }
 
@@ -131,7 +131,7 @@ impl DevicePool {
         for batch in std::mem::take(patches).chunks(UPLOAD_BATCH) {
             self.patches.write(0, batch)?;
             let mut frame = self.frame();
-            frame.transfer.patches = self.patches.at(0);
+            frame.update.patches = self.patches.at(0);
             // SAFETY: the list has this many items, which name nodes of this pool.
             unsafe { device.launch(Kernel::Patch, &frame, batch.len() as u32) }?;
         }
@@ -154,12 +154,12 @@ impl DevicePool {
         self.ages.fill(self.ages.len(), 0)?;
         self.counters.fill(1, 0)?;
         let mut frame = self.frame();
-        frame.transfer = abi::Transfer {
+        frame.update = abi::CacheUpdate {
             ages: self.ages.at(0),
             victims: self.victims.at(0),
             wanted: wanted as u32,
             spare_from,
-            ..frame.transfer
+            ..frame.update
         };
         for kernel in [Kernel::CountAges, Kernel::ChooseVictims] {
             // SAFETY: an item is a slot of this pool, and there is room for the victims that are wanted.

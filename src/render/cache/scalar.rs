@@ -8,7 +8,7 @@ use bytemuck::Zeroable;
 use super::brick::Brick;
 use super::gradient;
 use crate::render::abi::{self, NODE_EMPTY, NODE_MISSING, NODE_SELF, SCALAR_STEPS, Upload};
-use crate::volume::{AROUND, AROUND_SIDE, CORNER_SIDE, CORNERS, Cells, Corners, Look, corner_rows};
+use crate::volume::{AROUND, AROUND_SIDE, CORNER_SIDE, CORNERS, Cells, Classifier, Corners, corner_rows};
 use crate::{Result, ValueRange};
 
 const COVERED: u32 = 0xff << 16;
@@ -18,7 +18,7 @@ fn to_abi(range: ValueRange) -> abi::ValueRange {
 }
 
 pub(super) fn encode(cells: Cells, channel: usize, with_gradients: bool) -> Result<Brick> {
-    let (around, look) = (cells.read_around()?, cells.volume.look());
+    let (around, classifier) = (cells.read_around()?, cells.volume.classifier());
     let values = around.values(channel);
     let range = values.iter().fold(ValueRange::NONE, |range, &value| range.union(ValueRange::only(value)));
     let is_whole = !values.iter().fold(false, |any, value| any | value.is_nan());
@@ -34,7 +34,7 @@ pub(super) fn encode(cells: Cells, channel: usize, with_gradients: bool) -> Resu
     }
 
     let is_uniform = is_whole && range.is_single() && cells.range_around(channel)?.is_single();
-    if is_uniform && (!look.has_color_channels() || cells.is_uniform()?) {
+    if is_uniform && (!classifier.has_color_channels() || cells.is_uniform()?) {
         (main.children, main.child_ranges) = ([NODE_SELF; 8], [main.range; 8]);
     } else {
         main.children = [NODE_EMPTY; 8];
@@ -52,7 +52,7 @@ pub(super) fn encode(cells: Cells, channel: usize, with_gradients: bool) -> Resu
         main.gradient_scale = scale;
         gradients
     });
-    let colors = look.has_color_channels().then(|| colors(look, &around.corners()));
+    let colors = classifier.has_color_channels().then(|| colors(classifier, &around.corners()));
     Ok(Brick { main, companions: [gradients, colors] })
 }
 
@@ -73,11 +73,14 @@ fn nearest_value(values: &[f32; AROUND], at: usize) -> f32 {
 }
 
 /// The scalar's own colours, premultiplied by their weights, so that those of empty voxels do not bleed.
-fn colors(look: &Look, corners: &Corners) -> Box<Upload> {
+fn colors(classifier: &Classifier, corners: &Corners) -> Box<Upload> {
     let mut weights = [0.0; CORNERS];
-    weights.iter_mut().zip(corners.voxels()).for_each(|(weight, voxel)| *weight = look.color_weight(voxel, false));
+    weights
+        .iter_mut()
+        .zip(corners.voxels())
+        .for_each(|(weight, voxel)| *weight = classifier.color_weight(voxel, false));
     corners.outside().for_each(|at| weights[at] = 0.0);
     let (mut upload, scale) = (Box::new(Upload::zeroed()), 255.0 / weights.into_iter().fold(0.0, f32::max));
-    look.premultiply(corners.voxels(), &weights.map(|weight| (weight * scale).ceil() as u8), &mut upload.texels);
+    classifier.premultiply(corners.voxels(), &weights.map(|weight| (weight * scale).ceil() as u8), &mut upload.texels);
     upload
 }

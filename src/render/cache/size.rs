@@ -1,7 +1,7 @@
 //! Bounds the slots that a volume takes.
 
 use super::encode::{may_show, slots_for};
-use crate::volume::{BRICK_SIDE, BrickKey, Layer, children_where};
+use crate::volume::{BRICK_SIDE, BrickKey, MatterKind, children_where};
 use crate::{Result, Volume};
 
 /// A volume that shows at most this many bricks is loaded whole, if it fits.
@@ -18,27 +18,27 @@ pub(super) struct Size {
 impl Size {
     pub fn of(volume: &Volume) -> Result<Self> {
         let (shown, layout) = (shown_slots(volume)?, volume.layout());
-        if volume.look().scalar_channel().is_none() {
+        if volume.classifier().scalar_channel().is_none() {
             return Ok(Self { shown, under_any_look: shown });
         }
         // A brick's range takes in two voxels of the one before it, and one of the next.
         let bricks = |level| ((layout.size_at(level) + 1) / BRICK_SIDE + 1).as_u64vec3().element_product();
         let all: u64 = (0..=layout.coarsest_level()).map(bricks).sum();
-        Ok(Self { shown, under_any_look: Some(all * slots_for(volume, Layer::Medium, true) as u64) })
+        Ok(Self { shown, under_any_look: Some(all * slots_for(volume, MatterKind::Medium, true) as u64) })
     }
 }
 
 fn shown_slots(volume: &Volume) -> Result<Option<u64>> {
     let (mut bricks, mut slots) = (0, 0);
-    for layer in Layer::BOTH {
+    for kind in MatterKind::BOTH {
         let mut keys = vec![BrickKey::root(volume.layout())];
         for level in (0..=volume.layout().coarsest_level()).rev() {
             bricks += keys.len();
-            slots += keys.len() * slots_for(volume, layer, true);
+            slots += keys.len() * slots_for(volume, kind, true);
             if bricks > SMALL_VOLUME {
                 return Ok(None);
             } else if level > 0 {
-                keys = children_where(&keys, |key| may_show(volume, layer, key))?;
+                keys = children_where(&keys, |key| may_show(volume, kind, key))?;
             }
         }
     }

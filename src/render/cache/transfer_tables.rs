@@ -3,9 +3,9 @@
 use bytemuck::Zeroable;
 use glam::DVec4;
 
-use crate::render::abi::{LookTable, Ptr, Vec4};
+use crate::render::abi::{Ptr, TransferTable, Vec4};
 use crate::render::device::Device;
-use crate::render::device::arena::{Kept, Store};
+use crate::render::device::arena::{Allocations, Arena};
 use crate::{Result, ValueRange, Volume, Window};
 
 /// A table has this many bins across the look's window, and runs on through all the volume's values,
@@ -15,26 +15,26 @@ const MAX_BINS: f64 = (1 << 18) as f64;
 /// or leads further than this many windows to either side. Values beyond count as the last.
 const MAX_WINDOWS: f64 = 128.0;
 
-pub(super) struct Looks {
+pub(super) struct TransferTables {
     /// That of the first model.
-    pub first: LookTable,
-    all: Ptr<LookTable>,
-    kept: Kept,
+    pub first: TransferTable,
+    all: Ptr<TransferTable>,
+    allocations: Allocations,
 }
 
-impl Looks {
+impl TransferTables {
     pub fn new(device: &dyn Device, volumes: &[Volume]) -> Result<Self> {
-        let mut store = Store::new(device);
-        let tables = volumes.iter().map(|volume| upload(&mut store, volume)).collect::<Result<Vec<_>>>()?;
-        Ok(Self { first: tables[0], all: store.with(tables)?, kept: store.kept })
+        let mut arena = Arena::new(device);
+        let tables = volumes.iter().map(|volume| upload(&mut arena, volume)).collect::<Result<Vec<_>>>()?;
+        Ok(Self { first: tables[0], all: arena.with(tables)?, allocations: arena.allocations })
     }
 
-    pub fn address(&self) -> Ptr<LookTable> {
+    pub fn address(&self) -> Ptr<TransferTable> {
         self.all
     }
 
     pub fn bytes(&self) -> u64 {
-        self.kept.bytes
+        self.allocations.bytes
     }
 }
 
@@ -59,27 +59,27 @@ impl Bins {
     }
 }
 
-fn upload(store: &mut Store, volume: &Volume) -> Result<LookTable> {
-    let look = volume.look();
+fn upload(arena: &mut Arena, volume: &Volume) -> Result<TransferTable> {
+    let classifier = volume.classifier();
     let (Some(_), Some(window), Some(range)) =
-        (look.scalar_channel(), volume.appearance().window, volume.value_range())
+        (classifier.scalar_channel(), volume.appearance().window, volume.value_range())
     else {
         return Ok(Zeroable::zeroed());
     };
     let bins = Bins::new(window, range);
     let integrals = (0..bins.count + 2).scan(DVec4::ZERO, |sum, bin| {
         let middle = window.low() + ((bins.first - window.low()) / bins.width + bin as f64 + 0.5).round() * bins.width;
-        let before = std::mem::replace(sum, *sum + look.extinction(middle as f32).as_dvec4());
+        let before = std::mem::replace(sum, *sum + classifier.extinction(middle as f32).as_dvec4());
         Some(bytemuck::cast::<_, Vec4>(before.as_vec4().to_array()))
     });
     let span = bins.width * bins.count as f64;
-    Ok(LookTable {
-        integrals: store.with(integrals)?,
+    Ok(TransferTable {
+        integrals: arena.with(integrals)?,
         first_value: bins.first as f32,
         places_a_value: span.recip() as f32,
         half_bins: (bins.count / 2) as f32,
         clear_place: ((window.low() - bins.first) / span) as f32,
-        relief: (look.relief() / span).max(1e-6) as f32,
+        relief: (classifier.relief() / span).max(1e-6) as f32,
         padding: 0,
     })
 }

@@ -7,19 +7,19 @@ use crate::Result;
 use crate::render::abi::Ptr;
 
 #[derive(Default)]
-pub(crate) struct Kept {
+pub(crate) struct Allocations {
     buffers: Vec<Box<dyn Send>>,
     pub bytes: u64,
 }
 
-pub(crate) struct Store<'a> {
+pub(crate) struct Arena<'a> {
     pub device: &'a dyn Device,
-    pub kept: Kept,
+    pub allocations: Allocations,
 }
 
-impl<'a> Store<'a> {
+impl<'a> Arena<'a> {
     pub fn new(device: &'a dyn Device) -> Self {
-        Self { device, kept: Kept::default() }
+        Self { device, allocations: Allocations::default() }
     }
 
     /// No items give a null address.
@@ -30,8 +30,8 @@ impl<'a> Store<'a> {
         }
         let buffer = Buffer::with(self.device, &items)?;
         let address = buffer.at(0);
-        self.kept.bytes += buffer.bytes();
-        self.kept.buffers.push(Box::new(buffer));
+        self.allocations.bytes += buffer.bytes();
+        self.allocations.buffers.push(Box::new(buffer));
         Ok(address)
     }
 

@@ -22,7 +22,7 @@ impl Film {
 
     /// Turns the sample in `color` into the picture so far. There will be `samples` in all.
     #[expect(unsafe_code)]
-    pub fn develop(&mut self, device: &dyn Device, color: &mut Buffer<Vec4>, shot: &Shot, samples: u32) -> Result<()> {
+    pub fn resolve(&mut self, device: &dyn Device, color: &mut Buffer<Vec4>, shot: &Shot, samples: u32) -> Result<()> {
         let pixels: u32 = shot.settings.size.iter().product();
         assert!(pixels as usize <= color.len());
         let gain = shot.settings.exposure.exp2();
@@ -40,6 +40,6 @@ impl Film {
             frame.film.sums = self.sums.at(0);
         }
         // SAFETY: the colours, and the sums unless they are null, have this many items.
-        unsafe { device.launch(Kernel::Develop, &frame, pixels) }
+        unsafe { device.launch(Kernel::Resolve, &frame, pixels) }
     }
 }

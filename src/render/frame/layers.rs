@@ -8,11 +8,11 @@ use crate::Result;
 use crate::render::abi::{self, Frame};
 use crate::render::device::{Buffer, Device};
 use crate::render::picture::Sighting;
-use crate::render::upload::Subject;
+use crate::render::upload::DeviceScene;
 use crate::render::view_space::{ViewSpace, voxel_from_world, widen};
 
 pub(super) struct Layers {
-    sightings: Buffer<abi::Sighting>,
+    sightings: Buffer<abi::LayerSample>,
     /// If the picture has layers.
     view: Option<ViewSpace>,
 }
@@ -37,15 +37,15 @@ impl Layers {
     }
 
     /// One for each pixel, or none at all.
-    pub fn read(&self, subject: &Subject) -> Result<Vec<Option<Sighting>>> {
+    pub fn read(&self, scene: &DeviceScene) -> Result<Vec<Option<Sighting>>> {
         let Some(view) = self.view else { return Ok(Vec::new()) };
-        let (models, world_from_view) = (subject.models_of_instances()?, view.view_from_world.inverse());
-        let layouts = subject.actors.iter().map(|actor| actor.role.volume.layout());
+        let (model_of, world_from_view) = (scene.models_of_instances()?, view.view_from_world.inverse());
+        let layouts = scene.models.iter().map(|model| model.desc.volume.layout());
         let rest_from_voxel: Vec<DAffine3> = layouts.map(|layout| voxel_from_world(layout).inverse()).collect();
-        let sighting = |sample: &abi::Sighting| Sighting {
+        let sighting = |sample: &abi::LayerSample| Sighting {
             depth: view.world_depth(sample.depth) as f32,
             normal: world_from_view.transform_vector3(widen(sample.normal)).normalize_or_zero().as_vec3(),
-            rest: rest_from_voxel[models[sample.instance as usize] as usize]
+            rest: rest_from_voxel[model_of[sample.instance as usize] as usize]
                 .transform_point3(widen(sample.voxel))
                 .as_vec3(),
             instance: sample.instance,

@@ -6,13 +6,13 @@ use glam::{DAffine3, DVec3, Vec3};
 use super::shadow::LightView;
 use super::targets::area;
 use crate::Result;
-use crate::render::abi::{self, Frame, Lamp, Ptr, ShadowMap, TransmittanceMap, Vec4};
+use crate::render::abi::{self, Frame, LightParams, Ptr, ShadowMap, TransmittanceMap, Vec4};
 use crate::render::device::{Buffer, Device, Texture};
 use crate::render::view_space::{ViewSpace, Viewpoint, narrow, rows};
-use crate::render::{Cast, Light, LightKind, Settings, Shading, Shot};
+use crate::render::{Light, LightKind, SceneDesc, Settings, Shading, Shot};
 
 /// A warm key from the upper left, a cool fill from the right, and a sky.
-fn usual_lights(viewpoint: &Viewpoint) -> Vec<Light> {
+fn default_lights(viewpoint: &Viewpoint) -> Vec<Light> {
     let sun = |toward: [f64; 3]| LightKind::Sun(viewpoint.axes * DVec3::from(toward));
     vec![
         Light { kind: sun([-0.44, -0.66, -0.61]), color: Vec3::new(0.80, 0.77, 0.72), casts_shadows: true },
@@ -22,19 +22,19 @@ fn usual_lights(viewpoint: &Viewpoint) -> Vec<Light> {
 }
 
 /// The memory of one shadow map.
-struct Canvas {
+struct ShadowMapBuffers {
     depths: Buffer<f32>,
-    columns: Option<Columns>,
+    columns: Option<TransmittanceBuffers>,
 }
 
 /// The memory of one transmittance map.
-struct Columns {
+struct TransmittanceBuffers {
     size: [u32; 3],
     texture: Texture,
     first_dark: Buffer<u32>,
 }
 
-impl Columns {
+impl TransmittanceBuffers {
     /// These, or larger ones if they have no room. A map's size follows the pose, so they grow in steps.
     fn with_room<'a>(columns: &'a mut Option<Self>, device: &dyn Device, wanted: [u32; 3]) -> Result<&'a Self> {
         let fits = |old: &Self| (0..3).all(|axis| wanted[axis] <= old.size[axis]);
@@ -51,7 +51,7 @@ impl Columns {
     }
 }
 
-struct Drawn {
+struct DrawnMap {
     /// Its light's position in the list.
     light: usize,
     view: ViewSpace,
@@ -61,11 +61,11 @@ struct Drawn {
 pub(super) struct Lighting {
     scene_lights: Vec<Light>,
     up: DVec3,
-    canvases: Vec<Canvas>,
+    buffers: Vec<ShadowMapBuffers>,
     /// One for each of the first canvases.
-    drawn: Vec<Drawn>,
+    drawn: Vec<DrawnMap>,
     /// The shot that they are for, if they waited for every brick.
-    kept: Option<(Viewpoint, f64, Settings)>,
+    cached_for: Option<(Viewpoint, f64, Settings)>,
     maps: Buffer<ShadowMap>,
 }
 
@@ -75,26 +75,26 @@ fn key(shot: &Shot) -> (Viewpoint, f64, Settings) {
 }
 
 impl Lighting {
-    pub fn new(device: &dyn Device, cast: &Cast) -> Result<Self> {
-        let (scene_lights, maps) = (cast.lights.to_vec(), Buffer::zeroed(device, 0)?);
-        Ok(Self { scene_lights, up: cast.up, canvases: Vec::new(), drawn: Vec::new(), kept: None, maps })
+    pub fn new(device: &dyn Device, desc: &SceneDesc) -> Result<Self> {
+        let (scene_lights, maps) = (desc.lights.to_vec(), Buffer::zeroed(device, 0)?);
+        Ok(Self { scene_lights, up: desc.up, buffers: Vec::new(), drawn: Vec::new(), cached_for: None, maps })
     }
 
     /// Takes those of another scene.
-    pub fn set_lights(&mut self, cast: &Cast) {
-        (self.scene_lights, self.up) = (cast.lights.to_vec(), cast.up);
+    pub fn set_lights(&mut self, desc: &SceneDesc) {
+        (self.scene_lights, self.up) = (desc.lights.to_vec(), desc.up);
         self.forget_maps();
     }
 
     pub fn bytes(&self) -> u64 {
-        self.canvases
+        self.buffers
             .iter()
-            .map(|canvas| canvas.depths.bytes() + canvas.columns.as_ref().map_or(0, Columns::bytes))
+            .map(|buffer| buffer.depths.bytes() + buffer.columns.as_ref().map_or(0, TransmittanceBuffers::bytes))
             .sum()
     }
 
     fn lights(&self, viewpoint: &Viewpoint) -> Vec<Light> {
-        if self.scene_lights.is_empty() { usual_lights(viewpoint) } else { self.scene_lights.clone() }
+        if self.scene_lights.is_empty() { default_lights(viewpoint) } else { self.scene_lights.clone() }
     }
 
     /// The lights that cast shadows in a shot, with their positions in the list.
@@ -108,19 +108,19 @@ impl Lighting {
     }
 
     pub fn has_maps_for(&self, shot: &Shot) -> bool {
-        self.kept == Some(key(shot))
+        self.cached_for == Some(key(shot))
     }
 
     pub fn keep_maps_for(&mut self, shot: &Shot) {
-        self.kept = Some(key(shot));
+        self.cached_for = Some(key(shot));
     }
 
     pub fn forget_maps(&mut self) {
-        self.kept = None;
+        self.cached_for = None;
         self.drawn.clear();
     }
 
-    /// Gives a pass from a light a map to fill, with room for the layers that the scene has.
+    /// Gives a pass from a light a map to fill, with room for the kinds of matter that the scene has.
     pub fn attach_map(
         &mut self,
         device: &dyn Device,
@@ -129,17 +129,17 @@ impl Lighting {
         (view, light_view): (ViewSpace, &LightView),
         [has_surface, has_medium]: [bool; 2],
     ) -> Result<()> {
-        if self.canvases.len() == self.drawn.len() {
-            self.canvases.push(Canvas { depths: Buffer::zeroed(device, 0)?, columns: None });
+        if self.buffers.len() == self.drawn.len() {
+            self.buffers.push(ShadowMapBuffers { depths: Buffer::zeroed(device, 0)?, columns: None });
         }
         // A map's size follows the pose, and growing for each frame would be slow.
-        let (canvas, texels) = (&mut self.canvases[self.drawn.len()], area(view.lens.window).next_power_of_two());
-        canvas.depths.reserve(device, if frame.march.behind_surface != 0 { texels } else { 0 })?;
-        frame.march.depth = canvas.depths.at(0);
+        let (buffer, texels) = (&mut self.buffers[self.drawn.len()], area(view.lens.window).next_power_of_two());
+        buffer.depths.reserve(device, if frame.march.behind_surface != 0 { texels } else { 0 })?;
+        frame.march.depth = buffer.depths.at(0);
         if has_medium {
             let LightView { size, medium_stride: stride, depths, slices, .. } = *light_view;
             let wanted = [size[0].div_ceil(stride), size[1].div_ceil(stride), slices];
-            let columns = Columns::with_room(&mut canvas.columns, device, wanted)?;
+            let columns = TransmittanceBuffers::with_room(&mut buffer.columns, device, wanted)?;
             let [first_z, last_z] = depths.map(|depth| view.z_at(depth));
             frame.march.transmittance = TransmittanceMap {
                 texture: columns.texture.texture,
@@ -157,12 +157,12 @@ impl Lighting {
         }
         let params = ShadowMap {
             centre: light_view.size.map(|side| 0.5 * (side - 1) as f32),
-            depths: if has_surface { canvas.depths.at(0) } else { Ptr::zeroed() },
+            depths: if has_surface { buffer.depths.at(0) } else { Ptr::zeroed() },
             width: view.lens.width,
             transmittance: frame.march.transmittance,
             ..Zeroable::zeroed()
         };
-        self.drawn.push(Drawn { light, view, params });
+        self.drawn.push(DrawnMap { light, view, params });
         Ok(())
     }
 
@@ -179,7 +179,7 @@ impl Lighting {
         }
         let (to_view, drawn) = (view.view_from_world, if with_maps { &self.drawn[..] } else { &[] });
         let direction = |vector: DVec3| to_view.transform_vector3(vector).normalize();
-        let placed = |map: &Drawn| {
+        let placed = |map: &DrawnMap| {
             let (light_from_view, lens) = (map.view.view_from_world * to_view.inverse(), map.view.lens);
             let growth = f64::from(lens.pixel_growth);
             let at_origin = f64::from(lens.pixel_size) + growth * light_from_view.translation.z;
@@ -189,7 +189,7 @@ impl Lighting {
             ShadowMap { light_from_view, texel_width, ..map.params }
         };
         self.maps.set(device, &drawn.iter().map(placed).collect::<Vec<_>>())?;
-        let (mut lamps, mut sky) = (Vec::new(), Vec3::ZERO);
+        let (mut lights, mut sky) = (Vec::new(), Vec3::ZERO);
         for (index, Light { kind, color, .. }) in self.lights(&shot.viewpoint).into_iter().enumerate() {
             let (vector, color) = match kind {
                 LightKind::Sun(toward) => (direction(toward), color.as_dvec3()),
@@ -201,7 +201,7 @@ impl Lighting {
                     continue;
                 }
             };
-            lamps.push(Lamp {
+            lights.push(LightParams {
                 vector: narrow(vector),
                 is_point: u32::from(matches!(kind, LightKind::Point(_))),
                 color: narrow(color),
@@ -209,7 +209,7 @@ impl Lighting {
                 maps: self.maps.at(drawn.partition_point(|map| map.light < index)),
             });
         }
-        let has_key_map = lamps.first().is_some_and(|lamp| lamp.map_count > 0);
+        let has_key_map = lights.first().is_some_and(|light| light.map_count > 0);
         let ground = shot.settings.ground.map(|ground| {
             let (up, foot) = (direction(ground.up), to_view.transform_point3(ground.up.normalize() * ground.height));
             Vec4 { xyz: narrow(up), w: up.dot(foot) as f32 }
@@ -220,9 +220,9 @@ impl Lighting {
             sky: bytemuck::cast(sky),
             up: narrow(if self.scene_lights.is_empty() { DVec3::NEG_Y } else { direction(self.up) }),
             occludes: u32::from(shot.settings.occlusion),
-            lamps: std::array::from_fn(|index| lamps.get(index).copied().unwrap_or(Zeroable::zeroed())),
+            lights: std::array::from_fn(|index| lights.get(index).copied().unwrap_or(Zeroable::zeroed())),
             key_map: if has_key_map { placed(&drawn[0]) } else { Zeroable::zeroed() },
-            lamp_count: lamps.len() as u32,
+            light_count: lights.len() as u32,
             ..Zeroable::zeroed()
         })
     }

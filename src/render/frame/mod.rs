@@ -19,16 +19,16 @@ use self::geometry::Geometry;
 use self::layers::Layers;
 use self::lighting::Lighting;
 use self::screen::Screen;
-use self::targets::{Room, Targets};
+use self::targets::{Capacity, Targets};
 use super::abi::{Counters, Frame, GOAL_LIT, GOAL_SHADOW, GOAL_UNLIT, PIPELINE_DIRECT, Rect};
-use super::cache::{Cache, least_bytes};
+use super::cache::{Cache, min_bytes};
 use super::debug_view::Legends;
 use super::device::{self, Device};
 use super::report::PASS_STAGES;
-use super::upload::{Cast, Subject};
+use super::upload::{DeviceScene, SceneDesc};
 use super::view_space::{FOOTPRINT_SLACK, ViewSpace};
 use super::{DeviceInfo, DeviceOptions, FrameStats, Picture, Settings, Shading, Shot, View};
-use crate::volume::Layer;
+use crate::volume::MatterKind;
 use crate::{ByteSize, Error, Result};
 
 /// What a frame is for.
@@ -45,7 +45,7 @@ pub(crate) enum Purpose {
 /// A scene on a device.
 pub(crate) struct Engine {
     cache: Cache,
-    subject: Subject,
+    scene: DeviceScene,
     geometry: Geometry,
     targets: Targets,
     legends: Legends,
@@ -55,57 +55,57 @@ pub(crate) struct Engine {
     screen: Screen,
     cache_bytes: u64,
     /// The smallest cache is still standing in, as the whole one could not be made.
-    has_least_cache: bool,
+    has_min_cache: bool,
     /// Last, so that it outlives its memory.
     device: Box<dyn Device>,
 }
 
-fn load_models(device: &dyn Device, cast: &Cast, cache: &Cache) -> Result<(Subject, Geometry)> {
-    let subject = Subject::new(device, cast, |model| cache.holds_in(model, Layer::Medium))?;
-    Geometry::new(device, &subject).map(|geometry| (subject, geometry))
+fn load_models(device: &dyn Device, desc: &SceneDesc, cache: &Cache) -> Result<(DeviceScene, Geometry)> {
+    let scene = DeviceScene::new(device, desc, |model| cache.holds_in(model, MatterKind::Medium))?;
+    Geometry::new(device, &scene).map(|geometry| (scene, geometry))
 }
 
 impl Engine {
-    pub fn new(options: &DeviceOptions, cast: &Cast) -> Result<Self> {
-        Self::on(device::open(options)?, options.cache_bytes, cast)
+    pub fn new(options: &DeviceOptions, desc: &SceneDesc) -> Result<Self> {
+        Self::on(device::open(options)?, options.cache_bytes, desc)
     }
 
-    fn on(mut device: Box<dyn Device>, cache_bytes: Option<u64>, cast: &Cast) -> Result<Self> {
+    fn on(mut device: Box<dyn Device>, cache_bytes: Option<u64>, desc: &SceneDesc) -> Result<Self> {
         let cache_bytes = cache_bytes.unwrap_or_else(|| device.default_cache());
-        let cache = Cache::new(&mut *device, cast.volumes(), cache_bytes)?;
-        let (subject, geometry) = load_models(&*device, cast, &cache)?;
+        let cache = Cache::new(&mut *device, desc.volumes(), cache_bytes)?;
+        let (scene, geometry) = load_models(&*device, desc, &cache)?;
         Ok(Self {
             cache,
-            subject,
+            scene,
             geometry,
             targets: Targets::new(&*device)?,
             legends: Legends::new(&*device)?,
-            lighting: Lighting::new(&*device, cast)?,
+            lighting: Lighting::new(&*device, desc)?,
             film: Film::new(&*device)?,
             layers: Layers::new(&*device)?,
             screen: Screen::new(&*device)?,
             cache_bytes,
-            has_least_cache: false,
+            has_min_cache: false,
             device,
         })
     }
 
     /// Takes another scene, and keeps the bricks and the cages that serve it too.
-    pub fn replace(&mut self, cast: &Cast) -> Result<()> {
+    pub fn replace(&mut self, desc: &SceneDesc) -> Result<()> {
         self.layers.forget();
-        self.lighting.set_lights(cast);
-        if !self.has_least_cache && self.cache.serves(&cast.volumes()) {
-            if !self.subject.serves(cast) {
-                (self.subject, self.geometry) = load_models(&*self.device, cast, &self.cache)?;
+        self.lighting.set_lights(desc);
+        if !self.has_min_cache && self.cache.serves(&desc.volumes()) {
+            if !self.scene.serves(desc) {
+                (self.scene, self.geometry) = load_models(&*self.device, desc, &self.cache)?;
             }
-            return self.cache.set_looks(&*self.device, cast.volumes());
+            return self.cache.set_tables(&*self.device, desc.volumes());
         }
         // The smallest cache stands in meanwhile, so that two whole ones need not fit.
-        let least = Cache::new(&mut *self.device, cast.volumes(), least_bytes(cast.models.len()))?;
-        (self.subject, self.geometry) = load_models(&*self.device, cast, &least)?;
-        (self.cache, self.has_least_cache) = (least, true);
-        self.cache = Cache::new(&mut *self.device, cast.volumes(), self.cache_bytes)?;
-        self.has_least_cache = false;
+        let least = Cache::new(&mut *self.device, desc.volumes(), min_bytes(desc.models.len()))?;
+        (self.scene, self.geometry) = load_models(&*self.device, desc, &least)?;
+        (self.cache, self.has_min_cache) = (least, true);
+        self.cache = Cache::new(&mut *self.device, desc.volumes(), self.cache_bytes)?;
+        self.has_min_cache = false;
         Ok(())
     }
 
@@ -114,7 +114,7 @@ impl Engine {
     }
 
     pub fn picture(&self) -> Result<Picture> {
-        Ok(Picture { layers: self.layers.read(&self.subject)?, ..self.targets.picture()? })
+        Ok(Picture { layers: self.layers.read(&self.scene)?, ..self.targets.picture()? })
     }
 
     /// Returns the picture's size.
@@ -144,7 +144,7 @@ impl Engine {
         self.draw_whole(&mut frame, purpose, &mut stats)?;
         if is_shown {
             let samples = if purpose == Purpose::Saved { shot.settings.samples } else { 1 };
-            self.film.develop(&*self.device, &mut self.targets.color, shot, samples)?;
+            self.film.resolve(&*self.device, &mut self.targets.color, shot, samples)?;
         }
         stats.bricks_loaded = self.cache.installed - installed;
         stats.cache_bytes_used = self.cache.bytes()[1];
@@ -153,7 +153,7 @@ impl Engine {
             + self.film.bytes()
             + self.layers.bytes()
             + self.screen.bytes();
-        stats.device_bytes = self.cache.device_bytes() + self.subject.bytes() + self.geometry.bytes() + pictures;
+        stats.device_bytes = self.cache.device_bytes() + self.scene.bytes() + self.geometry.bytes() + pictures;
         Ok(stats)
     }
 
@@ -165,17 +165,17 @@ impl Engine {
             return Ok(stats);
         }
         self.lighting.forget_maps();
-        let extent = self.subject.extent(&*self.device, shot)?;
-        let layers = Layer::BOTH.map(|layer| self.cache.holds(layer));
-        for (lamp, light) in self.lighting.casters(shot) {
-            for light_view in shadow::views(light, shot, extent, layers) {
+        let sphere = self.scene.sphere(&*self.device, shot)?;
+        let kinds = MatterKind::BOTH.map(|kind| self.cache.holds(kind));
+        for (index, light) in self.lighting.casters(shot) {
+            for light_view in shadow::views(light, shot, sphere, kinds) {
                 let shadow::LightView { viewpoint, size, medium_stride, .. } = light_view;
                 let settings =
                     &Settings { size, view: View::Model, ground: None, level: None, ..shot.settings.clone() };
                 let (mut frame, view) =
                     self.describe(&Shot { viewpoint, settings, medium_stride, sample: 0, ..*shot })?;
                 frame.march.goal = GOAL_SHADOW;
-                self.lighting.attach_map(&*self.device, &mut frame, lamp, (view, &light_view), layers)?;
+                self.lighting.attach_map(&*self.device, &mut frame, index, (view, &light_view), kinds)?;
                 self.draw_whole(&mut frame, if is_saved { purpose } else { Purpose::Prefetch }, &mut stats)?;
             }
         }
@@ -203,15 +203,16 @@ impl Engine {
         loop {
             let counters = self.pass(frame, purpose, stats)?;
             match self.grow_for(&counters) {
-                Room::Exhausted => return Ok(false),
-                Room::Grown => {}
-                Room::Enough if purpose != Purpose::Saved || counters.requests == 0 => {
+                Capacity::Exhausted => return Ok(false),
+                Capacity::Grown => {}
+                Capacity::Enough if purpose != Purpose::Saved || counters.requests == 0 => {
                     stats.ancestor_rays += u64::from(counters.ancestor_rays);
-                    stats.instances = counters.bodies.max(u32::from(frame.march.pipeline == PIPELINE_DIRECT));
+                    stats.instances =
+                        counters.visible_instances.max(u32::from(frame.march.pipeline == PIPELINE_DIRECT));
                     return self.cache.request(counters.requests).map(|()| true);
                 }
-                Room::Enough if self.cache.supply(&mut *self.device, counters.requests, first_pass)? => {}
-                Room::Enough => return Ok(false),
+                Capacity::Enough if self.cache.supply(&mut *self.device, counters.requests, first_pass)? => {}
+                Capacity::Enough => return Ok(false),
             }
         }
     }
@@ -237,9 +238,9 @@ impl Engine {
         Ok(counters)
     }
 
-    fn grow_for(&mut self, counters: &Counters) -> Room {
+    fn grow_for(&mut self, counters: &Counters) -> Capacity {
         match self.geometry.grow_for(&*self.device, counters.batches) {
-            Room::Enough => self.targets.grow_for(&*self.device, counters),
+            Capacity::Enough => self.targets.grow_for(&*self.device, counters),
             room => room,
         }
     }
@@ -247,16 +248,17 @@ impl Engine {
     /// A frame with all but its buffers.
     fn describe(&mut self, shot: &Shot) -> Result<(Frame, ViewSpace)> {
         let mut frame = Frame::zeroed();
-        let view = self.subject.place(&*self.device, shot, &mut frame)?;
+        let view = self.scene.place(&*self.device, shot, &mut frame)?;
         frame.debug = self.legends.params(shot.settings.view);
         let march = &mut frame.march;
         march.footprint_scale = FOOTPRINT_SLACK / shot.stride as f32;
         march.medium_coarsening = shot.medium_stride as f32;
-        march.lone_look = self.cache.first_look();
+        march.single_table = self.cache.first_table();
         march.min_transmittance = 1.0 - shot.settings.opaque_at;
         march.goal = if shot.settings.shading == Shading::Lit { GOAL_LIT } else { GOAL_UNLIT };
         // In an empty volume, the surface pass clears the picture.
-        march.behind_surface = u32::from(self.cache.holds(Layer::Surface) || !self.cache.holds(Layer::Medium));
+        march.behind_surface =
+            u32::from(self.cache.holds(MatterKind::Surface) || !self.cache.holds(MatterKind::Medium));
         Ok((frame, view))
     }
 

@@ -1,6 +1,6 @@
 //! Passes that ask what pixels show, and leave the picture's colours as they are.
 
-use super::targets::{NOTHING, Room};
+use super::targets::{Capacity, NOTHING};
 use super::{Engine, Purpose};
 use crate::Result;
 use crate::render::abi::{self, Frame, GOAL_UNLIT, Rect, SegmentRecord};
@@ -9,7 +9,7 @@ use crate::render::view_space::{ViewSpace, widen};
 use crate::render::{FrameStats, Segment, Shot, View};
 
 /// Few rays have more segments.
-const USUAL_SEGMENTS: usize = 1024;
+const DEFAULT_SEGMENTS: usize = 1024;
 
 impl Engine {
     /// Adds depth, normals and rest positions to the picture.
@@ -23,7 +23,7 @@ impl Engine {
     /// Every segment of one pixel, in order.
     pub fn inspect(&mut self, shot: &Shot, pixel: [u32; 2]) -> Result<Vec<Segment>> {
         let (mut frame, view) = self.describe_query(shot, Some(pixel))?;
-        let mut records: Buffer<SegmentRecord> = Buffer::zeroed(&*self.device, USUAL_SEGMENTS)?;
+        let mut records: Buffer<SegmentRecord> = Buffer::zeroed(&*self.device, DEFAULT_SEGMENTS)?;
         frame.pool = self.cache.begin_prefetch();
         let count = loop {
             (frame.debug.segments, frame.debug.segment_capacity) = (records.at(0), records.len() as u32);
@@ -31,10 +31,10 @@ impl Engine {
             self.launch_pixels(Kernel::Inspect, &frame, frame.lens.window)?;
             let counters = self.targets.counters()?;
             match self.grow_for(&counters) {
-                Room::Enough if counters.inspected as usize <= records.len() => break counters.inspected as usize,
-                Room::Enough => records.reserve(&*self.device, counters.inspected as usize)?,
-                Room::Grown => {}
-                Room::Exhausted => return Err(self.one_pixel_is_too_much()),
+                Capacity::Enough if counters.inspected as usize <= records.len() => break counters.inspected as usize,
+                Capacity::Enough => records.reserve(&*self.device, counters.inspected as usize)?,
+                Capacity::Grown => {}
+                Capacity::Exhausted => return Err(self.one_pixel_is_too_much()),
             }
         };
         let segment = |record: SegmentRecord| Segment {
@@ -52,7 +52,7 @@ impl Engine {
     /// The distance from the eye to what one pixel shows, by the bricks that are in the cache.
     pub fn probe(&mut self, shot: &Shot, pixel: [u32; 2]) -> Result<Option<f64>> {
         let (mut frame, view) = self.describe_query(shot, Some(pixel))?;
-        let sighting: Buffer<abi::Sighting> = Buffer::zeroed(&*self.device, 1)?;
+        let sighting: Buffer<abi::LayerSample> = Buffer::zeroed(&*self.device, 1)?;
         frame.debug.sightings = sighting.at(0);
         if !self.draw_window(&mut frame, Purpose::Prefetch, &mut FrameStats::default())? {
             return Err(self.one_pixel_is_too_much());

@@ -9,7 +9,7 @@ use std::f64::consts::SQRT_2;
 use glam::{DMat3, DVec3};
 
 use crate::Bounds;
-use crate::render::view_space::{Extent, Viewpoint};
+use crate::render::view_space::{BoundingSphere, Viewpoint};
 use crate::render::{LightKind, Shot};
 use crate::volume::corner;
 
@@ -18,7 +18,7 @@ const MAX_SIDE: u32 = 16_384;
 /// A texel is at least this many pixels wide.
 const TEXEL_PIXELS: f64 = 1.25;
 /// A map may have as many texels as the picture has pixels, or this many.
-const LEAST_TEXELS: f64 = 512.0 * 512.0;
+const MIN_TEXELS: f64 = 512.0 * 512.0;
 /// Texels around the matter, for coarse voxels and the filter.
 const MARGIN: f64 = 6.0;
 /// A cage may stand out of its ball by this factor.
@@ -42,14 +42,14 @@ pub(super) struct LightView {
 pub(super) fn views(
     light: LightKind,
     shot: &Shot,
-    extent: Extent,
+    sphere: BoundingSphere,
     [has_surface, has_medium]: [bool; 2],
 ) -> Vec<LightView> {
-    let (ball, eye) = (Extent { radius: BALL_SLACK * extent.radius, ..extent }, &shot.viewpoint);
+    let (ball, eye) = (BoundingSphere { radius: BALL_SLACK * sphere.radius, ..sphere }, &shot.viewpoint);
     let pixel = eye.pixel_size + ball.depth(eye).max(0.25 * ball.radius) * eye.pixel_growth;
     let texel = (0.5 * (2.0 * (TEXEL_PIXELS * pixel).log2()).ceil()).exp2();
     let most =
-        shot.settings.size.map(f64::from).iter().product::<f64>().max(LEAST_TEXELS / f64::from(shot.stride).powi(2));
+        shot.settings.size.map(f64::from).iter().product::<f64>().max(MIN_TEXELS / f64::from(shot.stride).powi(2));
     // With no surface, the picture itself is as coarse as the media need.
     let widening = if has_surface { 1.0 } else { f64::from(MEDIUM_STRIDE) };
     let (texel, most) = (texel * widening, most / widening.powi(2));
@@ -78,7 +78,7 @@ fn axes_along(forward: DVec3) -> DMat3 {
 }
 
 /// The corners of the part of the camera's view in which the ball lies.
-fn seen_corners(Shot { viewpoint: eye, settings, .. }: &Shot, ball: Extent) -> [DVec3; 8] {
+fn seen_corners(Shot { viewpoint: eye, settings, .. }: &Shot, ball: BoundingSphere) -> [DVec3; 8] {
     std::array::from_fn(|index| {
         let side = corner(index).as_dvec3() - 0.5;
         let depth = (ball.depth(eye) + 2.0 * side.z * ball.radius).max(0.0);
@@ -88,7 +88,13 @@ fn seen_corners(Shot { viewpoint: eye, settings, .. }: &Shot, ball: Extent) -> [
     })
 }
 
-fn from_sun(axes: DMat3, shot: &Shot, ball: Extent, mut texel: f64, most: f64) -> Option<(Viewpoint, [u32; 2])> {
+fn from_sun(
+    axes: DMat3,
+    shot: &Shot,
+    ball: BoundingSphere,
+    mut texel: f64,
+    most: f64,
+) -> Option<(Viewpoint, [u32; 2])> {
     let centre = axes.transpose() * ball.centre;
     let (mut low, mut high) = (centre.truncate() - ball.radius, centre.truncate() + ball.radius);
     if shot.settings.ground.is_none() {
@@ -105,7 +111,7 @@ fn from_sun(axes: DMat3, shot: &Shot, ball: Extent, mut texel: f64, most: f64) -
 }
 
 /// One view of the ball, or the six faces of a cube if the light is in it or near it.
-fn from_point(eye: DVec3, ball: Extent, texel: f64, most: f64) -> Vec<(Viewpoint, [u32; 2])> {
+fn from_point(eye: DVec3, ball: BoundingSphere, texel: f64, most: f64) -> Vec<(Viewpoint, [u32; 2])> {
     let view = |forward: DVec3, slope: f64, distance: f64, most: f64| {
         let side = (2.0 * slope * distance / texel).min(most.sqrt()).clamp(8.0, 0.9 * f64::from(MAX_SIDE)).ceil();
         let viewpoint = Viewpoint { eye, axes: axes_along(forward), pixel_size: 0.0, pixel_growth: 2.0 * slope / side };

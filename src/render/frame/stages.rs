@@ -3,11 +3,10 @@
 use super::Engine;
 use crate::Result;
 use crate::render::abi::{
-    BATCH_CONTROLS, BATCH_TETS, BATCH_VERTICES, Frame, GOAL_LIT, GOAL_SHADOW, Lighting, PIPELINE_DIRECT, Rect,
-    VIEW_MODEL,
+    BATCH_JOINTS, BATCH_TETS, BATCH_VERTICES, Frame, GOAL_LIT, GOAL_SHADOW, Lighting, PIPELINE_DIRECT, Rect, VIEW_MODEL,
 };
 use crate::render::device::{Kernel, tiles_in};
-use crate::volume::Layer;
+use crate::volume::MatterKind;
 
 impl Engine {
     /// The stages from `pose` to `raster`. Without a cage they have no items.
@@ -21,14 +20,14 @@ impl Engine {
         let batches = |is_needed: bool| if is_needed { frame.geometry.batch_capacity } else { 0 };
         let stages: [&[(Kernel, u32)]; 4] = [
             &[
-                (Kernel::Place, if has_cage { self.subject.instances() } else { 0 }),
-                (Kernel::Control, BATCH_CONTROLS * batches(self.geometry.is_rigged)),
+                (Kernel::Place, if has_cage { self.scene.instances() } else { 0 }),
+                (Kernel::PoseJoint, BATCH_JOINTS * batches(self.geometry.is_rigged)),
                 (Kernel::Pose, BATCH_VERTICES * batches(true)),
             ],
             &[
                 (Kernel::Extrude, BATCH_VERTICES * batches(self.geometry.has_shell)),
-                (Kernel::PlaceJoint, BATCH_VERTICES * batches(self.geometry.is_solid)),
-                (Kernel::Follow, BATCH_VERTICES * batches(self.geometry.is_solid)),
+                (Kernel::FitTangents, BATCH_VERTICES * batches(self.geometry.is_solid)),
+                (Kernel::DeformLattice, BATCH_VERTICES * batches(self.geometry.is_solid)),
             ],
             &[(Kernel::Setup, BATCH_TETS * batches(true))],
             &[if has_cage {
@@ -53,7 +52,7 @@ impl Engine {
         }
         if is_debug {
             self.launch_pixels(Kernel::DebugView, frame, window)?;
-        } else if self.cache.holds(Layer::Medium) {
+        } else if self.cache.holds(MatterKind::Medium) {
             self.launch_pixels(self.medium_kernel(frame), frame, thinned(window, march.transmittance.stride.max(1)))?;
         }
         if march.goal == GOAL_LIT && frame.lighting.has_ground != 0 {
@@ -74,10 +73,10 @@ impl Engine {
     }
 
     fn medium_kernel(&self, frame: &Frame) -> Kernel {
-        let (march, look) = (&frame.march, self.subject.actors[0].role.volume.look());
-        let is_scalar = march.lone.is_scalar != 0;
+        let (march, classifier) = (&frame.march, self.scene.models[0].desc.volume.classifier());
+        let is_scalar = march.single.is_scalar != 0;
         let [unlit, lit, shadow] =
-            if is_general(frame) || march.has_cubic_media != 0 || (is_scalar && look.has_color_channels()) {
+            if is_general(frame) || march.has_cubic_media != 0 || (is_scalar && classifier.has_color_channels()) {
                 [Kernel::MediumGeneral, Kernel::MediumLitGeneral, Kernel::MediumShadowGeneral]
             } else if is_scalar {
                 [Kernel::Scalars, Kernel::ScalarsLit, Kernel::ScalarsShadow]
@@ -94,13 +93,15 @@ impl Engine {
 
 /// The kernels for one instance are also made for the usual lights: two suns, of which only the first casts shadows.
 fn is_general(frame: &Frame) -> bool {
-    let Lighting { lamps, lamp_count, .. } = frame.lighting;
-    frame.march.crowded != 0 || lamp_count > 2 || lamps[0].is_point + lamps[1].is_point + lamps[1].map_count > 0
+    let Lighting { lights, light_count, .. } = frame.lighting;
+    frame.march.is_instanced != 0
+        || light_count > 2
+        || lights[0].is_point + lights[1].is_point + lights[1].map_count > 0
 }
 
 fn surface_kernel(frame: &Frame, is_debug: bool) -> Kernel {
     let march = &frame.march;
-    let is_general = is_debug || is_general(frame) || march.lone.nearest != 0 || march.lone.emits != 0;
+    let is_general = is_debug || is_general(frame) || march.single.nearest != 0 || march.single.emits != 0;
     match (march.goal, is_general) {
         (GOAL_SHADOW, false) => Kernel::SurfaceShadow,
         (GOAL_SHADOW, true) => Kernel::SurfaceShadowGeneral,

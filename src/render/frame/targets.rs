@@ -8,14 +8,14 @@ use crate::render::device::{Buffer, Device};
 use crate::{Error, Result};
 
 /// A pass that needs more fragments or jobs than this is split, which bounds the A-buffer to about 2.5 GB.
-const MOST_FRAGMENTS: u64 = 1 << 26;
-const MOST_JOBS: u64 = 1 << 24;
+const MAX_FRAGMENTS: u64 = 1 << 26;
+const MAX_JOBS: u64 = 1 << 24;
 /// A depth beyond this is the kernels' `FAR`.
 pub(super) const NOTHING: f32 = 1e29;
 
 /// Whether a pass fitted its lists.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Room {
+pub(super) enum Capacity {
     Enough,
     /// A list was too short, and has grown.
     Grown,
@@ -107,20 +107,20 @@ impl Targets {
     }
 
     /// Grows the lists that a pass overran, with a quarter to spare for the next frames.
-    pub fn grow_for(&mut self, device: &dyn Device, counters: &Counters) -> Room {
+    pub fn grow_for(&mut self, device: &dyn Device, counters: &Counters) -> Capacity {
         let most = |count: fn(&Shard) -> u64| counters.shards.iter().map(count).fold(0, u64::max) * u64::from(SHARDS);
         let (jobs, fragments) =
             (most(|shard| shard.jobs), most(|shard| shard.fragment_batches) * u64::from(FRAGMENT_BATCH));
         let (need_jobs, need_fragments) = (jobs > self.jobs.len() as u64, fragments > self.fragments.len() as u64);
         if !need_jobs && !need_fragments {
-            return Room::Enough;
+            return Capacity::Enough;
         }
         let roomy = |needed: bool, count: u64| if needed { (count + count / 4) as usize } else { 0 };
-        let grown = jobs <= MOST_JOBS
-            && fragments <= MOST_FRAGMENTS
+        let grown = jobs <= MAX_JOBS
+            && fragments <= MAX_FRAGMENTS
             && self.jobs.reserve(device, roomy(need_jobs, jobs)).is_ok()
             && self.fragments.reserve(device, roomy(need_fragments, fragments)).is_ok();
-        if grown { Room::Grown } else { Room::Exhausted }
+        if grown { Capacity::Grown } else { Capacity::Exhausted }
     }
 
     /// The picture's size.

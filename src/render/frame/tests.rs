@@ -71,7 +71,7 @@ fn bricks_that_a_failed_frame_asked_for_are_asked_for_again() {
     let shot = Shot { viewpoint, time: 0.0, settings, stride: 1, medium_stride: 1, sample: 0 };
     // The cache is too small for the view, so it also evicts.
     let engine = |countdown: &Arc<AtomicI64>| {
-        Engine::on(Box::new(Faulty(Cpu::new(), countdown.clone())), Some(1 << 20), &scene.cast()).unwrap()
+        Engine::on(Box::new(Faulty(Cpu::new(), countdown.clone())), Some(1 << 20), &scene.describe()).unwrap()
     };
     let picture = |engine: &mut Engine| engine.draw(&shot, Purpose::Saved).and_then(|_| engine.picture());
     let expected = picture(&mut engine(&Arc::new(AtomicI64::new(-1)))).unwrap();

@@ -4,51 +4,51 @@ use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3};
 
 use super::motion::{Motion, about};
-use crate::cage::{Bindings, Cage, Distant, Face, Lattice, Level, Shape, Thickness, Tier};
+use crate::cage::{Bindings, Cage, Distant, Face, Lattice, Level, Shape, TetMesh, Thickness};
 use crate::mesh::Rigged;
 use crate::render::abi::{
     self, BORDER_NEXT, BORDER_PREVIOUS, CAGE_PLAIN, CAGE_SHELL, CAGE_SOLID, FanCorner, NONE, Offsets, Spoke, TetLinks,
     Vec3,
 };
-use crate::render::device::arena::Store;
+use crate::render::device::arena::Arena;
 use crate::render::view_space::{narrow, voxel_from_world};
 use crate::volume::corner;
 use crate::{Layout, Result};
 
-pub(super) fn levels(store: &mut Store, cage: &Cage, layout: &Layout, motion: &Motion) -> Result<Vec<abi::Level>> {
-    let (to_voxels, points) = (voxel_from_world(layout), motion.skin_points(store)?);
+pub(super) fn levels(arena: &mut Arena, cage: &Cage, layout: &Layout, motion: &Motion) -> Result<Vec<abi::Level>> {
+    let (to_voxels, points) = (voxel_from_world(layout), motion.base_points(arena)?);
     let in_voxels = |&position: &DVec3| narrow(to_voxels.transform_point3(position));
     let shell = abi::Shell {
-        fan_starts: store.starts(cage.skin.fans.iter().map(Vec::len))?,
-        fans: store.with(fans(cage))?,
-        rest: store.with(cage.skin.rest.iter().map(in_voxels))?,
+        fan_starts: arena.starts(cage.base_mesh.fans.iter().map(Vec::len))?,
+        fans: arena.with(fans(cage))?,
+        rest: arena.with(cage.base_mesh.rest.iter().map(in_voxels))?,
         ..Zeroable::zeroed()
     };
-    let joints = cage.lattice().map(|lattice| joints(store, cage, lattice, to_voxels)).transpose()?;
+    let tangent_frames = cage.lattice().map(|lattice| tangent_frames(arena, cage, lattice, to_voxels)).transpose()?;
     let mut levels = Vec::new();
-    for (index, tier) in cage.tiers.iter().enumerate() {
-        let members: Vec<&Level> = cage.levels.iter().filter(|level| level.tier == index).collect();
+    for (index, tet_mesh) in cage.tet_meshes.iter().enumerate() {
+        let members: Vec<&Level> = cage.levels.iter().filter(|level| level.tet_mesh == index).collect();
         let mask = |tet: usize| members.iter().rev().fold(0, |mask, level| mask << 1 | u32::from(level.occupied[tet]));
         let mut shared = abi::Level {
             points,
-            links: store.with(links(tier))?,
-            masks: store.with((0..tier.tets.len()).map(mask))?,
-            tet_count: tier.tets.len() as u32,
+            links: arena.with(links(tet_mesh))?,
+            masks: arena.with((0..tet_mesh.tets.len()).map(mask))?,
+            tet_count: tet_mesh.tets.len() as u32,
             kind: CAGE_SHELL,
             ..Zeroable::zeroed()
         };
-        if let Some((lattice, joints)) = cage.lattice().zip(joints) {
+        if let Some((lattice, tangent_frames)) = cage.lattice().zip(tangent_frames) {
             shared.kind = CAGE_SOLID;
-            shared.lattice = bound(store, &lattice.bindings[index], joints)?;
+            shared.lattice = bound(arena, &lattice.bindings[index], tangent_frames)?;
         } else if let Shape::Mapped { corners, .. } = &cage.shape {
-            shared.corners = store.with(corners.as_flattened().iter().copied().map(narrow))?;
+            shared.corners = arena.with(corners.as_flattened().iter().copied().map(narrow))?;
         }
         for (bit, level) in members.iter().enumerate() {
             let ranges = level.ranges.iter().flatten().map(|range| abi::ValueRange { min: range.min, max: range.max });
             levels.push(abi::Level {
-                shell: abi::Shell { offsets: store.with(offsets(cage, levels.len()))?, ..shell },
-                rest: store.with(level.rest.iter().map(in_voxels))?,
-                ranges: store.with(ranges)?,
+                shell: abi::Shell { offsets: arena.with(offsets(cage, levels.len()))?, ..shell },
+                rest: arena.with(level.rest.iter().map(in_voxels))?,
+                ranges: arena.with(ranges)?,
                 vertex_count: level.rest.len() as u32,
                 bit: 1 << bit,
                 ..shared
@@ -59,13 +59,18 @@ pub(super) fn levels(store: &mut Store, cage: &Cage, layout: &Layout, motion: &M
 }
 
 /// A cage whose vertices are the points themselves. `rest` has them in voxel space.
-fn plain(store: &mut Store, tier: &Tier, rest: impl Iterator<Item = DVec3>, points: abi::Points) -> Result<abi::Level> {
+fn plain(
+    arena: &mut Arena,
+    tet_mesh: &TetMesh,
+    rest: impl Iterator<Item = DVec3>,
+    points: abi::Points,
+) -> Result<abi::Level> {
     Ok(abi::Level {
         points,
-        links: store.with(links(tier))?,
-        masks: store.with(vec![1; tier.tets.len()])?,
-        rest: store.with(rest.map(narrow))?,
-        tet_count: tier.tets.len() as u32,
+        links: arena.with(links(tet_mesh))?,
+        masks: arena.with(vec![1; tet_mesh.tets.len()])?,
+        rest: arena.with(rest.map(narrow))?,
+        tet_count: tet_mesh.tets.len() as u32,
         vertex_count: points.count,
         bit: 1,
         kind: CAGE_PLAIN,
@@ -74,34 +79,34 @@ fn plain(store: &mut Store, tier: &Tier, rest: impl Iterator<Item = DVec3>, poin
 }
 
 /// The volume's box with room for each level's filter, stored about `centre`.
-pub(super) fn boxes(store: &mut Store, layout: &Layout, centre: DVec3) -> Result<Vec<abi::Level>> {
-    let (tier, world_from_voxel) = (Tier::of_box(), voxel_from_world(layout).inverse());
+pub(super) fn boxes(arena: &mut Arena, layout: &Layout, centre: DVec3) -> Result<Vec<abi::Level>> {
+    let (tet_mesh, world_from_voxel) = (TetMesh::of_box(), voxel_from_world(layout).inverse());
     let level = |level: u32| {
         let side = f64::from(1 << level);
         let size = (layout.size().as_dvec3() / side).ceil() * side + side;
         let rest = (0..8).map(|index| corner(index).as_dvec3() * size - 0.5 * side);
         let placed: Vec<DVec3> = rest.clone().map(|at| world_from_voxel.transform_point3(at)).collect();
-        let points = abi::Points { poses: store.with(about(&placed, centre))?, count: 8, ..Zeroable::zeroed() };
-        plain(store, &tier, rest, points)
+        let points = abi::Points { poses: arena.with(about(&placed, centre))?, count: 8, ..Zeroable::zeroed() };
+        plain(arena, &tet_mesh, rest, points)
     };
     (0..=layout.coarsest_level()).map(level).collect()
 }
 
 /// Puts the distant lattices in the place of their levels.
 pub(super) fn coarsen(
-    store: &mut Store,
+    arena: &mut Arena,
     levels: &mut [abi::Level],
     (cage, distant): (&Cage, &Distant),
     layout: &Layout,
     motion: &Motion,
 ) -> Result<()> {
     for lattice in &distant.lattices {
-        let follow = |skin: &[DVec3]| distant.follow(cage, lattice, skin);
+        let follow = |base_mesh: &[DVec3]| distant.follow(cage, lattice, base_mesh);
         let rigged = |rigged: &Rigged| {
             let bound = follow(motion.bind_pose()).into_iter().zip(&lattice.bindings.0);
             let taps = |vertex: u32, share: f64| {
                 rigged
-                    .taps(cage.skin.sources[vertex as usize])
+                    .taps(cage.base_mesh.sources[vertex as usize])
                     .into_iter()
                     .map(move |(point, weight)| (point, share * weight))
             };
@@ -111,15 +116,15 @@ pub(super) fn coarsen(
                 })
                 .collect()
         };
-        let points = motion.points(store, follow, rigged)?;
+        let points = motion.points(arena, follow, rigged)?;
         let rest = lattice.rest.iter().map(|&at| voxel_from_world(layout).transform_point3(at));
-        levels[lattice.level as usize] = plain(store, &lattice.tier, rest, points)?;
+        levels[lattice.level as usize] = plain(arena, &lattice.tet_mesh, rest, points)?;
     }
     Ok(())
 }
 
 fn fans(cage: &Cage) -> impl Iterator<Item = FanCorner> {
-    cage.skin.fans.iter().flatten().map(|corner| FanCorner {
+    cage.base_mesh.fans.iter().flatten().map(|corner| FanCorner {
         next: corner.next,
         previous: corner.previous,
         borders: u32::from(corner.borders[0]) * BORDER_NEXT + u32::from(corner.borders[1]) * BORDER_PREVIOUS,
@@ -127,7 +132,7 @@ fn fans(cage: &Cage) -> impl Iterator<Item = FanCorner> {
 }
 
 fn offsets(cage: &Cage, level: usize) -> impl Iterator<Item = Offsets> {
-    cage.skin.slivers.iter().enumerate().map(move |(vertex, &sliver)| {
+    cage.base_mesh.slivers.iter().enumerate().map(move |(vertex, &sliver)| {
         let Thickness { inner, outer, rim } = match &cage.shape {
             Shape::Shell { thickness } => thickness[level][vertex],
             Shape::Mapped { thickness, .. } => thickness[vertex],
@@ -137,27 +142,27 @@ fn offsets(cage: &Cage, level: usize) -> impl Iterator<Item = Offsets> {
     })
 }
 
-fn links(tier: &Tier) -> impl Iterator<Item = TetLinks> {
+fn links(tet_mesh: &TetMesh) -> impl Iterator<Item = TetLinks> {
     let link = |face: Option<Face>| face.map_or(NONE, |face| 4 * face.tet + face.index);
-    let tets = tier.tets.iter().zip(&tier.neighbours);
+    let tets = tet_mesh.tets.iter().zip(&tet_mesh.neighbours);
     tets.map(move |(&vertices, neighbours)| TetLinks { vertices, neighbours: neighbours.map(link) })
 }
 
-/// The part of a lattice that all its tiers share.
-fn joints(store: &mut Store, cage: &Cage, lattice: &Lattice, to_voxels: DAffine3) -> Result<abi::Lattice> {
-    let spokes = lattice.joints.spokes.iter().flatten().flatten();
+/// The part of a lattice that all its meshes of tetrahedra share.
+fn tangent_frames(arena: &mut Arena, cage: &Cage, lattice: &Lattice, to_voxels: DAffine3) -> Result<abi::Lattice> {
+    let spokes = lattice.tangent_frames.spokes.iter().flatten().flatten();
     let scale = to_voxels.matrix3.determinant().abs().cbrt();
     let in_voxels =
         |axis: [f64; 3]| -> Vec3 { narrow(to_voxels.matrix3 * DVec3::from(axis).normalize_or_zero() / scale) };
-    let rest = lattice.joints.posed(&cage.skin, &cage.skin.rest);
+    let rest = lattice.tangent_frames.posed(&cage.base_mesh, &cage.base_mesh.rest);
     Ok(abi::Lattice {
-        spokes: store.with(spokes.map(|spoke| Spoke { along: spoke.x as f32, across: spoke.y as f32 }))?,
-        rest_axes: store.with(rest.iter().flat_map(|joint| joint.axes.to_cols_array_2d().map(in_voxels)))?,
+        spokes: arena.with(spokes.map(|spoke| Spoke { along: spoke.x as f32, across: spoke.y as f32 }))?,
+        rest_axes: arena.with(rest.iter().flat_map(|tangents| tangents.axes.to_cols_array_2d().map(in_voxels)))?,
         ..Zeroable::zeroed()
     })
 }
 
-fn bound(store: &mut Store, bindings: &Bindings, joints: abi::Lattice) -> Result<abi::Lattice> {
+fn bound(arena: &mut Arena, bindings: &Bindings, tangent_frames: abi::Lattice) -> Result<abi::Lattice> {
     let influences = bindings.0.iter().flatten();
     let influences = influences.map(|influence| abi::Influence {
         vertex: influence.vertex,
@@ -165,8 +170,8 @@ fn bound(store: &mut Store, bindings: &Bindings, joints: abi::Lattice) -> Result
         offset: narrow(influence.offset),
     });
     Ok(abi::Lattice {
-        starts: store.starts(bindings.0.iter().map(Vec::len))?,
-        influences: store.with(influences)?,
-        ..joints
+        starts: arena.starts(bindings.0.iter().map(Vec::len))?,
+        influences: arena.with(influences)?,
+        ..tangent_frames
     })
 }

@@ -6,5 +6,5 @@ mod motion;
 mod rig;
 mod scene;
 
-pub(crate) use self::scene::Cast;
-pub(super) use self::scene::Subject;
+pub(super) use self::scene::DeviceScene;
+pub(crate) use self::scene::SceneDesc;

@@ -12,31 +12,32 @@ use crate::mesh::Rigged;
 use crate::mesh::rig::{Point, Reach};
 use crate::render::abi::{self, CLIP_FIRST, PoseKey, Vec3};
 use crate::render::device::Buffer;
-use crate::render::device::arena::Store;
-use crate::render::view_space::{Extent, narrow};
+use crate::render::device::arena::Arena;
+use crate::render::view_space::{BoundingSphere, narrow};
 use crate::{Bounds, Result};
 
 /// The most memory that the poses of a streamed sequence take, however long it is.
-const MOST_BYTES: usize = 32 << 20;
+const MAX_BYTES: usize = 32 << 20;
 /// A rig's clip gets this many balls a second, but no more than this in all. Each is fitted to several poses.
 const BALLS_A_SECOND: f64 = 12.0;
-const MOST_BALLS: usize = 512;
+const MAX_BALLS: usize = 512;
 const POSES_A_BALL: usize = 6;
 
-pub(crate) fn key(time: f64, extent: Extent, pose: u32) -> PoseKey {
-    let (centre, radius, scale) = (bytemuck::cast(extent.centre), extent.radius as f32, extent.scale as f32);
+pub(crate) fn key(time: f64, sphere: BoundingSphere, pose: u32) -> PoseKey {
+    let (centre, radius, scale) = (bytemuck::cast(sphere.centre), sphere.radius as f32, sphere.scale as f32);
     PoseKey { time, centre, radius, scale, poses: [pose; 2], ..PoseKey::zeroed() }
 }
 
-pub(crate) fn extent(key: &PoseKey) -> Extent {
-    Extent { centre: bytemuck::cast(key.centre), radius: key.radius.into(), scale: key.scale.into() }
+pub(crate) fn sphere(key: &PoseKey) -> BoundingSphere {
+    BoundingSphere { centre: bytemuck::cast(key.centre), radius: key.radius.into(), scale: key.scale.into() }
 }
 
 /// A share of the way from one key to another.
 fn blend(from: &PoseKey, to: &PoseKey, share: f64) -> PoseKey {
-    let (a, b, mix) = (extent(from), extent(to), |a: f64, b: f64| a + (b - a) * share);
+    let (a, b, mix) = (sphere(from), sphere(to), |a: f64, b: f64| a + (b - a) * share);
     let centre = a.centre.lerp(b.centre, share);
-    let between = key(from.time, Extent { centre, radius: mix(a.radius, b.radius), scale: mix(a.scale, b.scale) }, 0);
+    let between =
+        key(from.time, BoundingSphere { centre, radius: mix(a.radius, b.radius), scale: mix(a.scale, b.scale) }, 0);
     PoseKey { poses: [from.poses[0], to.poses[0]], weight: share as f32, ..between }
 }
 
@@ -48,8 +49,8 @@ pub(crate) struct Clip {
 }
 
 impl Clip {
-    pub fn new(store: &mut Store, keys: Vec<PoseKey>) -> Result<Self> {
-        let params = abi::Clip { keys: store.with(keys.clone())?, key_count: keys.len() as u32, ..Zeroable::zeroed() };
+    pub fn new(arena: &mut Arena, keys: Vec<PoseKey>) -> Result<Self> {
+        let params = abi::Clip { keys: arena.with(keys.clone())?, key_count: keys.len() as u32, ..Zeroable::zeroed() };
         Ok(Self { params, keys })
     }
 
@@ -79,73 +80,73 @@ pub(crate) struct Motion {
     deformer: Deformer,
     /// From the rest pose's on.
     pub clips: Vec<Clip>,
-    /// The skin's vertices in each stored pose that never changes, and the centre about which it is stored.
+    /// The base mesh's vertices in each stored pose that never changes, and the centre about which it is stored.
     stored: Vec<(Vec<DVec3>, DVec3)>,
     stream: Option<Stream>,
-    rest_girth: f64,
+    rest_edge_length_sum: f64,
     /// The farthest that the finest cage reaches from the mesh, at rest.
     reach: f64,
 }
 
 impl Motion {
     /// Only the clips that `is_used` are prepared. A sequence that `streams` keeps few frames on the device.
-    pub fn new(store: &mut Store, deformer: &Deformer, is_used: impl Fn(u32) -> bool, streams: bool) -> Result<Self> {
+    pub fn new(arena: &mut Arena, deformer: &Deformer, is_used: impl Fn(u32) -> bool, streams: bool) -> Result<Self> {
         let Deformer { animation, cage, .. } = deformer;
-        let (rest_girth, reach) = (cage.skin.total_girth(&cage.skin.rest), cage.reach());
+        let (rest_edge_length_sum, reach) = (cage.base_mesh.edge_length_sum(&cage.base_mesh.rest), cage.reach());
         let (clips, stored) = Default::default();
-        let mut motion = Self { deformer: deformer.clone(), clips, stored, stream: None, rest_girth, reach };
-        let rest = motion.keep(0.0, cage.skin.rest.clone());
-        motion.clips.push(Clip::new(store, vec![rest])?);
+        let mut motion = Self { deformer: deformer.clone(), clips, stored, stream: None, rest_edge_length_sum, reach };
+        let rest = motion.keep(0.0, cage.base_mesh.rest.clone());
+        motion.clips.push(Clip::new(arena, vec![rest])?);
         match animation.rigged() {
-            Some(rigged) => motion.add_rig(store, rigged, is_used)?,
-            None => motion.add_sequence(store, streams)?,
+            Some(rigged) => motion.add_rig(arena, rigged, is_used)?,
+            None => motion.add_sequence(arena, streams)?,
         }
         Ok(motion)
     }
 
-    fn extent_of(&self, positions: &[DVec3]) -> Extent {
+    fn extent_of(&self, positions: &[DVec3]) -> BoundingSphere {
         let centre = positions.iter().sum::<DVec3>() / positions.len() as f64;
-        let scale = self.deformer.cage.skin.total_girth(positions) / self.rest_girth;
+        let scale = self.deformer.cage.base_mesh.edge_length_sum(positions) / self.rest_edge_length_sum;
         let radius = positions.iter().map(|position| position.distance(centre)).fold(0.0, f64::max);
-        Extent { centre, radius: radius + scale * self.reach, scale }
+        BoundingSphere { centre, radius: radius + scale * self.reach, scale }
     }
 
     fn keep(&mut self, time: f64, positions: Vec<DVec3>) -> PoseKey {
-        let extent = self.extent_of(&positions);
-        self.stored.push((positions, extent.centre));
-        key(time, extent, self.stored.len() as u32 - 1)
+        let sphere = self.extent_of(&positions);
+        self.stored.push((positions, sphere.centre));
+        key(time, sphere, self.stored.len() as u32 - 1)
     }
 
-    fn add_sequence(&mut self, store: &mut Store, streams: bool) -> Result<()> {
+    fn add_sequence(&mut self, arena: &mut Arena, streams: bool) -> Result<()> {
         let Deformer { animation, cage, .. } = self.deformer.clone();
         let [start, end] = animation.span();
         let period = end - start + animation.fps().recip();
         let mut clip = self.clips[0].clone();
         if streams {
             let (rest, centre) = &self.stored[0];
-            let count = (MOST_BYTES / (rest.len() * size_of::<Vec3>())).min(animation.frames().len()).max(2);
+            let count = (MAX_BYTES / (rest.len() * size_of::<Vec3>())).min(animation.frames().len()).max(2);
             // The first frame has a place of its own, as a loop blends into it from the last.
-            let mut poses = Buffer::zeroed(store.device, (count + 2) * rest.len())?;
+            let mut poses = Buffer::zeroed(arena.device, (count + 2) * rest.len())?;
             poses.write(0, &about(rest, *centre))?;
-            let stream = Stream { poses, places: vec![None; count + 1], key: Buffer::zeroed(store.device, 1)? };
-            store.kept.bytes += stream.poses.bytes();
+            let stream = Stream { poses, places: vec![None; count + 1], key: Buffer::zeroed(arena.device, 1)? };
+            arena.allocations.bytes += stream.poses.bytes();
             (clip.params.keys, self.stream) = (stream.key.at(0), Some(stream));
         } else {
             let frames = animation.frames().par_iter().enumerate();
-            let poses = frames.map(|(index, &frame)| Ok((frame, cage.skin.select(&animation.pose(index)?))));
+            let poses = frames.map(|(index, &frame)| Ok((frame, cage.base_mesh.select(&animation.pose(index)?))));
             let poses = poses.collect::<Result<Vec<_>>>()?.into_iter();
             let mut keys: Vec<_> = poses.map(|(frame, pose)| self.keep(frame as f64 / animation.fps(), pose)).collect();
             keys.push(PoseKey { time: start + period, ..keys[0] });
-            clip = Clip::new(store, keys)?;
+            clip = Clip::new(arena, keys)?;
         }
         (clip.params.start, clip.params.end, clip.params.period) = (start, end, period);
         self.clips.push(clip);
         Ok(())
     }
 
-    fn add_rig(&mut self, store: &mut Store, rigged: &Rigged, is_used: impl Fn(u32) -> bool) -> Result<()> {
-        let (rig, skin) = (&rigged.rig, &self.deformer.cage.skin);
-        let bound = skin.select(&rigged.bind_pose());
+    fn add_rig(&mut self, arena: &mut Arena, rigged: &Rigged, is_used: impl Fn(u32) -> bool) -> Result<()> {
+        let (rig, base_mesh) = (&rigged.rig, &self.deformer.cage.base_mesh);
+        let bound = base_mesh.select(&rigged.bind_pose());
         let (reach, bind_scale) = (Reach::new(rig), self.extent_of(&bound).scale);
         self.stored.push((bound, rig.centre));
         for index in 0..rig.clips.len().max(1) {
@@ -155,10 +156,10 @@ impl Motion {
             }
             let rig_clip = (index < rig.clips.len()).then_some(index);
             let [start, end] = rigged.span_of(rig_clip);
-            let mut clip = Clip::new(store, self.balls(rigged, &reach, rig_clip, bind_scale))?;
+            let mut clip = Clip::new(arena, self.balls(rigged, &reach, rig_clip, bind_scale))?;
             // Waves repeat by themselves, each at its own rate.
             let period = if rig.waves.is_empty() { end - start } else { 0.0 };
-            let tracks = rig::tracks(store, rig, rig_clip)?;
+            let tracks = rig::tracks(arena, rig, rig_clip)?;
             clip.params = abi::Clip { tracks, start, end: f64::MAX, period, is_rigged: 1, ..clip.params };
             self.clips.push(clip);
         }
@@ -172,7 +173,7 @@ impl Motion {
         keyed.sort_by(f64::total_cmp);
         keyed.dedup();
         let (start, length) = (keyed[0], keyed[keyed.len() - 1] - keyed[0]);
-        let count = ((length * BALLS_A_SECOND).ceil() as usize).clamp(1, MOST_BALLS);
+        let count = ((length * BALLS_A_SECOND).ceil() as usize).clamp(1, MAX_BALLS);
         let (step, thickness) = (length / count as f64, self.reach);
         let ball = |index: usize| {
             let time = start + step * index as f64;
@@ -183,43 +184,43 @@ impl Motion {
             let centre = Bounds::around(corners.iter().flatten().copied()).centre();
             let radius = corners.iter().flatten().map(|corner| corner.distance(centre)).fold(0.0, f64::max);
             let scale = (bind_scale * scales[POSES_A_BALL / 2]).max(1e-6);
-            key(time, Extent { centre, radius: radius + scale * thickness, scale }, 1)
+            key(time, BoundingSphere { centre, radius: radius + scale * thickness, scale }, 1)
         };
         (0..=count).into_par_iter().map(ball).collect()
     }
 
-    /// The skin's vertices, as stage `pose` takes them.
-    pub fn skin_points(&self, store: &mut Store) -> Result<abi::Points> {
-        let sources = &self.deformer.cage.skin.sources;
+    /// The base mesh's vertices, as stage `pose` takes them.
+    pub fn base_points(&self, arena: &mut Arena) -> Result<abi::Points> {
+        let sources = &self.deformer.cage.base_mesh.sources;
         let rigged = |Rigged { rig, stencil, .. }: &Rigged| match stencil {
             Some(_) => rig.points.clone(),
             None => sources.iter().map(|&at| rig.points[at as usize].clone()).collect(),
         };
-        let mut points = self.points(store, <[DVec3]>::to_vec, rigged)?;
+        let mut points = self.points(arena, <[DVec3]>::to_vec, rigged)?;
         if let Some(rigged) = self.deformer.animation.rigged().filter(|rigged| rigged.stencil.is_some()) {
-            points = rig::with_taps(store, points, rigged, sources)?;
+            points = rig::with_taps(arena, points, rigged, sources)?;
         }
         Ok(abi::Points { poses: self.stream.as_ref().map_or(points.poses, |stream| stream.poses.at(0)), ..points })
     }
 
-    /// Points that `follow` the skin's vertices. `rigged` says how a rig moves them.
+    /// Points that `follow` the base mesh's vertices. `rigged` says how a rig moves them.
     pub fn points(
         &self,
-        store: &mut Store,
+        arena: &mut Arena,
         follow: impl Fn(&[DVec3]) -> Vec<DVec3> + Sync,
         rigged: impl FnOnce(&Rigged) -> Vec<Point>,
     ) -> Result<abi::Points> {
         let poses: Vec<Vec<Vec3>> =
-            self.stored.par_iter().map(|(skin, centre)| about(&follow(skin), *centre)).collect();
-        let moved = self.deformer.animation.rigged().map(|mesh| rig::points(store, &rigged(mesh))).transpose()?;
+            self.stored.par_iter().map(|(base_mesh, centre)| about(&follow(base_mesh), *centre)).collect();
+        let moved = self.deformer.animation.rigged().map(|mesh| rig::points(arena, &rigged(mesh))).transpose()?;
         Ok(abi::Points {
             count: poses[0].len() as u32,
-            poses: store.with(poses.concat())?,
+            poses: arena.with(poses.concat())?,
             ..moved.unwrap_or(Zeroable::zeroed())
         })
     }
 
-    /// The skin's vertices in a rig's bind pose.
+    /// The base mesh's vertices in a rig's bind pose.
     pub fn bind_pose(&self) -> &[DVec3] {
         &self.stored[1].0
     }
@@ -245,10 +246,10 @@ impl Motion {
         if let Some((_, key)) = stream.places[place].filter(|&(resident, _)| resident == frame) {
             return Ok(key);
         }
-        let positions = self.deformer.cage.skin.select(&self.deformer.animation.pose(frame)?);
-        let extent = self.extent_of(&positions);
-        stream.poses.write((1 + place) * positions.len(), &about(&positions, extent.centre))?;
-        Ok(stream.places[place].insert((frame, key(0.0, extent, 1 + place as u32))).1)
+        let positions = self.deformer.cage.base_mesh.select(&self.deformer.animation.pose(frame)?);
+        let sphere = self.extent_of(&positions);
+        stream.poses.write((1 + place) * positions.len(), &about(&positions, sphere.centre))?;
+        Ok(stream.places[place].insert((frame, key(0.0, sphere, 1 + place as u32))).1)
     }
 }
 

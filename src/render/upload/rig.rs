@@ -6,11 +6,11 @@ use glam::{DAffine3, DVec4};
 use crate::Result;
 use crate::mesh::Rigged;
 use crate::mesh::rig::{Interpolation, Point, Rig, Target, Track};
-use crate::render::abi::{self, Double4, Grip, KEYS_CUBIC, KEYS_LINEAR, KEYS_STEP, NONE, Ptr, Shift, Tap};
-use crate::render::device::arena::Store;
+use crate::render::abi::{self, Double4, JointWeight, KEYS_CUBIC, KEYS_LINEAR, KEYS_STEP, MorphDelta, NONE, Ptr, Tap};
+use crate::render::device::arena::Arena;
 use crate::render::view_space::{double_rows, narrow};
 
-pub(super) fn upload(store: &mut Store, rig: &Rig) -> Result<abi::Rig> {
+pub(super) fn upload(arena: &mut Arena, rig: &Rig) -> Result<abi::Rig> {
     let nodes = rig.nodes.iter().map(|node| abi::RigNode {
         fixed: double_rows(node.fixed),
         parent: node.parent.unwrap_or(NONE),
@@ -31,9 +31,9 @@ pub(super) fn upload(store: &mut Store, rig: &Rig) -> Result<abi::Rig> {
         phase: wave.phase.fract() as f32,
     });
     Ok(abi::Rig {
-        nodes: store.with(nodes)?,
-        joints: store.with(joints)?,
-        waves: store.with(waves)?,
+        nodes: arena.with(nodes)?,
+        joints: arena.with(joints)?,
+        waves: arena.with(waves)?,
         centre: bytemuck::cast(rig.centre),
         node_count: rig.nodes.len() as u32,
         joint_count: rig.joints.len() as u32,
@@ -43,7 +43,7 @@ pub(super) fn upload(store: &mut Store, rig: &Rig) -> Result<abi::Rig> {
 }
 
 /// What the clip leaves alone gets a track of one key.
-pub(super) fn tracks(store: &mut Store, rig: &Rig, clip: Option<usize>) -> Result<Ptr<abi::Track>> {
+pub(super) fn tracks(arena: &mut Arena, rig: &Rig, clip: Option<usize>) -> Result<Ptr<abi::Track>> {
     let parts = [Target::Translation, Target::Rotation, Target::Scale];
     let of_nodes = (0..rig.nodes.len() as u32).flat_map(|node| parts.map(|part| part(node)));
     let (mut times, mut values, mut places) = (Vec::new(), Vec::<DVec4>::new(), Vec::new());
@@ -54,8 +54,8 @@ pub(super) fn tracks(store: &mut Store, rig: &Rig, clip: Option<usize>) -> Resul
         times.extend_from_slice(&track.times);
         values.extend_from_slice(&track.values);
     }
-    let (times, values) = (store.with(times)?, store.with(values.into_iter().map(bytemuck::cast::<_, Double4>))?);
-    store.with(places.into_iter().map(|(first_time, first_value, count, interpolation)| abi::Track {
+    let (times, values) = (arena.with(times)?, arena.with(values.into_iter().map(bytemuck::cast::<_, Double4>))?);
+    arena.with(places.into_iter().map(|(first_time, first_value, count, interpolation)| abi::Track {
         times: times.add(first_time),
         values: values.add(first_value),
         count: count as u32,
@@ -68,32 +68,34 @@ pub(super) fn tracks(store: &mut Store, rig: &Rig, clip: Option<usize>) -> Resul
 }
 
 /// All but their poses.
-pub(super) fn points(store: &mut Store, points: &[Point]) -> Result<abi::Points> {
-    let grips = points.iter().flat_map(|point| &point.grips);
-    let shifts = points.iter().flat_map(|point| &point.shifts);
+pub(super) fn points(arena: &mut Arena, points: &[Point]) -> Result<abi::Points> {
+    let joint_weights = points.iter().flat_map(|point| &point.joint_weights);
+    let morph_deltas = points.iter().flat_map(|point| &point.morph_deltas);
     Ok(abi::Points {
-        grip_starts: store.starts(points.iter().map(|point| point.grips.len()))?,
-        grips: store.with(grips.map(|&(joint, weight)| Grip { joint, weight: weight as f32 }))?,
-        shift_starts: store.starts(points.iter().map(|point| point.shifts.len()))?,
-        shifts: store.with(shifts.map(|&(morph, by)| Shift { morph, by: narrow(by) }))?,
-        duals: store.with(points.iter().map(|point| point.dual as f32))?,
-        sways: store.with(points.iter().flat_map(|point| &point.sways).map(|&sway| sway as f32))?,
+        weight_starts: arena.starts(points.iter().map(|point| point.joint_weights.len()))?,
+        joint_weights: arena
+            .with(joint_weights.map(|&(joint, weight)| JointWeight { joint, weight: weight as f32 }))?,
+        delta_starts: arena.starts(points.iter().map(|point| point.morph_deltas.len()))?,
+        morph_deltas: arena.with(morph_deltas.map(|&(morph, by)| MorphDelta { morph, by: narrow(by) }))?,
+        duals: arena.with(points.iter().map(|point| point.dual as f32))?,
+        wave_weights: arena
+            .with(points.iter().flat_map(|point| &point.wave_weights).map(|&wave_weight| wave_weight as f32))?,
         ..Zeroable::zeroed()
     })
 }
 
 /// Points that are these vertices of a smooth mesh.
 pub(super) fn with_taps(
-    store: &mut Store,
+    arena: &mut Arena,
     points: abi::Points,
     rigged: &Rigged,
     vertices: &[u32],
 ) -> Result<abi::Points> {
     let taps: Vec<_> = vertices.iter().map(|&vertex| rigged.taps(vertex)).collect();
     Ok(abi::Points {
-        handles: store.with(rigged.rig.points.iter().map(|point| narrow(point.rest - rigged.rig.centre)))?,
-        tap_starts: store.starts(taps.iter().map(Vec::len))?,
-        taps: store.with(taps.iter().flatten().map(|&(handle, weight)| Tap { handle, weight: weight as f32 }))?,
+        handles: arena.with(rigged.rig.points.iter().map(|point| narrow(point.rest - rigged.rig.centre)))?,
+        tap_starts: arena.starts(taps.iter().map(Vec::len))?,
+        taps: arena.with(taps.iter().flatten().map(|&(handle, weight)| Tap { handle, weight: weight as f32 }))?,
         ..points
     })
 }

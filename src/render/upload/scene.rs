@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3};
 
-use super::model::{Actor, Role};
+use super::model::{DeviceModel, ModelDesc};
 use super::motion;
 use crate::cage::Deformer;
 use crate::render::abi::{
@@ -13,12 +13,14 @@ use crate::render::abi::{
     PIPELINE_WALK, Tet, TetTraits,
 };
 use crate::render::device::{Buffer, Device};
-use crate::render::view_space::{Extent, FAR_SIDE_SLACK, Grain, ViewSpace, double_rows, rows, voxel_from_world};
+use crate::render::view_space::{
+    BoundingSphere, FAR_SIDE_SLACK, ViewSpace, VoxelScale, double_rows, rows, voxel_from_world,
+};
 use crate::render::{Instance, Light, Pipeline, Settings, Shot};
 use crate::{Bounds, Filter, Result, Volume};
 
 /// A scene, as far as the renderer knows it.
-pub(crate) struct Cast<'a> {
+pub(crate) struct SceneDesc<'a> {
     pub models: Vec<(&'a Volume, Option<&'a Deformer>)>,
     /// At least one. Each names one of the models, and one of its clips.
     pub instances: &'a Arc<[Instance]>,
@@ -29,32 +31,32 @@ pub(crate) struct Cast<'a> {
     pub up: DVec3,
 }
 
-impl Cast<'_> {
+impl SceneDesc<'_> {
     pub(crate) fn volumes(&self) -> Vec<Volume> {
         self.models.iter().map(|&(volume, _)| volume.clone()).collect()
     }
 }
 
-pub(crate) struct Subject {
-    pub actors: Vec<Actor>,
-    models: Buffer<abi::Model>,
+pub(crate) struct DeviceScene {
+    pub models: Vec<DeviceModel>,
+    model_params: Buffer<abi::Model>,
     instances: Buffer<abi::Instance>,
     /// What those were made from, with the scene's bounds.
     placed: (Arc<[Instance]>, Bounds),
     /// Its transform, if there is just one.
-    lone: Option<DAffine3>,
-    grain: Grain,
-    extent: Extent,
-    /// The one tetrahedron record of a lone instance in the `direct` pipeline.
+    single: Option<DAffine3>,
+    voxel_scale: VoxelScale,
+    sphere: BoundingSphere,
+    /// The one tetrahedron record of a single instance in the `direct` pipeline.
     undeformed: Buffer<Tet>,
 }
 
-impl Subject {
-    pub fn new(device: &dyn Device, cast: &Cast, has_medium: impl Fn(usize) -> bool) -> Result<Self> {
-        let animation = |instance: &Instance| cast.models[instance.model].1.map(|deformer| &*deformer.animation);
+impl DeviceScene {
+    pub fn new(device: &dyn Device, desc: &SceneDesc, has_medium: impl Fn(usize) -> bool) -> Result<Self> {
+        let animation = |instance: &Instance| desc.models[instance.model].1.map(|deformer| &*deformer.animation);
         let instances: Vec<abi::Instance> =
-            cast.instances.iter().map(|instance| instance.params(animation(instance))).collect();
-        let actor = |(index, &(volume, deformer)): (usize, &(&Volume, Option<&Deformer>))| {
+            desc.instances.iter().map(|instance| instance.params(animation(instance))).collect();
+        let model = |(index, &(volume, deformer)): (usize, &(&Volume, Option<&Deformer>))| {
             let members: Vec<&abi::Instance> =
                 instances.iter().filter(|instance| instance.model as usize == index).collect();
             let timing = |instance: &abi::Instance| (instance.offset, instance.speed, instance.loops);
@@ -65,41 +67,43 @@ impl Subject {
             let (volume, deformer, in_step) = (volume.clone(), deformer.cloned(), in_step.map(|&&first| first));
             let (tree, has_medium) = (2 * index as u32, has_medium(index));
             let frame = deformer.as_ref().and_then(|deformer| deformer.remeshed_at(f64::MIN));
-            Actor::new(
+            DeviceModel::new(
                 device,
-                Role { volume, deformer, tree, has_medium, instances: members.len(), in_step, clips },
+                ModelDesc { volume, deformer, tree, has_medium, instances: members.len(), in_step, clips },
                 frame,
             )
         };
-        let actors = cast.models.iter().enumerate().map(actor).collect::<Result<Vec<_>>>()?;
-        let bounds = if cast.bounds.is_empty() { Bounds::around([DVec3::ZERO]) } else { cast.bounds };
+        let models = desc.models.iter().enumerate().map(model).collect::<Result<Vec<_>>>()?;
+        let bounds = if desc.bounds.is_empty() { Bounds::around([DVec3::ZERO]) } else { desc.bounds };
         Ok(Self {
-            models: Buffer::with(device, &actors.iter().map(|actor| actor.params).collect::<Vec<_>>())?,
+            model_params: Buffer::with(device, &models.iter().map(|model| model.params).collect::<Vec<_>>())?,
             instances: Buffer::with(device, &instances)?,
-            placed: (cast.instances.clone(), cast.bounds),
-            lone: (instances.len() == 1 && actors.len() == 1).then(|| cast.instances[0].transform),
-            grain: Grain::new(
-                cast.instances.iter().map(|instance| (cast.models[instance.model].0.layout(), instance.scale())),
+            placed: (desc.instances.clone(), desc.bounds),
+            single: (instances.len() == 1 && models.len() == 1).then(|| desc.instances[0].transform),
+            voxel_scale: VoxelScale::new(
+                desc.instances.iter().map(|instance| (desc.models[instance.model].0.layout(), instance.scale())),
             ),
-            extent: Extent { centre: bounds.centre(), radius: 0.5 * bounds.diagonal(), scale: 1.0 },
+            sphere: BoundingSphere { centre: bounds.centre(), radius: 0.5 * bounds.diagonal(), scale: 1.0 },
             undeformed: Buffer::zeroed(device, 1)?,
-            actors,
+            models,
         })
     }
 
     /// Whether it also serves a scene whose volumes have the same bricks.
-    pub fn serves(&self, cast: &Cast) -> bool {
-        let is_same =
-            |(actor, &(_, deformer)): (&Actor, &(&Volume, Option<&Deformer>))| match (&actor.role.deformer, deformer) {
-                (Some(old), Some(new)) => old.is_same(new),
-                (old, new) => old.is_none() && new.is_none(),
-            };
-        (&self.placed.0, self.placed.1) == (cast.instances, cast.bounds)
-            && self.actors.iter().zip(&cast.models).all(is_same)
+    pub fn serves(&self, desc: &SceneDesc) -> bool {
+        let is_same = |(model, &(_, deformer)): (&DeviceModel, &(&Volume, Option<&Deformer>))| match (
+            &model.desc.deformer,
+            deformer,
+        ) {
+            (Some(old), Some(new)) => old.is_same(new),
+            (old, new) => old.is_none() && new.is_none(),
+        };
+        (&self.placed.0, self.placed.1) == (desc.instances, desc.bounds)
+            && self.models.iter().zip(&desc.models).all(is_same)
     }
 
     pub fn bytes(&self) -> u64 {
-        self.actors.iter().map(|actor| actor.kept.bytes).sum::<u64>() + self.instances.bytes()
+        self.models.iter().map(|model| model.allocations.bytes).sum::<u64>() + self.instances.bytes()
     }
 
     pub fn instances(&self) -> u32 {
@@ -109,7 +113,7 @@ impl Subject {
     /// The clip that stands in for all later ones.
     fn last_clip(&self, settings: &Settings) -> u32 {
         match settings.rest_pose {
-            _ if settings.pipeline == Pipeline::Direct || self.actors.iter().all(|actor| actor.motion.is_none()) => {
+            _ if settings.pipeline == Pipeline::Direct || self.models.iter().all(|model| model.motion.is_none()) => {
                 CLIP_BOX
             }
             true => CLIP_REST,
@@ -118,11 +122,11 @@ impl Subject {
     }
 
     /// Gives the device what a shot needs, and returns a ball around all that it shows.
-    pub fn extent(&mut self, device: &dyn Device, shot: &Shot) -> Result<Extent> {
+    pub fn sphere(&mut self, device: &dyn Device, shot: &Shot) -> Result<BoundingSphere> {
         let last_clip = self.last_clip(shot.settings);
-        let extents = (0..self.actors.len()).map(|index| self.prepare(device, index, shot.time, last_clip));
-        let first = extents.collect::<Result<Vec<Extent>>>()?[0];
-        Ok(self.lone.map_or(self.extent, |transform| first.transformed(&transform)))
+        let extents = (0..self.models.len()).map(|index| self.prepare(device, index, shot.time, last_clip));
+        let first = extents.collect::<Result<Vec<BoundingSphere>>>()?[0];
+        Ok(self.single.map_or(self.sphere, |transform| first.transformed(&transform)))
     }
 
     /// For each instance, the position of its model.
@@ -132,36 +136,36 @@ impl Subject {
 
     /// Fills in a frame's lens, crowd and pipeline.
     pub fn place(&mut self, device: &dyn Device, shot: &Shot, frame: &mut Frame) -> Result<ViewSpace> {
-        let (settings, last_clip, extent) = (shot.settings, self.last_clip(shot.settings), self.extent(device, shot)?);
+        let (settings, last_clip, sphere) = (shot.settings, self.last_clip(shot.settings), self.sphere(device, shot)?);
         let (layout, nearest) =
-            (self.actors[0].role.volume.layout(), settings.filter.map(|filter| filter == Filter::Nearest));
+            (self.models[0].desc.volume.layout(), settings.filter.map(|filter| filter == Filter::Nearest));
         let march = &mut frame.march;
-        march.lone = self.actors[0].params.volume;
-        march.lone.footprints = extent.footprints(shot, layout);
-        march.lone.nearest = nearest.map_or(march.lone.nearest, u32::from);
-        march.crowded = u32::from(self.lone.is_none());
+        march.single = self.models[0].params.volume;
+        march.single.footprints = sphere.footprints(shot, layout);
+        march.single.nearest = nearest.map_or(march.single.nearest, u32::from);
+        march.is_instanced = u32::from(self.single.is_none());
         march.pipeline = if settings.pipeline == Pipeline::Full { PIPELINE_FULL } else { PIPELINE_WALK };
-        let [least, most] = march.lone.footprints;
-        let is_level = self.lone.is_some() && 100.0 * most < FADE_START_PERCENT as f32 * least;
+        let [least, most] = march.single.footprints;
+        let is_level = self.single.is_some() && 100.0 * most < FADE_START_PERCENT as f32 * least;
         march.medium_level = if is_level { least.log2() as u32 } else { NONE };
         // Media are cast together, so they are cubes only if all of them are.
-        let mut media = self.actors.iter().map(|actor| actor.params.volume).filter(|volume| volume.has_medium != 0);
+        let mut media = self.models.iter().map(|model| model.params.volume).filter(|volume| volume.has_medium != 0);
         march.has_cubic_media = u32::from(nearest.unwrap_or_else(|| media.all(|volume| volume.nearest != 0)));
-        let view = ViewSpace::new(shot, &self.grain, extent, self.lone.map(|_| march.lone.footprints[1]));
-        if let Some(transform) = self.lone.filter(|_| last_clip == CLIP_BOX) {
+        let view = ViewSpace::new(shot, &self.voxel_scale, sphere, self.single.map(|_| march.single.footprints[1]));
+        if let Some(transform) = self.single.filter(|_| last_clip == CLIP_BOX) {
             let voxel_from_view = voxel_from_world(layout) * (view.view_from_world * transform).inverse();
             // The coarsest voxels reach beyond the volume by less than its size.
-            let behind = view.z_at(extent.depth(&shot.viewpoint).max(0.0) + 4.0 * extent.radius) + 8.0;
+            let behind = view.z_at(sphere.depth(&shot.viewpoint).max(0.0) + 4.0 * sphere.radius) + 8.0;
             self.undeformed.write(0, &[half_space(&view.lens, voxel_from_view, behind)])?;
             (frame.geometry.tets, march.pipeline) = (self.undeformed.at(0), PIPELINE_DIRECT);
         }
         frame.lens = view.lens;
-        frame.crowd = abi::Crowd {
+        frame.scene = abi::SceneParams {
             view_from_world: double_rows(view.view_from_world),
             time: shot.time,
-            models: self.models.at(0),
+            models: self.model_params.at(0),
             instances: self.instances.at(0),
-            unit: self.grain.unit as f32,
+            unit: self.voxel_scale.unit as f32,
             footprint_scale: (FAR_SIDE_SLACK * f64::from(shot.medium_stride) / f64::from(shot.stride)) as f32,
             last_clip,
             only_footprint: settings.level.map_or(0.0, |level| (level.min(32) as f32).exp2()),
@@ -172,23 +176,23 @@ impl Subject {
     }
 
     /// Gives the device what a model needs at a time. The ball is that of its instances, if they keep the same time.
-    fn prepare(&mut self, device: &dyn Device, index: usize, time: f64, last_clip: u32) -> Result<Extent> {
-        let actor = &mut self.actors[index];
-        let (Some(deformer), Some(instance), true) = (&actor.role.deformer, actor.role.in_step, last_clip != CLIP_BOX)
+    fn prepare(&mut self, device: &dyn Device, index: usize, time: f64, last_clip: u32) -> Result<BoundingSphere> {
+        let model = &mut self.models[index];
+        let (Some(deformer), Some(instance), true) = (&model.desc.deformer, model.desc.in_step, last_clip != CLIP_BOX)
         else {
-            return Ok(actor.extent);
+            return Ok(model.sphere);
         };
         let ([start, end], clock) = (deformer.animation.span(), instance.offset + instance.speed * time);
         let looped = start + (clock - start).rem_euclid(end - start + deformer.animation.fps().recip());
         let clock = if instance.loops != 0 { looped } else { clock };
         let wanted = deformer.remeshed_at(if last_clip == CLIP_REST { start } else { clock });
-        if wanted != actor.frame {
-            *actor = Actor::new(device, actor.role.clone(), wanted)?;
-            self.models.write(index, &[actor.params])?;
+        if wanted != model.frame {
+            *model = DeviceModel::new(device, model.desc.clone(), wanted)?;
+            self.model_params.write(index, &[model.params])?;
         }
-        actor.motion.as_mut().map_or(Ok(actor.extent), |motion| match last_clip {
-            CLIP_REST => Ok(motion::extent(&motion.clips[0].key_at(0.0))),
-            _ => motion.prepare(&instance, time).map(|key| motion::extent(&key)),
+        model.motion.as_mut().map_or(Ok(model.sphere), |motion| match last_clip {
+            CLIP_REST => Ok(motion::sphere(&motion.clips[0].key_at(0.0))),
+            _ => motion.prepare(&instance, time).map(|key| motion::sphere(&key)),
         })
     }
 }

@@ -4,7 +4,7 @@ use glam::DVec3;
 use toml::Spanned;
 
 use super::{Source, tables};
-use crate::scene::camera_path::{Flight, Key, Turntable};
+use crate::scene::camera_path::{CameraPath, Key, Turntable};
 use crate::{Camera, CameraOptions, Error, Lens, Result, Scene};
 
 pub fn read(
@@ -12,36 +12,40 @@ pub fn read(
     camera: &Spanned<tables::Camera>,
     options: &CameraOptions,
     scene: &Scene,
-) -> Result<Flight> {
+) -> Result<CameraPath> {
     let table = camera.get_ref();
     let lens = source.at(camera, options.lens(Lens::default()))?;
     let target = options.target.unwrap_or(scene.centre());
-    let usual = Camera { eye: options.eye.unwrap_or(DVec3::NAN), target, up: options.up.unwrap_or(scene.up()), lens };
-    let flight = match (&table.turntable, &table.key[..], options.eye) {
+    let default = Camera { eye: options.eye.unwrap_or(DVec3::NAN), target, up: options.up.unwrap_or(scene.up()), lens };
+    let camera_path = match (&table.turntable, &table.key[..], options.eye) {
         (Some(_), _, _) if options.up.is_some() => {
             Err(Error::input("a turntable turns about the scene's up", "give that"))
         }
-        (Some(turntable), [], None) => Ok(Flight::Turntable(Turntable {
+        (Some(turntable), [], None) => Ok(CameraPath::Turntable(Turntable {
             seconds: turntable.seconds.unwrap_or(8.0),
             elevation_degrees: turntable.elevation.unwrap_or(20.0),
             target: Some(target),
             distance: turntable.distance,
             lens,
         })),
-        (None, [], Some(_)) => Ok(Flight::still(usual)),
-        (None, [_, ..], _) => Ok(Flight::Keys(keys(source, &table.key, usual)?)),
+        (None, [], Some(_)) => Ok(CameraPath::still(default)),
+        (None, [_, ..], _) => Ok(CameraPath::Keys(keys(source, &table.key, default)?)),
         _ => Err(Error::input("a camera has an eye, keys or a turntable", "give it one of those")),
     };
-    source
-        .at(camera, flight.and_then(|flight| flight.camera_at(0.0, scene, [16, 9])?.viewpoint([16, 9]).map(|_| flight)))
+    source.at(
+        camera,
+        camera_path.and_then(|camera_path| {
+            camera_path.camera_at(0.0, scene, [16, 9])?.viewpoint([16, 9]).map(|_| camera_path)
+        }),
+    )
 }
 
 /// What a key leaves out, it takes from the key before.
-fn keys(source: Source, tables: &[Spanned<tables::Key>], usual: Camera) -> Result<Vec<Key>> {
+fn keys(source: Source, tables: &[Spanned<tables::Key>], default: Camera) -> Result<Vec<Key>> {
     let mut keys: Vec<Key> = Vec::new();
     for table in tables {
         let key = |&tables::Key { time, eye, target, up, fov, ortho, tension, continuity, bias }: &tables::Key| {
-            let last = keys.last().map_or(usual, |key| key.camera);
+            let last = keys.last().map_or(default, |key| key.camera);
             let [eye, target, up] = [(eye, last.eye), (target, last.target), (up, last.up)]
                 .map(|(given, last)| given.map_or(last, DVec3::from));
             let camera = Camera {

@@ -7,11 +7,11 @@ use toml::Spanned;
 use super::Source;
 use super::tables::{self, Scale};
 use crate::options::nearest;
-use crate::scene::MOST_INSTANCES;
+use crate::scene::MAX_INSTANCES;
 use crate::scene::scatter::{Draw, turn};
 use crate::{Error, Instance, Model, Result};
 
-const MOST_DEPTH: usize = 64;
+const MAX_DEPTH: usize = 64;
 
 /// A table whose names have been looked up.
 pub struct Placed<'a> {
@@ -98,13 +98,13 @@ impl Placed<'_> {
     fn in_world(&self, all: &[Self], room: usize) -> Result<Vec<Copy>> {
         let chain = std::iter::successors(Some(self), |ancestor| ancestor.parent.map(|parent| &all[parent]));
         let chain: Vec<&tables::Instance> =
-            chain.take(MOST_DEPTH + 1).map(|ancestor| ancestor.table.get_ref()).collect();
+            chain.take(MAX_DEPTH + 1).map(|ancestor| ancestor.table.get_ref()).collect();
         let counts = chain.iter().map(|table| table.scatter.as_ref().map_or(1, |scatter| scatter.count));
-        if chain.len() > MOST_DEPTH {
-            let cause = format!("the instance is its own ancestor, or has more than {MOST_DEPTH}");
+        if chain.len() > MAX_DEPTH {
+            let cause = format!("the instance is its own ancestor, or has more than {MAX_DEPTH}");
             return Err(Error::input(cause, "change a parent"));
         } else if !(1..=room).contains(&counts.fold(1, usize::saturating_mul)) {
-            let cause = format!("a scatter has no count, or the instances come to more than {MOST_INSTANCES}");
+            let cause = format!("a scatter has no count, or the instances come to more than {MAX_INSTANCES}");
             return Err(Error::input(cause, "give it a count within that"));
         }
         Ok(chain.into_iter().map(copies).fold(vec![Copy::PLAIN], |below, parents| {
@@ -120,7 +120,7 @@ impl Placed<'_> {
             let instance = Instance { model: index, transform, clip, offset, speed, loops };
             crate::scene::checked(models, &instance, number).map(|_| instance)
         };
-        (MOST_INSTANCES - room..).zip(self.in_world(all, room)?).map(instance).collect()
+        (MAX_INSTANCES - room..).zip(self.in_world(all, room)?).map(instance).collect()
     }
 }
 
@@ -130,7 +130,7 @@ pub fn expand(source: Source, placed: &[Placed], models: &[Model]) -> Result<Vec
     for (index, entry) in placed.iter().enumerate() {
         let is_parent = || placed.iter().any(|other| other.parent == Some(index));
         let made = match entry.model.or((models.len() == 1 && !is_parent()).then_some(0)) {
-            Some(model) => entry.instances(placed, model, models, MOST_INSTANCES - all.len()),
+            Some(model) => entry.instances(placed, model, models, MAX_INSTANCES - all.len()),
             None if is_parent() => continue,
             None => Err(Error::input("the instance has no model, and is no parent", "name its model")),
         };

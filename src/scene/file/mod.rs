@@ -13,7 +13,7 @@ use glam::DVec3;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 
-use super::camera_path::Flight;
+use super::camera_path::CameraPath;
 use super::files::builtin_name;
 use crate::formats::read_text;
 use crate::options::nearest;
@@ -119,13 +119,13 @@ fn read(source: Source) -> Result<Scene> {
     if let Some(up) = file.up {
         scene.up = DVec3::from(up).try_normalize().ok_or_else(|| Error::input("up has no direction", "give it one"))?;
     }
-    scene.flight =
+    scene.camera_path =
         file.camera.as_ref().map(|camera| camera::read(source, camera, &camera_options, &scene)).transpose()?;
     let fps = file.fps.unwrap_or(scene.fps);
-    match (file.frames, scene.flight.clone()) {
+    match (file.frames, scene.camera_path.clone()) {
         (Some([first, last]), _) => scene.with_frames(first..=last, fps),
-        (None, Some(Flight::Turntable(turntable))) => scene.lasting(turntable.seconds.abs(), fps),
-        (None, Some(Flight::Keys(keys))) if keys.len() > 1 => scene
+        (None, Some(CameraPath::Turntable(turntable))) => scene.lasting(turntable.seconds.abs(), fps),
+        (None, Some(CameraPath::Keys(keys))) if keys.len() > 1 => scene
             .with_frames((keys[0].time * fps).round() as i64..=(keys[keys.len() - 1].time * fps).round() as i64, fps),
         (None, _) => {
             let seconds = scene.frames.len() as f64 / scene.fps;

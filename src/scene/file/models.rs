@@ -44,7 +44,7 @@ pub fn files(source: Source, table: &Spanned<tables::Model>, keys: &Keys) -> Res
 }
 
 fn wave(table: &tables::Wave, mesh: &Path) -> Result<Wave> {
-    let usual = Wave::default();
+    let default = Wave::default();
     let weights = match (table.ramp, table.color) {
         (Some(_), Some(_)) => return Err(Error::input("a wave has both a ramp and a color", "keep one")),
         (Some(ends), None) => WaveWeights::Ramp(ends.map(DVec3::from)),
@@ -60,9 +60,9 @@ fn wave(table: &tables::Wave, mesh: &Path) -> Result<Wave> {
     };
     Ok(Wave {
         pivot: table.pivot.into(),
-        axis: table.axis.map_or(usual.axis, DVec3::from),
-        amplitude_degrees: table.amplitude.unwrap_or(usual.amplitude_degrees),
-        frequency: table.frequency.unwrap_or(usual.frequency),
+        axis: table.axis.map_or(default.axis, DVec3::from),
+        amplitude_degrees: table.amplitude.unwrap_or(default.amplitude_degrees),
+        frequency: table.frequency.unwrap_or(default.frequency),
         phase: table.phase,
         travel,
         mirror: table.mirror.map(DVec3::from),

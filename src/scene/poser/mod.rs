@@ -162,7 +162,7 @@ fn points(domain: &Domain, animation: Option<&Animation>, time: Option<f64>, pla
     let Some((animation, time)) = animation.zip(time) else { return Ok(domain.posed(None)) };
     let mesh = animation.mesh_at(time)?;
     // A rig's frames cannot differ in their units.
-    if let Some([posed, rest]) = domain.girths(mesh.positions()).filter(|_| animation.rigged().is_none()) {
+    if let Some([posed, rest]) = domain.edge_length_sums(mesh.positions()).filter(|_| animation.rigged().is_none()) {
         plan.check_scale(posed / rest, time * animation.fps())?;
     }
     Ok(domain.posed(Some(mesh.positions())))

@@ -14,7 +14,7 @@ use tokio::time::{interval, sleep, timeout};
 use super::message;
 use crate::viewer::session::{Event, Frame, Session, Sink};
 use crate::viewer::status::Status;
-use crate::viewer::{Action, Stage, Start};
+use crate::viewer::{Action, Document, Start};
 
 /// A larger picture is scaled down to this side.
 const LONGEST_SIDE: u32 = 4096;
@@ -40,11 +40,11 @@ impl Sink for Outbox {
     }
 }
 
-pub async fn serve(socket: WebSocket, stage: Arc<Stage>, start: &Start) {
+pub async fn serve(socket: WebSocket, document: Arc<Document>, start: &Start) {
     let (outbox, outgoing) = mpsc::channel(Outbox::FRAMES_AHEAD as usize);
     let session = message::hello().and_then(|hello| {
         outbox.try_send(hello).ok();
-        Session::spawn(stage, start, Outbox(outbox))
+        Session::spawn(document, start, Outbox(outbox))
     });
     let Ok((session, _thread)) = session.inspect_err(|error| log::error!("{error}")) else { return };
     let (writer, reader) = socket.split();

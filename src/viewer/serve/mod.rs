@@ -17,12 +17,12 @@ use shellvox::{Error, Result};
 use tokio::sync::Semaphore;
 
 pub(super) use self::message::split;
-use super::{Stage, Start};
+use super::{Document, Start};
 
-pub const USUAL_PORT: u16 = 8417;
-const MOST_CLIENTS: usize = 8;
+pub const DEFAULT_PORT: u16 = 8417;
+const MAX_CLIENTS: usize = 8;
 /// No action comes near this.
-const MOST_MESSAGE_BYTES: usize = 1024;
+const MAX_MESSAGE_BYTES: usize = 1024;
 
 /// The page may load its own files and open its own socket, and no other page may frame it.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
@@ -35,7 +35,7 @@ pub struct Server {
 }
 
 struct Shared {
-    stage: Arc<Stage>,
+    document: Arc<Document>,
     start: Start,
     seats: Arc<Semaphore>,
 }
@@ -47,8 +47,8 @@ fn failure(error: impl std::fmt::Display) -> Error {
 impl Server {
     /// Without an address it takes loopback, and any free port if the usual one is in use.
     pub fn bind(address: Option<SocketAddr>) -> Result<Self> {
-        let usual = [USUAL_PORT, 0].map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
-        let addresses = address.as_ref().map_or(&usual[..], std::slice::from_ref);
+        let default = [DEFAULT_PORT, 0].map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
+        let addresses = address.as_ref().map_or(&default[..], std::slice::from_ref);
         let listener = TcpListener::bind(addresses).map_err(|error| {
             Error::resource(format!("cannot listen on {}: {error}", addresses[0]), "give --serve another port")
         })?;
@@ -66,8 +66,8 @@ impl Server {
     }
 
     /// Serves until the process ends.
-    pub fn run(self, stage: Arc<Stage>, start: Start) -> Result<()> {
-        let shared = Arc::new(Shared { stage, start, seats: Arc::new(Semaphore::new(MOST_CLIENTS)) });
+    pub fn run(self, document: Arc<Document>, start: Start) -> Result<()> {
+        let shared = Arc::new(Shared { document, start, seats: Arc::new(Semaphore::new(MAX_CLIENTS)) });
         let path = self.path();
         let script = |text: &'static str| get(async move || embedded("text/javascript", text));
         let routes = Router::new()
@@ -105,12 +105,12 @@ fn embedded(kind: &str, text: &'static str) -> Response {
 
 async fn upgrade(State(shared): State<Arc<Shared>>, request: WebSocketUpgrade) -> Response {
     let Ok(seat) = shared.seats.clone().try_acquire_owned() else {
-        let text = format!("{MOST_CLIENTS} clients are watching already; close one");
+        let text = format!("{MAX_CLIENTS} clients are watching already; close one");
         return (StatusCode::SERVICE_UNAVAILABLE, text).into_response();
     };
-    let request = request.max_message_size(MOST_MESSAGE_BYTES).max_frame_size(MOST_MESSAGE_BYTES);
+    let request = request.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES);
     request.on_upgrade(async move |socket| {
-        client::serve(socket, shared.stage.clone(), &shared.start).await;
+        client::serve(socket, shared.document.clone(), &shared.start).await;
         drop(seat);
     })
 }

@@ -58,14 +58,14 @@ impl Worker {
                 Job::Open(files) => self.source.with_files(&files),
                 Job::Reload => Ok(self.source.clone()),
             };
-            let stage = source.and_then(|source| {
+            let document = source.and_then(|source| {
                 self.session.send(Event::Tell(format!("Opening {}…", source.title()))).ok();
                 source.open()
             });
-            if let Ok(stage) = &stage {
-                (self._watcher, self.source) = (watch(&stage.source, &self.sender), stage.source.clone());
+            if let Ok(document) = &document {
+                (self._watcher, self.source) = (watch(&document.source, &self.sender), document.source.clone());
             }
-            self.session.send(Event::Opened(stage.map(Arc::new))).ok()?;
+            self.session.send(Event::Opened(document.map(Arc::new))).ok()?;
         }
     }
 }

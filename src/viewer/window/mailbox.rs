@@ -8,12 +8,12 @@ use shellvox::{Picture, Result};
 use crate::viewer::session::{Frame, Sink};
 use crate::viewer::status::Status;
 
-type Letters = (Option<Status>, Option<Frame>);
+type Messages = (Option<Status>, Option<Frame>);
 
 /// The newest status and frame. Clones share them.
 #[derive(Clone)]
 pub struct Mailbox {
-    letters: Arc<Mutex<Letters>>,
+    letters: Arc<Mutex<Messages>>,
     /// Returns false if nobody is left to wake.
     wake: Arc<dyn Fn() -> bool + Send + Sync>,
 }
@@ -23,11 +23,11 @@ impl Mailbox {
         Self { letters: Arc::default(), wake: Arc::new(wake) }
     }
 
-    fn letters(&self) -> MutexGuard<'_, Letters> {
+    fn letters(&self) -> MutexGuard<'_, Messages> {
         self.letters.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn take(&self) -> Letters {
+    pub fn take(&self) -> Messages {
         std::mem::take(&mut self.letters())
     }
 }

@@ -23,9 +23,9 @@ use self::loader::Loader;
 pub(super) use self::mailbox::Mailbox;
 use self::panels::Panels;
 use super::session::{Event, Session};
-use super::{Stage, Start};
+use super::{Document, Start};
 
-const USUAL_SIZE: LogicalSize<u32> = LogicalSize::new(1280, 800);
+const DEFAULT_SIZE: LogicalSize<u32> = LogicalSize::new(1280, 800);
 
 /// A connection to the desktop.
 pub struct Desktop(EventLoop<()>);
@@ -50,14 +50,14 @@ impl Desktop {
         })
     }
 
-    /// Shows a stage until the user closes the window. `size` is the window's, in pixels.
-    pub fn show(self, stage: Stage, start: &Start, size: Option<[u32; 2]>) -> Result<()> {
+    /// Shows a document until the user closes the window. `size` is the window's, in pixels.
+    pub fn show(self, document: Document, start: &Start, size: Option<[u32; 2]>) -> Result<()> {
         let proxy = self.0.create_proxy();
         let mailbox = Mailbox::new(move || proxy.send_event(()).is_ok());
-        let source = stage.source.clone();
-        let (session, _thread) = Session::spawn(Arc::new(stage), start, mailbox.clone())?;
+        let source = document.source.clone();
+        let (session, _thread) = Session::spawn(Arc::new(document), start, mailbox.clone())?;
         let mut app = App {
-            size: size.map_or(USUAL_SIZE.into(), |size| PhysicalSize::<u32>::from(size).into()),
+            size: size.map_or(DEFAULT_SIZE.into(), |size| PhysicalSize::<u32>::from(size).into()),
             display: None,
             panels: Panels::default(),
             loader: Loader::spawn(source, session.clone()),

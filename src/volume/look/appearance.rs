@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Look, Opacity, Style, Window};
+use super::{Classifier, Opacity, Style, Window};
 use crate::options::{Form, Value, joined, numbers, option, options, refused};
 use crate::volume::VolumeBuilder;
 use crate::{Error, Result, Role, ValueRange, Volume};
 
 /// Air is −1,024 at the least, with its noise. A scanner pads a CT with a value far below.
-const LEAST_HOUNSFIELD: f32 = -1500.0;
+const MIN_HOUNSFIELD: f32 = -1500.0;
 
 options! {
     /// Choices for [`Volume::with_appearance`]. Start from the default, which leaves all to the volume.
@@ -57,7 +57,7 @@ impl Volume {
 
     /// The least and the greatest of the values that the style shows; `None` if there is no style.
     pub fn value_range(&self) -> Option<ValueRange> {
-        self.look.styled_channel().map(|index| self.ranges[index])
+        self.classifier.styled_channel().map(|index| self.ranges[index])
     }
 
     /// The same voxels with another look. Only [`Style::Labels`] on a scalar copies them, as its mips must not blend.
@@ -67,18 +67,19 @@ impl Volume {
     pub fn with_appearance(&self, wanted: &Appearance) -> Result<Self> {
         wanted.check()?;
         let layout = self.layout();
-        let (mut look, mut appearance) = (Look::plain(layout), wanted.clone());
-        if let Some(index) = look.styled_channel() {
+        let (mut classifier, mut appearance) = (Classifier::plain(layout), wanted.clone());
+        if let Some(index) = classifier.styled_channel() {
             let style = appearance.style.get_or_insert_with(|| Style::usual(layout, index, self.ranges[index]));
             match style.transfer(self.source(), index, self.ranges[index], wanted.window)? {
                 Some(transfer) => {
                     appearance.window = Some(transfer.window);
                     // A table of the user's own may be meant for labels. A preset says that they are none.
-                    look.blends = layout.channels()[index].role == Role::Scalar || !matches!(style, Style::Custom(_));
+                    classifier.blends =
+                        layout.channels()[index].role == Role::Scalar || !matches!(style, Style::Custom(_));
                     if Style::usual(layout, index, self.ranges[index]) == Style::Ct {
-                        look.least_measured = LEAST_HOUNSFIELD;
+                        classifier.min_measured = MIN_HOUNSFIELD;
                     }
-                    look.opacity = Opacity::Transfer { index, transfer: Some(Arc::new(transfer)) };
+                    classifier.opacity = Opacity::Transfer { index, transfer: Some(Arc::new(transfer)) };
                 }
                 None if wanted.window.is_some() => {
                     return Err(Error::input("labels have no window", "leave out `window`, or give another `look`"));
@@ -93,7 +94,7 @@ impl Volume {
         } else if wanted.style.is_some() || wanted.window.is_some() {
             return Err(Error::input("this volume has an opacity of its own", "leave out `look` and `window`"));
         }
-        look.density = wanted.density;
-        Ok(Self { look, appearance, ..self.clone() })
+        classifier.density = wanted.density;
+        Ok(Self { classifier, appearance, ..self.clone() })
     }
 }

@@ -21,12 +21,12 @@ use crate::color::{SrgbTables, linear_from_srgb, srgb_from_linear};
 
 /// The two kinds of matter. The renderer keeps an octree for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Layer {
+pub(crate) enum MatterKind {
     Surface,
     Medium,
 }
 
-impl Layer {
+impl MatterKind {
     pub const BOTH: [Self; 2] = [Self::Surface, Self::Medium];
 }
 
@@ -53,7 +53,7 @@ impl Share {
 #[derive(Clone, Debug)]
 enum Opacity {
     Alpha(Share),
-    Layers {
+    Separate {
         coverage: Option<Share>,
         density: Option<Share>,
     },
@@ -70,7 +70,7 @@ enum Opacity {
 
 /// Reads matter from a voxel's values.
 #[derive(Clone)]
-pub(crate) struct Look {
+pub(crate) struct Classifier {
     color: Option<[Share; 3]>,
     opacity: Opacity,
     /// Multiplies a medium's optical depth.
@@ -78,12 +78,12 @@ pub(crate) struct Look {
     /// Whether a transfer function's values are filtered before it is applied. Labels are not.
     blends: bool,
     /// Values below this are a scanner's padding.
-    least_measured: f32,
+    min_measured: f32,
     meaning: Arc<Meaning>,
     srgb: &'static SrgbTables,
 }
 
-impl Look {
+impl Classifier {
     /// The linear grey of a volume with no colour.
     const PLAIN: f32 = 0.8;
     /// The optical depth of one voxel edge of a scalar is at most this.
@@ -98,7 +98,7 @@ impl Look {
                 Some(index) => Opacity::Transfer { index, transfer: None },
                 None => Opacity::Labels { index: layout.find(Role::Label).unwrap_or_default() },
             },
-            (None, coverage, density) => Opacity::Layers { coverage, density },
+            (None, coverage, density) => Opacity::Separate { coverage, density },
         };
         let color = find(Role::Red).zip(find(Role::Green)).zip(find(Role::Blue)).map(|((r, g), b)| [r, g, b]);
         Self {
@@ -106,7 +106,7 @@ impl Look {
             opacity,
             density: 1.0,
             blends: false,
-            least_measured: f32::MIN,
+            min_measured: f32::MIN,
             meaning: layout.meaning().clone(),
             srgb: SrgbTables::get(),
         }
@@ -114,33 +114,33 @@ impl Look {
 
     /// A voxel's coverage or opacity, from 0 to 1.
     #[inline(always)]
-    pub fn amount(&self, layer: Layer, voxel: &[f32]) -> f32 {
-        let by_alpha = |share: f32| match layer {
-            Layer::Surface => f32::from(share >= 1.0),
-            Layer::Medium => share * f32::from(share < 1.0),
+    pub fn amount(&self, kind: MatterKind, voxel: &[f32]) -> f32 {
+        let by_alpha = |share: f32| match kind {
+            MatterKind::Surface => f32::from(share >= 1.0),
+            MatterKind::Medium => share * f32::from(share < 1.0),
         };
-        let amount = match (&self.opacity, layer) {
+        let amount = match (&self.opacity, kind) {
             (Opacity::Alpha(alpha), _) => by_alpha(alpha.of(voxel[alpha.index])),
             (Opacity::Labels { index }, _) => by_alpha(f32::from(label_color(&self.meaning, voxel[*index])[3]) / 255.0),
-            (Opacity::Layers { coverage: share, .. }, Layer::Surface)
-            | (Opacity::Layers { density: share, .. }, Layer::Medium) => {
+            (Opacity::Separate { coverage: share, .. }, MatterKind::Surface)
+            | (Opacity::Separate { density: share, .. }, MatterKind::Medium) => {
                 share.map_or(0.0, |share| share.of(voxel[share.index]))
             }
-            (Opacity::Transfer { index, transfer: Some(transfer) }, Layer::Medium)
+            (Opacity::Transfer { index, transfer: Some(transfer) }, MatterKind::Medium)
                 if !self.is_padding(voxel[*index]) =>
             {
                 transfer.opacity(voxel[*index])
             }
             (Opacity::Transfer { .. }, _) => 0.0,
         };
-        let is_changed = layer == Layer::Medium && self.density != 1.0 && amount > 0.0;
+        let is_changed = kind == MatterKind::Medium && self.density != 1.0 && amount > 0.0;
         if is_changed { -(self.density * (-amount).ln_1p()).exp_m1() } else { amount }
     }
 
-    /// [`Look::amount`] of many voxels. The choice of look is made once, which leaves loops with no branch.
-    pub fn amounts(&self, layer: Layer, voxels: ChunksExact<f32>, amounts: &mut [f32]) {
+    /// [`Classifier::amount`] of many voxels. The choice of look is made once, which leaves loops with no branch.
+    pub fn amounts(&self, kind: MatterKind, voxels: ChunksExact<f32>, amounts: &mut [f32]) {
         let pairs = amounts.iter_mut().zip(voxels);
-        let one_by_one = |(amount, voxel): (&mut f32, &[f32])| *amount = self.amount(layer, voxel);
+        let one_by_one = |(amount, voxel): (&mut f32, &[f32])| *amount = self.amount(kind, voxel);
         // `max` turns NaN into 0.
         let each = |&share: &Share, map: fn(f32) -> f32| {
             let full = share.value_type.full();
@@ -148,14 +148,16 @@ impl Look {
                 *amount = map((voxel[share.index] / full).clamp(0.0, 1.0).max(0.0))
             }
         };
-        match (&self.opacity, layer) {
-            (_, Layer::Medium) if self.density != 1.0 => pairs.for_each(one_by_one),
-            (Opacity::Alpha(alpha), Layer::Surface) => pairs.for_each(each(alpha, |share| f32::from(share >= 1.0))),
-            (Opacity::Alpha(alpha), Layer::Medium) => {
+        match (&self.opacity, kind) {
+            (_, MatterKind::Medium) if self.density != 1.0 => pairs.for_each(one_by_one),
+            (Opacity::Alpha(alpha), MatterKind::Surface) => {
+                pairs.for_each(each(alpha, |share| f32::from(share >= 1.0)))
+            }
+            (Opacity::Alpha(alpha), MatterKind::Medium) => {
                 pairs.for_each(each(alpha, |share| share * f32::from(share < 1.0)))
             }
-            (Opacity::Layers { coverage: Some(share), .. }, Layer::Surface)
-            | (Opacity::Layers { density: Some(share), .. }, Layer::Medium) => {
+            (Opacity::Separate { coverage: Some(share), .. }, MatterKind::Surface)
+            | (Opacity::Separate { density: Some(share), .. }, MatterKind::Medium) => {
                 pairs.for_each(each(share, |share| share))
             }
             _ => pairs.for_each(one_by_one),
@@ -181,23 +183,24 @@ impl Look {
         }
     }
 
-    /// Whether voxels within these ranges can hold matter of a layer.
-    pub fn may_hold(&self, layer: Layer, ranges: &[ValueRange]) -> bool {
-        match (&self.opacity, layer) {
-            (Opacity::Alpha(alpha), Layer::Surface) => alpha.of(ranges[alpha.index].max) >= 1.0,
-            (Opacity::Alpha(alpha), Layer::Medium) => {
+    /// Whether voxels within these ranges can hold matter of a kind.
+    pub fn may_hold(&self, kind: MatterKind, ranges: &[ValueRange]) -> bool {
+        match (&self.opacity, kind) {
+            (Opacity::Alpha(alpha), MatterKind::Surface) => alpha.of(ranges[alpha.index].max) >= 1.0,
+            (Opacity::Alpha(alpha), MatterKind::Medium) => {
                 let range = ranges[alpha.index];
                 range.max > 0.0 && alpha.of(range.min) < 1.0
             }
-            (Opacity::Layers { coverage: share, .. }, Layer::Surface)
-            | (Opacity::Layers { density: share, .. }, Layer::Medium) => {
+            (Opacity::Separate { coverage: share, .. }, MatterKind::Surface)
+            | (Opacity::Separate { density: share, .. }, MatterKind::Medium) => {
                 share.is_some_and(|share| ranges[share.index].max > 0.0)
             }
             (Opacity::Transfer { index, transfer }, _) => {
-                layer == Layer::Medium && transfer.as_ref().is_some_and(|transfer| transfer.shows_any(ranges[*index]))
+                kind == MatterKind::Medium
+                    && transfer.as_ref().is_some_and(|transfer| transfer.shows_any(ranges[*index]))
             }
-            (Opacity::Labels { index }, Layer::Surface) => ranges[*index] != ValueRange::default(),
-            (Opacity::Labels { index }, Layer::Medium) => labels::any_translucent(&self.meaning, ranges[*index]),
+            (Opacity::Labels { index }, MatterKind::Surface) => ranges[*index] != ValueRange::default(),
+            (Opacity::Labels { index }, MatterKind::Medium) => labels::any_translucent(&self.meaning, ranges[*index]),
         }
     }
 
@@ -235,8 +238,8 @@ impl Look {
         match self.opacity {
             Opacity::Transfer { index, .. } if self.meaning.kind == Kind::Fog => voxel[index].max(0.0),
             Opacity::Transfer { .. } => 1.0,
-            _ if beside_surface => self.amount(Layer::Surface, voxel),
-            _ => self.amount(Layer::Surface, voxel) + self.amount(Layer::Medium, voxel),
+            _ if beside_surface => self.amount(MatterKind::Surface, voxel),
+            _ => self.amount(MatterKind::Surface, voxel) + self.amount(MatterKind::Medium, voxel),
         }
     }
 
@@ -284,13 +287,13 @@ impl Look {
     }
 
     /// A CT's padding lies below this.
-    pub fn least_measured(&self) -> Option<f32> {
-        Some(self.least_measured).filter(|&least| least > f32::MIN)
+    pub fn min_measured(&self) -> Option<f32> {
+        Some(self.min_measured).filter(|&least| least > f32::MIN)
     }
 
     #[inline]
     pub fn is_padding(&self, value: f32) -> bool {
-        value < self.least_measured
+        value < self.min_measured
     }
 
     /// Whether the transfer function shows any value in a range.
@@ -323,8 +326,8 @@ impl Look {
         match self.opacity {
             Opacity::Transfer { index, .. } | Opacity::Labels { index } => voxel[index] != 0.0,
             Opacity::Alpha(alpha) => holds(Some(alpha)),
-            _ if matches!(self.meaning.kind, Kind::LevelSet { .. }) => self.amount(Layer::Surface, voxel) >= 0.5,
-            Opacity::Layers { coverage, density } => holds(coverage) | holds(density),
+            _ if matches!(self.meaning.kind, Kind::LevelSet { .. }) => self.amount(MatterKind::Surface, voxel) >= 0.5,
+            Opacity::Separate { coverage, density } => holds(coverage) | holds(density),
         }
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::facet::{Facet, Kind};
 use super::tree::Tree;
-use crate::mesh::{Coat, Hull, Paint, Use};
+use crate::mesh::{FacePaint, Hull, Paint, Use};
 
 /// Closes a mesh, and adds the coats of its caps to `paint`.
 pub(super) fn enclose(positions: &[DVec3], triangles: &[[u32; 3]], paint: &mut Paint, file: &Path) -> Tree {
@@ -42,7 +42,7 @@ fn warn_of_repairs(hull: &Hull, file: &Path) {
 
 /// A cap blends the colours around its hole.
 fn paint_caps(hull: &Hull, positions: &[DVec3], paint: &mut Paint) {
-    let (walls, caps) = hull.triangles.split_at(paint.coats.len());
+    let (walls, caps) = hull.triangles.split_at(paint.face_paints.len());
     let mut colors: FxHashMap<u32, Vec3> = caps.iter().flatten().map(|&vertex| (vertex, Vec3::ZERO)).collect();
     for (index, triangle) in walls.iter().enumerate() {
         for &vertex in triangle {
@@ -51,7 +51,7 @@ fn paint_caps(hull: &Hull, positions: &[DVec3], paint: &mut Paint) {
             *color = paint.color(index, corners, positions[vertex as usize], 1.0);
         }
     }
-    paint.coats.extend(caps.iter().map(|cap| Coat::Corners(cap.map(|vertex| colors[&vertex]))));
+    paint.face_paints.extend(caps.iter().map(|cap| FacePaint::Corners(cap.map(|vertex| colors[&vertex]))));
 }
 
 /// A part that is wound against the largest one is a cavity if it lies within the others.

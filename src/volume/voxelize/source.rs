@@ -158,14 +158,14 @@ mod tests {
     use std::path::Path;
 
     use super::*;
-    use crate::mesh::{Coat, PaintedMesh};
+    use crate::mesh::{FacePaint, PaintedMesh};
     use crate::volume::voxelize::voxelize;
     use crate::{Mesh, Volume, Voxelization};
 
     fn tetrahedron(resolution: u32, solid: bool) -> Volume {
         let positions = [[0.5, -1.0, 2.0], [1.2, 5.0, 2.5], [6.0, 0.0, 1.5], [1.0, 0.7, -4.0]].map(DVec3::from);
         let mesh = Mesh::new(positions.to_vec(), vec![[0, 1, 2], [0, 3, 1], [1, 3, 2], [2, 3, 0]]).unwrap();
-        let paint = Paint { coats: vec![Coat::Corners(Vec3::AXES); 4], maps: Vec::new() };
+        let paint = Paint { face_paints: vec![FacePaint::Corners(Vec3::AXES); 4], maps: Vec::new() };
         voxelize(PaintedMesh { z_up: false, mesh, paint }, &Voxelization { resolution, solid }, Path::new("")).unwrap()
     }
 

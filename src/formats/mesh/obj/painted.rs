@@ -13,7 +13,7 @@ use crate::formats::io::quoted;
 use crate::formats::io::text::read_text;
 use crate::formats::mesh::image::Textures;
 use crate::formats::mesh::polygon::triangle_places;
-use crate::mesh::{Coat, Map, Paint, PaintedMesh};
+use crate::mesh::{FacePaint, Map, Paint, PaintedMesh};
 use crate::{Error, Mesh, Result};
 
 /// Vertex colours run to 255 if one of them is above this. Colours that run to 1 may overshoot a little.
@@ -93,12 +93,15 @@ impl Painter {
     fn add_face(&mut self, corners: &[u32], uvs: &[Vec2], brush: Brush, geometry: &Geometry) {
         for places in triangle_places(corners, &geometry.positions) {
             let triangle = places.map(|place| corners[place]);
-            let mapped =
-                brush.map.and_then(|(map, scale, offset)| Coat::mapped(map, places.map(|at| scale * uvs[at] + offset)));
+            let mapped = brush
+                .map
+                .and_then(|(map, scale, offset)| FacePaint::mapped(map, places.map(|at| scale * uvs[at] + offset)));
             let [a, b, c] = triangle.map(|vertex| self.colors[vertex as usize]);
-            let blended = || Some(Coat::from_srgb([a?, b?, c?]));
+            let blended = || Some(FacePaint::from_srgb([a?, b?, c?]));
             self.unmapped += usize::from(brush.map.is_some() && mapped.is_none());
-            self.paint.coats.push(mapped.or_else(blended).or(brush.color.map(Coat::flat)).unwrap_or(Coat::PLAIN));
+            self.paint
+                .face_paints
+                .push(mapped.or_else(blended).or(brush.color.map(FacePaint::flat)).unwrap_or(FacePaint::PLAIN));
             self.triangles.push(triangle);
         }
     }

@@ -11,7 +11,7 @@ use std::path::Path;
 use super::image::Textures;
 use super::polygon::triangle_places;
 use crate::formats::io::text::read_bytes;
-use crate::mesh::{Coat, Map, Paint, PaintedMesh};
+use crate::mesh::{FacePaint, Map, Paint, PaintedMesh};
 use crate::{Mesh, Result};
 use content::Content;
 use header::Header;
@@ -32,14 +32,15 @@ pub(super) fn read_painted(path: &Path) -> Result<PaintedMesh> {
     }
     let (maps, map_of_texture) = read_maps(path, &header)?;
     let painted = |(face, places): (usize, [usize; 3])| {
-        let coat = mapped(&content, face, places, &map_of_texture).unwrap_or_else(|| colored(&content, face, places));
-        (places.map(|place| content.corners[place]), coat)
+        let face_paint =
+            mapped(&content, face, places, &map_of_texture).unwrap_or_else(|| colored(&content, face, places));
+        (places.map(|place| content.corners[place]), face_paint)
     };
-    let (triangles, coats): (Vec<_>, Vec<_>) = triangles(&content).map(painted).unzip();
-    if !maps.is_empty() && !coats.iter().any(|coat| matches!(coat, Coat::Mapped { .. })) {
+    let (triangles, face_paints): (Vec<_>, Vec<_>) = triangles(&content).map(painted).unzip();
+    if !maps.is_empty() && !face_paints.iter().any(|face_paint| matches!(face_paint, FacePaint::Mapped { .. })) {
         log::warn!("{}: the mesh has a texture but no UVs; export the UVs", path.display());
     }
-    Ok(PaintedMesh { z_up: false, mesh: Mesh::new(content.positions, triangles)?, paint: Paint { coats, maps } })
+    Ok(PaintedMesh { z_up: false, mesh: Mesh::new(content.positions, triangles)?, paint: Paint { face_paints, maps } })
 }
 
 fn parse(path: &Path) -> Result<(Header, Content)> {
@@ -68,17 +69,17 @@ fn read_maps(path: &Path, header: &Header) -> Result<(Vec<Map>, Vec<Option<u32>>
     Ok((maps, places))
 }
 
-fn mapped(content: &Content, face: usize, places: [usize; 3], map_of_texture: &[Option<u32>]) -> Option<Coat> {
+fn mapped(content: &Content, face: usize, places: [usize; 3], map_of_texture: &[Option<u32>]) -> Option<FacePaint> {
     let texture = usize::try_from(content.face_textures.get(face).copied().unwrap_or(0)).ok()?;
     let uv = |place: usize| content.corner_uvs.get(place).or(content.vertex_uvs.get(content.corners[place] as usize));
     let [a, b, c] = places.map(uv);
-    Coat::mapped((*map_of_texture.get(texture)?)?, [*a?, *b?, *c?])
+    FacePaint::mapped((*map_of_texture.get(texture)?)?, [*a?, *b?, *c?])
 }
 
-fn colored(content: &Content, face: usize, places: [usize; 3]) -> Coat {
+fn colored(content: &Content, face: usize, places: [usize; 3]) -> FacePaint {
     if content.vertex_colors.is_empty() {
-        content.face_colors.get(face).map_or(Coat::PLAIN, |&color| Coat::from_srgb([color; 3]))
+        content.face_colors.get(face).map_or(FacePaint::PLAIN, |&color| FacePaint::from_srgb([color; 3]))
     } else {
-        Coat::from_srgb(places.map(|place| content.vertex_colors[content.corners[place] as usize]))
+        FacePaint::from_srgb(places.map(|place| content.vertex_colors[content.corners[place] as usize]))
     }
 }

@@ -8,13 +8,13 @@ use rustc_hash::FxHashMap;
 
 use super::broken;
 use crate::mesh::rig::{Joint, Node, Point, Rig, Tracks};
-use crate::mesh::{Coat, Map, Paint, Texture};
+use crate::mesh::{FacePaint, Map, Paint, Texture};
 use crate::{Bounds, Clip, Error, Result};
 
 /// A small file can use one mesh many times, so these are checked as the parts come.
-pub const MOST_ITEMS: usize = 1 << 26;
-pub const MOST_NODES: usize = 1 << 18;
-pub const MOST_DEPTH: usize = 512;
+pub const MAX_ITEMS: usize = 1 << 26;
+pub const MAX_NODES: usize = 1 << 18;
+pub const MAX_DEPTH: usize = 512;
 
 pub struct Builder {
     pub rig: Rig,
@@ -37,7 +37,7 @@ pub struct Part {
     pub points: Vec<Point>,
     pub triangles: Vec<[u32; 3]>,
     /// One a triangle with its UVs, if paint is wanted.
-    pub coats: Vec<(Coat, Option<[Vec2; 3]>)>,
+    pub face_paints: Vec<(FacePaint, Option<[Vec2; 3]>)>,
     /// What the points with no grip follow.
     pub node: Option<u32>,
     pub skin: Option<Skin>,
@@ -62,10 +62,10 @@ impl Material {
     pub const PLAIN: Self = Self { color: Vec3::splat(0.8), map: None };
 
     /// A texture goes before the corners' own colours, which multiply the material's.
-    pub fn coat(self, uvs: Option<[Vec2; 3]>, colors: Option<[Vec3; 3]>) -> (Coat, Option<[Vec2; 3]>) {
-        let mapped = self.map.zip(uvs).and_then(|(map, uvs)| Coat::mapped(map, uvs));
+    pub fn face_paint(self, uvs: Option<[Vec2; 3]>, colors: Option<[Vec3; 3]>) -> (FacePaint, Option<[Vec2; 3]>) {
+        let mapped = self.map.zip(uvs).and_then(|(map, uvs)| FacePaint::mapped(map, uvs));
         let shade = |color: Vec3| (color * self.color).max(Vec3::ZERO).min(Vec3::ONE);
-        (mapped.unwrap_or(Coat::Corners(colors.unwrap_or([Vec3::ONE; 3]).map(shade))), uvs)
+        (mapped.unwrap_or(FacePaint::Corners(colors.unwrap_or([Vec3::ONE; 3]).map(shade))), uvs)
     }
 }
 
@@ -77,8 +77,8 @@ impl Builder {
 
     pub fn count(&mut self, items: usize) -> Result<()> {
         self.items += items;
-        if self.items > MOST_ITEMS {
-            let cause = format!("it has more than {MOST_ITEMS} vertices, triangles, morph offsets and keys");
+        if self.items > MAX_ITEMS {
+            let cause = format!("it has more than {MAX_ITEMS} vertices, triangles, morph offsets and keys");
             return Err(Error::input(cause, "export a part of it"));
         }
         Ok(())
@@ -86,14 +86,14 @@ impl Builder {
 
     /// Their parents must be among them. It comes before any part.
     pub fn set_nodes(&mut self, nodes: Vec<Node>) -> Result<()> {
-        if nodes.len() > MOST_NODES {
-            return Err(Error::input(format!("it has more than {MOST_NODES} nodes"), "export a part of it"));
+        if nodes.len() > MAX_NODES {
+            return Err(Error::input(format!("it has more than {MAX_NODES} nodes"), "export a part of it"));
         }
         let is_too_deep = |node: &Node| {
-            std::iter::successors(node.parent, |&parent| nodes[parent as usize].parent).nth(MOST_DEPTH).is_some()
+            std::iter::successors(node.parent, |&parent| nodes[parent as usize].parent).nth(MAX_DEPTH).is_some()
         };
         if nodes.iter().any(is_too_deep) {
-            return Err(broken(format!("a node is its own ancestor, or has more than {MOST_DEPTH}")));
+            return Err(broken(format!("a node is its own ancestor, or has more than {MAX_DEPTH}")));
         }
         self.rig.nodes = nodes;
         Ok(())
@@ -134,9 +134,11 @@ impl Builder {
     }
 
     pub fn add_part(&mut self, part: Part) -> Result<()> {
-        let Part { points, triangles, coats, node, skin } = part;
+        let Part { points, triangles, face_paints, node, skin } = part;
         let joints = skin.as_ref().map_or(&[][..], |skin| &skin.joints);
-        self.count(triangles.len() + joints.len() + points.iter().map(|point| 1 + point.shifts.len()).sum::<usize>())?;
+        self.count(
+            triangles.len() + joints.len() + points.iter().map(|point| 1 + point.morph_deltas.len()).sum::<usize>(),
+        )?;
         if let Some(corner) = triangles.as_flattened().iter().find(|&&corner| corner as usize >= points.len()) {
             return Err(broken(format!("a face uses vertex {corner} of a mesh that has {}", points.len())));
         }
@@ -148,23 +150,23 @@ impl Builder {
 
         let first = self.rig.points.len() as u32;
         for mut point in points {
-            point.normalize_grips();
-            for (joint, _) in &mut point.grips {
+            point.normalize_weights();
+            for (joint, _) in &mut point.joint_weights {
                 let missing = || broken(format!("a vertex uses joint {joint} of a skin that has {}", joints.len()));
                 *joint = *joints.get(*joint as usize).ok_or_else(missing)?;
             }
-            if point.grips.is_empty() {
+            if point.joint_weights.is_empty() {
                 self.unweighted += usize::from(skin.is_some());
-                point.grips.extend(node.map(|node| (self.joint(node, mesh_from_bind), 1.0)));
+                point.joint_weights.extend(node.map(|node| (self.joint(node, mesh_from_bind), 1.0)));
             }
             point.rest = bind.transform_point3(point.rest);
-            point.shifts.retain(|(_, shift)| *shift != DVec3::ZERO);
-            point.shifts.iter_mut().for_each(|(_, shift)| *shift = bind.transform_vector3(*shift));
+            point.morph_deltas.retain(|(_, shift)| *shift != DVec3::ZERO);
+            point.morph_deltas.iter_mut().for_each(|(_, shift)| *shift = bind.transform_vector3(*shift));
             self.rig.points.push(point);
         }
         self.triangles.extend(triangles.iter().map(|corners| corners.map(|corner| first + corner)));
-        self.paint.coats.extend(coats.iter().map(|&(coat, _)| coat));
-        self.uvs.extend(coats.iter().map(|&(_, uvs)| uvs));
+        self.paint.face_paints.extend(face_paints.iter().map(|&(face_paint, _)| face_paint));
+        self.uvs.extend(face_paints.iter().map(|&(_, uvs)| uvs));
         Ok(())
     }
 

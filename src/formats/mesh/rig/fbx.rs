@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use ufbx::{AllocatorOpts, BakeOpts, BakedVec3, BlendChannel, CoordinateAxis, LoadOpts, Matrix, Scene};
 
 use super::broken;
-use super::builder::{Builder, MOST_DEPTH, Material, Part, Skin};
+use super::builder::{Builder, MAX_DEPTH, Material, Part, Skin};
 use crate::Result;
 use crate::formats::io::text::read_bytes;
 use crate::formats::mesh::image::{Textures, decode};
@@ -29,7 +29,7 @@ pub(super) fn read(path: &Path, builder: &mut Builder) -> Result<()> {
         index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
         geometry_transform_handling: ufbx::GeometryTransformHandling::HelperNodes,
         inherit_mode_handling: ufbx::InheritModeHandling::HelperNodes,
-        node_depth_limit: MOST_DEPTH as u32,
+        node_depth_limit: MAX_DEPTH as u32,
         ignore_embedded: !builder.wants_paint,
         ..Default::default()
     };
@@ -112,7 +112,7 @@ fn part(node: &ufbx::Node, mesh: &ufbx::Mesh, materials: &[Material], wants_pain
             in_slot.and_then(|assigned| materials.get(assigned.element.typed_id as usize)).unwrap_or(&Material::PLAIN);
         for triangle in corners.as_chunks::<3>().0[..count].iter().map(|corners| corners.map(|at| at as usize)) {
             part.triangles.push(triangle.map(|corner| mesh.vertex_indices[corner]));
-            part.coats.extend(wants_paint.then(|| {
+            part.face_paints.extend(wants_paint.then(|| {
                 let uv = |corner: usize| {
                     let uv = mesh.vertex_uv.indices.get(corner).and_then(|&at| mesh.vertex_uv.values.get(at as usize));
                     uv.map_or(Vec2::NAN, |uv| Vec2::new(uv.x as f32, uv.y as f32))
@@ -122,7 +122,7 @@ fn part(node: &ufbx::Node, mesh: &ufbx::Mesh, materials: &[Material], wants_pain
                     let color = colors.indices.get(corner).and_then(|&at| colors.values.get(at as usize));
                     color.map_or(Vec3::ONE, |c| DVec3::new(c.x, c.y, c.z).as_vec3().map(crate::color::linear_from_srgb))
                 };
-                material.coat(Some(triangle.map(uv)), Some(triangle.map(color)))
+                material.face_paint(Some(triangle.map(uv)), Some(triangle.map(color)))
             }));
         }
     }
@@ -134,7 +134,7 @@ fn skin_of(skin: &ufbx::SkinDeformer, points: &mut [Point]) -> Option<Skin> {
     let first = skin.clusters.iter().max_by_key(|cluster| cluster.num_weights)?;
     for (point, vertex) in points.iter_mut().zip(&skin.vertices) {
         let weights = skin.weights.iter().skip(vertex.weight_begin as usize).take(vertex.num_weights as usize);
-        point.grips = weights.map(|weight| (weight.cluster_index, weight.weight)).collect();
+        point.joint_weights = weights.map(|weight| (weight.cluster_index, weight.weight)).collect();
         point.dual = vertex.dq_weight.clamp(0.0, 1.0);
     }
     let joints = skin.clusters.iter().map(|cluster| {
@@ -154,7 +154,10 @@ fn add_shapes<'a>(channel: &'a BlendChannel, points: &mut [Point], channels: &mu
     });
     for (morph, key) in (first..).zip(&channel.keyframes) {
         for (&vertex, &shift) in key.shape.offset_vertices.iter().zip(&key.shape.position_offsets) {
-            points.get_mut(vertex as usize).into_iter().for_each(|point| point.shifts.push((morph, vector(shift))));
+            points
+                .get_mut(vertex as usize)
+                .into_iter()
+                .for_each(|point| point.morph_deltas.push((morph, vector(shift))));
         }
     }
 }

@@ -28,7 +28,7 @@ const TEXTS: [(&str, Field, usize); 3] =
 /// `.svx` files keep these names. Bytes are in Base64.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Kept {
+pub(super) struct Metadata {
     numbers: Vec<(String, f64)>,
     texts: Vec<(String, String)>,
     extensions: Vec<(u32, String)>,
@@ -38,7 +38,7 @@ pub(super) struct Kept {
     qform_from_world: Option<[f64; 12]>,
 }
 
-impl Kept {
+impl Metadata {
     /// `is_series` says that the intent is of a whole series, of which one volume is read.
     pub fn of(header: &Header, extensions: &[Extension], is_series: bool) -> Self {
         let numbers = NUMBERS.iter().map(|&(name, field, index)| (name.to_owned(), header.float(field, index)));

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use glam::UVec3;
 
 use self::header::Header;
-use self::metadata::Kept;
+use self::metadata::Metadata;
 pub(super) use self::write::write;
 use super::content::{Content, Note, SCALE_KEY, Scale};
 use super::dense::{Array, MAX_BYTES, color_type, read_voxels};
@@ -50,7 +50,7 @@ const INTENT_RGBA: i64 = 2004;
 const UNITS: [&str; 3] = ["m", "mm", "um"];
 const UNIT_BITS: i64 = 7;
 /// The most bytes of extensions that are read.
-const MOST_EXTENSIONS: u64 = 64 << 20;
+const MAX_EXTENSIONS: u64 = 64 << 20;
 
 pub(super) fn read(request: Request) -> Result<Volume> {
     let path = request.path;
@@ -64,9 +64,9 @@ pub(super) fn read(request: Request) -> Result<Volume> {
     }
     // Some writers leave the offset at 0, and mean the least that it can be.
     let offset = if header.is_single_file() { (offset as u64).max(header.len() + 4) } else { offset as u64 };
-    let before_voxels = if header.is_single_file() { offset - header.len() } else { MOST_EXTENSIONS };
+    let before_voxels = if header.is_single_file() { offset - header.len() } else { MAX_EXTENSIONS };
     let mut bytes = Vec::new();
-    stream.take(before_voxels.min(MOST_EXTENSIONS)).read_to_end(&mut bytes).map_err(stream_error)?;
+    stream.take(before_voxels.min(MAX_EXTENSIONS)).read_to_end(&mut bytes).map_err(stream_error)?;
     let mut extensions = extension::parse(&bytes, header.is_big_endian());
     let note = extensions.iter().find_map(extension::note_in).and_then(|text| Note::parse(text, path));
     extensions.retain(|other| extension::note_in(other).is_none());
@@ -75,7 +75,7 @@ pub(super) fn read(request: Request) -> Result<Volume> {
     let (mut content, is_certain) = content(&header, &array, scale, note);
     let has_more_axes = (4..=header.integer(header::DIM, 0)).any(|axis| header.integer(header::DIM, axis as usize) > 1);
     let is_series = has_more_axes && array.channels == 1;
-    content.keep_header("nii", &Kept::of(&header, &extensions, is_series), path);
+    content.keep_header("nii", &Metadata::of(&header, &extensions, is_series), path);
     // A colour volume that came from another space goes back to it, as its axes may be anything.
     let world_from_index = Space::Ras.to(content.meaning.file_space().unwrap_or(Space::Ras)) * ras_from_index;
     let data = if header.is_single_file() { path.to_owned() } else { image_beside(path)? };

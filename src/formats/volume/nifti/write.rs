@@ -8,7 +8,7 @@ use flate2::write::GzEncoder;
 use glam::{DAffine3, DMat3, DVec3};
 
 use super::header::{self, Header};
-use super::metadata::Kept;
+use super::metadata::Metadata;
 use super::{
     INTENT_DISPLACEMENT, INTENT_LABEL, INTENT_RGB, INTENT_RGBA, INTENT_VECTOR, TYPES, UNITS, extension, place,
     stored_scale,
@@ -27,9 +27,9 @@ pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn
     encoding.is_planar = content.color.is_some() && encoding.array().sample != Sample::U8;
     encoding.array().check_limits().map_err(|error| error.in_file(path))?;
 
-    let kept: Option<Kept> = content.kept_header("nii");
+    let kept: Option<Metadata> = content.kept_header("nii");
     let note = extension::of_note(&content.note());
-    let extension = extension::encode(kept.iter().flat_map(Kept::extensions).chain([note]));
+    let extension = extension::encode(kept.iter().flat_map(Metadata::extensions).chain([note]));
     let mut header = header(&export, encoding.array(), kept.as_ref());
     header.set(header::VOX_OFFSET, [(header.len() + extension.len() as u64) as f64]);
     header.set(header::SCL_SLOPE, scale.map_or([1.0, 0.0], |scale| [scale.slope, scale.intercept]));
@@ -48,7 +48,7 @@ pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn
     })
 }
 
-fn header(export: &Export, array: Array, kept: Option<&Kept>) -> Header {
+fn header(export: &Export, array: Array, kept: Option<&Metadata>) -> Header {
     let mut header = Header::new(array.size.max_element() > i16::MAX as u32);
     let (packed, planes) = if array.channel_axis == 3 { (1, array.channels) } else { (array.channels, 1) };
     let [x, y, z] = array.size.as_dvec3().to_array();

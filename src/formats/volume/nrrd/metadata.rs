@@ -16,14 +16,14 @@ const OF_THE_GRID: [&str; 2] = ["Extent", "Segmentation_ReferenceImageExtentOffs
 /// `.svx` files keep these names.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Kept {
+pub(super) struct Metadata {
     pub content: Option<String>,
     pub pairs: Pairs,
     /// By each segment's label, its keys without `SegmentN_`.
     pub segments: BTreeMap<i32, Pairs>,
 }
 
-impl Kept {
+impl Metadata {
     /// `None` if there is nothing to keep. The keys of a diffusion series do not hold for its first volume alone.
     pub fn of(header: &Header, is_series: bool) -> Option<Self> {
         let mut kept = Self { content: header.get("content").map(|field| field.value.clone()), ..Self::default() };

@@ -11,7 +11,7 @@ mod write;
 use axes::Axes;
 use data::Data;
 use header::Header;
-use metadata::Kept;
+use metadata::Metadata;
 
 pub(super) use self::write::write;
 use super::content::{Content, NOTE_KEY, Note};
@@ -71,7 +71,7 @@ pub(super) fn read(request: Request) -> Result<Volume> {
     content.meaning.space = space.filter(|_| is_scan);
     content.meaning.stated_space = space.filter(|_| !is_scan);
     content.meaning.unit = unit(&header);
-    Kept::of(&header, axes.is_series).into_iter().for_each(|kept| content.keep_header("nrrd", &kept, path));
+    Metadata::of(&header, axes.is_series).into_iter().for_each(|kept| content.keep_header("nrrd", &kept, path));
     read_voxels(request, (&data.array, axes.world_from_index), (&content, is_certain), || data.open(), None)
 }
 

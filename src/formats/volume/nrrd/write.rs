@@ -8,7 +8,7 @@ use flate2::write::GzEncoder;
 use glam::UVec3;
 
 use super::axes::VECTOR_KINDS;
-use super::metadata::Kept;
+use super::metadata::Metadata;
 use super::{SPACES, TYPES, segments};
 use crate::formats::io::write_atomically;
 use crate::formats::volume::content::{Content, NOTE_KEY};
@@ -60,7 +60,8 @@ fn vector_text([x, y, z]: [f64; 3]) -> String {
 
 /// The fields that a volume may lack, and the key/value pairs.
 fn metadata(content: &Content) -> String {
-    let Kept { content: description, pairs, segments: kept_segments } = content.kept_header("nrrd").unwrap_or_default();
+    let Metadata { content: description, pairs, segments: kept_segments } =
+        content.kept_header("nrrd").unwrap_or_default();
     let one_line = |text: &str| text.replace(['\n', '\r'], " ");
     let unit = content.meaning.unit.as_deref().map(|unit| format!(" \"{}\"", one_line(unit).replace('"', "")));
     let mut lines = Vec::from_iter(unit.map(|unit| format!("space units:{}\n", unit.repeat(3))));

@@ -23,7 +23,7 @@ const CLASS_LEVEL_SET: u32 = 1;
 const CLASS_STAGGERED: u32 = 3;
 const ALIGNMENT: u64 = 32;
 /// Of the smallest leaf.
-const LEAST_NODE_BYTES: usize = 160;
+const MIN_NODE_BYTES: usize = 160;
 
 /// How leaves store their values. Tiles have floats.
 #[derive(Clone, Copy, PartialEq)]
@@ -114,7 +114,7 @@ impl Reader<'_> {
 
     fn node(&mut self, level: usize, origin: IVec3, start: u64) -> Result<()> {
         let count: u64 = if level == 0 { 0 } else { 1 << (3 * (LEVELS[level] - LEVELS[level - 1])) };
-        let unvisited = self.unvisited.checked_sub(LEAST_NODE_BYTES + 8 * count as usize);
+        let unvisited = self.unvisited.checked_sub(MIN_NODE_BYTES + 8 * count as usize);
         self.unvisited = unvisited.ok_or_else(|| damaged("its nodes overlap"))?;
         self.input.seek(start)?;
         if level == 0 {

@@ -14,7 +14,7 @@ const MAJOR_VERSION: u32 = 32;
 /// Older files and grids share the first mark. Then come those of a bare grid and of a file.
 const MAGIC: [[u8; 8]; 3] = [*b"NanoVDB0", *b"NanoVDB1", *b"NanoVDB2"];
 /// The largest buffer, once decompressed.
-const MOST_BYTES: u64 = 64 << 30;
+const MAX_BYTES: u64 = 64 << 30;
 /// Blosc packs a buffer in pieces of this size.
 const BLOSC_PIECE: u64 = 1 << 30;
 
@@ -126,13 +126,13 @@ fn until_zero(bytes: &[u8]) -> String {
 
 fn unpack(input: &mut FileInput, entry: &Entry) -> Result<Vec<u8>> {
     input.seek(entry.start)?;
-    if entry.length > MOST_BYTES {
-        let cause = format!("the grid takes {} bytes, and the limit is {} GiB", entry.length, MOST_BYTES >> 30);
+    if entry.length > MAX_BYTES {
+        let cause = format!("the grid takes {} bytes, and the limit is {} GiB", entry.length, MAX_BYTES >> 30);
         return Err(Error::input(cause, "crop or resample it").at_offset(entry.start));
     } else if entry.codec == Codec::None {
         return input.bytes(entry.length);
     }
-    let (mut bytes, piece) = (Vec::new(), if entry.codec == Codec::Blosc { BLOSC_PIECE } else { MOST_BYTES });
+    let (mut bytes, piece) = (Vec::new(), if entry.codec == Codec::Blosc { BLOSC_PIECE } else { MAX_BYTES });
     while (bytes.len() as u64) < entry.length {
         let (stored, length) = (input.u64()?, piece.min(entry.length - bytes.len() as u64));
         let unpacked = entry.codec.unpack(&input.bytes(stored)?, length as usize, &mut bytes);

@@ -10,7 +10,7 @@ use super::grid::{Class, Grid, Value};
 use super::levels::LEVELS;
 use crate::formats::io::input::damaged;
 use crate::formats::volume::content::{Content, Note};
-use crate::volume::{BRICK_SIDE, BrickKey, Kind, Look, Number, Sample, Vector, VolumeBuilder, corner, exact};
+use crate::volume::{BRICK_SIDE, BrickKey, Classifier, Kind, Number, Sample, Vector, VolumeBuilder, corner, exact};
 use crate::{Layout, Region, Result, Role, ValueType, Volume};
 
 pub(super) fn volume(mut main: Grid, mut color: Option<Grid>, path: &Path) -> Result<Volume> {
@@ -29,7 +29,7 @@ pub(super) fn volume(mut main: Grid, mut color: Option<Grid>, path: &Path) -> Re
     let exact = std::mem::take(&mut main.marks).into_source(exact::layout(&layout, main.width), first);
     // A density that was an alpha is scaled, and has no numbers of its own.
     let exact = exact.filter(|_| content.stored_parts().len() == main.width).map(Volume::plain).transpose()?;
-    let mut job = Job { look: Look::plain(&layout), main, color, content, layout, first };
+    let mut job = Job { classifier: Classifier::plain(&layout), main, color, content, layout, first };
     let (mut builder, mut slabs) = (VolumeBuilder::new(job.layout.clone()), Slabs::new());
     for (bits, origin, tile) in job.main.parts() {
         job.plan(bits, origin, tile.filter(|_| first & 7 == IVec3::ZERO), &mut builder, &mut slabs);
@@ -126,7 +126,7 @@ struct Job {
     color: Option<Grid>,
     content: Content,
     layout: Layout,
-    look: Look,
+    classifier: Classifier,
     /// The grid's index of the volume's first voxel.
     first: IVec3,
 }
@@ -189,7 +189,7 @@ impl Job {
                 None if rgb[0].is_nan() => voxel.fill(0.0),
                 None => {}
                 Some(color) => {
-                    self.look.set_color(
+                    self.classifier.set_color(
                         voxel,
                         if rgb[0].is_nan() { color.background.map(|part| color.shown(part)) } else { rgb },
                     );

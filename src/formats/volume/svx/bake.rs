@@ -69,15 +69,15 @@ fn leaf(volume: &Volume, key: BrickKey, brick: Option<Brick>) -> Subtree {
 
 /// The non-zero voxels under a leaf, as they are stored.
 fn tally(volume: &Volume, key: BrickKey, brick: &Brick) -> Option<Tally> {
-    let (layout, look) = (volume.layout(), volume.look());
+    let (layout, classifier) = (volume.layout(), volume.classifier());
     let region = key.region_at(0).clipped(IVec3::ZERO, layout.size())?;
     if brick.is_constant() {
         let voxel: Vec<f32> = brick.ranges.iter().map(|range| range.min).collect();
-        return look.is_nonzero(&voxel).then(|| Tally::of_all(region));
+        return classifier.is_nonzero(&voxel).then(|| Tally::of_all(region));
     }
     let mut values = vec![0.0; region.count() * brick.ranges.len()];
     brick.copy_to(layout, key, region, &mut values);
-    Some(Tally::of_values(look, region, &values))
+    Some(Tally::of_values(classifier, region, &values))
 }
 
 /// The subtree at `key` from those of its eight children, whose bytes it follows with its own page.

@@ -21,7 +21,7 @@ pub(super) const VARIANCES: [(Variance, &str); 5] = [
 /// `.svx` files keep these names. Values are in Base64.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Kept {
+pub(super) struct Metadata {
     /// The grid's type, such as `bool`.
     pub value_type: String,
     pub is_half: bool,
@@ -29,7 +29,7 @@ pub(super) struct Kept {
     file: Vec<(String, String, String)>,
 }
 
-impl Kept {
+impl Metadata {
     pub fn new(value_type: &str, is_half: bool, grid: &[Entry], file: &[Entry]) -> Self {
         // The writer works these out anew.
         let is_derived =

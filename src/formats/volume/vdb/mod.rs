@@ -9,7 +9,7 @@ mod write;
 
 use std::path::Path;
 
-use self::metadata::{Entry, Kept, VARIANCES};
+use self::metadata::{Entry, Metadata, VARIANCES};
 use self::values::{Encoding, Type};
 pub(super) use self::write::write as write_all;
 use super::content::NOTE_KEY;
@@ -133,7 +133,7 @@ impl Descriptor {
         let is_half = grid.value_type == ValueType::F16;
         grid.sample = if is_half { Sample::F32 } else { value_type.element.sample() };
         grid.note = value_of(NOTE_KEY).map(Vec::from);
-        grid.header = serde_json::to_value(Kept::new(value_type.name, is_half, &entries, file_entries)).ok();
+        grid.header = serde_json::to_value(Metadata::new(value_type.name, is_half, &entries, file_entries)).ok();
         grid.vector.is_staggered = says("class", STAGGERED);
         grid.vector.variance =
             VARIANCES.iter().find(|known| says("vector_type", known.1)).map(|known| known.0).unwrap_or_default();

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::color::SrgbTables;
 use crate::formats::picture::quantize;
-use crate::volume::{BrickKey, Layer, Swatch, label_color};
+use crate::volume::{BrickKey, MatterKind, Swatch, label_color};
 use crate::{Result, Role, Volume};
 
 /// Gives each voxel its palette index.
@@ -22,9 +22,9 @@ pub struct Indexer {
 
 impl Indexer {
     pub fn new(volume: &Volume, bricks: &[BrickKey], path: &Path) -> Result<Self> {
-        let (layout, look) = (volume.layout(), volume.look());
+        let (layout, classifier) = (volume.layout(), volume.classifier());
         let fits = volume.value_range().is_some_and(|range| range.min >= 0.0 && range.max <= 255.0);
-        let shown_labels = look.styled_channel().filter(|_| !look.is_transfer());
+        let shown_labels = classifier.styled_channel().filter(|_| !classifier.is_transfer());
         let mut indexer =
             Self { labels: shown_labels.filter(|_| fits), by_color: FxHashMap::default(), palette: Vec::new() };
         if indexer.labels.is_some() {
@@ -37,8 +37,8 @@ impl Indexer {
         }
 
         let histogram = histogram(volume, bricks)?;
-        if histogram.len() > quantize::MOST_COLORS {
-            log::warn!("{}: its {} colours are reduced to {}", path.display(), histogram.len(), quantize::MOST_COLORS);
+        if histogram.len() > quantize::MAX_COLORS {
+            log::warn!("{}: its {} colours are reduced to {}", path.display(), histogram.len(), quantize::MAX_COLORS);
         }
         if layout.channels().iter().any(|channel| matches!(channel.role, Role::Scalar | Role::Label)) {
             log::warn!("{}: it gets the volume's colours, as its values do not fit a palette", path.display());
@@ -95,10 +95,12 @@ fn each_voxel(volume: &Volume, key: BrickKey, mut visit: impl FnMut(UVec3, &[f32
 
 /// sRGB and straight alpha; `None` for a voxel too faint for a byte.
 fn color_of(volume: &Volume, voxel: &[f32]) -> Option<[u8; 4]> {
-    let look = volume.look();
-    let alpha = match look.amount(Layer::Surface, voxel) >= 0.5 {
+    let classifier = volume.classifier();
+    let alpha = match classifier.amount(MatterKind::Surface, voxel) >= 0.5 {
         true => u8::MAX,
-        false => (255.0 * look.amount(Layer::Medium, voxel)).round().min(254.0) as u8,
+        false => (255.0 * classifier.amount(MatterKind::Medium, voxel)).round().min(254.0) as u8,
     };
-    (alpha > 0).then(|| look.color(voxel).map(|part| SrgbTables::get().byte(part))).map(|[r, g, b]| [r, g, b, alpha])
+    (alpha > 0)
+        .then(|| classifier.color(voxel).map(|part| SrgbTables::get().byte(part)))
+        .map(|[r, g, b]| [r, g, b, alpha])
 }

@@ -6,7 +6,7 @@ use crate::volume::Swatch;
 /// One voxel of glass stops this share of the light that its transparency does not let through.
 const GLASS_OPACITY: f32 = 0.5;
 /// The clearest glass still shows.
-const LEAST_ALPHA: f32 = 6.0;
+const MIN_ALPHA: f32 = 6.0;
 /// The alpha of a voxel of cloud.
 const CLOUD_ALPHA: u8 = 24;
 
@@ -37,7 +37,7 @@ pub fn swatches(document: &Document) -> Vec<Swatch> {
         let alpha = match transparency {
             _ if properties.get("_type").is_some_and(|kind| kind == "_media") => CLOUD_ALPHA,
             0.0 => u8::MAX,
-            _ => (255.0 * GLASS_OPACITY * (1.0 - transparency)).max(LEAST_ALPHA).round() as u8,
+            _ => (255.0 * GLASS_OPACITY * (1.0 - transparency)).max(MIN_ALPHA).round() as u8,
         };
         Swatch { label, name: String::new(), color: Some([r, g, b, alpha]), emission, properties }
     };

@@ -10,8 +10,8 @@ use crate::formats::io::quoted;
 use crate::{Error, Result};
 
 /// The most nodes that are visited, a shared one counting each time. This also ends a cycle.
-const MOST_VISITS: u32 = 1 << 20;
-const MOST_VOXELS: u64 = 1 << 31;
+const MAX_VISITS: u32 = 1 << 20;
+const MAX_VOXELS: u64 = 1 << 31;
 /// No translation, summed along the graph, may be longer.
 const FARTHEST: i32 = 1 << 28;
 
@@ -103,9 +103,9 @@ pub fn instances(document: &Document, path: &Path) -> Result<Vec<Instance>> {
             _ => {}
         }
         visits += 1;
-        if visits + waiting.len() > MOST_VISITS as usize || voxels > MOST_VOXELS {
+        if visits + waiting.len() > MAX_VISITS as usize || voxels > MAX_VOXELS {
             let cause =
-                format!("its scene has a cycle, or is past the limit of {MOST_VISITS} nodes or {MOST_VOXELS} voxels");
+                format!("its scene has a cycle, or is past the limit of {MAX_VISITS} nodes or {MAX_VOXELS} voxels");
             return Err(Error::input(cause, "hide or remove some objects, and save it again"));
         }
     }

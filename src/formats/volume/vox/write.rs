@@ -13,14 +13,14 @@ use super::{CENTRED, MAGIC, NOTE_CHUNK, cells, palette};
 use crate::formats::io::input::put_counted;
 use crate::formats::io::write_atomically;
 use crate::formats::volume::content::Content;
-use crate::volume::{BRICK_SIDE, BrickKey, Layer, Meaning, Swatch, children_where};
+use crate::volume::{BRICK_SIDE, BrickKey, MatterKind, Meaning, Swatch, children_where};
 use crate::{Error, Result, Role, ValueType, Volume};
 
 const VERSION: u32 = 150;
 const MODEL_SIDE: u32 = 256;
 const BRICKS_AT_ONCE: usize = 4096;
 /// Each voxel takes four bytes, and a chunk's length has 31 bits.
-const MOST_VOXELS: u64 = 500_000_000;
+const MAX_VOXELS: u64 = 500_000_000;
 
 pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
     let bricks_of = |volume: &Volume| bricks_with_matter(volume).map_err(|error| error.in_file(path));
@@ -65,15 +65,15 @@ pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn
 /// The finest bricks in which something may show.
 fn bricks_with_matter(volume: &Volume) -> Result<Vec<BrickKey>> {
     let (layout, mut keys) = (volume.layout(), vec![BrickKey::root(volume.layout())]);
-    let shows = |ranges: &[_]| Layer::BOTH.iter().any(|&layer| volume.look().may_hold(layer, ranges));
+    let shows = |ranges: &[_]| MatterKind::BOTH.iter().any(|&layer| volume.classifier().may_hold(layer, ranges));
     let too_many = || {
-        let cause = format!("a .vox file holds at most {MOST_VOXELS} voxels, and the volume may have more");
+        let cause = format!("a .vox file holds at most {MAX_VOXELS} voxels, and the volume may have more");
         Error::input(cause, "lower its resolution, or write a .vdb")
     };
     for _ in 0..layout.coarsest_level() {
         let test = |key: BrickKey| key.region_in(layout).map_or(Ok(false), |region| volume.with_ranges(region, shows));
         keys = children_where(&keys, test)?;
-        if keys.len() as u64 * u64::from(BRICK_SIDE.pow(3)) > MOST_VOXELS {
+        if keys.len() as u64 * u64::from(BRICK_SIDE.pow(3)) > MAX_VOXELS {
             return Err(too_many());
         }
     }

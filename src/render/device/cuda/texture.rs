@@ -23,10 +23,10 @@ unsafe impl Send for Array {}
 /// An array of 2ⁿ × 2ⁿ slots a layer, with as many whole layers as `slots` fills.
 pub(super) fn allocate_pool(stream: &Arc<CudaStream>, slots: u32) -> Result<Texels> {
     let context = stream.context();
-    let most_layers =
+    let max_layers =
         context.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH)? as u32 / POOL_SIDE;
-    let most_layers = most_layers.min(1024);
-    let side_bits = (0..).find(|bits| slots >> (2 * bits) <= most_layers).unwrap_or(0);
+    let max_layers = max_layers.min(1024);
+    let side_bits = (0..).find(|bits| slots >> (2 * bits) <= max_layers).unwrap_or(0);
     let layers = slots >> (2 * side_bits);
     let slots = layers << (2 * side_bits);
 

@@ -82,7 +82,7 @@ pub fn part<'a>(
                 let at = places.map(|place| &indices[face[place] * width..][..width]);
                 let uvs = values::<2>(&uvs, at).map(|uvs| uvs.map(Vec2::from));
                 let colors = values::<3>(&colors, at).map(|all| all.map(|rgb| Vec3::from(rgb).map(linear_from_srgb)));
-                part.coats.extend(material.map(|material| material.coat(uvs, colors)));
+                part.face_paints.extend(material.map(|material| material.face_paint(uvs, colors)));
             }
         }
     }

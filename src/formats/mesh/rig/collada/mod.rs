@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::curves::Curve;
 use self::xml::{Element, Ids, Source, matrix};
-use super::builder::{Builder, MOST_DEPTH, MOST_NODES, Material, Part, Skin};
+use super::builder::{Builder, MAX_DEPTH, MAX_NODES, Material, Part, Skin};
 use crate::Result;
 use crate::formats::io::quoted;
 use crate::formats::io::text::read_text;
@@ -63,8 +63,8 @@ pub(super) fn read(path: &Path, builder: &mut Builder) -> Result<()> {
 impl<'a> Reader<'a> {
     /// Each transform that is animated gets a node of its own.
     fn place(&mut self, element: Element<'a>, mut parent: Option<u32>, depth: usize) -> Result<()> {
-        if depth > MOST_DEPTH || self.nodes.len() > MOST_NODES {
-            return Err(element.fault(format!("is more than {MOST_DEPTH} deep, or one of more than {MOST_NODES}")));
+        if depth > MAX_DEPTH || self.nodes.len() > MAX_NODES {
+            return Err(element.fault(format!("is more than {MAX_DEPTH} deep, or one of more than {MAX_NODES}")));
         }
         let mut fixed = Some(DAffine3::IDENTITY);
         for step in element.children().filter(|child| TRANSFORMS.contains(&child.name())) {
@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
             part.points
                 .iter_mut()
                 .zip(positions)
-                .for_each(|(point, at)| point.shifts.push((number, at - point.rest * base)));
+                .for_each(|(point, at)| point.morph_deltas.push((number, at - point.rest * base)));
         }
         let source = targets.input("MORPH_WEIGHT").and_then(|input| input.link("source", &self.ids).ok());
         self.morphs.extend(source.map(|source| (source, weights, first)));
@@ -160,7 +160,7 @@ impl<'a> Reader<'a> {
                 let pair = pairs.next().and_then(|pair| Some((pair[joint], *weights.get(pair[weight] as usize)?)));
                 let (joint, weight) = pair.ok_or_else(|| weighted.fault("has too few weights"))?;
                 // Joint −1 is the bind shape itself.
-                point.grips.extend(u32::try_from(joint).ok().map(|joint| (joint, weight)));
+                point.joint_weights.extend(u32::try_from(joint).ok().map(|joint| (joint, weight)));
             }
         }
         Ok(())

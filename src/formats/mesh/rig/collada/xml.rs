@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::formats::io::quoted;
 use crate::formats::mesh::rig::broken;
-use crate::formats::mesh::rig::builder::MOST_DEPTH;
+use crate::formats::mesh::rig::builder::MAX_DEPTH;
 use crate::{Error, Result};
 
 pub fn parse(text: &str) -> Result<Document<'_>> {
@@ -20,9 +20,9 @@ pub fn parse(text: &str) -> Result<Document<'_>> {
     });
     if steps
         .scan(0, |depth: &mut i64, step| Some(std::mem::replace(depth, *depth + step)))
-        .any(|at| at > MOST_DEPTH as i64)
+        .any(|at| at > MAX_DEPTH as i64)
     {
-        return Err(broken(format!("its elements are nested more than {MOST_DEPTH} deep")));
+        return Err(broken(format!("its elements are nested more than {MAX_DEPTH} deep")));
     }
     Document::parse(text).map_err(|error| broken(format!("it is no whole XML file: {error}")))
 }

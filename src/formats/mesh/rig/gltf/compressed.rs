@@ -5,10 +5,10 @@ use draco_core::{DecodeLimits, DecoderBuffer, MeshDecoder};
 use super::document::Meshopt;
 use crate::Result;
 use crate::formats::mesh::rig::broken;
-use crate::formats::mesh::rig::builder::MOST_ITEMS;
+use crate::formats::mesh::rig::builder::MAX_ITEMS;
 
 /// meshopt cannot pack any stream by more than this.
-const MOST_RATIO: usize = 1024;
+const MAX_RATIO: usize = 1024;
 
 /// The decoder takes a vertex's size as a type, whose arrays have no default beyond 32 items.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ pub fn meshopt(packed: &Meshopt, bytes: &[u8]) -> Result<Vec<u8>> {
     let narrowed =
         |indices: Vec<u32>| indices.iter().flat_map(|at| at.to_le_bytes().into_iter().take(stride)).collect();
     let unpacked = match (&*packed.mode, stride) {
-        _ if count.saturating_mul(stride) > MOST_RATIO * bytes.len() => None,
+        _ if count.saturating_mul(stride) > MAX_RATIO * bytes.len() => None,
         ("TRIANGLES", 2 | 4) if count % 3 == 0 => meshopt::decode_index_buffer(bytes, count).ok().map(narrowed),
         ("INDICES", 2 | 4) => meshopt::decode_index_sequence(bytes, count).ok().map(narrowed),
         ("ATTRIBUTES", 4..) if stride % 4 == 0 => VERTEX_DECODERS
@@ -66,7 +66,7 @@ fn unfiltered(mut words: Vec<u32>, filter: &str, stride: usize) -> Option<Vec<u8
 
 pub fn draco(bytes: &[u8]) -> Result<draco_core::Mesh> {
     let mut limits = DecodeLimits::default();
-    (limits.max_points, limits.max_faces) = (MOST_ITEMS as u64, MOST_ITEMS as u64);
+    (limits.max_points, limits.max_faces) = (MAX_ITEMS as u64, MAX_ITEMS as u64);
     let mut mesh = draco_core::Mesh::new();
     let decoded = MeshDecoder::new().decode(&mut DecoderBuffer::new(bytes).with_limits(limits), &mut mesh);
     decoded.map(|()| mesh).map_err(|error| broken(format!("its Draco data cannot be unpacked: {error}")))

@@ -12,7 +12,7 @@ use crate::formats::io::linked::find_linked;
 use crate::formats::io::quoted;
 use crate::formats::io::text::read_bytes;
 use crate::formats::mesh::rig::broken;
-use crate::formats::mesh::rig::builder::MOST_ITEMS;
+use crate::formats::mesh::rig::builder::MAX_ITEMS;
 use crate::{Error, Result};
 
 const UNSIGNED_INT: u32 = 5125;
@@ -156,8 +156,8 @@ impl<'a> Data<'a> {
     pub fn accessor(&self, index: usize) -> Result<Table> {
         let accessor = item(&self.document.accessors, index, "accessor")?;
         let (count, width, kind) = (accessor.count, accessor.width()?, accessor.component_type);
-        if count.max(accessor.sparse.as_ref().map_or(0, |sparse| sparse.count)) > MOST_ITEMS {
-            return Err(Error::input(format!("accessor {index} has over {MOST_ITEMS} elements"), "export a part"));
+        if count.max(accessor.sparse.as_ref().map_or(0, |sparse| sparse.count)) > MAX_ITEMS {
+            return Err(Error::input(format!("accessor {index} has over {MAX_ITEMS} elements"), "export a part"));
         }
         let mut numbers = match accessor.buffer_view {
             Some(view) => self.numbers(view, accessor.byte_offset, kind, [count, width])?,

@@ -75,25 +75,27 @@ pub fn part(
 
     for (morph, target) in (first_morph..).zip(&primitive.targets) {
         let Some(&index) = target.get("POSITION") else { continue };
-        let shifts = points.iter_mut().zip(data.accessor(index)?.rows(count, "a morph target")?);
-        shifts.filter(|(_, by)| *by != [0.0; 3]).for_each(|(point, by)| point.shifts.push((morph, by.into())));
+        let morph_deltas = points.iter_mut().zip(data.accessor(index)?.rows(count, "a morph target")?);
+        morph_deltas
+            .filter(|(_, by)| *by != [0.0; 3])
+            .for_each(|(point, by)| point.morph_deltas.push((morph, by.into())));
     }
     for set in (0..).take_while(|_| is_skinned) {
         let [joints, weights] = ["JOINTS", "WEIGHTS"].map(|name| attributes.rows::<4>(&format!("{name}_{set}"), count));
         let Some((joints, weights)) = joints?.zip(weights?) else { break };
         for (point, (joints, weights)) in points.iter_mut().zip(joints.into_iter().zip(weights)) {
-            point.grips.extend(joints.map(|joint| joint as u32).into_iter().zip(weights));
+            point.joint_weights.extend(joints.map(|joint| joint as u32).into_iter().zip(weights));
         }
     }
     let mut part = Part { triangles: attributes.triangles(points.len())?, points, ..Part::default() };
     if let Some(finish) = finish {
         let uvs = attributes.rows::<2>(&format!("TEXCOORD_{}", finish.uv_set), count)?.unwrap_or_default();
         let colors = attributes.rows::<3>("COLOR_0", count)?.unwrap_or_default();
-        let coat = |&corners: &[u32; 3]| {
+        let face_paint = |&corners: &[u32; 3]| {
             let uvs = at(&uvs, corners).map(|uvs| uvs.map(|[u, v]| finish.uv(Vec2::new(u as f32, v as f32))));
-            finish.material.coat(uvs, at(&colors, corners).map(|colors| colors.map(|c| DVec3::from(c).as_vec3())))
+            finish.material.face_paint(uvs, at(&colors, corners).map(|colors| colors.map(|c| DVec3::from(c).as_vec3())))
         };
-        part.coats = part.triangles.iter().map(coat).collect();
+        part.face_paints = part.triangles.iter().map(face_paint).collect();
     }
     Ok(Some(part))
 }

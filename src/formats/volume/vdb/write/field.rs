@@ -3,7 +3,7 @@
 use crate::formats::volume::content::WHOLE_KEY;
 use crate::formats::volume::export::Export;
 use crate::formats::volume::vdb::HALF_SUFFIX;
-use crate::formats::volume::vdb::metadata::Kept;
+use crate::formats::volume::vdb::metadata::Metadata;
 use crate::formats::volume::vdb::values::{Element, TYPES};
 use crate::volume::Sample;
 use crate::{Role, ValueType};
@@ -27,7 +27,7 @@ pub struct Field {
 impl Field {
     pub fn all(export: &Export) -> Vec<Self> {
         let (content, layout) = (export.content(), export.layout());
-        let kept: Kept = content.kept_header("vdb").unwrap_or_default();
+        let kept: Metadata = content.kept_header("vdb").unwrap_or_default();
         let has_half_colors =
             layout.find(Role::Red).is_some_and(|red| layout.channels()[red].value_type == ValueType::F16);
         let field = |name: &str, part, element: Element, is_half: bool| Self {

@@ -11,7 +11,7 @@ use glam::{DAffine3, IVec3};
 
 use self::field::{Field, Part};
 use self::tree::Tree;
-use super::metadata::{Entry, Kept, VARIANCES};
+use super::metadata::{Entry, Metadata, VARIANCES};
 use super::values::{COMPRESS_ACTIVE_MASK, COMPRESS_ZIP};
 use super::{LEVEL_SET, MAGIC, NAME_END, STAGGERED, transform};
 use crate::formats::io::input::put_counted;
@@ -63,7 +63,7 @@ fn header(trees: &[Tree]) -> Vec<u8> {
     let sum = trees.iter().fold(0, |sum: u32, tree| sum.rotate_left(1) ^ tree.checksum);
     bytes.push(u8::from(true));
     bytes.extend(format!("{sum:08x}-0000-8000-8000-{:012x}", trees[0].active_voxels % (1 << 48)).bytes());
-    let kept = trees[0].export.content().kept_header::<Kept>("vdb").map(|kept| kept.file_entries());
+    let kept = trees[0].export.content().kept_header::<Metadata>("vdb").map(|kept| kept.file_entries());
     put_metadata(&mut bytes, &kept.unwrap_or_else(|| vec![entry("creator", "string", "shellvox")]));
     bytes.extend((trees.len() as u32).to_le_bytes());
     bytes
@@ -84,7 +84,7 @@ fn descriptor(trees: &[Tree], index: usize) -> Vec<u8> {
 /// What lies between a grid's descriptor and its tree.
 fn head(tree: &Tree) -> Vec<u8> {
     let (field, content) = (&tree.field, tree.export.content());
-    let kept = content.kept_header::<Kept>("vdb").filter(|_| field.part != Part::Color);
+    let kept = content.kept_header::<Metadata>("vdb").filter(|_| field.part != Part::Color);
     let mut entries = kept.map_or_else(|| description(tree), |kept| kept.grid_entries());
     let [min, max] = tree.bounds.map(|corner| corner.to_array().map(i32::to_le_bytes).concat());
     entries.extend([
