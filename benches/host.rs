@@ -12,9 +12,11 @@ fn time<T>(criterion: &mut Criterion, name: &str, job: impl Fn() -> Result<T>) {
 
 fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
     let criterion = &mut Criterion::default().sample_size(10).configure_from_args();
-    let (data, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("data/koi"), tempfile::tempdir()?);
+    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("data/koi");
+    let folder = tempfile::tempdir()?;
     let koi = Builtin::named("koi")?.with_resolution(512)?;
-    let (volume, animation) = (koi.volume()?.to_memory()?, koi.animation()?);
+    let volume = koi.volume()?.to_memory()?;
+    let animation = koi.animation()?;
 
     for extension in ["svx", "vdb", "nrrd"] {
         let path = folder.path().join("koi").with_extension(extension);
@@ -26,7 +28,8 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
     time(criterion, "bake/volume", || volume.save(folder.path().join("baked.svx")));
     for (name, solid) in [("bake/surface", false), ("bake/solid", true)] {
         let mut voxelization = Voxelization::default();
-        (voxelization.resolution, voxelization.solid) = (512, solid);
+        voxelization.resolution = 512;
+        voxelization.solid = solid;
         let baked = folder.path().join("mesh.svx");
         time(criterion, name, || Volume::from_mesh_file(data.join("rest.obj"), &voxelization)?.save(&baked));
     }

@@ -64,7 +64,8 @@ fn alpha_db(ours: &[[f32; 4]], theirs: &[f32]) -> f64 {
 /// The milliseconds to resample a pose into an octree on the host, and to cast it. Its upload is left out.
 fn resampled_ms(builtin: Builtin, model: &Model, settings: &Settings, count: u32) -> Outcome<[f64; 2]> {
     let mut binding = Binding::default();
-    (binding.cage, binding.alignment) = (CageKind::Solid, Alignment::Fixed(DAffine3::IDENTITY));
+    binding.cage = CageKind::Solid;
+    binding.alignment = Alignment::Fixed(DAffine3::IDENTITY);
     let solid = Model::bound(model.volume().clone(), builtin.animation()?, &binding)?;
     let mut poser = Poser::new(&solid, &PoserOptions::default())?;
     // The first pose fills the cache of the source's voxels.
@@ -78,8 +79,9 @@ fn compare(flags: &Flags, name: &str, peer: &mut Option<NanoVdb>) -> Outcome<()>
     let builtin = flags.resolution.map_or(Ok(builtin), |resolution| builtin.with_resolution(resolution))?;
     let (model, camera, mut settings) = (builtin.model()?, builtin.camera(), builtin.settings());
     // NanoVDB has no mips, and its caster no light.
-    (settings.size, settings.level, settings.shading) =
-        ([flags.height * 16 / 9, flags.height], Some(0), Shading::Unlit);
+    settings.size = [flags.height * 16 / 9, flags.height];
+    settings.level = Some(0);
+    settings.shading = Shading::Unlit;
     let mut renderer = Renderer::new(Backend::Auto, &Scene::single(model.clone()))?;
     let peer = match peer {
         Some(peer) => peer,
@@ -109,6 +111,7 @@ fn compare(flags: &Flags, name: &str, peer: &mut Option<NanoVdb>) -> Outcome<()>
 }
 
 fn main() -> Outcome<()> {
-    let (flags, mut peer) = (Flags::parse(), None);
+    let flags = Flags::parse();
+    let mut peer = None;
     flags.scenes.iter().try_for_each(|name| compare(&flags, name, &mut peer))
 }

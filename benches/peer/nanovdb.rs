@@ -66,7 +66,8 @@ impl NanoVdb {
 
 /// As the peer's `Voxel`, for a row of bricks.
 fn voxels_of_row(volume: &Volume, first: UVec3) -> shellvox::Result<Vec<[u32; 4]>> {
-    let (layout, width) = (volume.layout(), volume.layout().channels().len());
+    let layout = volume.layout();
+    let width = volume.layout().channels().len();
     let region = Region::new(0, first, (layout.size() - first).min(UVec3::new(u32::MAX, 8, 8)));
     let values = volume.read(region)?;
     let voxels = region.voxels().zip(values.chunks(width).map(|voxel| voxel[width - 1] / 255.0));
@@ -76,9 +77,11 @@ fn voxels_of_row(volume: &Volume, first: UVec3) -> shellvox::Result<Vec<[u32; 4]
 /// As the peer's `Shot`. The volume's axes are the world's, and its voxels are cubes.
 fn shot(volume: &Volume, camera: &Camera, settings: &Settings, frames: u32) -> Outcome<Vec<f32>> {
     let Lens::Perspective { fov_degrees } = camera.lens else { return Err("the peer needs a perspective lens".into()) };
-    let ([width, height], forward) = (settings.size.map(f64::from), (camera.target - camera.eye).normalize());
+    let [width, height] = settings.size.map(f64::from);
+    let forward = (camera.target - camera.eye).normalize();
     let right = forward.cross(camera.up).normalize() * 2.0 * (0.5 * fov_degrees).to_radians().tan() / height;
-    let (down, eye) = (forward.cross(right), volume.layout().world_from_index().inverse().transform_point3(camera.eye));
+    let down = forward.cross(right);
+    let eye = volume.layout().world_from_index().inverse().transform_point3(camera.eye);
     let corner = forward - 0.5 * (right * (width - 1.0) + down * (height - 1.0));
     let vectors = [eye, corner, right, down].into_iter().flat_map(|vector| vector.as_vec3().to_array());
     Ok(vectors.chain([settings.opaque_at, width as f32, height as f32, frames as f32]).collect())

@@ -56,7 +56,8 @@ pub(super) fn animation(radii: Vec3) -> Result<Animation> {
         DVec3::new(down.sin() * around.cos(), down.cos(), down.sin() * around.sin())
     });
     let points: Vec<DVec3> = rings.chain([DVec3::Y, DVec3::NEG_Y]).map(|point| point * radii.as_dvec3()).collect();
-    let (at, top) = (|row: u32, column: u32| row * COLUMNS + column % COLUMNS, (ROWS - 1) * COLUMNS);
+    let at = |row: u32, column: u32| row * COLUMNS + column % COLUMNS;
+    let top = (ROWS - 1) * COLUMNS;
     let bands = (0..(ROWS - 2) * COLUMNS).flat_map(|quad| {
         let (i, j) = (quad / COLUMNS, quad % COLUMNS);
         [[at(i, j), at(i, j + 1), at(i + 1, j + 1)], [at(i, j), at(i + 1, j + 1), at(i + 1, j)]]

@@ -127,7 +127,8 @@ impl Ring {
         if !(root..=tip).contains(&height) {
             return skin;
         }
-        let (d, section) = (height / self.scale, self.section(p));
+        let d = height / self.scale;
+        let section = self.section(p);
         let hair = (300.0 * p.z.atan2(p.x) + 0.05 * d).sin() * (120.0 * section.to_angle()).sin();
         skin.max(if hair > 0.55 + 0.008 * (d - FUR[0]) { FUR_OPACITY } else { 0.0 })
     }

@@ -24,7 +24,8 @@ pub(super) fn camera(count: usize) -> Camera {
 }
 
 pub(super) fn scene(koi: Model, count: usize) -> Result<Scene> {
-    let (size, mut rng) = (pond(count), Rng(7));
+    let size = pond(count);
+    let mut rng = Rng(7);
     let places = rng.spread(count, size, false);
     let instance = |place: DVec3| {
         // They swim round two eddies that turn against each other.

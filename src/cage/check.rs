@@ -50,8 +50,8 @@ struct Locator(RTree<GeomWithData<Rectangle<[f64; 3]>, DAffine3>>);
 
 impl Locator {
     fn new(cage: &Cage, layout: &Layout, mip_level: u32) -> Self {
-        let (level, to_index) =
-            (&cage.levels[cage.level_for(mip_level)], layout.world_from_index_at(mip_level).inverse());
+        let level = &cage.levels[cage.level_for(mip_level)];
+        let to_index = layout.world_from_index_at(mip_level).inverse();
         let item = |tet: &[u32; 4]| {
             let corners @ [a, b, c, d] =
                 tet.map(|vertex| to_index.transform_point3(level.rest[vertex as usize]) - NUDGE);
@@ -65,12 +65,14 @@ impl Locator {
 
     /// How many tetrahedra hold each voxel of a region.
     fn counts(&self, region: Region) -> Vec<u8> {
-        let (mut counts, whole) = (vec![0_u8; region.count()], [region.min, region.end() - 1].map(|at| at.as_dvec3()));
+        let mut counts = vec![0_u8; region.count()];
+        let whole = [region.min, region.end() - 1].map(|at| at.as_dvec3());
         for tet in self.0.locate_in_envelope_intersecting(envelope(Bounds::around(whole))) {
             let first = DVec3::from(tet.geom().lower()).max(whole[0]).ceil();
             let size = DVec3::from(tet.geom().upper()).min(whole[1]).floor() + 1.0 - first;
             for at in Region::new(0, first.as_uvec3(), size.as_uvec3()).voxels() {
-                let (weights, count) = (tet.data.transform_point3(at.as_dvec3()), &mut counts[region.offset(at)]);
+                let weights = tet.data.transform_point3(at.as_dvec3());
+                let count = &mut counts[region.offset(at)];
                 *count = count.saturating_add(u8::from(weights.min_element() >= 0.0 && weights.element_sum() <= 1.0));
             }
         }
@@ -80,13 +82,15 @@ impl Locator {
 
 impl Cage {
     pub fn check(&self, volume: &Volume, animation: &Animation) -> Result<Check> {
-        let (locator, (bricks, is_sampled)) = (Locator::new(self, volume.layout(), 0), sampled_bricks(volume)?);
+        let locator = Locator::new(self, volume.layout(), 0);
+        let (bricks, is_sampled) = sampled_bricks(volume)?;
         let tallies = bricks.into_par_iter().map(|region| tally(volume, &locator, region));
         let [voxels, held, twice, visible, held_visible] =
             tallies.try_reduce(|| [0; 5], |a, b| Ok([0, 1, 2, 3, 4].map(|n| a[n] + b[n])))?;
         let lack = |held: u64, all: u64| (all - held) as f64 / all.max(1) as f64;
 
-        let (level, frames) = (&self.levels[0], animation.frames());
+        let level = &self.levels[0];
+        let frames = animation.frames();
         let shown: Vec<bool> = level.shown(volume).collect();
         let poses = (0..frames.len()).step_by(frames.len().div_ceil(MAX_FRAMES));
         let flips = poses.map(|pose| Ok((self.flipped(&shown, &animation.pose(pose)?), -frames[pose])));
@@ -116,7 +120,9 @@ impl Cage {
 
 /// Bricks of the finest level that are not empty, and whether there are more.
 fn sampled_bricks(volume: &Volume) -> Result<(Vec<Region>, bool)> {
-    let (layout, mut keys, mut is_sampled) = (volume.layout(), vec![BrickKey::root(volume.layout())], false);
+    let layout = volume.layout();
+    let mut keys = vec![BrickKey::root(volume.layout())];
+    let mut is_sampled = false;
     let is_filled = |ranges: &[ValueRange]| ranges.iter().any(|&range| range != ValueRange::default());
     for _ in 0..layout.coarsest_level() {
         let test =
@@ -131,7 +137,9 @@ fn sampled_bricks(volume: &Volume) -> Result<(Vec<Region>, bool)> {
 
 /// A brick's voxels that are not empty, and those of them that are held, and held twice; those that show, and are held.
 fn tally(volume: &Volume, locator: &Locator, brick: Region) -> Result<[u64; 5]> {
-    let (classifier, count, mut sums) = (volume.classifier(), volume.layout().channels().len(), [0; 5]);
+    let classifier = volume.classifier();
+    let count = volume.layout().channels().len();
+    let mut sums = [0; 5];
     let around =
         volume.layout().whole(0).clipped(brick.min.as_ivec3() - 1, glam::UVec3::splat(BRICK_SIDE + 2)).unwrap_or(brick);
     let values = volume.read(around)?;

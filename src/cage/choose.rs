@@ -34,12 +34,14 @@ choices!(CageKind { Auto = "auto", Shell = "shell", Solid = "solid" });
 impl Cage {
     /// With [`CageKind::Auto`], it also returns the reason for its choice.
     pub fn new(volume: &Volume, animation: &Animation, kind: CageKind) -> Result<(Self, Option<String>)> {
-        let (base_mesh, layout, surveys) = (BaseMesh::new(animation)?, volume.layout(), survey(volume)?);
+        let base_mesh = BaseMesh::new(animation)?;
+        let layout = volume.layout();
+        let surveys = survey(volume)?;
         if kind == CageKind::Shell {
             return Ok((shell::fit(base_mesh, layout, &surveys), None));
         }
-        let (far, percent) =
-            (FarShares::new(&base_mesh, layout, &surveys[0]), |share: f64| format!("{:.1}%", 100.0 * share));
+        let far = FarShares::new(&base_mesh, layout, &surveys[0]);
+        let percent = |share: f64| format!("{:.1}%", 100.0 * share);
         let (base_mesh, reason) = match kind {
             CageKind::Auto if far.any > MAX_FAR => {
                 (base_mesh, Some(format!("{} of the matter that can be seen lies far from the mesh", percent(far.any))))

@@ -45,7 +45,8 @@ pub(super) fn extrusions(base_mesh: &BaseMesh, positions: &[DVec3]) -> Vec<Extru
 }
 
 fn extrusion(base_mesh: &BaseMesh, positions: &[DVec3], vertex: usize) -> Extrusion {
-    let (position, fan_length) = (positions[vertex], base_mesh.fan_length(positions, vertex));
+    let position = positions[vertex];
+    let fan_length = base_mesh.fan_length(positions, vertex);
     let (mut normal, mut along_border) = (DVec3::ZERO, DVec3::ZERO);
     for corner in &base_mesh.fans[vertex] {
         let [a, b] = [corner.next, corner.previous].map(|end| positions[end as usize] - position);

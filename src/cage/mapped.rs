@@ -59,8 +59,10 @@ impl Tiling {
                 "give `tiles` and `thickness` above 0",
             ));
         }
-        let (tiles, repeats) = (Tiles::new(tile)?, DVec2::from(mapping.tiles));
-        let (size, edges) = (tiles.size().as_dvec3(), tiles.edges());
+        let tiles = Tiles::new(tile)?;
+        let repeats = DVec2::from(mapping.tiles);
+        let size = tiles.size().as_dvec3();
+        let edges = tiles.edges();
         let (first, end) = ((uvs.min.truncate() * repeats).floor(), (uvs.max.truncate() * repeats).floor() + 1.0);
         // A tile to spare on each side lets the filter wrap round.
         let whole = ((end - first + 2.0) * size.truncate()).extend(size.z);

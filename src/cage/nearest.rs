@@ -90,7 +90,8 @@ impl NearestTriangle {
 fn split(triangles: &mut [(u32, [DVec3; 3])], boxes: &mut [Bounds], node: usize) {
     boxes[node] = Bounds::around(triangles.iter().flat_map(|&(_, corners)| corners));
     if triangles.len() > LEAF_TRIANGLES {
-        let (axis, half) = ((boxes[node].max - boxes[node].min).max_position(), triangles.len() / 2);
+        let axis = (boxes[node].max - boxes[node].min).max_position();
+        let half = triangles.len() / 2;
         let middle = |(_, [a, b, c]): &(u32, [DVec3; 3])| a[axis] + b[axis] + c[axis];
         triangles.select_nth_unstable_by(half, |a, b| middle(a).total_cmp(&middle(b)));
         let (low, high) = triangles.split_at_mut(half);

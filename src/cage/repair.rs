@@ -106,7 +106,9 @@ fn orient(positions: &[DVec3], triangles: &mut [Triangle]) {
         if std::mem::replace(&mut seen[seed], true) {
             continue;
         }
-        let (mut part, mut visited, mut flipped) = (vec![seed], 0, 0);
+        let mut part = vec![seed];
+        let mut visited = 0;
+        let mut flipped = 0;
         while let Some(&current) = part.get(visited) {
             visited += 1;
             for [a, b] in sides(triangles[current]) {

@@ -63,7 +63,8 @@ fn percent(share: f64) -> String {
 /// Each finding, and its remedy if it needs one.
 fn in_words(found: &Findings) -> [Option<String>; 8] {
     let &Findings { covered, covered_visible, covered_twice, flipped, worst_frame, .. } = found;
-    let (remedy, is_shell) = (|text: &str| format!("    {text}"), found.cage == CageKind::Shell);
+    let remedy = |text: &str| format!("    {text}");
+    let is_shell = found.cage == CageKind::Shell;
     let coverage = match (covered < 1.0, covered_visible < 1.0) {
         (false, _) => "It holds every voxel.".to_owned(),
         (true, false) => {

@@ -108,7 +108,8 @@ impl Export {
         let (model, instance) = lone_instance(&scene).map_err(|error| error.in_file(first))?;
         let moments =
             if has_poses { self.moments(&scene, model, instance)? } else { vec![(None, self.output.clone())] };
-        let (options, mut files) = (self.sampling.options()?, Vec::new());
+        let options = self.sampling.options()?;
+        let mut files = Vec::new();
         for file in 0..self.volumes.len() {
             files.push(if file == 0 && has_poses { model.grids(&self.output)? } else { self.open(file)? });
         }
@@ -155,7 +156,8 @@ impl Export {
 
     /// The time of each frame in the model's own animation, and the output's name for it.
     fn moments(&self, scene: &Scene, model: &Model, instance: &Instance) -> Result<Vec<(Option<f64>, PathBuf)>> {
-        let (mut frames, pattern) = (self.frames.select(scene)?, FramePattern::parse(&self.output));
+        let mut frames = self.frames.select(scene)?;
+        let pattern = FramePattern::parse(&self.output);
         frames.truncate(if self.rest_pose { 1 } else { usize::MAX });
         if pattern.is_none() && frames.len() > 1 {
             let cause = format!("{} frames cannot share one name", frames.len());

@@ -76,7 +76,8 @@ fn volume_facts(volume: &Volume) -> Result<Value> {
         "levels": layout.coarsest_level() + 1,
     });
     if let Some((style, range)) = volume.appearance().style.as_ref().zip(volume.value_range()) {
-        (facts["range"], facts["look"]) = (json!([range.min, range.max]), style.name().into());
+        facts["range"] = json!([range.min, range.max]);
+        facts["look"] = style.name().into();
     }
     if let Some(window) = volume.appearance().window {
         facts["window"] = json!([window.level, window.width]);

@@ -170,7 +170,8 @@ impl Animation {
             Some(rigged) => rigged.pose(rigged.clip, self.frames[index] as f64 / self.fps),
             None => self.source.pose(index)?,
         };
-        let (frame, expected) = (self.frames[index], self.rest.positions.len());
+        let frame = self.frames[index];
+        let expected = self.rest.positions.len();
         if pose.len() != expected {
             return Err(Error::input(
                 format!("frame {frame} has {} vertices, but the rest pose has {expected}", pose.len()),

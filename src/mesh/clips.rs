@@ -21,7 +21,8 @@ impl Animation {
     pub(crate) fn from_rig(rig: Rig, rest: Mesh) -> Result<Self> {
         let mut animation = Self::still(rest);
         let mut rigged = Rigged { clip: (!rig.clips.is_empty()).then_some(0), rig: Arc::new(rig), stencil: None };
-        let (tolerance, mut moving) = (WELD_TOLERANCE * animation.bounds.diagonal(), None);
+        let tolerance = WELD_TOLERANCE * animation.bounds.diagonal();
+        let mut moving = None;
         for clip in (0..rigged.rig.clips.len()).map(Some).chain([None]) {
             let poses: Vec<_> = rigged.moments(clip, SAMPLES).map(|time| rigged.pose(clip, time)).collect();
             for pose in &poses {
@@ -52,7 +53,8 @@ impl Animation {
             ..Point::default()
         });
         let end = waves.iter().map(|wave| wave.frequency.recip()).fold(0.0, f64::max);
-        let (clips, tracks) = (vec![Clip { name: "waves".to_owned(), start: 0.0, end }], vec![Default::default()]);
+        let clips = vec![Clip { name: "waves".to_owned(), start: 0.0, end }];
+        let tracks = vec![Default::default()];
         let rig = Rig { points: points.collect(), waves, clips, tracks, centre, ..Rig::default() };
         Self::from_rig(rig, rest.clone())
     }
@@ -108,7 +110,8 @@ impl Animation {
     }
 
     pub(crate) fn with_clip_at(self, clip: usize) -> Result<Self> {
-        let (clip, rigged) = (Some(clip), self.rigged.clone());
+        let clip = Some(clip);
+        let rigged = self.rigged.clone();
         rigged.into_iter().try_fold(self, |animation, rigged| animation.playing(Rigged { clip, ..rigged }))
     }
 

@@ -47,7 +47,8 @@ impl Rigged {
 
     /// About `count` poses from all the clips.
     pub fn typical_poses(&self, count: usize) -> Vec<Vec<DVec3>> {
-        let (clips, each) = (self.rig.clips.len(), count.div_ceil(self.rig.clips.len().max(1)).max(3));
+        let clips = self.rig.clips.len();
+        let each = count.div_ceil(self.rig.clips.len().max(1)).max(3);
         let chosen = (0..clips.max(1)).step_by(clips / count + 1).map(|clip| (clip < clips).then_some(clip));
         chosen.flat_map(|clip| self.moments(clip, each).map(move |time| self.pose(clip, time))).collect()
     }

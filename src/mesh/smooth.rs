@@ -55,7 +55,8 @@ impl Animation {
         let triangles: Vec<[u32; 3]> =
             self.rest.triangles.iter().map(|triangle| triangle.map(|at| self.welded[at as usize])).collect();
         let (rest, stencil) = subdivide(&self.rest.positions, &triangles, parts)?;
-        let (stencil, welded) = (Arc::new(stencil), (0..rest.positions.len() as u32).collect());
+        let stencil = Arc::new(stencil);
+        let welded = (0..rest.positions.len() as u32).collect();
         match self.rigged.clone() {
             Some(rigged) => Self { rest, welded, ..self }.playing(Rigged { stencil: Some(stencil), ..rigged }),
             None => {
@@ -70,7 +71,9 @@ impl Animation {
 type Recipe = BTreeMap<u32, usize>;
 
 fn subdivide(rest: &[DVec3], triangles: &[[u32; 3]], parts: usize) -> Result<(Mesh, Stencil)> {
-    let (mut numbers, mut recipes, mut fine) = (BTreeMap::new(), Vec::<Recipe>::new(), Vec::new());
+    let mut numbers = BTreeMap::new();
+    let mut recipes = Vec::<Recipe>::new();
+    let mut fine = Vec::new();
     for corners in triangles {
         let mut vertex = |(i, j): (usize, usize)| {
             let mut recipe = Recipe::new();
@@ -120,7 +123,8 @@ fn rings(vertices: usize, triangles: &[[u32; 3]]) -> Vec<Vec<u32>> {
 
 /// The gradient at a vertex is the sum of each neighbour's posed offset times its slope.
 fn gradient(rest: &[DVec3], rings: &[Vec<u32>], vertex: usize) -> Vec<(u32, DVec3)> {
-    let (ring, offset) = (&rings[vertex], |other: u32| rest[other as usize] - rest[vertex]);
+    let ring = &rings[vertex];
+    let offset = |other: u32| rest[other as usize] - rest[vertex];
     let is_far = |other: &u32| ring.binary_search(other).is_err();
     // A pole's many spokes would make this quadratic.
     let mut near: Vec<u32> = ring

@@ -33,7 +33,8 @@ impl Texture {
 
 impl Level {
     fn halved(&self) -> Option<Self> {
-        let (size, srgb) = (self.size.map(|side| side.div_ceil(2)), SrgbTables::get());
+        let size = self.size.map(|side| side.div_ceil(2));
+        let srgb = SrgbTables::get();
         let texel = |index: u32| {
             let centre = (UVec2::new(index % size.x, index / size.x).as_vec2() + 0.5) / size.as_vec2();
             self.bilinear(centre, true).to_array().map(|part| srgb.byte(part))
@@ -43,7 +44,8 @@ impl Level {
 
     /// `at` runs from 0 at the top left corner to 1 at the bottom right.
     fn bilinear(&self, at: Vec2, clamp: bool) -> Vec3 {
-        let (size, srgb) = (self.size.as_ivec2(), SrgbTables::get());
+        let size = self.size.as_ivec2();
+        let srgb = SrgbTables::get();
         let at = at * size.as_vec2() - 0.5;
         let (first, share) = (at.floor().as_ivec2(), at - at.floor());
         let texel = |x, y| {

@@ -75,7 +75,9 @@ pub(super) struct VoxelScale {
 impl VoxelScale {
     /// From each instance's layout and scale.
     pub fn new<'a>(instances: impl Iterator<Item = (&'a Layout, f64)>) -> Self {
-        let (mut unit, mut coarsest, mut longest) = (f64::MAX, 0.0, 0.0);
+        let mut unit = f64::MAX;
+        let mut coarsest = 0.0;
+        let mut longest = 0.0;
         for (layout, scale) in instances {
             let edge = layout.voxel_edge() * scale;
             unit = edge.min(unit);
@@ -105,7 +107,9 @@ impl ViewSpace {
         sphere: BoundingSphere,
         footprint: Option<f32>,
     ) -> Self {
-        let (edge, near, depth) = (voxel_scale.unit, voxel_scale.near, sphere.depth(viewpoint));
+        let edge = voxel_scale.unit;
+        let near = voxel_scale.near;
+        let depth = sphere.depth(viewpoint);
         // Samples stay at whole steps from the eye, wherever the origin is.
         let coarsest = footprint.map_or(voxel_scale.coarsest, f64::from).log2().ceil().exp2();
         let longest_step = f64::from(settings.step) * coarsest * f64::from(1 << MAX_STEP_SHIFT);

@@ -40,7 +40,8 @@ impl Domain {
     pub fn caged(cage: Arc<Cage>, voxel: f64) -> Self {
         let filled = cage.lattice().into_iter().flat_map(|lattice| &lattice.filled);
         let tets = cage.tet_meshes[0].tets.iter().zip(filled).filter_map(|(&tet, &is_filled)| is_filled.then_some(tet));
-        let (points, depth) = (cage.levels[0].rest.clone(), Depth::new(&cage));
+        let points = cage.levels[0].rest.clone();
+        let depth = Depth::new(&cage);
         let depths = points.par_iter().map(|&point| depth.at(point)).collect();
         Self { points, tets: tets.collect(), voxel, cage: Some(Caged { cage, depth, depths }) }
     }
@@ -53,7 +54,8 @@ impl Domain {
         let whole = |layout: &Layout| Bounds { min: DVec3::splat(-0.5), max: layout.size().as_dvec3() - 0.5 };
         let mut boxes = Vec::new();
         for (index, source) in sources.iter().enumerate() {
-            let (volume, main_from_index) = (&source.export.volume, main_from_mesh * source.index_from_mesh.inverse());
+            let volume = &source.export.volume;
+            let main_from_index = main_from_mesh * source.index_from_mesh.inverse();
             let needed = if source.method.outside_in_source == source.export.content().background() {
                 let halves = [Some(volume).filter(|_| index > 0), volume.exact()];
                 halves.into_iter().flatten().map(Volume::nonzero_boxes).collect::<Result<Vec<_>>>()?.concat()

@@ -30,7 +30,8 @@ pub struct Sampler<'a> {
 impl<'a> Sampler<'a> {
     /// `world_from_target` leads to the source's own world.
     pub fn new(source: &'a Source, piece: &Piece, world_from_target: DAffine3) -> Self {
-        let (method, index_from_target) = (&source.method, source.index_from_mesh * piece.rest_from_target);
+        let method = &source.method;
+        let index_from_target = source.index_from_mesh * piece.rest_from_target;
         let posed_from_rest =
             || world_from_target * (source.export.layout().world_from_index() * index_from_target).inverse();
         let compression = method.preserves_mass.then(|| 1.0 / posed_from_rest().matrix3.determinant().abs());
@@ -47,7 +48,8 @@ impl<'a> Sampler<'a> {
 
     /// Writes the voxels of a row of the target from `first` on. One that comes from beyond the source is left.
     pub fn sample_row(&self, reader: &mut Reader, first: IVec3, voxels: &mut [Number]) -> Result<()> {
-        let (method, offset) = (self.method, first - self.anchor);
+        let method = self.method;
+        let offset = first - self.anchor;
         let start = (0..3).fold(self.origin, |position, axis| position.stepped(self.steps[axis], offset[axis]));
         let position = |x: usize| start.stepped(self.steps[0], x as i32);
         if method.outside.len() == 1 && !method.preserves_mass {
@@ -92,7 +94,8 @@ impl<'a> Sampler<'a> {
 
     /// All components of a staggered vector, where the target keeps one of them.
     fn on_face(&self, reader: &mut Reader, centre: Position, axis: usize) -> Result<[Number; 3]> {
-        let (face, mut numbers) = (centre.index() - 0.5 * self.steps[axis].index(), [Number::ZERO; 3]);
+        let face = centre.index() - 0.5 * self.steps[axis].index();
+        let mut numbers = [Number::ZERO; 3];
         for (part, number) in numbers.iter_mut().enumerate() {
             let taps = reader.taps(Position::new(face + 0.5 * DVec3::AXES[part]))?;
             *number = taps.map_or(self.method.outside[part], |taps| self.method.filter(&taps, part));
@@ -141,7 +144,9 @@ impl Method {
     /// It is not finite if a voxel must not be blended.
     #[inline(always)]
     fn linear(&self, taps: &Taps, part: usize) -> f64 {
-        let ([x, y, z], numbers, shares) = (taps.strides, &taps.numbers[taps.first + part..], taps.shares());
+        let [x, y, z] = taps.strides;
+        let numbers = &taps.numbers[taps.first + part..];
+        let shares = taps.shares();
         let near = self.sample.values([numbers[0], numbers[x], numbers[y], numbers[x + y]]);
         let far = self.sample.values([numbers[z], numbers[z + x], numbers[z + y], numbers[z + x + y]]);
         if near.min(far).cmplt(DVec4::splat(self.min_measured)).any() {
@@ -163,7 +168,10 @@ impl Method {
             .map(|weight| 0.5 * weight)
         });
         let [to_x, to_y, to_z] = taps.strides;
-        let (first, mut sum, mut min, mut max) = (taps.first + part - to_x - to_y - to_z, 0.0, f64::MAX, f64::MIN);
+        let first = taps.first + part - to_x - to_y - to_z;
+        let mut sum = 0.0;
+        let mut min = f64::MAX;
+        let mut max = f64::MIN;
         for (z, y) in (0..16).map(|row| (row / 4, row % 4)) {
             let row = [0, 1, 2, 3].map(|x| self.sample.value(taps.numbers[first + x * to_x + y * to_y + z * to_z]));
             sum += along_z[z] * along_y[y] * row.iter().zip(along_x).map(|(value, weight)| value * weight).sum::<f64>();
@@ -206,7 +214,10 @@ impl Method {
         if self.content.color.is_none() {
             return;
         }
-        let (sample, shares, mut sum, mut total) = (self.content.sample_at(0), taps.shares(), DVec3::ZERO, 0.0);
+        let sample = self.content.sample_at(0);
+        let shares = taps.shares();
+        let mut sum = DVec3::ZERO;
+        let mut total = 0.0;
         for (index, first) in taps.corners().into_iter().enumerate() {
             let share = (1.0 - corner(index).as_dvec3() - shares).abs().element_product() * paint(first);
             sum += share * DVec3::from([0, 1, 2].map(|part| sample.value(taps.numbers[first + part])));
@@ -218,7 +229,8 @@ impl Method {
     }
 
     fn compress(&self, compression: Option<f64>, number: &mut Number) {
-        let (value, factor) = (self.sample.value(*number), compression.unwrap_or(1.0));
+        let value = self.sample.value(*number);
+        let factor = compression.unwrap_or(1.0);
         let background = Some(self.sample.value(self.background[self.background.len() - 1])).filter(|v| v.is_finite());
         *number = self.content.sample().nearest(match self.blend {
             _ if compression.is_none() || value < self.min_measured => value,

@@ -68,7 +68,8 @@ pub(crate) struct Method {
 impl Method {
     /// Whether a volume holds labels, or may. The header decides if it can, and else the voxels do.
     pub fn may_be_labels(export: &Export) -> Result<bool> {
-        let (content, volume) = (export.content(), &export.volume);
+        let content = export.content();
+        let volume = &export.volume;
         match (content.value.role, content.meaning.kind, volume.classifier().styled_channel()) {
             (Role::Label, ..) => Ok(true),
             (Role::Scalar, Kind::Fog, _) => Ok(!content.sample().is_float()),
@@ -89,13 +90,15 @@ impl Method {
 
     /// `request.interpolation` defaults to linear.
     pub fn new(export: &Export, request: Request) -> Result<Self> {
-        let (mut content, sample, background) =
-            (export.content().clone(), export.content().sample(), background(export)?);
+        let mut content = export.content().clone();
+        let sample = export.content().sample();
+        let background = background(export)?;
         let blend = blend_of(&content);
         if request.preserves_mass && blend == Blend::Value {
             content.widen();
         }
-        let (last, result) = (background.len() - 1, content.sample());
+        let last = background.len() - 1;
+        let result = content.sample();
         let (mut outside, mut outside_in_source) = (background.clone(), background.clone());
         if result != sample {
             outside[last] = result.nearest(sample.value(background[last]));
@@ -152,11 +155,13 @@ fn blend_of(content: &Content) -> Blend {
 
 /// [`Volume::background`](crate::Volume::background) in the file's own numbers, where it may be NaN or a large id.
 fn background(export: &Export) -> Result<Vec<Number>> {
-    let (content, volume) = (export.content(), &export.volume);
+    let content = export.content();
+    let volume = &export.volume;
     if content.meaning.kind != Kind::Plain || content.width() > 1 || !content.meaning.background.is_empty() {
         return Ok(content.background());
     }
-    let (sample, shown) = (content.sample(), volume.background()?);
+    let sample = content.sample();
+    let shown = volume.background()?;
     let mut alike = Vec::new();
     for row in volume.border_rows().into_iter().filter(|_| volume.exact().is_some()) {
         let is_shown_so = |number: &Number| content.value.value_type.nearest(sample.value(*number) as f32) == shown;

@@ -58,7 +58,8 @@ impl Resampler {
         target: &Target,
         [first, last]: [IVec3; 2],
     ) -> Result<Volume> {
-        let (method, grid) = (&self.sources[source].method, &target.layout);
+        let method = &self.sources[source].method;
+        let grid = &target.layout;
         let mut content = method.content.clone();
         content.meaning.first_index = IVec3::from(grid.meaning().first_index).saturating_add(first).into();
         let place = grid.world_from_index() * DAffine3::from_translation(first.as_dvec3());
@@ -88,8 +89,8 @@ impl Resampler {
     /// Whether a piece takes a voxel from the one that holds it. Matter wins over none, in whichever source, and then
     /// what lay deeper in the mesh. So every source has the same winner.
     fn wins(&self, readers: &mut [Reader], pieces: [&Piece; 2], voxel: DVec3) -> Result<bool> {
-        let (rest, same) =
-            (pieces.map(|piece| piece.rest_from_target.transform_point3(voxel)), SAME * self.domain.voxel);
+        let rest = pieces.map(|piece| piece.rest_from_target.transform_point3(voxel));
+        let same = SAME * self.domain.voxel;
         if rest[0].distance_squared(rest[1]) < same * same {
             return Ok(false);
         }
@@ -131,14 +132,16 @@ impl Pose {
 
     fn numbers(&self, region: Region) -> Result<Vec<Number>> {
         assert_eq!(region.level, 0, "a pose has no mips");
-        let (source, first) = (&self.resampler.sources[self.source], self.first + region.min.as_ivec3());
+        let source = &self.resampler.sources[self.source];
+        let first = self.first + region.min.as_ivec3();
         let mut readers: Vec<Reader> = self.resampler.sources.iter().map(Reader::new).collect();
         let claims =
             self.warp.claims(first, region.size, |new, old, at| self.resampler.wins(&mut readers, [new, old], at))?;
         let samplers: Vec<Sampler> =
             claims.pieces.iter().map(|piece| Sampler::new(source, piece, self.world_from_target)).collect();
 
-        let (width, length) = (source.method.outside.len(), region.size.x as usize);
+        let width = source.method.outside.len();
+        let length = region.size.x as usize;
         let mut numbers = source.method.outside.repeat(region.count());
         let rows = claims.owners.chunks_exact(length).zip(numbers.chunks_exact_mut(length * width));
         for (start, (owners, row)) in region.rows().zip(rows) {

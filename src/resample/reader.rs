@@ -52,9 +52,11 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn taps(&mut self, position: Position) -> Result<Option<Taps<'_>>> {
         let fixed = position.0.wrapping_add(I64Vec3::splat(SNAP.into()));
-        let (voxel, fraction) = ((fixed >> 32_i32).as_ivec3(), fixed.as_uvec3());
+        let voxel = (fixed >> 32_i32).as_ivec3();
+        let fraction = fixed.as_uvec3();
         let to_nearest = fraction >> 31_u32;
-        let ([first, last], nearest) = (self.source.limits, voxel.wrapping_add(to_nearest.as_ivec3()));
+        let [first, last] = self.source.limits;
+        let nearest = voxel.wrapping_add(to_nearest.as_ivec3());
         if (nearest.cmplt(first) | nearest.cmpgt(last)).any() {
             return Ok(None);
         }
@@ -82,7 +84,8 @@ impl<'a> Reader<'a> {
         let Some(block) = self.blocks.get(self.last.1).filter(|block| block.is_smooth) else { return 0 };
         let origin = (self.last.0 << BLOCK_BITS).as_i64vec3() << 32_i32;
         let mut at = start.0.wrapping_sub(origin - i64::from(SNAP)).as_u64vec3();
-        let (numbers, sample) = (&block.numbers[..Y * Z], self.source.method.filtered_sample);
+        let numbers = &block.numbers[..Y * Z];
+        let sample = self.source.method.filtered_sample;
         for (done, voxel) in voxels.iter_mut().enumerate() {
             if (at.x | at.y | at.z) >> (32 + BLOCK_BITS) != 0 {
                 return done;

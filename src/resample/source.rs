@@ -49,7 +49,8 @@ pub(crate) struct Source {
 
 impl Source {
     pub fn new(export: Export, method: Method, mesh_from_world: DAffine3, cache_bytes: u64) -> Self {
-        let (layout, is_cropped) = (export.layout(), export.content().meaning.kind == Kind::Plain);
+        let layout = export.layout();
+        let is_cropped = export.content().meaning.kind == Kind::Plain;
         let beyond = IVec3::splat((!is_cropped).into());
         Self {
             index_from_mesh: (mesh_from_world * layout.world_from_index()).inverse(),
@@ -71,7 +72,9 @@ impl Source {
     /// The part of a box of indices in which a sample may differ from what new voxels get.
     pub fn matter_in(&self, indices: Bounds) -> Result<Bounds> {
         let reach = DVec3::splat(f64::from(1 + self.apron) - SHORTFALL);
-        let (layout, around, outside) = (self.export.layout(), indices.padded(reach), &self.method.outside_in_source);
+        let layout = self.export.layout();
+        let around = indices.padded(reach);
+        let outside = &self.method.outside_in_source;
         let Some(coarse) = layout.coarsely(around) else { return Ok(Bounds::EMPTY) };
         let found = match self.export.only_voxel(coarse)? {
             Some((voxel, _)) if voxel == *outside => Bounds::EMPTY,
@@ -86,7 +89,8 @@ impl Source {
 
     /// The box around those voxels from `first` to `last` that are not `voxel`.
     fn differing(&self, first: UVec3, last: UVec3, voxel: &[Number]) -> Result<Bounds> {
-        let (region, mut found) = (Region::new(0, first, last + 1 - first), Bounds::EMPTY);
+        let region = Region::new(0, first, last + 1 - first);
+        let mut found = Bounds::EMPTY;
         let keys = Region::new(0, first >> BLOCK_BITS, (last >> BLOCK_BITS) + 1 - (first >> BLOCK_BITS));
         for key in keys.voxels().map(|key| key.as_ivec3()) {
             let block = self.block(key)?;
@@ -120,17 +124,21 @@ impl Source {
     }
 
     fn load(&self, key: IVec3) -> Result<Block> {
-        let (first, side) = ((key << BLOCK_BITS) - self.apron, BLOCK_SIDE + 1 + 2 * self.apron as u32);
-        let (window, empty) = (Region::new(0, UVec3::ZERO, UVec3::splat(side)), self.export.content().background());
+        let first = (key << BLOCK_BITS) - self.apron;
+        let side = BLOCK_SIDE + 1 + 2 * self.apron as u32;
+        let window = Region::new(0, UVec3::ZERO, UVec3::splat(side));
+        let empty = self.export.content().background();
         let uniform = |numbers| Ok(Block { numbers, strides: UVec3::ZERO, is_smooth: false });
         let Some(region) = self.export.layout().whole(0).clipped(first, window.size) else { return uniform(empty) };
-        let (is_whole, width) = (region.size == window.size, empty.len());
+        let is_whole = region.size == window.size;
+        let width = empty.len();
         let mut numbers = match self.export.only_voxel(region)? {
             Some((voxel, _)) if is_whole || self.is_cropped || voxel == empty => return uniform(voxel),
             _ => self.export.read(region)?,
         };
         if !is_whole {
-            let (within, last) = (std::mem::take(&mut numbers), region.end().as_ivec3() - 1);
+            let within = std::mem::take(&mut numbers);
+            let last = region.end().as_ivec3() - 1;
             numbers.reserve_exact(window.count() * width);
             for at in window.voxels().map(|at| first + at.as_ivec3()) {
                 let near = at.clamp(region.min.as_ivec3(), last);

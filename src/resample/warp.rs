@@ -82,8 +82,10 @@ impl Warp {
         size: UVec3,
         mut wins: impl FnMut(&Piece, &Piece, DVec3) -> Result<bool>,
     ) -> Result<Claims> {
-        let (region, last) = (Region::new(0, UVec3::ZERO, size), first + size.as_ivec3() - 1);
-        let (mut pieces, mut owners) = (Vec::<Piece>::new(), vec![NONE; region.count()]);
+        let region = Region::new(0, UVec3::ZERO, size);
+        let last = first + size.as_ivec3() - 1;
+        let mut pieces = Vec::<Piece>::new();
+        let mut owners = vec![NONE; region.count()];
         let mut cells: Vec<usize> = self.cells_in(first, last).collect();
         cells.sort_unstable();
         let tets =
@@ -91,15 +93,18 @@ impl Warp {
         for tet in tets {
             let corners = self.domain.tets[tet].map(|vertex| self.points[vertex as usize]);
             let Some((piece, part)) = self.piece(tet, corners, first, last) else { continue };
-            let (rows, mut is_used) = (Rows::new(&piece, first + part.min.as_ivec3(), part.size), false);
+            let rows = Rows::new(&piece, first + part.min.as_ivec3(), part.size);
+            let mut is_used = false;
             for z in 0..part.size.z {
                 for y in rows.across(z) {
-                    let (start, span) = (part.min + UVec3::new(0, y, z), rows.span(y, z));
+                    let start = part.min + UVec3::new(0, y, z);
+                    let span = rows.span(y, z);
                     let row = &mut owners[region.offset(start)..][span.start as usize..span.end as usize];
                     for (x, owner) in span.zip(row) {
                         let voxel = || (first + start.with_x(start.x + x).as_ivec3()).as_dvec3();
                         if *owner == NONE || wins(&piece, &pieces[*owner as usize], voxel())? {
-                            (*owner, is_used) = (pieces.len() as u32, true);
+                            *owner = pieces.len() as u32;
+                            is_used = true;
                         }
                     }
                 }
@@ -173,7 +178,8 @@ impl Rows {
 /// above 0.
 #[inline(always)]
 fn positive(meets: DVec4, runs: DVec4, length: u32) -> Range<u32> {
-    let (falls, last) = (runs.cmpgt(DVec4::ZERO), f64::from(length - 1));
+    let falls = runs.cmpgt(DVec4::ZERO);
+    let last = f64::from(length - 1);
     let from = DVec4::select(falls, DVec4::ZERO, meets).max(DVec4::ZERO).max_element();
     let to = DVec4::select(falls, meets, DVec4::splat(last)).min(DVec4::splat(last)).min_element();
     if from <= to { length - 1 - (last - from) as u32..to as u32 + 1 } else { 0..0 }

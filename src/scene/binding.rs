@@ -114,8 +114,8 @@ impl Model {
     pub fn mapped(tile: &Volume, mesh: &Path, rest: Option<&Path>, mapping: &UvMapping) -> Result<Self> {
         let (animation, mapped, uvs) = open_mapped(mesh, rest)?;
         let (tiling, volume) = Tiling::new(tile, &mapped, uvs, mapping)?;
-        let (cage, bounds) =
-            (tiling.cage(&animation, &mapped)?, animation.bounds().padded(DVec3::splat(tiling.thickness)));
+        let cage = tiling.cage(&animation, &mapped)?;
+        let bounds = animation.bounds().padded(DVec3::splat(tiling.thickness));
         let deformer = Deformer {
             animation: Arc::new(animation),
             cage: Arc::new(cage),

@@ -56,11 +56,13 @@ impl Key {
 
 /// The slopes with which the spline reaches a key and leaves it, per second.
 fn slopes(keys: &[Key], index: usize) -> [DVec4; 2] {
-    let (key, before, after) = (&keys[index], &keys[index.saturating_sub(1)], &keys[(index + 1).min(keys.len() - 1)]);
+    let key = &keys[index];
+    let before = &keys[index.saturating_sub(1)];
+    let after = &keys[(index + 1).min(keys.len() - 1)];
     // Dividing by the mean of the two spans keeps the speed continuous where the keys are unevenly spaced.
     let rate = (1.0 - key.tension) / (after.time - before.time);
-    let (from, to) =
-        ((key.value() - before.value()) * (1.0 + key.bias), (after.value() - key.value()) * (1.0 - key.bias));
+    let from = (key.value() - before.value()) * (1.0 + key.bias);
+    let to = (after.value() - key.value()) * (1.0 - key.bias);
     [-key.continuity, key.continuity].map(|lean| (from * (1.0 + lean) + to * (1.0 - lean)) * rate)
 }
 
@@ -70,19 +72,22 @@ fn between(keys: &[Key], time: f64) -> Result<Camera> {
         return Ok(keys[after.saturating_sub(1)].camera);
     }
     let (from, to) = (&keys[after - 1], &keys[after]);
-    let (span, [_, out], [into, _]) = (to.time - from.time, slopes(keys, after - 1), slopes(keys, after));
+    let span = to.time - from.time;
+    let [_, out] = slopes(keys, after - 1);
+    let [into, _] = slopes(keys, after);
     let s = (time - from.time) / span;
     let value =
         from.value().lerp(to.value(), s * s * (3.0 - 2.0 * s)) + (out * (1.0 - s) - into * s) * (span * s * (1.0 - s));
 
     let turn = |key: &Key| key.camera.viewpoint([1, 1]).map(|viewpoint| DQuat::from_mat3(&viewpoint.axes));
-    let (turn, [near, far]) =
-        (turn(from)?.slerp(turn(to)?, s), [from, to].map(|key| key.camera.eye.distance(key.camera.target)));
+    let turn = turn(from)?.slerp(turn(to)?, s);
+    let [near, far] = [from, to].map(|key| key.camera.eye.distance(key.camera.target));
     let lens = match from.camera.lens {
         Lens::Perspective { .. } => Lens::Perspective { fov_degrees: value.w },
         Lens::Orthographic { .. } => Lens::Orthographic { height: value.w },
     };
-    let (eye, forward) = (value.xyz(), turn * DVec3::Z);
+    let eye = value.xyz();
+    let forward = turn * DVec3::Z;
     // A slerp between two level cameras that look down would roll the horizon.
     let is_level = from.camera.up == to.camera.up && forward.cross(from.camera.up.normalize()).length() > 0.05;
     let up = if is_level { from.camera.up } else { turn * DVec3::NEG_Y };
@@ -91,7 +96,8 @@ fn between(keys: &[Key], time: f64) -> Result<Camera> {
 
 impl Turntable {
     fn camera_at(&self, time: f64, scene: &Scene, size: [u32; 2]) -> Result<Camera> {
-        let (bounds, up) = (scene.bounds(), scene.up().normalize());
+        let bounds = scene.bounds();
+        let up = scene.up().normalize();
         let target = self.target.unwrap_or(scene.centre());
         let raised = DQuat::from_rotation_x(-self.elevation_degrees.to_radians()) * DVec3::Z;
         let back = DQuat::from_rotation_arc(DVec3::Y, up) * raised * self.distance.unwrap_or(1.0);

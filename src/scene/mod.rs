@@ -52,14 +52,16 @@ impl Scene {
     /// One model where it is, on its own clock and with its own frames.
     pub fn single(model: Model) -> Self {
         let animation = model.animation();
-        let (frames, fps) =
-            (animation.map_or(&[0][..], Animation::frames).into(), animation.map_or(24.0, Animation::fps));
+        let frames = animation.map_or(&[0][..], Animation::frames).into();
+        let fps = animation.map_or(24.0, Animation::fps);
         let instance = Instance {
             offset: -animation.map_or(0.0, |animation| animation.span()[0]),
             loops: false,
             ..Instance::of(0)
         };
-        let (bounds, up, instances) = (model.bounds(), model.up(), [instance].into());
+        let bounds = model.bounds();
+        let up = model.up();
+        let instances = [instance].into();
         Self {
             models: vec![model],
             instances,
@@ -82,8 +84,10 @@ impl Scene {
             let cause = format!("the scene has {} models and {} instances", models.len(), instances.len());
             return Err(Error::input(cause, format!("give it up to {MAX_MODELS}, and 1 to {MAX_INSTANCES}")));
         }
-        let (mut boxes, mut firsts) = (rustc_hash::FxHashMap::default(), vec![None; models.len()]);
-        let (mut bounds, mut seconds) = (Bounds::EMPTY, 0.0_f64);
+        let mut boxes = rustc_hash::FxHashMap::default();
+        let mut firsts = vec![None; models.len()];
+        let mut bounds = Bounds::EMPTY;
+        let mut seconds = 0.0_f64;
         for (index, instance) in instances.iter().enumerate() {
             let model = checked(&models, instance, index)?;
             let first: &Instance = firsts[instance.model].get_or_insert(instance);
@@ -134,13 +138,16 @@ impl Scene {
     /// As for [`Scene::new`].
     pub fn with_first_model(&self, model: Model) -> Result<Self> {
         let (single, mut models) = (Self::single(self.models[0].clone()), self.models.clone());
-        let (camera_path, lights, up) = (self.camera_path.clone(), self.lights.clone(), self.up);
+        let camera_path = self.camera_path.clone();
+        let lights = self.lights.clone();
+        let up = self.up;
         let builtin_camera = self.builtin_camera;
         if (models.len(), &single.instances, &single.frames) == (1, &self.instances, &self.frames) {
             return Ok(Self { camera_path, builtin_camera, lights, up, ..Self::single(model) });
         }
         models[0] = model;
-        let (frames, fps) = (self.frames.clone(), self.fps);
+        let frames = self.frames.clone();
+        let fps = self.fps;
         Ok(Self { camera_path, builtin_camera, lights, up, frames, fps, ..Self::new(models, self.instances.to_vec())? })
     }
 

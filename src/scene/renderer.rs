@@ -42,7 +42,8 @@ impl Renderer {
     pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
         (self.exposed, self.shows_coverage) = (None, None);
         self.engine.replace(&scene.describe())?;
-        (self.scene, self.shows_coverage) = (scene.clone(), Some(false));
+        self.scene = scene.clone();
+        self.shows_coverage = Some(false);
         Ok(())
     }
 
@@ -53,8 +54,8 @@ impl Renderer {
         if self.shows_coverage != Some(wants_coverage) {
             self.shows_coverage = None;
             let coverage = |model: &Model| if wants_coverage { model.coverage() } else { Ok(None) };
-            let (volumes, mut desc) =
-                (self.scene.models.iter().map(coverage).collect::<Result<Vec<_>>>()?, self.scene.describe());
+            let volumes = self.scene.models.iter().map(coverage).collect::<Result<Vec<_>>>()?;
+            let mut desc = self.scene.describe();
             for (model, volume) in desc.models.iter_mut().zip(&volumes) {
                 *model = volume.as_ref().map_or(*model, |volume| (volume, None));
             }
@@ -89,14 +90,17 @@ impl Renderer {
         time: f64,
         settings: &Settings,
     ) -> Result<FrameStats> {
-        let (camera, samples, shutter) = (camera_at(time)?, settings.samples, settings.shutter);
+        let camera = camera_at(time)?;
+        let samples = settings.samples;
+        let shutter = settings.shutter;
         let whole = shot(&camera, time, settings)?;
         let is_continued = |last: &(Camera, f64, Settings)| {
             last.2.samples < samples
                 && *last == (camera, time, Settings { samples: last.2.samples, ..settings.clone() })
         };
         let first = self.exposed.take().filter(is_continued).map_or(0, |last| last.2.samples);
-        let (engine, mut stats) = (self.engine_for(settings)?, FrameStats::default());
+        let engine = self.engine_for(settings)?;
+        let mut stats = FrameStats::default();
         for sample in first..samples {
             let moment = time + shutter * ((f64::from(sample) + 0.5) / f64::from(samples) - 0.5);
             stats = engine

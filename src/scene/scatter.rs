@@ -77,7 +77,8 @@ impl Rng {
     /// Points in a box about the origin, or in the ellipsoid within it. A side may be 0.
     pub fn spread(&mut self, count: usize, size: DVec3, is_round: bool) -> Vec<DVec3> {
         let axes: Vec<usize> = (0..3).filter(|&axis| size[axis] != 0.0).collect();
-        let (steps, start) = (STEPS[axes.len().saturating_sub(1)], self.within(DVec3::ONE));
+        let steps = STEPS[axes.len().saturating_sub(1)];
+        let start = self.within(DVec3::ONE);
         let stray = DVec2::new(-0.5, 0.5) * JITTER / (count as f64).powf(1.0 / axes.len().max(1) as f64);
         let point = |index: u64| {
             let mut point = DVec3::ZERO;

@@ -130,7 +130,9 @@ fn drive<F: FrontEnd>(mut front_end: F, size: [u32; 2], count: u32) -> Result<Ti
     front_end.act(Action::Resize { size })?;
     // The number of each action that no frame has shown yet, and when it was sent.
     let mut waiting: VecDeque<(u64, Instant)> = VecDeque::new();
-    let (mut began, mut latencies, mut frames) = (Instant::now(), Vec::<Duration>::new(), Vec::new());
+    let mut began = Instant::now();
+    let mut latencies = Vec::<Duration>::new();
+    let mut frames = Vec::new();
     for index in 0..2 * u64::from(count) {
         if index == u64::from(count) {
             (began, latencies, frames) = (Instant::now(), Vec::new(), Vec::new());

@@ -44,7 +44,8 @@ impl Document {
     pub fn new(source: Arc<dyn Source>, opened: Scene, device: DeviceOptions, camera: CameraOptions) -> Result<Self> {
         camera.camera(&opened, 0.0, Settings::default().size)?;
         let renderer = Renderer::new(device, &opened)?;
-        let (device, scene) = (renderer.device().name.clone(), Mutex::new(Arc::new(opened.clone())));
+        let device = renderer.device().name.clone();
+        let scene = Mutex::new(Arc::new(opened.clone()));
         Ok(Self { source, opened, camera, device, renderer: Mutex::new(renderer), scene })
     }
 

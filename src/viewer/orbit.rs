@@ -57,8 +57,8 @@ impl Orbit {
     /// An orthographic eye stays outside `bounds`, as its rays start in its plane.
     pub fn camera(&self, bounds: Bounds) -> Camera {
         let [_, down, forward] = self.axes();
-        let (mut distance, mut lens) =
-            (self.height / self.spread(), Lens::Perspective { fov_degrees: self.fov_degrees });
+        let mut distance = self.height / self.spread();
+        let mut lens = Lens::Perspective { fov_degrees: self.fov_degrees };
         if self.orthographic {
             lens = Lens::Orthographic { height: self.height };
             if !bounds.is_empty() {
@@ -75,7 +75,8 @@ impl Orbit {
     }
 
     pub fn look_from(&mut self, yaw: f64, pitch: f64) {
-        (self.yaw, self.pitch) = (yaw, pitch.clamp(-FRAC_PI_2, FRAC_PI_2));
+        self.yaw = yaw;
+        self.pitch = pitch.clamp(-FRAC_PI_2, FRAC_PI_2);
     }
 
     pub fn pan(&mut self, by: DVec2) {
@@ -101,7 +102,8 @@ impl Orbit {
 
     /// Magnifies about the point at the target's depth that is `offset` heights from the picture's middle.
     pub fn zoom(&mut self, offset: DVec2, factor: f64, voxel_edge: f64, bounds: Bounds) {
-        let (least, size) = (CLOSEST * voxel_edge, if bounds.is_empty() { 0.0 } else { bounds.diagonal() });
+        let least = CLOSEST * voxel_edge;
+        let size = if bounds.is_empty() { 0.0 } else { bounds.diagonal() };
         let height = (self.height / factor).clamp(least.min(self.height), (WIDEST * size).max(self.height));
         self.target += self.across(offset) * (1.0 - height / self.height);
         self.height = height;
@@ -119,7 +121,8 @@ mod tests {
     /// Where a point appears, in heights from the middle of the picture.
     fn project(camera: &Camera, point: DVec3) -> DVec2 {
         let forward = (camera.target - camera.eye).normalize();
-        let (right, from_eye) = (forward.cross(camera.up).normalize(), point - camera.eye);
+        let right = forward.cross(camera.up).normalize();
+        let from_eye = point - camera.eye;
         let height = match camera.lens {
             Lens::Perspective { fov_degrees } => 2.0 * from_eye.dot(forward) * (fov_degrees / 2.0).to_radians().tan(),
             Lens::Orthographic { height } => height,
@@ -156,7 +159,8 @@ mod tests {
 
     #[test]
     fn zoom_keeps_the_point_under_the_cursor_and_stops_at_a_few_voxels() {
-        let (point, voxel) = (DVec3::new(0.6, -0.7, 0.8), 1e-4);
+        let point = DVec3::new(0.6, -0.7, 0.8);
+        let voxel = 1e-4;
         for camera in cameras() {
             let mut orbit = Orbit::new(&camera);
             let (camera, offset) = (orbit.camera(bounds()), project(&camera, point));

@@ -52,7 +52,9 @@ impl Pacing {
     }
 
     pub fn change(&mut self, now: Instant) {
-        (self.changed, self.drawn, self.samples[0]) = (Some(now), None, 0);
+        self.changed = Some(now);
+        self.drawn = None;
+        self.samples[0] = 0;
     }
 
     /// Draws nothing until the next change.
@@ -89,7 +91,8 @@ impl Pacing {
         // A smaller picture says nothing about the bricks of the whole one.
         self.lacks_bricks = stats.ancestor_rays > 0 || matches!(quality, Quality::Moving(2..));
         if let Quality::Refined(samples) = quality {
-            (self.samples[0], self.lacks_bricks) = (samples, false);
+            self.samples[0] = samples;
+            self.lacks_bricks = false;
             self.changed = self.changed.filter(|_| samples < self.samples[1]);
         }
         let by_pixel = stats.stages_ms().filter(|(document, _)| ["raster", "march", "shadows"].contains(document));

@@ -80,7 +80,8 @@ impl Playback {
     /// Pauses at a frame, or at the nearest end.
     pub fn seek(&mut self, frame: f64) {
         let [first, last] = self.range();
-        (self.position, self.since) = (frame.clamp(first, last), None);
+        self.position = frame.clamp(first, last);
+        self.since = None;
     }
 
     /// Pauses some of the mesh's own frames later, or earlier.

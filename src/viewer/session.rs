@@ -64,8 +64,9 @@ impl<S: Sink> Session<S> {
     /// Starts a session on its own thread. It ends when the sender is dropped or the sink has gone.
     pub fn spawn(document: Arc<Document>, start: &Start, sink: S) -> Result<(SyncSender<Event>, JoinHandle<()>)> {
         let state = State::new(document, start)?;
-        let (snapshot, pacing, meter) =
-            (state.snapshot(), Pacing::new(Instant::now(), start.settings.samples), Meter::default());
+        let snapshot = state.snapshot();
+        let pacing = Pacing::new(Instant::now(), start.settings.samples);
+        let meter = Meter::default();
         let buffers = Default::default();
         let session =
             Self { state, sink, pacing, meter, snapshot, inspection: None, actions: 0, frames_ahead: 0, buffers };
@@ -179,7 +180,8 @@ impl<S: Sink> Session<S> {
         }
         self.snapshot = self.state.snapshot();
         let Snapshot { camera, time, mut settings, .. } = self.snapshot.clone();
-        let (is_final, mut renderer) = (quality == Quality::Refined(settings.samples), self.state.document.renderer());
+        let is_final = quality == Quality::Refined(settings.samples);
+        let mut renderer = self.state.document.renderer();
         let stats = match quality {
             Quality::Moving(divisor) => {
                 settings.size = settings.size.map(|side| side.div_ceil(divisor));
@@ -193,7 +195,8 @@ impl<S: Sink> Session<S> {
         }?;
         self.buffers.swap(0, 1);
         renderer.read_rgba8(self.state.background, Arc::make_mut(&mut self.buffers[0]))?;
-        let (rgba, now) = (self.buffers[0].clone(), Instant::now());
+        let rgba = self.buffers[0].clone();
+        let now = Instant::now();
         self.pacing.record(now, quality, settings.size, &stats);
         self.meter.record(now, settings.size, stats);
         if self.state.playback.is_playing() {

@@ -86,8 +86,8 @@ impl State {
     pub fn replace(&mut self, document: Arc<Document>) -> Result<()> {
         let is_reload = Arc::ptr_eq(&document.source, &self.document.source);
         self.playback = self.playback.carried_to(&document.scene());
-        let (appearance_mut, was_changed) =
-            (self.document.appearance(), self.document.appearance() != *self.document.model().volume().appearance());
+        let appearance_mut = self.document.appearance();
+        let was_changed = self.document.appearance() != *self.document.model().volume().appearance();
         self.wanted_appearance = (is_reload && was_changed).then_some(appearance_mut);
         self.document = document;
         if is_reload { Ok(()) } else { self.go_home() }
@@ -99,7 +99,8 @@ impl State {
 
     /// A scene's own camera, which leads until the user takes over.
     fn flown(&self) -> Option<Camera> {
-        let (time, size) = (self.playback.time(), self.settings.size);
+        let time = self.playback.time();
+        let size = self.settings.size;
         self.document.opened.camera_at(time, size).ok()?.filter(|_| self.is_home)?;
         self.document.home(time, size).ok()
     }
@@ -264,7 +265,8 @@ impl State {
 
     /// Zooming in heads for the matter under the cursor, so the camera comes close to it and never passes it.
     fn zoom(&mut self, at: Place, factor: f32) -> Result<()> {
-        let (pixel, size) = (self.pixel_at(at), DVec2::from(self.settings.size.map(f64::from)));
+        let pixel = self.pixel_at(at);
+        let size = DVec2::from(self.settings.size.map(f64::from));
         let offset = (DVec2::from(pixel.map(f64::from)) + 0.5 - 0.5 * size) / size.y;
         let (edge, bounds) = (self.document.model().volume().layout().voxel_edge(), self.document.scene().bounds());
         if factor > 1.0 {

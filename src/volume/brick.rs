@@ -24,7 +24,8 @@ impl Brick {
     ///
     /// `finer` bounds the levels below, and is empty at level 0. Voxels beyond the volume's edge are ignored.
     pub fn pack(layout: &Layout, key: BrickKey, values: &[f32], finer: &[ValueRange]) -> Option<Self> {
-        let (channels, inside) = (layout.channels(), key.region_in(layout)?);
+        let channels = layout.channels();
+        let inside = key.region_in(layout)?;
         let types = || channels.iter().map(|channel| channel.type_at(key.level));
         let mut planes = Vec::with_capacity(types().map(|value_type| BRICK_VOXELS * value_type.bytes()).sum());
         let mut ranges = Vec::with_capacity(channels.len());

@@ -69,7 +69,8 @@ impl<'a> Cells<'a> {
     }
 
     fn read_cube<const N: usize>(&self, first: IVec3, side: usize) -> Result<Cube<'a, N>> {
-        let (classifier, channels) = (self.volume.classifier(), self.volume.layout().channels().len());
+        let classifier = self.volume.classifier();
+        let channels = self.volume.layout().channels().len();
         let region = self.volume.layout().whole(self.key.level).clipped(first, UVec3::splat(side as u32));
         let read = region.map(|region| self.volume.read(region)).transpose()?.unwrap_or_default();
         if read.len() == N * channels {
@@ -92,7 +93,8 @@ impl Volume {
     /// this reads the finest level, and gives up on a large one.
     pub(crate) fn is_plainly_opaque(&self) -> Result<bool> {
         const MAX_BRICKS: usize = 1 << 14;
-        let (cells, mut keys) = (|key| Cells { volume: self, key }, vec![BrickKey::root(self.layout())]);
+        let cells = |key| Cells { volume: self, key };
+        let mut keys = vec![BrickKey::root(self.layout())];
         if !self.has_complete_mips() || !cells(keys[0]).may_hold(&[MatterKind::Surface])? {
             return Ok(false);
         }
@@ -151,7 +153,8 @@ impl<const N: usize> Cube<'_, N> {
 impl<'a> Cube<'a, AROUND> {
     /// Without the outermost voxels.
     pub fn corners(&self) -> Corners<'a> {
-        let (mut values, mut is_outside) = (Vec::with_capacity(CORNERS * self.channels), Vec::new());
+        let mut values = Vec::with_capacity(CORNERS * self.channels);
+        let mut is_outside = Vec::new();
         for first in corner_rows() {
             values.extend_from_slice(&self.values[first * self.channels..][..CORNER_SIDE * self.channels]);
             is_outside.extend_from_slice(self.is_outside.get(first..first + CORNER_SIDE).unwrap_or_default());

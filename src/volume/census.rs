@@ -36,7 +36,8 @@ impl Tally {
             let (mut voxels, mut x_sum) = (0, 0);
             for (x, voxel) in row.chunks_exact(count).enumerate() {
                 let nonzero = u64::from(classifier.is_nonzero(voxel));
-                (voxels, x_sum) = (voxels + nonzero, x_sum + nonzero * x as u64);
+                voxels += nonzero;
+                x_sum += nonzero * x as u64;
             }
             tally = tally + Self { voxels, index_sum: first.as_u64vec3() * voxels + U64Vec3::X * x_sum };
         }

@@ -12,7 +12,8 @@ impl Volume {
     /// The same voxels and look in another space.
     pub(crate) fn moved(&self, new_from_old: DAffine3) -> Result<Self> {
         let old = self.layout();
-        let (scale, mut meaning) = (new_from_old.matrix3.determinant().abs().cbrt(), (**old.meaning()).clone());
+        let scale = new_from_old.matrix3.determinant().abs().cbrt();
+        let mut meaning = (**old.meaning()).clone();
         let turn = new_from_old.matrix3 / scale;
         let turned = |old: Space| Space::ALL.into_iter().find(|&new| old.to(new).matrix3.abs_diff_eq(turn, 1e-6));
         meaning.z_up = (new_from_old.matrix3 * old.up()).abs().max_position() == 2;
@@ -144,11 +145,14 @@ impl BrickSource for Repeated {
 
     /// A coarse voxel takes the tile's own coarse voxel under its middle.
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
-        let (Tiles { tile, axes, levels, .. }, size) = (&self.tiles, self.tiles.size());
-        let (level, count) = (region.level.min(tile.coarsest_level()), tile.channels().len());
+        let Tiles { tile, axes, levels, .. } = &self.tiles;
+        let size = self.tiles.size();
+        let level = region.level.min(tile.coarsest_level());
+        let count = tile.channels().len();
         for (at, voxel) in region.voxels().zip(values.chunks_exact_mut(count)) {
             let middle = (at << region.level) + (1 << region.level) / 2;
-            let (within, mut index) = ((middle % size).with_z(middle.z.min(size.z - 1)), UVec3::ZERO);
+            let within = (middle % size).with_z(middle.z.min(size.z - 1));
+            let mut index = UVec3::ZERO;
             for (n, &(axis, is_reversed)) in axes.iter().enumerate() {
                 index[axis] = if is_reversed { size[n] - 1 - within[n] } else { within[n] };
             }

@@ -69,7 +69,8 @@ impl Volume {
     /// The rows on the faces of the volume's box. Of a large one, some stand for all.
     pub(crate) fn border_rows(&self) -> Vec<Region> {
         const MAX_ROWS: u32 = 64;
-        let (size, mut rows) = (self.layout().size(), Vec::new());
+        let size = self.layout().size();
+        let mut rows = Vec::new();
         for (face, across) in [(0, 2), (1, 2), (2, 1)] {
             let unit = |axis: usize| UVec3::AXES[axis];
             let row = UVec3::ONE + unit(3 - face - across) * (size - 1);

@@ -98,8 +98,8 @@ impl BrickSource for Joined {
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
         let mut first = 0;
         for half in &self.halves {
-            let (count, voxels) =
-                (half.layout().channels().len(), values.chunks_exact_mut(self.layout.channels().len()));
+            let count = half.layout().channels().len();
+            let voxels = values.chunks_exact_mut(self.layout.channels().len());
             for (voxel, part) in voxels.zip(half.read(region)?.chunks_exact(count)) {
                 voxel[first..first + count].copy_from_slice(part);
             }

@@ -230,7 +230,8 @@ impl Volume {
     /// Boxes of indices around all that is not 0. A large volume gets coarse ones.
     pub(crate) fn nonzero_boxes(&self) -> Result<Vec<Bounds>> {
         const MAX_PARENTS: usize = 20_000;
-        let (layout, mut keys) = (self.layout(), vec![BrickKey::root(self.layout())]);
+        let layout = self.layout();
+        let mut keys = vec![BrickKey::root(self.layout())];
         let is_filled = |ranges: &[ValueRange]| ranges.iter().any(|&range| range != ValueRange::default());
         while keys.first().is_some_and(|key| key.level > 0) && keys.len() <= MAX_PARENTS {
             keys = children_where(&keys, |key| {

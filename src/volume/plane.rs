@@ -26,7 +26,8 @@ pub(super) fn round_and_encode(value_type: ValueType, plane: &mut Plane, bytes: 
             bytes.extend(plane.iter().flat_map(|whole| (low_bits(whole) as u16).to_le_bytes()));
         }
         ValueType::F16 => {
-            let (mut halves, most) = ([f16::ZERO; BRICK_VOXELS], f16::MAX.to_f32());
+            let mut halves = [f16::ZERO; BRICK_VOXELS];
+            let most = f16::MAX.to_f32();
             update(plane, |value| if value.is_nan() { 0.0 } else { value.clamp(-most, most) });
             halves.convert_from_f32_slice(plane);
             halves.convert_to_f32_slice(plane);
@@ -141,7 +142,8 @@ impl Overlap {
         values: &mut [f32],
         convert: impl Fn(T) -> f32,
     ) {
-        let ([_, y_step, z_step], side) = (self.steps, BRICK_SIDE as usize);
+        let [_, y_step, z_step] = self.steps;
+        let side = BRICK_SIDE as usize;
         for z in 0..self.size[2] {
             for y in 0..self.size[1] {
                 let from = &plane[self.from + side * (y + side * z)..][..width];
@@ -181,7 +183,9 @@ mod tests {
         let values: Vec<f32> = odd.into_iter().chain(steps).collect();
         for value_type in [ValueType::U8, ValueType::U16, ValueType::I16, ValueType::F16, ValueType::F32] {
             for original in values.as_chunks::<BRICK_VOXELS>().0 {
-                let (mut plane, mut bytes, mut expected) = (*original, Vec::new(), Vec::new());
+                let mut plane = *original;
+                let mut bytes = Vec::new();
+                let mut expected = Vec::new();
                 round_and_encode(value_type, &mut plane, &mut bytes);
                 assert_eq!(plane, original.map(|value| value_type.nearest(value)));
                 value_type.encode(plane.into_iter(), &mut expected);

@@ -26,7 +26,8 @@ impl Region {
 
     /// The index of every voxel, x changing fastest and z slowest.
     pub fn voxels(&self) -> impl Iterator<Item = UVec3> + use<> {
-        let (min, end) = (self.min, self.end());
+        let min = self.min;
+        let end = self.end();
         (min.z..end.z)
             .flat_map(move |z| (min.y..end.y).flat_map(move |y| (min.x..end.x).map(move |x| UVec3::new(x, y, z))))
     }
@@ -66,7 +67,8 @@ impl Region {
     /// The nodes that lie over the region, `above` levels coarser than it.
     #[inline]
     pub(crate) fn ancestors(&self, above: u32) -> impl Iterator<Item = BrickKey> + use<> {
-        let (level, shift) = (self.level + above, BRICK_SIDE.ilog2() + above);
+        let level = self.level + above;
+        let shift = BRICK_SIDE.ilog2() + above;
         let first = self.min >> shift;
         Self::new(level, first, ((self.end() - 1) >> shift) + 1 - first).voxels().map(move |at| BrickKey { level, at })
     }

@@ -31,7 +31,8 @@ impl Spool {
 
     pub fn store(&self, key: BrickKey, brick: &Brick) -> Result<()> {
         let channels = self.layout.channels();
-        let (mut values, mut planes) = (vec![0.0; BRICK_VOXELS * channels.len()], Vec::new());
+        let mut values = vec![0.0; BRICK_VOXELS * channels.len()];
+        let mut planes = Vec::new();
         brick.copy_to(&self.layout, key, key.region(), &mut values);
         for (index, channel) in channels.iter().enumerate() {
             channel.value_type.encode(values.iter().skip(index).step_by(channels.len()).copied(), &mut planes);
@@ -45,7 +46,8 @@ impl Spool {
 
     /// Does some work with the file at a brick's place.
     fn at<T>(&self, key: BrickKey, work: impl FnOnce(&mut File) -> io::Result<T>) -> Result<T> {
-        let (at, bricks) = (key.at.as_u64vec3(), self.layout.size().map(|side| side.div_ceil(BRICK_SIDE)).as_u64vec3());
+        let at = key.at.as_u64vec3();
+        let bricks = self.layout.size().map(|side| side.div_ceil(BRICK_SIDE)).as_u64vec3();
         let place = (at.x + bricks.x * (at.y + bricks.y * at.z)) * self.brick_bytes() as u64;
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(place))
@@ -66,7 +68,8 @@ impl BrickSource for Spool {
 
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
         assert_eq!(region.level, 0, "a spooled volume is only written out, and writers read the finest level");
-        let (ranges, bytes) = (vec![ValueRange::ANY; self.layout.channels().len()], self.brick_bytes());
+        let ranges = vec![ValueRange::ANY; self.layout.channels().len()];
+        let bytes = self.brick_bytes();
         region.bricks().try_for_each(|key| {
             // The file ends with the last brick that holds something.
             let mut planes = Vec::with_capacity(bytes);

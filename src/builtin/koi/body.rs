@@ -42,7 +42,8 @@ impl Section {
         const STEP: f64 = 1e-5;
         let within = f64::from(x.clamp(END_X, NOSE_X));
         let (behind, ahead) = (half_width_squared(within - STEP), half_width_squared(within + STEP));
-        let (square, offset) = ((0.5 * (behind + ahead)).max(0.0), (ahead - behind) / (4.0 * STEP));
+        let square = (0.5 * (behind + ahead)).max(0.0);
+        let offset = (ahead - behind) / (4.0 * STEP);
         Self {
             x,
             centre_y: profile(&CENTRES, within) as f32,

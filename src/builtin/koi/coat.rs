@@ -133,7 +133,8 @@ impl Hoop<'_> {
         let freckles = faded(bare, || self.specks(bearing, FRECKLE));
         let grain = self.specks(bearing, GRAIN) + freckles;
         let mut pigment = self.coat.pattern.at(self.x, bearing) + 0.0005 * grain;
-        let (mut warmth, mut shade) = (0.2 + 0.08 * grain, mix(0.92, 0.98, bare));
+        let mut warmth = 0.2 + 0.08 * grain;
+        let mut shade = mix(0.92, 0.98, bare);
         if let Some(tiling) = relief.tiling {
             let share = self.chart.strength * (1.0 - bare);
             // Pigment mostly goes scale by scale, which scallops the edges of the patches.

@@ -83,7 +83,9 @@ pub(super) fn spline(values: &[f32], t: f64) -> f64 {
     let last = values.len() - 1;
     let at = t * last as f64;
     let knot = (at as usize).min(last - 1);
-    let (f, b, c) = (at - knot as f64, f64::from(values[knot]), f64::from(values[knot + 1]));
+    let f = at - knot as f64;
+    let b = f64::from(values[knot]);
+    let c = f64::from(values[knot + 1]);
     let a = if knot > 0 { values[knot - 1].into() } else { 2.0 * b - c };
     let d = values.get(knot + 2).map_or(2.0 * c - b, |&value| value.into());
     (a + 4.0 * b + c + f * (3.0 * (c - a) + f * (3.0 * (a - 2.0 * b + c) + f * (d - a + 3.0 * (b - c))))) / 6.0

@@ -53,7 +53,8 @@ impl Membrane {
         if place.off.abs() >= self.half_thickness || place.out < -ROOTED {
             return None;
         }
-        let (length, width) = (fan.length(place.across), place.radius * fan.span);
+        let length = fan.length(place.across);
+        let width = place.radius * fan.span;
         let to_side = place.across.min(1.0 - place.across) * width;
         if to_side.min(length - place.out) <= -self.voxel {
             return None;
@@ -103,7 +104,8 @@ impl Membrane {
 /// thinnest film, have the same sum wherever they fall: so a fin shows no moiré.
 #[inline]
 fn bell(offset: f32) -> f32 {
-    let (outer, inner) = (1.0 - offset.abs(), (1.0 / 3.0 - offset.abs()).max(0.0));
+    let outer = 1.0 - offset.abs();
+    let inner = (1.0 / 3.0 - offset.abs()).max(0.0);
     27.0 / 16.0 * (outer * outer - 3.0 * inner * inner)
 }
 

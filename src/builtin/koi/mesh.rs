@@ -84,7 +84,8 @@ impl Puppet {
 
     /// `side` is the sign of z.
     fn add_strip(&mut self, barbel: &Barbel, side: f32) {
-        let (root, tip) = (barbel.path[0], barbel.path[barbel.path.len() - 1]);
+        let root = barbel.path[0];
+        let tip = barbel.path[barbel.path.len() - 1];
         let sideways = Vec3::Y.reject_from(tip - root).normalize() * STRIP_WIDTH;
         let rows = [-0.5, 0.5].map(|share| {
             let points = barbel.path.iter().step_by(2).map(|&point| point + share * sideways);
@@ -128,7 +129,8 @@ fn ring_sections() -> Vec<Section> {
     let outline = |section: &Section| section.point(0.0).with_y(section.mean_radius()).with_z(0.0);
     let (mut last, end) = (outline(&Section::at(NOSE_X)), outline(&Section::at(END_X)));
     let is_due = |section: &Section| {
-        let (here, spacing) = (outline(section), 0.87 * body_edge(section));
+        let here = outline(section);
+        let spacing = 0.87 * body_edge(section);
         let is_due = here.distance(last) >= spacing && here.distance(end) >= 0.7 * spacing;
         last = if is_due { here } else { last };
         is_due

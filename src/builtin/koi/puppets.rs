@@ -52,7 +52,8 @@ pub(super) fn skinned(rest: Mesh) -> Result<Animation> {
 }
 
 pub(super) fn waving(rest: &Mesh) -> Result<Animation> {
-    let (pivot, frequency) = (DVec3::X * 0.3, BEAT_SECONDS.recip());
+    let pivot = DVec3::X * 0.3;
+    let frequency = BEAT_SECONDS.recip();
     let weights = WaveWeights::Ramp([DVec3::X * NOSE_X, DVec3::X * -0.3]);
     let wave = Wave { pivot, amplitude_degrees: 11.0, frequency, travel: DVec3::NEG_X, weights, ..Wave::default() };
     Animation::procedural(rest, &[wave])

@@ -100,7 +100,9 @@ impl Slice<'_> {
     /// The voxel at a point of the slice. Coverage falls from 1 to 0 over two voxels.
     #[inline]
     pub fn sample(&mut self, point: Vec3, polar: Polar) -> Sample {
-        let (skin, voxel, deep) = (self.skin, self.voxel, -SKIN_DEPTH * self.voxel);
+        let skin = self.skin;
+        let voxel = self.voxel;
+        let deep = -SKIN_DEPTH * self.voxel;
         let form = skin.face.sculpt(point, polar.distance);
         if form < deep {
             return Sample::Flesh;

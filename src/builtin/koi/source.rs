@@ -152,7 +152,8 @@ impl BrickSource for Koi {
     }
 
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
-        let (grid, voxels) = (self.grid(region), values.as_chunks_mut().0);
+        let grid = self.grid(region);
+        let voxels = values.as_chunks_mut().0;
         if self.contents(region) != Contents::Water {
             self.read_solid(&grid, voxels);
         }

@@ -30,7 +30,8 @@ fn ranges(koi: &Koi, region: Region) -> [ValueRange; 5] {
 fn undecided_bricks(koi: &Koi, count: usize) -> Vec<Region> {
     let layout = koi.layout();
     let is_undecided = |region| ranges(koi, region).iter().any(|range| range.min < range.max);
-    let (mut keys, mut found) = (vec![BrickKey::root(layout)], Vec::new());
+    let mut keys = vec![BrickKey::root(layout)];
+    let mut found = Vec::new();
     while keys[0].level > 0 {
         keys = keys.iter().flat_map(|key| key.children()).collect();
         keys.retain(|key| key.region_in(layout).is_some_and(is_undecided));
@@ -74,7 +75,8 @@ fn edges([a, b, c]: [u32; 3]) -> [[u32; 2]; 3] {
 }
 
 fn distance_to_triangle(point: DVec3, [a, b, c]: [DVec3; 3]) -> f64 {
-    let (normal, sides) = ((b - a).cross(c - a).normalize(), [(a, b - a), (b, c - b), (c, a - c)]);
+    let normal = (b - a).cross(c - a).normalize();
+    let sides = [(a, b - a), (b, c - b), (c, a - c)];
     if sides.iter().all(|&(start, side)| side.cross(point - start).dot(normal) >= 0.0) {
         return (point - a).dot(normal).abs();
     }
@@ -220,7 +222,8 @@ fn the_last_pose_leads_into_the_first_like_any_other() {
     let largest = |change: &dyn Fn(usize) -> DVec3| (0..poses[0].len()).map(|n| change(n).length()).fold(0.0, f64::max);
     for index in 0..48 {
         let [before, now, after] = [47, 0, 1].map(|step| &poses[(index + step) % 48]);
-        let (step, jerk) = (largest(&|n| after[n] - now[n]), largest(&|n| before[n] - 2.0 * now[n] + after[n]));
+        let step = largest(&|n| after[n] - now[n]);
+        let jerk = largest(&|n| before[n] - 2.0 * now[n] + after[n]);
         assert!(step > 0.005 && jerk < 0.4 * step, "pose {index} steps by {step} and jerks by {jerk}");
     }
 }

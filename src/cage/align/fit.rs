@@ -160,12 +160,16 @@ impl<'a> Pair<'a> {
     ///
     /// The voxels may be a little fatter or thinner than the mesh all over, and that must not pass for a scale.
     fn slid(&self, start: Candidate, stride: usize) -> Candidate {
-        let (centre, size, mut candidate) = (self.bounds.centre(), self.bounds.diagonal(), start);
+        let centre = self.bounds.centre();
+        let size = self.bounds.diagonal();
+        let mut candidate = start;
         for _ in 0..STEPS {
             // A little damping settles what the shape leaves open, such as the place along a tube.
-            let (mut matrix, mut vector) =
-                (DMat4::IDENTITY * 2e-4 * (self.outline.sample.len() / stride + 1) as f64, DVec4::ZERO);
-            let (mut rows, mut errors, mut weights) = (DVec4::ZERO, 0.0, f64::MIN_POSITIVE);
+            let mut matrix = DMat4::IDENTITY * 2e-4 * (self.outline.sample.len() / stride + 1) as f64;
+            let mut vector = DVec4::ZERO;
+            let mut rows = DVec4::ZERO;
+            let mut errors = 0.0;
+            let mut weights = f64::MIN_POSITIVE;
             for point in
                 self.outline.sample.iter().step_by(stride).map(|&point| candidate.transform().transform_point3(point))
             {
@@ -173,15 +177,18 @@ impl<'a> Pair<'a> {
                 let row = normal.extend(normal.dot(point - centre) / size);
                 let weight = 1.0 / (1.0 + (foot.distance(point) / (2.0 * GOOD * size)).powi(2));
                 let error = normal.dot(foot - point);
-                (matrix, vector) = (matrix + outer_square(row) * weight, vector + row * (weight * error));
-                (rows, errors, weights) = (rows + row * weight, errors + error * weight, weights + weight);
+                matrix += outer_square(row) * weight;
+                vector += row * (weight * error);
+                rows += row * weight;
+                errors += error * weight;
+                weights += weight;
             }
             // This eliminates the fatness. On a ball it cannot be told from the scale, which then takes all.
             let fatness = 1.0 / (1.01 * weights);
             let change = (matrix - outer_square(rows) * fatness).inverse() * (vector - rows * (errors * fatness));
             let growth = 1.0 + (change.w / size).clamp(-0.1, 0.1);
-            (candidate.scale, candidate.offset) =
-                (candidate.scale * growth, centre + (candidate.offset - centre) * growth + change.truncate());
+            candidate.scale *= growth;
+            candidate.offset = centre + (candidate.offset - centre) * growth + change.truncate();
         }
         let [start, end] = [start, candidate].map(|fit| self.measured(fit, stride));
         if start.gap < TIED * end.gap { start } else { end }
@@ -192,7 +199,9 @@ impl<'a> Pair<'a> {
 fn scattered(triangles: &[[DVec3; 3]]) -> Vec<DVec3> {
     const COUNT: f64 = 600.0;
     let corners = triangles.iter().copied();
-    let (each, mut points, mut owed) = (corners.clone().map(area).sum::<f64>() / COUNT, Vec::new(), 0.0);
+    let each = corners.clone().map(area).sum::<f64>() / COUNT;
+    let mut points = Vec::new();
+    let mut owed = 0.0;
     for triangle @ [a, b, c] in corners {
         owed += area(triangle) / each;
         while owed >= 1.0 {

@@ -34,7 +34,8 @@ enum Verdict {
 
 /// The transform from the volume's space to the mesh's; `None` if the volume is where it belongs.
 pub(crate) fn align(volume: &Volume, animation: &Animation) -> Result<Option<DAffine3>> {
-    let (base_mesh, layout) = (BaseMesh::new(animation)?, volume.layout());
+    let base_mesh = BaseMesh::new(animation)?;
+    let layout = volume.layout();
     let Some(outline) = Outline::new(volume)? else { return Ok(None) };
     let verdict_on = |triangles: &[[DVec3; 3]]| {
         Pair::new(&outline, triangles).map_or(Verdict::Stays(None), |pair| Aligner { pair, layout }.verdict())
@@ -81,7 +82,8 @@ struct Aligner<'a> {
 
 impl Aligner<'_> {
     fn verdict(&self) -> Verdict {
-        let (pair, present) = (&self.pair, self.pair.turned(DMat3::IDENTITY));
+        let pair = &self.pair;
+        let present = self.pair.turned(DMat3::IDENTITY);
         if self.agrees(&present) {
             return Verdict::Agrees;
         }
@@ -91,7 +93,9 @@ impl Aligner<'_> {
             return Verdict::Moves(fit.transform());
         }
 
-        let (voxels, mesh, is_good) = (pair.outline.bounds, pair.bounds, self.is_good(&best));
+        let voxels = pair.outline.bounds;
+        let mesh = pair.bounds;
+        let is_good = self.is_good(&best);
         let ratio = voxels.diagonal().max(mesh.diagonal()) / voxels.diagonal().min(mesh.diagonal());
         // A loose cage around its model, or a mesh within its fur, is there on purpose, unless it is turned.
         let is_inside = self.holds(mesh, voxels, SLACK);

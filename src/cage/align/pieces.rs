@@ -70,7 +70,8 @@ fn outermost(pieces: &[&Piece]) -> Option<usize> {
         let others = pieces.iter().enumerate().filter(|&(index, _)| Some(index) != skipped);
         others.fold(Bounds::EMPTY, |all, (_, piece)| all.union(piece.bounds))
     };
-    let (whole, total) = (around(None), pieces.iter().map(|piece| piece.triangles.len()).sum::<usize>());
+    let whole = around(None);
+    let total = pieces.iter().map(|piece| piece.triangles.len()).sum::<usize>();
     // Only a piece that alone reaches a face of the box can move it, and there are six faces.
     let reaching = |face: usize| {
         let side = |bounds: Bounds| if face < 3 { bounds.min[face] } else { bounds.max[face - 3] };

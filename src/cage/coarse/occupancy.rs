@@ -36,8 +36,9 @@ pub struct Occupancy {
 
 impl Occupancy {
     pub fn new(volume: &Volume, level: u32) -> Result<Self> {
-        let (layout, classifier, mut keys) =
-            (volume.layout(), volume.classifier(), vec![BrickKey::root(volume.layout())]);
+        let layout = volume.layout();
+        let classifier = volume.classifier();
+        let mut keys = vec![BrickKey::root(volume.layout())];
         for _ in level..layout.coarsest_level() {
             keys = bricks_below(volume, &keys)?;
         }
@@ -68,7 +69,8 @@ impl Occupancy {
 
 /// All that air from outside cannot reach.
 fn enclosed(region: Region, is_matter: &[bool]) -> Vec<bool> {
-    let (mut is_inside, mut front) = (vec![true; is_matter.len()], std::collections::VecDeque::from([IVec3::ZERO]));
+    let mut is_inside = vec![true; is_matter.len()];
+    let mut front = std::collections::VecDeque::from([IVec3::ZERO]);
     is_inside[0] = false;
     while let Some(at) = front.pop_front() {
         for next in IVec3::AXES.into_iter().flat_map(|step| [at + step, at - step]) {

@@ -28,11 +28,13 @@ struct Simplifier {
 
 /// Returns more than `budget` triangles if no more edges can go.
 pub fn simplify(positions: Vec<DVec3>, triangles: Vec<[u32; 3]>, budget: usize) -> (Vec<DVec3>, Vec<[u32; 3]>) {
-    let (mut left, mut mesh) = (triangles.len(), Simplifier::new(positions, triangles));
+    let mut left = triangles.len();
+    let mut mesh = Simplifier::new(positions, triangles);
     // An edge that was refused may be fine once its neighbours have moved.
     loop {
         let ends = (0..mesh.users.len() as u32).flat_map(|a| mesh.ring(a).filter(move |&b| a < b).map(move |b| [a, b]));
-        let (mut queue, before): (BinaryHeap<Edge>, _) = (ends.map(|ends| mesh.priced(ends)).collect(), left);
+        let mut queue: BinaryHeap<Edge> = ends.map(|ends| mesh.priced(ends)).collect();
+        let before = left;
         while left > budget
             && let Some(Reverse((_, [a, b], age))) = queue.pop()
         {
@@ -113,7 +115,9 @@ impl Simplifier {
             self.triangles[user as usize] = self.triangles[user as usize].map(|v| if v == b { a } else { v })
         });
         let (a, b) = (a as usize, b as usize);
-        (self.users[a], self.users[b], self.positions[a]) = (living, Vec::new(), place);
+        self.users[a] = living;
+        self.users[b] = Vec::new();
+        self.positions[a] = place;
         self.quadrics[a] = self.quadrics[a] + self.quadrics[b];
         (self.ages[a], self.ages[b]) = (self.ages[a] + 1, self.ages[b] + 1);
         true

@@ -48,7 +48,8 @@ fn smooth(positions: &mut [DVec3], triangles: &[[u32; 3]], share: f64) {
     let mut sums = vec![(DVec3::ZERO, 0.0); positions.len()];
     for (from, to) in triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]) {
         let (sum, count) = &mut sums[from as usize];
-        (*sum, *count) = (*sum + positions[to as usize], *count + 1.0);
+        *sum += positions[to as usize];
+        *count += 1.0;
     }
     positions.iter_mut().zip(sums).for_each(|(position, (sum, count))| *position = position.lerp(sum / count, share));
 }

@@ -67,7 +67,8 @@ impl<'a> Fitter<'a> {
     pub fn guess(&self, targets: &[Target], margin: f64, voxel: f64, thickness: &mut [Thickness]) {
         for target in targets {
             let [a, b, c] = self.base_mesh.corners(target.triangle as usize);
-            let (normal, reach) = ((b - a).cross(c - a).normalize_or_zero(), self.reach(target));
+            let normal = (b - a).cross(c - a).normalize_or_zero();
+            let reach = self.reach(target);
             let height = reach.dot(normal);
             let (sideways, overhang) = (reach - height * normal).normalize_and_length();
             for vertex in self.base_mesh.triangles[target.triangle as usize] {
@@ -112,7 +113,8 @@ impl<'a> Fitter<'a> {
             queue.push_back((source, radius));
             while let Some((vertex, left)) = queue.pop_front() {
                 if left >= 0.0 && left > spare[vertex] + 0.125 * radius {
-                    (spare[vertex], lengths[vertex]) = (left, lengths[vertex].max(length));
+                    spare[vertex] = left;
+                    lengths[vertex] = lengths[vertex].max(length);
                     let ends = self.base_mesh.fans[vertex]
                         .iter()
                         .flat_map(|corner| [corner.next as usize, corner.previous as usize]);

@@ -25,14 +25,15 @@ pub(super) fn fit(base_mesh: BaseMesh, layout: &Layout, surveys: &[Survey]) -> C
     let (mut tets, mut levels, mut fit) = (Vec::new(), Vec::new(), Fit::default());
     let mut thicknesses = Vec::new();
     for survey in surveys {
-        let (world_from_index, voxel) =
-            (layout.world_from_index_at(survey.level), layout.longest_edge_at(survey.level));
+        let world_from_index = layout.world_from_index_at(survey.level);
+        let voxel = layout.longest_edge_at(survey.level);
         let points = survey.outline.iter().chain(&survey.filling);
         let points: Vec<DVec3> = points.map(|&point| world_from_index.transform_point3(point)).collect();
         let targets = fitter.targets(&points, voxel);
 
         // Thickness only grows from level to level, so each shell holds the finer levels as well.
-        let ((outline, filling), finer) = (targets.split_at(survey.outline.len()), thickness.clone());
+        let (outline, filling) = targets.split_at(survey.outline.len());
+        let finer = thickness.clone();
         fitter.guess(outline, OUTLINE_MARGIN, voxel, &mut thickness);
         fitter.guess(filling, FILLING_MARGIN, voxel, &mut thickness);
         fitter.spread(voxel, &mut thickness);
@@ -54,7 +55,9 @@ pub(super) fn fit(base_mesh: BaseMesh, layout: &Layout, surveys: &[Survey]) -> C
         let missed = fitter.grow(&targets, &tets, &mut thickness);
         let outer =
             thickness.iter().zip(&extrusions).map(|(depth, extrusion)| depth.outer * extrusion.fan_length).sum::<f64>();
-        let (level, outer, all) = (survey.level, outer / extrusions.len() as f64 / voxel, targets.len());
+        let level = survey.level;
+        let outer = outer / extrusions.len() as f64 / voxel;
+        let all = targets.len();
         log::debug!("the level {level} shell stands {outer:.1} voxels out, and misses {missed} of {all} points");
         if levels.is_empty() {
             fit = Fit::of(&base_mesh, &fitter, outline, missed, voxel);

@@ -28,10 +28,12 @@ struct Need {
 }
 
 fn need(base_mesh: &BaseMesh, extrusions: &[Extrusion], target: &Target, margin: f64) -> Need {
-    let (corners, [a, b, c]) =
-        (base_mesh.triangles[target.triangle as usize], base_mesh.corners(target.triangle as usize));
+    let corners = base_mesh.triangles[target.triangle as usize];
+    let [a, b, c] = base_mesh.corners(target.triangle as usize);
     let normal = (b - a).cross(c - a).normalize_or_zero();
-    let (height, mut weights, mut length) = ((target.point - a).dot(normal), barycentric([a, b, c], target.point), 0.0);
+    let height = (target.point - a).dot(normal);
+    let mut weights = barycentric([a, b, c], target.point);
+    let mut length = 0.0;
     for _ in 0..2 {
         let way: DVec3 = (0..3).map(|n| extrusions[corners[n] as usize].normal * weights[n]).sum();
         length = height / way.dot(normal);

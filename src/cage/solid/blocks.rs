@@ -108,7 +108,8 @@ pub struct OccupiedBlocks {
 impl OccupiedBlocks {
     /// The blocks are at most half as wide as a cell of 2ⁿ voxels, or a brick's own.
     pub fn new(volume: &Volume, bits: u32) -> Result<Self> {
-        let (layout, mut keys) = (volume.layout(), vec![BrickKey::root(volume.layout())]);
+        let layout = volume.layout();
+        let mut keys = vec![BrickKey::root(volume.layout())];
         for _ in bits.saturating_sub(BRICK_BITS + 1)..layout.coarsest_level() {
             keys = filled_children(volume, &keys)?;
         }
@@ -170,7 +171,8 @@ impl OccupiedBlocks {
         let ends = |block: &Block| [block.min.as_dvec3() - spill, block.end.as_dvec3() + spill];
         let whole = Bounds::around(shown.iter().flat_map(ends));
         let counts = ((whole.max - whole.min) / f64::from(1 << bits)).ceil();
-        let (side, mut cells) = ((whole.max - whole.min) / counts, Vec::new());
+        let side = (whole.max - whole.min) / counts;
+        let mut cells = Vec::new();
         for [min, max] in shown.iter().map(|block| ends(block).map(|end| (end - whole.min) / side)) {
             let (first, end) = (min.floor().as_uvec3(), max.ceil().min(counts).as_uvec3());
             cells.extend(Region::new(0, first, end - first).voxels().map(|at| at.as_ivec3()));
@@ -183,7 +185,8 @@ impl OccupiedBlocks {
 
 /// The box around the voxels that are not empty, in each cube of `side` voxels of a brick.
 fn tight_blocks(volume: &Volume, brick: Region, side: u32, may_show: bool) -> Result<Vec<Block>> {
-    let (values, count) = (volume.read(brick)?, volume.layout().channels().len());
+    let values = volume.read(brick)?;
+    let count = volume.layout().channels().len();
     let shows_zero = holds_zeros(volume)
         || MatterKind::BOTH.iter().any(|&kind| volume.classifier().amount(kind, &vec![0.0; count]) > 0.0);
     let mut blocks: FxHashMap<UVec3, Block> = FxHashMap::default();

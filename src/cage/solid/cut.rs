@@ -46,7 +46,8 @@ impl<'a> Cutter<'a> {
     }
 
     fn is_near(&self, a: &Anchor, b: &Anchor, most: f64) -> bool {
-        let (mut seen, mut is_found) = (FxHashSet::default(), false);
+        let mut seen = FxHashSet::default();
+        let mut is_found = false;
         self.surface.spread(&a.vertices, |vertex, way| {
             is_found |= way <= most && b.vertices.contains(&vertex);
             !is_found && way <= most && seen.insert(vertex)
@@ -133,9 +134,10 @@ impl<'a> Cutter<'a> {
 
 /// The centres of a tetrahedron's voxels that are not empty, at some mip level, and how many voxels each stands for.
 fn matter_in(grid: &Grid, tet: usize, volume: &Volume) -> Result<(Vec<DVec3>, f64)> {
-    let (layout, level) =
-        (volume.layout(), grid.bits.saturating_sub(SAMPLE_BITS).min(volume.layout().coarsest_level()));
-    let (first, [a, b, c]) = (grid.cells[tet / 6].at << (grid.bits - level), AXIS_ORDERS[tet % 6]);
+    let layout = volume.layout();
+    let level = grid.bits.saturating_sub(SAMPLE_BITS).min(volume.layout().coarsest_level());
+    let first = grid.cells[tet / 6].at << (grid.bits - level);
+    let [a, b, c] = AXIS_ORDERS[tet % 6];
     let Some(region) = layout.whole(level).clipped(first, UVec3::splat(1 << (grid.bits - level))) else {
         return Ok(Default::default());
     };

@@ -42,12 +42,13 @@ impl Distant {
 impl Cage {
     /// A lattice for each mip level at which it has fewer tetrahedra than this cage.
     pub fn distant(&self, volume: &Volume, animation: &Animation, has_medium: bool) -> Result<Distant> {
-        let (layout, surface, tangent_frames) =
-            (volume.layout(), Surface::new(&self.base_mesh), TangentFrames::new(&self.base_mesh));
+        let layout = volume.layout();
+        let surface = Surface::new(&self.base_mesh);
+        let tangent_frames = TangentFrames::new(&self.base_mesh);
         let (harmonic, cutter) = (Harmonic::new(&surface), Cutter::new(&surface, animation)?);
         let finest_bits = layout.size().max_element().div_ceil(MAX_ALONG).next_power_of_two().ilog2();
-        let (matter, at_rest) =
-            (OccupiedBlocks::new(volume, finest_bits)?, tangent_frames.posed(&self.base_mesh, &self.base_mesh.rest));
+        let matter = OccupiedBlocks::new(volume, finest_bits)?;
+        let at_rest = tangent_frames.posed(&self.base_mesh, &self.base_mesh.rest);
         let mut lattices = Vec::new();
         for level in 0..=layout.coarsest_level() {
             // A medium takes a level's cage from where its voxels are two pixels wide, and a surface from one.
@@ -65,7 +66,8 @@ impl Cage {
             let mut anchors = grid.points.par_iter().map(|&point| harmonic.anchor(point)).collect();
             cutter.cut(&mut grid, &mut anchors, None)?;
             let weights = grid.points.par_iter().zip(anchors).map(|(&point, anchor)| harmonic.weights(point, anchor));
-            let (bindings, rest) = (Bindings::new(&at_rest, &grid.points, weights.collect()), grid.points.clone());
+            let bindings = Bindings::new(&at_rest, &grid.points, weights.collect());
+            let rest = grid.points.clone();
             lattices.push(FarLattice { level, tet_mesh: TetMesh::new(grid.into_tets()), bindings, rest });
         }
         Ok(Distant { tangent_frames, lattices })

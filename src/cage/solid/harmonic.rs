@@ -57,7 +57,8 @@ impl<'a> Harmonic<'a> {
             (0..counts.z).map(move |z| at.with_z(z)).filter(is_free)
         };
         let free: Vec<IVec3> = (0..counts.x * counts.y).into_par_iter().flat_map_iter(column).collect();
-        let (mut nodes, mut fixed) = (free.iter().copied().zip(0..).collect::<FxHashMap<_, _>>(), Vec::new());
+        let mut nodes = free.iter().copied().zip(0..).collect::<FxHashMap<_, _>>();
+        let mut fixed = Vec::new();
         let mut number = |at: IVec3| {
             *nodes.entry(at).or_insert_with(|| {
                 fixed.push(at);
@@ -107,7 +108,8 @@ impl<'a> Harmonic<'a> {
     /// The largest coordinates, summing to 1. All are lowered by the largest that is left out, so they never jump.
     /// What that takes goes to deputies: without it, the middle of a round body would follow its nearest side, and fold.
     fn coordinates(&self, point: DVec3) -> Vec<(u32, f64)> {
-        let (at, mut all) = ((point - self.origin) / self.step, vec![0.0; self.values.len() * LANES]);
+        let at = (point - self.origin) / self.step;
+        let mut all = vec![0.0; self.values.len() * LANES];
         for offset in (0..8).map(|n| corner(n).as_dvec3()) {
             let Some(&node) = self.nodes.get(&(at.floor() + offset).as_ivec3()) else { continue };
             let share = (1.0 - (at.fract_gl() - offset).abs()).element_product() as f32;
@@ -133,15 +135,18 @@ impl<'a> Harmonic<'a> {
 /// The handles, each as far along the base mesh from the others as can be; each vertex's handle; and how far that may be.
 fn handles(surface: &Surface, most: usize) -> (Vec<u32>, Vec<usize>, f64) {
     let rest = &surface.base_mesh.rest;
-    let (mut handles, mut owners) = (Vec::new(), vec![0; rest.len()]);
+    let mut handles = Vec::new();
+    let mut owners = vec![0; rest.len()];
     // A part that no handle has reached counts as far away, and falls to the nearest through the air.
-    let (mut ways, apart) = (vec![f64::MAX; rest.len()], 1e3 * surface.base_mesh.bounds().diagonal());
+    let mut ways = vec![f64::MAX; rest.len()];
+    let apart = 1e3 * surface.base_mesh.bounds().diagonal();
     while handles.len() < most.min(rest.len()) {
         let farthest = (0..rest.len()).max_by(|&a, &b| ways[a].total_cmp(&ways[b])).unwrap_or_default();
         let mut offer = |vertex: u32, way: f64| {
             let is_nearer = way < ways[vertex as usize];
             if is_nearer {
-                (ways[vertex as usize], owners[vertex as usize]) = (way, handles.len());
+                ways[vertex as usize] = way;
+                owners[vertex as usize] = handles.len();
             }
             is_nearer
         };

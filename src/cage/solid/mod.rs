@@ -51,7 +51,9 @@ pub(crate) struct Lattice {
 
 /// It also holds `boxes`, which are in the volume's indices.
 pub(super) fn build(base_mesh: BaseMesh, volume: &Volume, animation: &Animation, boxes: &[Bounds]) -> Result<Cage> {
-    let (layout, surface, tangent_frames) = (volume.layout(), Surface::new(&base_mesh), TangentFrames::new(&base_mesh));
+    let layout = volume.layout();
+    let surface = Surface::new(&base_mesh);
+    let tangent_frames = TangentFrames::new(&base_mesh);
     let (harmonic, cutter) = (Harmonic::new(&surface), Cutter::new(&surface, animation)?);
     let anchored =
         |matter: &OccupiedBlocks, bits: u32, levels: std::ops::RangeInclusive<u32>, sampled: Option<&Volume>| {
@@ -109,7 +111,8 @@ pub(super) fn build(base_mesh: BaseMesh, volume: &Volume, animation: &Animation,
 /// For each cell, the values that a ray within it may filter at a level, or have left a voxel behind.
 fn scalar_ranges(volume: &Volume, grid: &Grid, level: u32) -> Result<Option<Vec<ValueRange>>> {
     let Some(channel) = volume.classifier().scalar_channel() else { return Ok(None) };
-    let (side, level) = (1 << (grid.bits - level), level.min(volume.layout().coarsest_level()));
+    let side = 1 << (grid.bits - level);
+    let level = level.min(volume.layout().coarsest_level());
     let range =
         |cell: &Cell| volume.range_in(channel, level, cell.at * side - IVec3::splat(2), UVec3::splat(side as u32 + 4));
     grid.cells.par_iter().map(range).collect::<Result<_>>().map(Some)

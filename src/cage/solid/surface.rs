@@ -76,7 +76,8 @@ impl<'a> Surface<'a> {
         // The bits of floats that are not negative keep their order.
         let mut queue: BinaryHeap<_> = sources.iter().map(|&vertex| Reverse((0, vertex))).collect();
         while let Some(Reverse((bits, vertex))) = queue.pop() {
-            let (way, here) = (f64::from_bits(bits), self.base_mesh.rest[vertex as usize]);
+            let way = f64::from_bits(bits);
+            let here = self.base_mesh.rest[vertex as usize];
             if visit(vertex, way) {
                 let around =
                     self.users[vertex as usize].iter().flat_map(|&user| self.base_mesh.triangles[user as usize]);

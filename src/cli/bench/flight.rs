@@ -66,7 +66,9 @@ fn closest(workload: &Workload) -> f64 {
 }
 
 fn route(workload: &Workload, count: u32) -> Result<Vec<(Camera, f64)>> {
-    let (model, overview, closest) = (workload.input.model(), &workload.camera, closest(workload));
+    let model = workload.input.model();
+    let overview = &workload.camera;
+    let closest = closest(workload);
     let spot = Spot::near(model, overview.eye)?;
     let times: Vec<f64> = (0..count).map(|frame| time_of(workload, frame)).collect();
     let view = |(frame, &time): (usize, &f64)| {
@@ -92,12 +94,13 @@ fn fly(workload: &mut Workload, route: &[(Camera, f64)]) -> Result<(Vec<FrameSta
 
 /// Views of spots all round the model, none of which the flight has seen from near.
 fn cut_views(workload: &Workload) -> Result<Vec<(Camera, f64)>> {
-    let (model, Camera { eye, target, up, lens, .. }) = (workload.input.model(), workload.camera);
+    let model = workload.input.model();
+    let Camera { eye, target, up, lens, .. } = workload.camera;
     let view = |(index, share): (u32, f64)| {
         let turn = std::f64::consts::TAU * f64::from(index + 1) / (CUTS.len() + 1) as f64;
         let eye = target + DQuat::from_axis_angle(up.normalize_or(DVec3::Y), turn) * (eye - target);
-        let (overview, time) =
-            (Camera::look_at(eye, target).with_up(up).with_lens(lens), time_of(workload, 17 * index));
+        let overview = Camera::look_at(eye, target).with_up(up).with_lens(lens);
+        let time = time_of(workload, 17 * index);
         Ok((Spot::near(model, eye)?.approach(model, time, &overview, closest(workload), share)?, time))
     };
     (0..).zip(CUTS).map(view).collect()
@@ -114,11 +117,13 @@ struct Cut {
 
 /// Draws one view again and again until it is sharp.
 fn cut(workload: &mut Workload, camera: Camera, time: f64) -> Result<Cut> {
-    let (start, mut bricks) = (Instant::now(), 0);
+    let start = Instant::now();
+    let mut bricks = 0;
     loop {
         let stats = workload.renderer.draw(&camera, time, &workload.settings)?;
         bricks += stats.bricks_loaded;
-        let (is_sharp, elapsed) = (stats.ancestor_rays == 0, start.elapsed());
+        let is_sharp = stats.ancestor_rays == 0;
+        let elapsed = start.elapsed();
         if is_sharp || elapsed > PATIENCE {
             return Ok(Cut {
                 camera,

@@ -24,7 +24,8 @@ const TIME: &str = "median ms a frame";
 
 /// There must be at least one row.
 pub fn svg(title: &str, rows: &[Row]) -> Result<String, Box<dyn Error>> {
-    let (mut text, longest) = (String::new(), 1.1 * rows.iter().map(|row| row.median_ms).fold(1e-3, f64::max));
+    let mut text = String::new();
+    let longest = 1.1 * rows.iter().map(|row| row.median_ms).fold(1e-3, f64::max);
     {
         let page = SVGBackend::with_string(&mut text, (760, 440)).into_drawing_area();
         page.fill(&WHITE)?;

@@ -81,15 +81,17 @@ impl FromStr for Sweep {
 
 /// Copies of a model side by side on the ground, each at its own moment.
 pub fn crowd(model: &Model, count: usize) -> Result<Scene> {
-    let (bounds, across) = (model.bounds(), (count as f64).sqrt().ceil() as usize);
-    let ([start, end], (right, back)) =
-        (model.animation().map_or([0.0; 2], |animation| animation.span()), model.up().any_orthonormal_pair());
+    let bounds = model.bounds();
+    let across = (count as f64).sqrt().ceil() as usize;
+    let [start, end] = model.animation().map_or([0.0; 2], |animation| animation.span());
+    let (right, back) = model.up().any_orthonormal_pair();
     let pitch = |axis: DVec3| axis * axis.abs().dot(bounds.max - bounds.min);
     let instance = |index: usize| {
         let mut instance = Instance::of(0);
         let place = pitch(right) * (index % across) as f64 + pitch(back) * (index / across) as f64;
         instance.transform = DAffine3::from_translation(place);
-        (instance.offset, instance.loops) = ((end - start) * (0.618 * index as f64).fract(), true);
+        instance.offset = (end - start) * (0.618 * index as f64).fract();
+        instance.loops = true;
         instance
     };
     Scene::new(vec![model.clone()], (0..count).map(instance).collect())

@@ -25,7 +25,8 @@ impl FrameFlags {
     /// The frame numbers to draw. There is at least one.
     pub fn select(&self, scene: &Scene) -> Result<Vec<f64>> {
         let (known, fps) = (scene.frames(), scene.fps());
-        let (first, last) = (known[0] as f64, known[known.len() - 1] as f64);
+        let first = known[0] as f64;
+        let last = known[known.len() - 1] as f64;
         // A scene that loops has a picture for any time, and a rig's clip may begin and end between two frames.
         let loops = scene.instances().iter().any(|instance| instance.loops);
         let [start, end] =

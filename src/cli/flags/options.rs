@@ -118,7 +118,8 @@ pub fn spelt_as_flags(text: &str) -> String {
         let sets = [has::<Settings>, has::<ModelFiles>, has::<CameraOptions>, has::<PoserOptions>];
         sets.iter().any(|has| has(name)) || ["shutter", "triangles"].contains(&name)
     };
-    let (mut spelt, mut rest) = (String::new(), text);
+    let mut spelt = String::new();
+    let mut rest = text;
     while let Some((before, quoted)) = rest.split_once('`') {
         spelt += before;
         match quoted.split_once('`').filter(|(option, _)| option.split(": ").next().is_some_and(is_flag)) {

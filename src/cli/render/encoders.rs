@@ -56,7 +56,8 @@ pub fn save_stills<'a>(size: [u32; 2], mut stills: impl Iterator<Item = Result<(
 
 /// Saves the bitmaps in one file on another thread.
 pub fn save_animation(path: &Path, fps: f64, bitmaps: impl ExactSizeIterator<Item = Result<Bitmap>>) -> Result<()> {
-    let ((sender, receiver), count) = (sync_channel(2), bitmaps.len());
+    let (sender, receiver) = sync_channel(2);
+    let count = bitmaps.len();
     let lost = |_| Error::resource("drawing has stopped", "report a bug");
     let received = (0..count).map(move |_| receiver.recv().map_err(lost)?);
     thread::scope(|scope| {

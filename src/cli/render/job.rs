@@ -84,8 +84,8 @@ impl JobFlags {
             Some(Background::Transparent) => None,
             None => background,
         };
-        let (renderer, total) =
-            (Renderer::new(self.device.options()?, scene)?, files.iter().map(|file| file.takes.len() as u64).sum());
+        let renderer = Renderer::new(self.device.options()?, scene)?;
+        let total = files.iter().map(|file| file.takes.len() as u64).sum();
         farm::catch_signals();
         let progress = Progress::new("rendering");
         Job { scene, camera, output, settings, background, renderer, progress, done: 0, total }.run(&files)

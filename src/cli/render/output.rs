@@ -61,7 +61,8 @@ impl Output {
     /// Checks the name before any work is spent on it.
     pub fn new(path: PathBuf, flags: OutputFlags) -> Result<Self> {
         let fault = |cause: &str, remedy: &str| Err(Error::input(cause, remedy).in_file(&path));
-        let (pattern, is_png) = (FramePattern::parse(&path), has_extension(&path, &["png"]));
+        let pattern = FramePattern::parse(&path);
+        let is_png = has_extension(&path, &["png"]);
         let format = match flags.bit_depth.as_deref() {
             Some("16") if is_png => Format::DeepPng,
             _ if is_png => Format::Png,
@@ -117,8 +118,8 @@ impl Output {
     /// With a turntable's direction before the first dot of its name.
     fn directed(&self, path: &Path, direction: u32) -> PathBuf {
         let Some(count) = self.flags.turntable else { return path.to_owned() };
-        let (name, width) =
-            (path.file_name().unwrap_or_default().to_string_lossy(), (count - 1).to_string().len().max(2));
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let width = (count - 1).to_string().len().max(2);
         let (stem, rest) = name.split_at(name.find('.').unwrap_or(name.len()));
         path.with_file_name(OsString::from(format!("{stem}_{direction:0width$}{rest}")))
     }

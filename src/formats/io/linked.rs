@@ -25,7 +25,8 @@ pub(in crate::formats) fn find_linked(from: &Path, name: &[u8]) -> Result<Option
 }
 
 fn search(from: &Path, name: &str) -> Option<PathBuf> {
-    let (folder, last) = (folder_of(from), name.rsplit('/').next()?);
+    let folder = folder_of(from);
+    let last = name.rsplit('/').next()?;
     let remote = name.starts_with("//") || name.starts_with("/?") || name.contains("://");
     let named = (!remote).then(|| folder.join(name));
     named.clone().filter(|path| path.is_file()).or_else(|| {

@@ -27,7 +27,8 @@ pub(super) fn read(path: &Path) -> Result<Mesh> {
 }
 
 pub(super) fn read_painted(path: &Path) -> Result<PaintedMesh> {
-    let (bytes, mut soup) = (read_bytes(path)?, Soup::default());
+    let bytes = read_bytes(path)?;
+    let mut soup = Soup::default();
     let count = bytes.get(TITLE..).and_then(<[u8]>::first_chunk).map(|&count| u64::from(u32::from_le_bytes(count)));
     match count {
         // Some writers pad the file, by less than a triangle.
@@ -82,7 +83,9 @@ impl Soup {
 
     /// The text may hold several solids.
     fn add_text(&mut self, text: &[u8]) -> Result<()> {
-        let (mut corners, mut ended, mut line) = (Vec::new(), false, 1);
+        let mut corners = Vec::new();
+        let mut ended = false;
+        let mut line = 1;
         for statement in Statements::new(text) {
             line = statement.line;
             ended = self.add_statement(&statement, &mut corners).map_err(|error| error.at_line(line))?;

@@ -52,7 +52,8 @@ impl Palette {
         let indices: Vec<u8> =
             rgba.as_chunks().0.iter().map(|pixel| bin_of(pixel).map_or(CLEAR, |bin| self.indices[bin])).collect();
         let mut frame = Frame::from_indexed_pixels(width, height, indices, Some(CLEAR));
-        (frame.delay, frame.dispose) = (delay, DisposalMethod::Background);
+        frame.delay = delay;
+        frame.dispose = DisposalMethod::Background;
         frame.make_lzw_pre_encoded();
         frame
     }
@@ -79,16 +80,19 @@ pub(super) fn write(mut sequence: BitmapSequence, path: &Path) -> Result<()> {
         EncodingError::Io(error) => Error::writing(path, &error),
         other => Error::writing(path, &io::Error::other(other)),
     };
-    let (size, count, each) =
-        (sequence.size.map(|side| side as u16), sequence.count, (100.0 / sequence.fps).max(MIN_DELAY));
+    let size = sequence.size.map(|side| side as u16);
+    let count = sequence.count;
+    let each = (100.0 / sequence.fps).max(MIN_DELAY);
     // Rounding each frame's end, not its length, keeps the pace.
     let delay = |index: usize| ((each * (index + 1) as f64).round() - (each * index as f64).round()) as u16;
     write_atomically(path, |file| {
         let (spooled, bins) = spool(&mut sequence, path)?;
-        let (mut spooled, palette) = (FrameDecoder::new(BufReader::new(spooled)), Palette::new(&bins));
+        let mut spooled = FrameDecoder::new(BufReader::new(spooled));
+        let palette = Palette::new(&bins);
         let mut encoder = Encoder::new(file, size[0], size[1], palette.colors.as_flattened()).map_err(failed)?;
         encoder.set_repeat(Repeat::Infinite).map_err(failed)?;
-        let (bytes, batch) = (4 * usize::from(size[0]) * usize::from(size[1]), rayon::current_num_threads());
+        let bytes = 4 * usize::from(size[0]) * usize::from(size[1]);
+        let batch = rayon::current_num_threads();
         for first in (0..count).step_by(batch) {
             let mut rgba = vec![0; bytes * batch.min(count - first)];
             spooled.read_exact(&mut rgba).map_err(|error| failed(error.into()))?;

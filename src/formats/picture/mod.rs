@@ -66,7 +66,8 @@ impl Bitmap {
         bitmaps: impl IntoIterator<Item = Result<Self>, IntoIter: ExactSizeIterator>,
     ) -> Result<()> {
         let (path, mut bitmaps) = (path.as_ref(), bitmaps.into_iter());
-        let (write, count) = (choose(ANIMATION_WRITERS, path, "write an animation to")?, bitmaps.len());
+        let write = choose(ANIMATION_WRITERS, path, "write an animation to")?;
+        let count = bitmaps.len();
         let fault = |cause: &str, remedy: &str| Error::input(cause, remedy).in_file(path);
         if !(fps > 0.0 && fps.is_finite()) {
             return Err(fault("the frame rate is not a positive number", "give one, such as 24"));

@@ -32,7 +32,8 @@ pub(super) fn read(Request { path, .. }: Request) -> Result<Volume> {
     let palette = vec![Swatch { label: 1, color: Some(CLAY), ..Swatch::default() }];
     let mut cubes = Cubes::new([IVec3::ZERO, size - 1], place, "value", Meaning { palette, ..Meaning::default() })?;
 
-    let (mut input, size) = (Input::of(&bytes), size.as_i64vec3());
+    let mut input = Input::of(&bytes);
+    let size = size.as_i64vec3();
     input.seek(length as u64)?;
     let mut done = 0;
     while done < size.element_product() {
@@ -57,7 +58,10 @@ fn header(bytes: &[u8]) -> Result<Header> {
         let cause = format!("the file starts with {}, not with \"#binvox\"", quoted(bytes));
         return Err(Error::input(cause, "check that it is a binvox file").at_line(1));
     }
-    let (mut size, mut corner, mut scale, mut length) = (None, DVec3::ZERO, None, 0);
+    let mut size = None;
+    let mut corner = DVec3::ZERO;
+    let mut scale = None;
+    let mut length = 0;
     for (line, text) in (1..).zip(bytes.split_inclusive(|&byte| byte == b'\n')) {
         length += text.len();
         let lossy = String::from_utf8_lossy(text);

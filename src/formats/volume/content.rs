@@ -196,7 +196,9 @@ impl Content {
     /// Takes the name, the role and the meaning from a note, unless the file no longer has the colour that they need.
     pub fn adopt(&mut self, note: Note) {
         if let Some(role) = note.role().filter(|&role| role != Role::Alpha || self.color.is_some()) {
-            (self.value.name, self.value.role, self.meaning) = (note.name, role, note.meaning);
+            self.value.name = note.name;
+            self.value.role = role;
+            self.meaning = note.meaning;
         }
     }
 
@@ -218,7 +220,8 @@ impl Content {
 
     /// Completes voxels that hold the file's numbers. Those with nothing in them become zeros, which take no memory.
     pub fn finish(&self, layout: &Layout, voxels: &mut [f32]) {
-        let (at, voxels) = (self.width() - 1, voxels.chunks_exact_mut(layout.channels().len()));
+        let at = self.width() - 1;
+        let voxels = voxels.chunks_exact_mut(layout.channels().len());
         match self.meaning.kind {
             Kind::LevelSet { background } => {
                 let half = ((HALF_RAMP * layout.voxel_edge()) as f32).min(background);
@@ -231,7 +234,8 @@ impl Content {
             }
             _ if self.color.is_none() => {}
             _ if self.value.role == Role::Alpha => {
-                let (has_alpha, is_vector) = (self.stored_parts().len() == 4, self.meaning.vector.is_some());
+                let has_alpha = self.stored_parts().len() == 4;
+                let is_vector = self.meaning.vector.is_some();
                 let shows = |part: &f32| *part > 0.0 || (is_vector && *part < 0.0);
                 for voxel in voxels {
                     match has_alpha {

@@ -23,8 +23,9 @@ pub(crate) struct Conversion {
 impl Conversion {
     /// For a volume with any channels.
     pub fn of_layout(layout: &Layout) -> Result<Self> {
-        let (classifier, channels, meaning) =
-            (Classifier::plain(layout), layout.channels(), (**layout.meaning()).clone());
+        let classifier = Classifier::plain(layout);
+        let channels = layout.channels();
+        let meaning = (**layout.meaning()).clone();
         let without_halves = |index: usize| Sample::of(channels[index].value_type).value_type();
         let is_level_set = matches!(meaning.kind, Kind::LevelSet { .. });
         let kept = classifier.styled_channel().or(layout.find(Role::Scalar).filter(|_| is_level_set));
@@ -74,11 +75,14 @@ impl Conversion {
 
     /// The file's numbers for some voxels, as far as their channels tell.
     pub fn numbers(&self, voxels: &[f32]) -> Vec<Number> {
-        let (count, width, sample) = (self.layout.channels().len(), self.content.width(), self.content.sample());
+        let count = self.layout.channels().len();
+        let width = self.content.width();
+        let sample = self.content.sample();
         if count == 1 && self.kept.is_some() && self.background == [Number::ZERO] {
             return sample.nearest_to_each(voxels);
         }
-        let (mut numbers, color_sample) = (self.background.repeat(voxels.len() / count), self.content.sample_at(0));
+        let mut numbers = self.background.repeat(voxels.len() / count);
+        let color_sample = self.content.sample_at(0);
         for (voxel, numbers) in voxels.chunks_exact(count).zip(numbers.chunks_exact_mut(width)) {
             if voxel.iter().all(|&value| value == 0.0) {
                 continue;

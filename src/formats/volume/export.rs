@@ -24,7 +24,8 @@ impl Export {
                 _ => false,
             };
             if is_lost {
-                let (path, name) = (path.display(), &channel.name);
+                let path = path.display();
+                let name = &channel.name;
                 log::warn!("{path}: the channel {name:?} is left out, as the format has no place for it");
             }
         }

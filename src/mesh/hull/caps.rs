@@ -17,7 +17,8 @@ const MAX_CHOICES: usize = 32;
 type Border = BTreeMap<u32, Vec<u32>>;
 
 pub(super) fn caps(positions: &[DVec3], triangles: &[[u32; 3]], uses: &[Use]) -> Vec<[u32; 3]> {
-    let (mut border, mut caps) = (border(triangles, uses), Vec::new());
+    let mut border = border(triangles, uses);
+    let mut caps = Vec::new();
     while let Some(&start) = border.keys().next() {
         fill(positions, &take_loop(positions, &mut border, start), &mut caps);
     }
@@ -29,7 +30,8 @@ fn border(triangles: &[[u32; 3]], uses: &[Use]) -> Border {
     for sides in Edges::new(triangles, |index| uses[index].sign() != 0).iter() {
         let ways =
             sides.iter().map(|side| i32::from(uses[side.triangle as usize].sign()) * if side.rising { 1 } else { -1 });
-        let (excess, [low, high]) = (ways.sum::<i32>(), sides[0].ends);
+        let excess = ways.sum::<i32>();
+        let [low, high] = sides[0].ends;
         let (from, to) = if excess > 0 { (high, low) } else { (low, high) };
         (0..excess.abs()).for_each(|_| border.entry(from).or_default().push(to));
     }
@@ -38,7 +40,8 @@ fn border(triangles: &[[u32; 3]], uses: &[Use]) -> Border {
 
 /// Removes a loop. Where borders meet it takes the sharpest turn, which leads back along the other lip of a crack.
 fn take_loop(positions: &[DVec3], border: &mut Border, start: u32) -> Vec<u32> {
-    let (mut vertices, mut at) = (Vec::new(), start);
+    let mut vertices = Vec::new();
+    let mut at = start;
     while let Some(onward) = border.get_mut(&at) {
         let towards = |other: u32| (positions[other as usize] - positions[at as usize]).normalize_or_zero();
         let back = towards(vertices.last().copied().unwrap_or(at));

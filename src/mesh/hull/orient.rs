@@ -35,7 +35,8 @@ fn join_faces(triangles: &[[u32; 3]], kept: &[bool]) -> DisjointSet {
     let mut faces = DisjointSet::with_len(2 * triangles.len());
     for sides in Edges::new(triangles, |index| kept[index]).iter() {
         let [a, b] = sides else { continue };
-        let (front, beside) = (2 * a.triangle as usize, 2 * b.triangle as usize + usize::from(a.rising == b.rising));
+        let front = 2 * a.triangle as usize;
+        let beside = 2 * b.triangle as usize + usize::from(a.rising == b.rising);
         // The edge that closes a Möbius strip stays a border.
         if !faces.is_joined(front, beside ^ 1) {
             faces.join(front, beside);

@@ -30,11 +30,15 @@ pub(super) fn skin(bones: &[Bone], point: &Point, position: DVec3) -> DVec3 {
     if point.dual <= 0.0 {
         return linear;
     }
-    let (first, mut scale, mut real, mut dual) =
-        (bones[point.joint_weights[0].0 as usize].real, DVec3::ZERO, DVec4::ZERO, DVec4::ZERO);
+    let first = bones[point.joint_weights[0].0 as usize].real;
+    let mut scale = DVec3::ZERO;
+    let mut real = DVec4::ZERO;
+    let mut dual = DVec4::ZERO;
     for (bone, weight) in joint_weights {
         let signed = if bone.real.dot(first) < 0.0 { -weight } else { weight };
-        (scale, real, dual) = (scale + bone.scale * weight, real + bone.real * signed, dual + bone.dual * signed);
+        scale += bone.scale * weight;
+        real += bone.real * signed;
+        dual += bone.dual * signed;
     }
     let [real, dual] = [real, dual].map(|part| DQuat::from_vec4(part / real.length()));
     linear.lerp(real * (position * scale) + 2.0 * (dual * real.conjugate()).xyz(), point.dual)

@@ -15,8 +15,8 @@ pub(crate) struct Reach<'a> {
 
 impl<'a> Reach<'a> {
     pub fn new(rig: &'a Rig) -> Self {
-        let (mut boxes, mut morph_deltas) =
-            (vec![(Bounds::EMPTY, 0.0); rig.joints.len() + 1], vec![0.0; rig.morphs.len()]);
+        let mut boxes = vec![(Bounds::EMPTY, 0.0); rig.joints.len() + 1];
+        let mut morph_deltas = vec![0.0; rig.morphs.len()];
         for point in &rig.points {
             let waves = rig.waves.iter().zip(&point.wave_weights);
             let swing = waves.fold(0.0, |moved, (wave, &wave_weight)| {
@@ -26,7 +26,8 @@ impl<'a> Reach<'a> {
             let free = point.joint_weights.is_empty().then_some((rig.joints.len() as u32, 1.0));
             for (joint, weight) in point.joint_weights.iter().copied().chain(free) {
                 let (bounds, total) = &mut boxes[joint as usize];
-                (*bounds, *total) = (bounds.union(swept), *total + weight);
+                *bounds = bounds.union(swept);
+                *total += weight;
             }
             for &(morph, shift) in &point.morph_deltas {
                 morph_deltas[morph as usize] = shift.length().max(morph_deltas[morph as usize]);
@@ -42,7 +43,8 @@ impl<'a> Reach<'a> {
             self.morph_deltas.iter().zip(&controls.morphs).map(|(shift, weight)| shift * weight.abs()).sum();
         let matrices =
             controls.bones.iter().map(|bone| bone.matrix).chain([DAffine3::from_translation(self.rig.centre)]);
-        let (mut corners, mut scale) = (Vec::new(), 0.0);
+        let mut corners = Vec::new();
+        let mut scale = 0.0;
         for (matrix, &(bounds, weight)) in matrices.zip(&self.boxes).filter(|(_, (_, weight))| *weight > 0.0) {
             corners.extend(bounds.padded(DVec3::splat(shift)).corners().map(|corner| matrix.transform_point3(corner)));
             scale += weight * matrix.matrix3.determinant().abs().cbrt();

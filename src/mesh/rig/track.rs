@@ -42,7 +42,8 @@ impl Track {
 
     pub fn at(&self, time: f64, is_rotation: bool) -> DVec4 {
         let after = self.times.partition_point(|&key| key <= time + KEY_SLACK * (1.0 + time.abs()));
-        let (from, to) = (after.saturating_sub(1), after.min(self.times.len() - 1));
+        let from = after.saturating_sub(1);
+        let to = after.min(self.times.len() - 1);
         let span = self.times[to] - self.times[from];
         let s = if span > 0.0 { ((time - self.times[from]) / span).max(0.0) } else { 0.0 };
         match self.interpolation {

@@ -16,7 +16,8 @@ const HALF_STEEP: f32 = 0.25;
 fn for_each_corner(values: &[f32; AROUND], mut texel: impl FnMut(usize, f32, [[f32; 2]; 3])) {
     for (row, first) in corner_rows().enumerate() {
         let run = |first: usize| &values[first..first + CORNER_SIDE];
-        let (middle, sides) = (run(first), STRIDES.map(|stride| [run(first - stride), run(first + stride)]));
+        let middle = run(first);
+        let sides = STRIDES.map(|stride| [run(first - stride), run(first + stride)]);
         for x in 0..CORNER_SIDE {
             texel(row * CORNER_SIDE + x, middle[x], [0, 1, 2].map(|axis| [sides[axis][0][x], sides[axis][1][x]]));
         }
@@ -61,7 +62,8 @@ pub(super) fn of_values(values: &[f32; AROUND]) -> (Box<Upload>, f32) {
     // The bits of floats that are not negative keep their order, and whole numbers compare in bulk.
     let magnitudes = rises.as_flattened().iter().map(|rise| rise.abs().to_bits().cast_signed());
     let greatest = magnitudes.fold(f32::MIN_POSITIVE.sqrt().to_bits().cast_signed(), i32::max);
-    let (mut upload, scale) = (Box::new(Upload::zeroed()), REACH / f32::from_bits(greatest.cast_unsigned()));
+    let mut upload = Box::new(Upload::zeroed());
+    let scale = REACH / f32::from_bits(greatest.cast_unsigned());
     for (at, texel) in upload.texels[..CORNERS].iter_mut().enumerate() {
         *texel = pack([rises[0][at], rises[1][at], rises[2][at]], scale);
     }

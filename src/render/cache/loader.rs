@@ -64,14 +64,17 @@ impl Loader {
 
     /// Loads on all cores, and waits.
     pub fn load_now(&self, requests: &[Request]) -> Vec<Loaded> {
-        let (volumes, with_gradients) = (&self.volumes, self.with_gradients);
+        let volumes = &self.volumes;
+        let with_gradients = self.with_gradients;
         requests.par_iter().with_min_len(RUN / 8).map(|&request| load(volumes, request, with_gradients)).collect()
     }
 
     /// Loads in the background, in about this order. If it fails, none has been started.
     pub fn start(&mut self, requests: &[Request]) -> Result<()> {
         for run in requests.chunks(RUN) {
-            let (run, volumes, sender) = (run.to_vec(), self.volumes.clone(), self.sender.clone());
+            let run = run.to_vec();
+            let volumes = self.volumes.clone();
+            let sender = self.sender.clone();
             let with_gradients = self.with_gradients;
             self.workers()?.spawn_fifo(move || {
                 // The renderer may be gone by now, and then nobody wants the bricks.
@@ -95,7 +98,8 @@ impl Loader {
 
     /// Finished loads for up to `most` slots. With `wait`, it only gives fewer when no more are in flight.
     pub fn take(&mut self, most: usize, wait: bool) -> Vec<Loaded> {
-        let (mut taken, mut slots) = (Vec::new(), 0);
+        let mut taken = Vec::new();
+        let mut slots = 0;
         while self.in_flight > 0 && slots + MAX_BRICK_SLOTS * RUN <= most {
             let run = if wait { self.receiver.recv().ok() } else { self.receiver.try_recv().ok() };
             let Some(run) = run else { break };

@@ -104,7 +104,8 @@ impl Cache {
 
     /// Loads what shows of whole levels from the roots down, as long as they come to at most `most` bricks.
     fn pin_coarsest(&mut self, device: &mut dyn Device, roots: Vec<Request>, most: usize) -> Result<()> {
-        let (mut count, mut level) = (roots.len(), roots);
+        let mut count = roots.len();
+        let mut level = roots;
         loop {
             let first = self.directory.high_water();
             self.load_now(device, &level)?;
@@ -315,7 +316,8 @@ impl Cache {
 
     /// Gives staged bricks their slots and links them. Reports the first that could not be loaded.
     fn install(&mut self, device: &dyn Device, staged: Staged) -> Result<()> {
-        let (mut placements, mut failure) = (Vec::new(), None);
+        let mut placements = Vec::new();
+        let mut failure = None;
         for Loaded { request, brick } in staged.loaded {
             match brick {
                 Ok(brick) => {

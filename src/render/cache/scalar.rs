@@ -80,7 +80,8 @@ fn colors(classifier: &Classifier, corners: &Corners) -> Box<Upload> {
         .zip(corners.voxels())
         .for_each(|(weight, voxel)| *weight = classifier.color_weight(voxel, false));
     corners.outside().for_each(|at| weights[at] = 0.0);
-    let (mut upload, scale) = (Box::new(Upload::zeroed()), 255.0 / weights.into_iter().fold(0.0, f32::max));
+    let mut upload = Box::new(Upload::zeroed());
+    let scale = 255.0 / weights.into_iter().fold(0.0, f32::max);
     classifier.premultiply(corners.voxels(), &weights.map(|weight| (weight * scale).ceil() as u8), &mut upload.texels);
     upload
 }

@@ -17,7 +17,8 @@ pub(super) struct Size {
 
 impl Size {
     pub fn of(volume: &Volume) -> Result<Self> {
-        let (shown, layout) = (shown_slots(volume)?, volume.layout());
+        let shown = shown_slots(volume)?;
+        let layout = volume.layout();
         if volume.classifier().scalar_channel().is_none() {
             return Ok(Self { shown, under_any_look: shown });
         }

@@ -32,14 +32,16 @@ impl Layers {
 
     pub fn attach(&mut self, device: &dyn Device, frame: &mut Frame, view: ViewSpace) -> Result<()> {
         self.sightings.reserve(device, area(view.lens.window))?;
-        (frame.debug.sightings, self.view) = (self.sightings.at(0), Some(view));
+        frame.debug.sightings = self.sightings.at(0);
+        self.view = Some(view);
         Ok(())
     }
 
     /// One for each pixel, or none at all.
     pub fn read(&self, scene: &DeviceScene) -> Result<Vec<Option<Sighting>>> {
         let Some(view) = self.view else { return Ok(Vec::new()) };
-        let (model_of, world_from_view) = (scene.models_of_instances()?, view.view_from_world.inverse());
+        let model_of = scene.models_of_instances()?;
+        let world_from_view = view.view_from_world.inverse();
         let layouts = scene.models.iter().map(|model| model.desc.volume.layout());
         let rest_from_voxel: Vec<DAffine3> = layouts.map(|layout| voxel_from_world(layout).inverse()).collect();
         let sighting = |sample: &abi::LayerSample| Sighting {

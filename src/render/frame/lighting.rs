@@ -76,13 +76,15 @@ fn key(shot: &Shot) -> (Viewpoint, f64, Settings) {
 
 impl Lighting {
     pub fn new(device: &dyn Device, desc: &SceneDesc) -> Result<Self> {
-        let (scene_lights, maps) = (desc.lights.to_vec(), Buffer::zeroed(device, 0)?);
+        let scene_lights = desc.lights.to_vec();
+        let maps = Buffer::zeroed(device, 0)?;
         Ok(Self { scene_lights, up: desc.up, buffers: Vec::new(), drawn: Vec::new(), cached_for: None, maps })
     }
 
     /// Takes those of another scene.
     pub fn set_lights(&mut self, desc: &SceneDesc) {
-        (self.scene_lights, self.up) = (desc.lights.to_vec(), desc.up);
+        self.scene_lights = desc.lights.to_vec();
+        self.up = desc.up;
         self.forget_maps();
     }
 
@@ -133,7 +135,8 @@ impl Lighting {
             self.buffers.push(ShadowMapBuffers { depths: Buffer::zeroed(device, 0)?, columns: None });
         }
         // A map's size follows the pose, and growing for each frame would be slow.
-        let (buffer, texels) = (&mut self.buffers[self.drawn.len()], area(view.lens.window).next_power_of_two());
+        let buffer = &mut self.buffers[self.drawn.len()];
+        let texels = area(view.lens.window).next_power_of_two();
         buffer.depths.reserve(device, if frame.march.behind_surface != 0 { texels } else { 0 })?;
         frame.march.depth = buffer.depths.at(0);
         if has_medium {
@@ -177,10 +180,12 @@ impl Lighting {
         if shot.settings.shading != Shading::Lit {
             return Ok(Zeroable::zeroed());
         }
-        let (to_view, drawn) = (view.view_from_world, if with_maps { &self.drawn[..] } else { &[] });
+        let to_view = view.view_from_world;
+        let drawn = if with_maps { &self.drawn[..] } else { &[] };
         let direction = |vector: DVec3| to_view.transform_vector3(vector).normalize();
         let placed = |map: &DrawnMap| {
-            let (light_from_view, lens) = (map.view.view_from_world * to_view.inverse(), map.view.lens);
+            let light_from_view = map.view.view_from_world * to_view.inverse();
+            let lens = map.view.lens;
             let growth = f64::from(lens.pixel_growth);
             let at_origin = f64::from(lens.pixel_size) + growth * light_from_view.translation.z;
             let texel_width = Vec4 { xyz: narrow(light_from_view.matrix3.row(2) * growth), w: at_origin as f32 };
@@ -189,7 +194,8 @@ impl Lighting {
             ShadowMap { light_from_view, texel_width, ..map.params }
         };
         self.maps.set(device, &drawn.iter().map(placed).collect::<Vec<_>>())?;
-        let (mut lights, mut sky) = (Vec::new(), Vec3::ZERO);
+        let mut lights = Vec::new();
+        let mut sky = Vec3::ZERO;
         for (index, Light { kind, color, .. }) in self.lights(&shot.viewpoint).into_iter().enumerate() {
             let (vector, color) = match kind {
                 LightKind::Sun(toward) => (direction(toward), color.as_dvec3()),
@@ -211,7 +217,8 @@ impl Lighting {
         }
         let has_key_map = lights.first().is_some_and(|light| light.map_count > 0);
         let ground = shot.settings.ground.map(|ground| {
-            let (up, foot) = (direction(ground.up), to_view.transform_point3(ground.up.normalize() * ground.height));
+            let up = direction(ground.up);
+            let foot = to_view.transform_point3(ground.up.normalize() * ground.height);
             Vec4 { xyz: narrow(up), w: up.dot(foot) as f32 }
         });
         Ok(abi::Lighting {

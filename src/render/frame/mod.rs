@@ -103,7 +103,8 @@ impl Engine {
         // The smallest cache stands in meanwhile, so that two whole ones need not fit.
         let least = Cache::new(&mut *self.device, desc.volumes(), min_bytes(desc.models.len()))?;
         (self.scene, self.geometry) = load_models(&*self.device, desc, &least)?;
-        (self.cache, self.has_min_cache) = (least, true);
+        self.cache = least;
+        self.has_min_cache = true;
         self.cache = Cache::new(&mut *self.device, desc.volumes(), self.cache_bytes)?;
         self.has_min_cache = false;
         Ok(())
@@ -126,8 +127,9 @@ impl Engine {
 
     /// Draws one sample of each pixel, and adds it to those before.
     pub fn draw(&mut self, shot: &Shot, purpose: Purpose) -> Result<FrameStats> {
-        let (mut stats, installed, is_shown) =
-            (FrameStats::default(), self.cache.installed, purpose != Purpose::Prefetch);
+        let mut stats = FrameStats::default();
+        let installed = self.cache.installed;
+        let is_shown = purpose != Purpose::Prefetch;
         if purpose == Purpose::Saved {
             self.cache.settle(&mut *self.device)?;
         }

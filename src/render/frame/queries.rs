@@ -15,7 +15,8 @@ impl Engine {
     /// Adds depth, normals and rest positions to the picture.
     pub fn draw_layers(&mut self, shot: &Shot) -> Result<FrameStats> {
         self.cache.want_gradients(&mut *self.device)?;
-        let ((mut frame, view), mut stats) = (self.describe_query(shot, None)?, FrameStats::default());
+        let (mut frame, view) = self.describe_query(shot, None)?;
+        let mut stats = FrameStats::default();
         self.layers.attach(&*self.device, &mut frame, view)?;
         self.draw_whole(&mut frame, Purpose::Saved, &mut stats).map(|()| stats)
     }
@@ -64,7 +65,8 @@ impl Engine {
     /// A frame of the model itself, whole or at one pixel, with no colours.
     fn describe_query(&mut self, shot: &Shot, pixel: Option<[u32; 2]>) -> Result<(Frame, ViewSpace)> {
         let (mut frame, view) = self.describe(shot)?;
-        (frame.debug, frame.march.goal) = (self.legends.params(View::Model), GOAL_UNLIT);
+        frame.debug = self.legends.params(View::Model);
+        frame.march.goal = GOAL_UNLIT;
         frame.lens.window = pixel.map_or(frame.lens.window, |[x, y]| Rect { x, y, width: 1, height: 1 });
         self.targets.attach_depths(&*self.device, &mut frame).map(|()| (frame, view))
     }

@@ -45,14 +45,16 @@ pub(super) fn views(
     sphere: BoundingSphere,
     [has_surface, has_medium]: [bool; 2],
 ) -> Vec<LightView> {
-    let (ball, eye) = (BoundingSphere { radius: BALL_SLACK * sphere.radius, ..sphere }, &shot.viewpoint);
+    let ball = BoundingSphere { radius: BALL_SLACK * sphere.radius, ..sphere };
+    let eye = &shot.viewpoint;
     let pixel = eye.pixel_size + ball.depth(eye).max(0.25 * ball.radius) * eye.pixel_growth;
     let texel = (0.5 * (2.0 * (TEXEL_PIXELS * pixel).log2()).ceil()).exp2();
     let most =
         shot.settings.size.map(f64::from).iter().product::<f64>().max(MIN_TEXELS / f64::from(shot.stride).powi(2));
     // With no surface, the picture itself is as coarse as the media need.
     let widening = if has_surface { 1.0 } else { f64::from(MEDIUM_STRIDE) };
-    let (texel, most) = (texel * widening, most / widening.powi(2));
+    let texel = texel * widening;
+    let most = most / widening.powi(2);
     let pictures = match light {
         _ if !(ball.radius > 0.0 && texel.is_normal()) => Vec::new(),
         LightKind::Sun(toward) => from_sun(axes_along(-toward), shot, ball, texel, most).into_iter().collect(),

@@ -11,7 +11,8 @@ use crate::volume::MatterKind;
 impl Engine {
     /// The stages from `pose` to `raster`. Without a cage they have no items.
     pub(super) fn fill_abuffer(&mut self, frame: &mut Frame) -> Result<()> {
-        let (device, has_cage) = (&mut *self.device, frame.march.pipeline != PIPELINE_DIRECT);
+        let device = &mut *self.device;
+        let has_cage = frame.march.pipeline != PIPELINE_DIRECT;
         self.targets.attach_abuffer(device, frame)?;
         frame.pixels = frame.lens.window;
         if has_cage {
@@ -45,7 +46,8 @@ impl Engine {
 
     /// Finds each ray's surface and paints it, composites the medium in front of it, and puts the ground behind.
     pub(super) fn march(&self, frame: &Frame) -> Result<()> {
-        let (march, window) = (&frame.march, frame.lens.window);
+        let march = &frame.march;
+        let window = frame.lens.window;
         let is_debug = frame.debug.view != VIEW_MODEL || frame.debug.sightings.0 != 0;
         if march.behind_surface != 0 {
             self.launch_pixels(surface_kernel(frame, is_debug), frame, window)?;
@@ -73,7 +75,8 @@ impl Engine {
     }
 
     fn medium_kernel(&self, frame: &Frame) -> Kernel {
-        let (march, classifier) = (&frame.march, self.scene.models[0].desc.volume.classifier());
+        let march = &frame.march;
+        let classifier = self.scene.models[0].desc.volume.classifier();
         let is_scalar = march.single.is_scalar != 0;
         let [unlit, lit, shadow] =
             if is_general(frame) || march.has_cubic_media != 0 || (is_scalar && classifier.has_color_channels()) {

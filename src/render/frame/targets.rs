@@ -78,7 +78,8 @@ impl Targets {
     pub fn attach_depths(&mut self, device: &dyn Device, frame: &mut Frame) -> Result<()> {
         let Rect { x, y, .. } = frame.lens.window;
         self.depth.reserve(device, area(frame.lens.window))?;
-        (frame.march.depth, frame.march.first_pixel) = (self.depth.at(0), y * frame.lens.width + x);
+        frame.march.depth = self.depth.at(0);
+        frame.march.first_pixel = y * frame.lens.width + x;
         Ok(())
     }
 
@@ -109,8 +110,8 @@ impl Targets {
     /// Grows the lists that a pass overran, with a quarter to spare for the next frames.
     pub fn grow_for(&mut self, device: &dyn Device, counters: &Counters) -> Capacity {
         let most = |count: fn(&Shard) -> u64| counters.shards.iter().map(count).fold(0, u64::max) * u64::from(SHARDS);
-        let (jobs, fragments) =
-            (most(|shard| shard.jobs), most(|shard| shard.fragment_batches) * u64::from(FRAGMENT_BATCH));
+        let jobs = most(|shard| shard.jobs);
+        let fragments = most(|shard| shard.fragment_batches) * u64::from(FRAGMENT_BATCH);
         let (need_jobs, need_fragments) = (jobs > self.jobs.len() as u64, fragments > self.fragments.len() as u64);
         if !need_jobs && !need_fragments {
             return Capacity::Enough;

@@ -16,7 +16,8 @@ use crate::volume::corner;
 use crate::{Layout, Result};
 
 pub(super) fn levels(arena: &mut Arena, cage: &Cage, layout: &Layout, motion: &Motion) -> Result<Vec<abi::Level>> {
-    let (to_voxels, points) = (voxel_from_world(layout), motion.base_points(arena)?);
+    let to_voxels = voxel_from_world(layout);
+    let points = motion.base_points(arena)?;
     let in_voxels = |&position: &DVec3| narrow(to_voxels.transform_point3(position));
     let shell = abi::Shell {
         fan_starts: arena.starts(cage.base_mesh.fans.iter().map(Vec::len))?,
@@ -80,7 +81,8 @@ fn plain(
 
 /// The volume's box with room for each level's filter, stored about `centre`.
 pub(super) fn boxes(arena: &mut Arena, layout: &Layout, centre: DVec3) -> Result<Vec<abi::Level>> {
-    let (tet_mesh, world_from_voxel) = (TetMesh::of_box(), voxel_from_world(layout).inverse());
+    let tet_mesh = TetMesh::of_box();
+    let world_from_voxel = voxel_from_world(layout).inverse();
     let level = |level: u32| {
         let side = f64::from(1 << level);
         let size = (layout.size().as_dvec3() / side).ceil() * side + side;

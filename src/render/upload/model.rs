@@ -48,12 +48,15 @@ pub(crate) struct DeviceModel {
 
 impl DeviceModel {
     pub fn new(device: &dyn Device, desc: ModelDesc, frame: Option<usize>) -> Result<Self> {
-        let (mut arena, layout) = (Arena::new(device), desc.volume.layout());
+        let mut arena = Arena::new(device);
+        let layout = desc.volume.layout();
         let bounds = layout.bounds_of(layout.whole(0));
         let sphere = BoundingSphere { centre: bounds.centre(), radius: 0.5 * bounds.diagonal(), scale: 1.0 };
         let mut clips = vec![Clip::new(&mut arena, vec![motion::key(0.0, sphere, 0)])?.params];
         let boxes = batched(cage::boxes(&mut arena, layout, sphere.centre)?, &Zeroable::zeroed());
-        let (mut levels, mut rig, mut motion) = (Vec::new(), abi::Rig::zeroed(), None);
+        let mut levels = Vec::new();
+        let mut rig = abi::Rig::zeroed();
+        let mut motion = None;
         if let Some(whole) = &desc.deformer {
             let deformer = frame.map_or_else(|| Ok(whole.clone()), |frame| whole.of_frame(frame))?;
             let is_many = desc.instances > MANY && !deformer.cage.is_mapped();

@@ -24,7 +24,9 @@ const MAX_BALLS: usize = 512;
 const POSES_A_BALL: usize = 6;
 
 pub(crate) fn key(time: f64, sphere: BoundingSphere, pose: u32) -> PoseKey {
-    let (centre, radius, scale) = (bytemuck::cast(sphere.centre), sphere.radius as f32, sphere.scale as f32);
+    let centre = bytemuck::cast(sphere.centre);
+    let radius = sphere.radius as f32;
+    let scale = sphere.scale as f32;
     PoseKey { time, centre, radius, scale, poses: [pose; 2], ..PoseKey::zeroed() }
 }
 
@@ -56,7 +58,8 @@ impl Clip {
 
     /// What its clock reads for an instance. `kernels/geometry/place.cuh` does the same.
     pub fn clock(&self, instance: &abi::Instance, time: f64) -> f64 {
-        let (abi::Clip { start, period, .. }, time) = (self.params, instance.offset + instance.speed * time);
+        let abi::Clip { start, period, .. } = self.params;
+        let time = instance.offset + instance.speed * time;
         if instance.loops != 0 && period > 0.0 { start + (time - start).rem_euclid(period) } else { time }
     }
 
@@ -92,7 +95,8 @@ impl Motion {
     /// Only the clips that `is_used` are prepared. A sequence that `streams` keeps few frames on the device.
     pub fn new(arena: &mut Arena, deformer: &Deformer, is_used: impl Fn(u32) -> bool, streams: bool) -> Result<Self> {
         let Deformer { animation, cage, .. } = deformer;
-        let (rest_edge_length_sum, reach) = (cage.base_mesh.edge_length_sum(&cage.base_mesh.rest), cage.reach());
+        let rest_edge_length_sum = cage.base_mesh.edge_length_sum(&cage.base_mesh.rest);
+        let reach = cage.reach();
         let (clips, stored) = Default::default();
         let mut motion = Self { deformer: deformer.clone(), clips, stored, stream: None, rest_edge_length_sum, reach };
         let rest = motion.keep(0.0, cage.base_mesh.rest.clone());
@@ -130,7 +134,8 @@ impl Motion {
             poses.write(0, &about(rest, *centre))?;
             let stream = Stream { poses, places: vec![None; count + 1], key: Buffer::zeroed(arena.device, 1)? };
             arena.allocations.bytes += stream.poses.bytes();
-            (clip.params.keys, self.stream) = (stream.key.at(0), Some(stream));
+            clip.params.keys = stream.key.at(0);
+            self.stream = Some(stream);
         } else {
             let frames = animation.frames().par_iter().enumerate();
             let poses = frames.map(|(index, &frame)| Ok((frame, cage.base_mesh.select(&animation.pose(index)?))));
@@ -139,15 +144,19 @@ impl Motion {
             keys.push(PoseKey { time: start + period, ..keys[0] });
             clip = Clip::new(arena, keys)?;
         }
-        (clip.params.start, clip.params.end, clip.params.period) = (start, end, period);
+        clip.params.start = start;
+        clip.params.end = end;
+        clip.params.period = period;
         self.clips.push(clip);
         Ok(())
     }
 
     fn add_rig(&mut self, arena: &mut Arena, rigged: &Rigged, is_used: impl Fn(u32) -> bool) -> Result<()> {
-        let (rig, base_mesh) = (&rigged.rig, &self.deformer.cage.base_mesh);
+        let rig = &rigged.rig;
+        let base_mesh = &self.deformer.cage.base_mesh;
         let bound = base_mesh.select(&rigged.bind_pose());
-        let (reach, bind_scale) = (Reach::new(rig), self.extent_of(&bound).scale);
+        let reach = Reach::new(rig);
+        let bind_scale = self.extent_of(&bound).scale;
         self.stored.push((bound, rig.centre));
         for index in 0..rig.clips.len().max(1) {
             if !is_used(CLIP_FIRST + index as u32) {
@@ -172,9 +181,11 @@ impl Motion {
         let mut keyed: Vec<f64> = tracks.flat_map(|track| &track.times).copied().chain(rigged.span_of(clip)).collect();
         keyed.sort_by(f64::total_cmp);
         keyed.dedup();
-        let (start, length) = (keyed[0], keyed[keyed.len() - 1] - keyed[0]);
+        let start = keyed[0];
+        let length = keyed[keyed.len() - 1] - keyed[0];
         let count = ((length * BALLS_A_SECOND).ceil() as usize).clamp(1, MAX_BALLS);
-        let (step, thickness) = (length / count as f64, self.reach);
+        let step = length / count as f64;
+        let thickness = self.reach;
         let ball = |index: usize| {
             let time = start + step * index as f64;
             let spread = (0..=POSES_A_BALL).map(|n| time + step * (2.0 * n as f64 / POSES_A_BALL as f64 - 1.0));
@@ -228,12 +239,15 @@ impl Motion {
     /// The key of one of the model's own clips for an instance. A streamed sequence is made ready to show it.
     pub fn prepare(&mut self, instance: &abi::Instance, time: f64) -> Result<PoseKey> {
         let clip = &self.clips[(1 + instance.clip - CLIP_FIRST) as usize];
-        let (clock, end, animation) = (clip.clock(instance, time), clip.params.end, &self.deformer.animation);
+        let clock = clip.clock(instance, time);
+        let end = clip.params.end;
+        let animation = &self.deformer.animation;
         let (mut moment, Some(mut stream)) = (animation.blend_at(clock), self.stream.take()) else {
             return Ok(clip.key_at(clock));
         };
         if instance.loops != 0 && clock > end {
-            (moment.poses[1], moment.weight) = (0, (clock - end) * animation.fps());
+            moment.poses[1] = 0;
+            moment.weight = (clock - end) * animation.fps();
         }
         let [from, to] = moment.poses.map(|frame| self.fetch(&mut stream, frame));
         let stream = self.stream.insert(stream);

@@ -54,7 +54,8 @@ pub(super) fn tracks(arena: &mut Arena, rig: &Rig, clip: Option<usize>) -> Resul
         times.extend_from_slice(&track.times);
         values.extend_from_slice(&track.values);
     }
-    let (times, values) = (arena.with(times)?, arena.with(values.into_iter().map(bytemuck::cast::<_, Double4>))?);
+    let times = arena.with(times)?;
+    let values = arena.with(values.into_iter().map(bytemuck::cast::<_, Double4>))?;
     arena.with(places.into_iter().map(|(first_time, first_value, count, interpolation)| abi::Track {
         times: times.add(first_time),
         values: values.add(first_value),

@@ -64,8 +64,11 @@ impl DeviceScene {
             let mut clips: Vec<u32> = members.iter().map(|instance| instance.clip).collect();
             clips.sort_unstable();
             clips.dedup();
-            let (volume, deformer, in_step) = (volume.clone(), deformer.cloned(), in_step.map(|&&first| first));
-            let (tree, has_medium) = (2 * index as u32, has_medium(index));
+            let volume = volume.clone();
+            let deformer = deformer.cloned();
+            let in_step = in_step.map(|&&first| first);
+            let tree = 2 * index as u32;
+            let has_medium = has_medium(index);
             let frame = deformer.as_ref().and_then(|deformer| deformer.remeshed_at(f64::MIN));
             DeviceModel::new(
                 device,
@@ -136,9 +139,11 @@ impl DeviceScene {
 
     /// Fills in a frame's lens, crowd and pipeline.
     pub fn place(&mut self, device: &dyn Device, shot: &Shot, frame: &mut Frame) -> Result<ViewSpace> {
-        let (settings, last_clip, sphere) = (shot.settings, self.last_clip(shot.settings), self.sphere(device, shot)?);
-        let (layout, nearest) =
-            (self.models[0].desc.volume.layout(), settings.filter.map(|filter| filter == Filter::Nearest));
+        let settings = shot.settings;
+        let last_clip = self.last_clip(shot.settings);
+        let sphere = self.sphere(device, shot)?;
+        let layout = self.models[0].desc.volume.layout();
+        let nearest = settings.filter.map(|filter| filter == Filter::Nearest);
         let march = &mut frame.march;
         march.single = self.models[0].params.volume;
         march.single.footprints = sphere.footprints(shot, layout);
@@ -157,7 +162,8 @@ impl DeviceScene {
             // The coarsest voxels reach beyond the volume by less than its size.
             let behind = view.z_at(sphere.depth(&shot.viewpoint).max(0.0) + 4.0 * sphere.radius) + 8.0;
             self.undeformed.write(0, &[half_space(&view.lens, voxel_from_view, behind)])?;
-            (frame.geometry.tets, march.pipeline) = (self.undeformed.at(0), PIPELINE_DIRECT);
+            frame.geometry.tets = self.undeformed.at(0);
+            march.pipeline = PIPELINE_DIRECT;
         }
         frame.lens = view.lens;
         frame.scene = abi::SceneParams {
@@ -182,7 +188,8 @@ impl DeviceScene {
         else {
             return Ok(model.sphere);
         };
-        let ([start, end], clock) = (deformer.animation.span(), instance.offset + instance.speed * time);
+        let [start, end] = deformer.animation.span();
+        let clock = instance.offset + instance.speed * time;
         let looped = start + (clock - start).rem_euclid(end - start + deformer.animation.fps().recip());
         let clock = if instance.loops != 0 { looped } else { clock };
         let wanted = deformer.remeshed_at(if last_clip == CLIP_REST { start } else { clock });
@@ -201,7 +208,8 @@ impl DeviceScene {
 fn half_space(lens: &abi::Lens, voxel_from_view: DAffine3, z: f32) -> Tet {
     let key = (lens.key_slope * z - lens.key_offset) / (lens.pixel_size + z * lens.pixel_growth);
     let exit = |centre: f32| ExitPlane { across: 0.0, down: 0.0, centre, beyond: NONE };
-    let (keys, map) = ([key, f32::MAX, f32::MAX], rows(voxel_from_view));
+    let keys = [key, f32::MAX, f32::MAX];
+    let map = rows(voxel_from_view);
     Tet {
         rows: [0, 1, 2].map(|row| abi::TetRow { exit: exit(keys[row]), voxel_from_view: map[row] }),
         traits: TetTraits { compression: voxel_from_view.matrix3.determinant().abs() as f32, ..Zeroable::zeroed() },

@@ -32,7 +32,8 @@ impl Copy {
     const PLAIN: Self = Self { transform: DAffine3::IDENTITY, offset: 0.0, speed: 1.0 };
 
     fn within(self, parent: Self) -> Self {
-        let (offset, speed) = (self.offset + parent.offset, self.speed * parent.speed);
+        let offset = self.offset + parent.offset;
+        let speed = self.speed * parent.speed;
         Self { transform: parent.transform * self.transform, offset, speed }
     }
 }
@@ -53,7 +54,8 @@ pub fn place<'a>(
     tables: &'a [Spanned<tables::Instance>],
     models: &[String],
 ) -> Result<Vec<Placed<'a>>> {
-    let (models, mut names) = (models.iter().map(String::as_str).zip(0..).collect(), FxHashMap::default());
+    let models = models.iter().map(String::as_str).zip(0..).collect();
+    let mut names = FxHashMap::default();
     for (index, table) in tables.iter().enumerate() {
         if let Some(name) = table.get_ref().name.as_deref().filter(|name| names.insert(*name, index).is_some()) {
             return source.at(table, Err(Error::input(format!("two instances are named {name:?}"), "rename one")));
@@ -78,10 +80,12 @@ fn copies(table: &tables::Instance) -> Vec<Copy> {
         Scale::Axes(scale) => scale.into(),
     };
     let transform_of = |shift: DVec3, twist: DQuat, factor: f64| {
-        let (rotation, translation) = (twist * turn(table.rotate.into()), DVec3::from(table.translate) + shift);
+        let rotation = twist * turn(table.rotate.into());
+        let translation = DVec3::from(table.translate) + shift;
         DAffine3::from_scale_rotation_translation(scale * factor, rotation, translation)
     };
-    let (offset, speed) = (table.offset, table.speed.unwrap_or(1.0));
+    let offset = table.offset;
+    let speed = table.speed.unwrap_or(1.0);
     let Some(scatter) = &table.scatter else {
         return vec![Copy { transform: transform_of(DVec3::ZERO, DQuat::IDENTITY, 1.0), offset, speed }];
     };
@@ -113,9 +117,11 @@ impl Placed<'_> {
     }
 
     fn instances(&self, all: &[Self], index: usize, models: &[Model], room: usize) -> Result<Vec<Instance>> {
-        let (table, no_rig) = (self.table.get_ref(), || Error::input("its model has no clips", "leave out the clip"));
+        let table = self.table.get_ref();
+        let no_rig = || Error::input("its model has no clips", "leave out the clip");
         let find = |name: &tables::ClipName| models[index].animation().ok_or_else(no_rig)?.find_clip(&name.text());
-        let (clip, loops) = (table.clip.as_ref().map(find).transpose()?, table.loops.unwrap_or(true));
+        let clip = table.clip.as_ref().map(find).transpose()?;
+        let loops = table.loops.unwrap_or(true);
         let instance = |(number, Copy { transform, offset, speed })| {
             let instance = Instance { model: index, transform, clip, offset, speed, loops };
             crate::scene::checked(models, &instance, number).map(|_| instance)

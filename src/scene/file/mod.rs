@@ -57,7 +57,8 @@ impl Source<'_> {
             return Err(Error::input(cause, "use a later shellvox"));
         }
         toml::from_str(self.text).map_err(|error| {
-            let (cause, line) = (error.message().trim(), self.line_at(error.span().map_or(0, |span| span.start)));
+            let cause = error.message().trim();
+            let line = self.line_at(error.span().map_or(0, |span| span.start));
             // The message quotes the word that was found, and then those that were expected.
             let mut words = cause.split('`').skip(1).step_by(2);
             let found = words.next().filter(|_| cause.starts_with("unknown"));

@@ -132,7 +132,8 @@ impl Poser {
         path: impl AsRef<Path>,
         progress: impl Fn(f64) + Sync,
     ) -> Result<()> {
-        let (mut posed, began) = (self.posed(file, time)?, Instant::now());
+        let mut posed = self.posed(file, time)?;
+        let began = Instant::now();
         if has_extension(path.as_ref(), "vox") {
             posed = posed.map_main(|volume| in_memory(volume, self.files[file].main()))?;
         }
@@ -169,7 +170,8 @@ fn points(domain: &Domain, animation: Option<&Animation>, time: Option<f64>, pla
 }
 
 fn domain(model: &Model, sources: &[Source], options: &PoserOptions) -> Result<Domain> {
-    let (main, voxel) = (model.volume(), model.volume().layout().voxel_edge());
+    let main = model.volume();
+    let voxel = model.volume().layout().voxel_edge();
     match model.deformer() {
         None if options.like.is_some() => Ok(Domain::still(sources, voxel)),
         Some(deformer) if deformer.tiling.is_some() => {

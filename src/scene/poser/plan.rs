@@ -34,7 +34,8 @@ impl Plan {
             Target { layout: layout.clone(), index_from_mesh: (mesh_from_world * layout.world_from_index()).inverse() }
         };
         let common = like.unwrap_or(first);
-        let (mut targets, mut target_of) = (vec![target(common, common)], vec![0; sources.concat().len()]);
+        let mut targets = vec![target(common, common)];
+        let mut target_of = vec![0; sources.concat().len()];
         for (file, sources) in files.iter().zip(sources).filter(|_| like.is_none()) {
             for (_, (volume, &source)) in
                 file.volumes().iter().zip(sources).enumerate().filter(|&(at, _)| at != file.main)
@@ -96,8 +97,8 @@ impl Plan {
     }
 
     fn extent(&self, resampler: &Resampler, index: usize, points: &[DVec3]) -> Result<Extent> {
-        let (target, sources) =
-            (&self.targets[index], (0..self.target_of.len()).filter(|&at| self.target_of[at] == index));
+        let target = &self.targets[index];
+        let sources = (0..self.target_of.len()).filter(|&at| self.target_of[at] == index);
         let extent = sources.map(|source| resampler.extent(source, points, target)).fold(Extent::EMPTY, Extent::union);
         voxels(extent, target).and_then(|_| check_count(extent.voxels, target)).map(|()| extent)
     }
@@ -105,7 +106,8 @@ impl Plan {
 
 fn voxels(extent: Extent, target: &Target) -> Result<[IVec3; 2]> {
     let Bounds { min, max } = extent.with_own(target.layout.size().as_ivec3());
-    let (size, distance) = (max + 1.0 - min, min.abs().max_element());
+    let size = max + 1.0 - min;
+    let distance = min.abs().max_element();
     match size.max_element() <= f64::from(MAX_SIDE) && distance < f64::from(1 << 30) {
         true => Ok([min.as_ivec3(), max.as_ivec3()]),
         false => Err(too_large(format!("{} × {} × {} voxels, from index {min}", size.x, size.y, size.z), target)),

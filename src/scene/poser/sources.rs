@@ -50,7 +50,8 @@ pub fn open(model: &Model, files: &[Grids], options: &PoserOptions) -> Result<(V
 fn requests(entries: &[Entry], options: &PoserOptions) -> Result<Vec<Request>> {
     let are_all_labels = entries.iter().all(|entry| entry.may_be_labels);
     let request = |entry: &Entry| {
-        let (export, is_meant) = (&entry.export, are_all_labels || !entry.may_be_labels);
+        let export = &entry.export;
+        let is_meant = are_all_labels || !entry.may_be_labels;
         let preserves_mass = options.preserve_mass && is_meant && entry.is_main() && Method::has_mass(export);
         let interpolation = match options.interpolation.filter(|_| is_meant) {
             None if entry.may_be_labels && !preserves_mass => Some(Interpolation::Nearest),
@@ -58,7 +59,8 @@ fn requests(entries: &[Entry], options: &PoserOptions) -> Result<Vec<Request>> {
         };
         if interpolation != options.interpolation && export.content().value.role != Role::Label {
             let remedy = if are_all_labels { "give" } else { "export them alone with" };
-            let (path, name) = (entry.file.path.display(), &export.content().value.name);
+            let path = entry.file.path.display();
+            let name = &export.content().value.name;
             let values =
                 if entry.file.volumes().len() > 1 { format!("the values of {name:?}") } else { "the values".into() };
             log::info!(

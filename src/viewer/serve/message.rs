@@ -78,7 +78,8 @@ pub fn download(rgba: &[u8], width: u32) -> Result<Vec<u8>> {
 }
 
 fn jpeg(rgba: &[u8], width: u32) -> Result<Vec<u8>> {
-    let (mut bytes, height) = (Vec::new(), rgba.len() / 4 / width as usize);
+    let mut bytes = Vec::new();
+    let height = rgba.len() / 4 / width as usize;
     let mut encoder = jpeg_encoder::Encoder::new(&mut bytes, JPEG_QUALITY);
     encoder.set_sampling_factor(SamplingFactor::R_4_2_0);
     encoder.encode(rgba, width as u16, height as u16, jpeg_encoder::ColorType::Rgba).map_err(failure)?;

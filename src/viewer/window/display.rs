@@ -40,7 +40,8 @@ impl Display {
 
         let context = egui::Context::default();
         theme::install(&context);
-        let (scale, longest) = (window.scale_factor() as f32, pixels.device().limits().max_texture_dimension_2d);
+        let scale = window.scale_factor() as f32;
+        let longest = pixels.device().limits().max_texture_dimension_2d;
         let input =
             egui_winit::State::new(context, ViewportId::ROOT, &window, Some(scale), None, Some(longest as usize));
         Ok(Self { input, painter, pixels, picture: None, surface_size, title: String::new(), window })

@@ -63,7 +63,8 @@ impl Worker {
                 source.open()
             });
             if let Ok(document) = &document {
-                (self._watcher, self.source) = (watch(&document.source, &self.sender), document.source.clone());
+                self._watcher = watch(&document.source, &self.sender);
+                self.source = document.source.clone();
             }
             self.session.send(Event::Opened(document.map(Arc::new))).ok()?;
         }

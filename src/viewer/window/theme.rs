@@ -20,14 +20,19 @@ pub fn install(context: &Context) {
         (style.spacing.item_spacing, style.spacing.button_padding) = (vec2(8.0, 4.0), vec2(8.0, 3.0));
 
         let visuals = &mut style.visuals;
-        (visuals.panel_fill, visuals.window_fill, visuals.window_stroke) = (PANEL, PANEL, Stroke::new(1.0, CONTROL));
-        (visuals.selection.bg_fill, visuals.selection.stroke.color) = (ACCENT, Color32::BLACK);
-        (visuals.weak_text_color, visuals.slider_trailing_fill) = (Some(FAINT), true);
+        visuals.panel_fill = PANEL;
+        visuals.window_fill = PANEL;
+        visuals.window_stroke = Stroke::new(1.0, CONTROL);
+        visuals.selection.bg_fill = ACCENT;
+        visuals.selection.stroke.color = Color32::BLACK;
+        visuals.weak_text_color = Some(FAINT);
+        visuals.slider_trailing_fill = true;
         let widgets = &mut visuals.widgets;
         widgets.noninteractive.bg_stroke.color = CONTROL;
         (widgets.inactive.bg_fill, widgets.inactive.weak_bg_fill) = (CONTROL, CONTROL);
         for widget in [&mut widgets.noninteractive, &mut widgets.inactive, &mut widgets.hovered, &mut widgets.active] {
-            (widget.fg_stroke.color, widget.corner_radius) = (TEXT, CornerRadius::same(4));
+            widget.fg_stroke.color = TEXT;
+            widget.corner_radius = CornerRadius::same(4);
         }
     });
 }

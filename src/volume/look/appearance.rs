@@ -67,7 +67,8 @@ impl Volume {
     pub fn with_appearance(&self, wanted: &Appearance) -> Result<Self> {
         wanted.check()?;
         let layout = self.layout();
-        let (mut classifier, mut appearance) = (Classifier::plain(layout), wanted.clone());
+        let mut classifier = Classifier::plain(layout);
+        let mut appearance = wanted.clone();
         if let Some(index) = classifier.styled_channel() {
             let style = appearance.style.get_or_insert_with(|| Style::usual(layout, index, self.ranges[index]));
             match style.transfer(self.source(), index, self.ranges[index], wanted.window)? {

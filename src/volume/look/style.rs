@@ -80,7 +80,8 @@ impl Style {
 
     /// What suits the channel at `index`, whose values span `range`.
     pub(super) fn usual(layout: &Layout, index: usize, range: ValueRange) -> Self {
-        let (channel, is_scan) = (&layout.channels()[index], layout.meaning().space.is_some());
+        let channel = &layout.channels()[index];
+        let is_scan = layout.meaning().space.is_some();
         // Scanners pad a CT with values below that of air.
         let spans_air_and_tissue = (-4000.0..=-900.0).contains(&range.min) && range.max >= 100.0;
         match layout.meaning().kind {
@@ -141,7 +142,8 @@ fn without_outliers(source: &dyn BrickSource, index: usize) -> Result<Option<Win
     let layout = source.layout();
     let mut levels = (0..=layout.coarsest_level()).map(|level| layout.whole(level));
     let Some(region) = levels.find(|region| region.count() <= SURVEYED_VOXELS) else { return Ok(None) };
-    let (count, mut values) = (layout.channels().len(), Vec::new());
+    let count = layout.channels().len();
+    let mut values = Vec::new();
     for brick in region.bricks().filter_map(|key| key.region_in(layout)) {
         let mut voxels = vec![0.0; brick.count() * count];
         source.read(brick, &mut voxels)?;

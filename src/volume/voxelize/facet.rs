@@ -68,10 +68,12 @@ impl Facet {
 
     /// Whether it has a point in a box: that is, whether none of the 13 axes parts them.
     pub fn touches(&self, bounds: Bounds) -> bool {
-        let (centre, half) = (bounds.centre(), 0.5 * (bounds.max - bounds.min));
+        let centre = bounds.centre();
+        let half = 0.5 * (bounds.max - bounds.min);
         let [a, b, c] = self.corners.map(|corner| corner - centre);
         let parts = |axis: DVec3| {
-            let (along, radius) = (DVec3::new(axis.dot(a), axis.dot(b), axis.dot(c)), axis.abs().dot(half));
+            let along = DVec3::new(axis.dot(a), axis.dot(b), axis.dot(c));
+            let radius = axis.abs().dot(half);
             along.min_element() > radius || along.max_element() < -radius
         };
         overlap(self.bounds(), bounds)

@@ -11,7 +11,8 @@ use crate::mesh::{FacePaint, Hull, Paint, Use};
 
 /// Closes a mesh, and adds the coats of its caps to `paint`.
 pub(super) fn enclose(positions: &[DVec3], triangles: &[[u32; 3]], paint: &mut Paint, file: &Path) -> Tree {
-    let (hull, originals) = (Hull::new(positions, triangles), triangles.len());
+    let hull = Hull::new(positions, triangles);
+    let originals = triangles.len();
     warn_of_repairs(&hull, file);
     paint_caps(&hull, positions, paint);
     let facet = |index: usize| {
@@ -29,7 +30,8 @@ pub(super) fn enclose(positions: &[DVec3], triangles: &[[u32; 3]], paint: &mut P
 }
 
 fn warn_of_repairs(hull: &Hull, file: &Path) {
-    let (file, sheets) = (file.display(), hull.uses.iter().filter(|&&used| used == Use::Sheet).count());
+    let file = file.display();
+    let sheets = hull.uses.iter().filter(|&&used| used == Use::Sheet).count();
     if hull.has_holes {
         log::warn!("{file}: the mesh is open, so its holes were capped to find an inside; close it for an exact solid");
     }

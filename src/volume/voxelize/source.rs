@@ -116,7 +116,8 @@ impl BrickSource for MeshSource {
     }
 
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
-        let (voxels, patch) = (values.as_chunks_mut::<4>().0, f64::from(1 << region.level).powi(2));
+        let voxels = values.as_chunks_mut::<4>().0;
+        let patch = f64::from(1 << region.level).powi(2);
         for piece in pieces(region) {
             let tile = self.tile(piece);
             let skin = self.paint.as_ref().map(|paint| (paint, tile.nearest(self.reach(region.level))));
@@ -144,7 +145,8 @@ fn opaque(color: Vec3) -> [f32; 4] {
 
 /// The mean over the surface, by area.
 fn mean_color(facets: &[Facet], paint: &Paint) -> Vec3 {
-    let (mut sum, mut total) = (DVec3::ZERO, 0.0);
+    let mut sum = DVec3::ZERO;
+    let mut total = 0.0;
     for facet in facets {
         let weight = area(facet.corners).max(f64::MIN_POSITIVE);
         sum += weight * paint.color(facet.index as usize, facet.corners, facet.centre(), weight).as_dvec3();

@@ -101,7 +101,8 @@ impl<'a> Tile<'a> {
             if !facet.touches(around) {
                 return;
             }
-            let ([a, b, c], bounds) = (facet.corners, facet.bounds());
+            let [a, b, c] = facet.corners;
+            let bounds = facet.bounds();
             let normal = (b - a).cross(c - a).normalize_or_zero();
             for voxel in self.centres_in(bounds.padded(DVec3::splat(reach))).voxels() {
                 let (offset, centre) = (self.region.offset(voxel), self.centre(voxel));
@@ -109,8 +110,8 @@ impl<'a> Tile<'a> {
                 if to_box.max(normal.dot(centre - a).powi(2)) < squares[offset] {
                     let point = closest_point(facet.corners, centre);
                     if point.distance_squared(centre) < squares[offset] {
-                        (squares[offset], nearest[offset]) =
-                            (point.distance_squared(centre), Some(Nearest { facet, point }));
+                        squares[offset] = point.distance_squared(centre);
+                        nearest[offset] = Some(Nearest { facet, point });
                     }
                 }
             }
@@ -132,7 +133,8 @@ impl<'a> Tile<'a> {
     /// The first voxel of each row along an axis that may cross a facet.
     fn lines(&self, facet: &Facet, axis: usize) -> impl Iterator<Item = UVec3> + use<> {
         let mut rows = self.centres_in(facet.bounds());
-        (rows.min[axis], rows.size[axis]) = (self.region.min[axis], 1);
+        rows.min[axis] = self.region.min[axis];
+        rows.size[axis] = 1;
         rows.voxels()
     }
 }

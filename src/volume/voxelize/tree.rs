@@ -54,7 +54,8 @@ fn build(nodes: &mut [Bounds], facets: &mut [Facet]) {
         node[0] = facets.iter().map(Facet::bounds).fold(Bounds::EMPTY, Bounds::union);
         return;
     }
-    let (centres, count) = (Bounds::around(facets.iter().map(Facet::centre)), facets.len());
+    let centres = Bounds::around(facets.iter().map(Facet::centre));
+    let count = facets.len();
     let axis = (centres.max - centres.min).max_position();
     facets.select_nth_unstable_by(count / 2, |a, b| a.centre()[axis].total_cmp(&b.centre()[axis]));
     let ((first, second), (low, high)) = (below.split_at_mut(below.len() / 2), facets.split_at_mut(count / 2));

@@ -34,7 +34,8 @@ impl Sibling {
 
     /// Faces may be reordered or split another way. But that keeps the number of triangles, and changes at least two.
     fn doubt_faces(&self, geometry: &Geometry, ends_in_face: bool) -> Option<String> {
-        let (triangles, name) = (geometry.triangle_count(), self.path.display());
+        let triangles = geometry.triangle_count();
+        let name = self.path.display();
         if (1..self.triangles).contains(&triangles) {
             return Some(format!("its faces make {triangles} triangles, and those of {name} make {}", self.triangles));
         }

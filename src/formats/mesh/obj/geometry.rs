@@ -109,7 +109,8 @@ pub(in crate::formats) fn checked_position(position: DVec3) -> Result<DVec3> {
 
 /// The first three numbers of a `v` line. A weight or a colour may follow them.
 fn position(statement: &Statement) -> Result<DVec3> {
-    let (mut position, mut count) = (DVec3::ZERO, 0);
+    let mut position = DVec3::ZERO;
+    let mut count = 0;
     for word in statement.arguments() {
         let number = statement.number(word)?;
         match count {

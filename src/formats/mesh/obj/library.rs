@@ -105,7 +105,10 @@ fn diffuse(statement: &Statement) -> Result<Vec3> {
 /// `None` if the line names no file, as some exporters write for a material without a texture.
 fn map(statement: &Statement, library: &Path) -> Result<Option<MapStatement>> {
     let words: Vec<&[u8]> = statement.arguments().collect();
-    let (mut scale, mut offset, mut base_and_gain, mut clamp) = (Vec2::ONE, Vec2::ZERO, Vec2::Y, false);
+    let mut scale = Vec2::ONE;
+    let mut offset = Vec2::ZERO;
+    let mut base_and_gain = Vec2::Y;
+    let mut clamp = false;
     let mut used = 0;
     while let [option, values @ ..] = &words[used..] {
         used += 1 + match *option {

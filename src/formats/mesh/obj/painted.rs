@@ -73,7 +73,9 @@ impl Painter {
     }
 
     fn paint(&mut self, text: &[u8], geometry: &Geometry) -> Result<()> {
-        let (mut faces, mut brush, mut uvs_seen) = (geometry.faces(), Brush::default(), 0);
+        let mut faces = geometry.faces();
+        let mut brush = Brush::default();
+        let mut uvs_seen = 0;
         for statement in Statements::new(text) {
             match statement.keyword() {
                 b"vt" => uvs_seen += 1,

@@ -95,7 +95,8 @@ impl<'a> Iterator for Statements<'a> {
     fn next(&mut self) -> Option<Statement<'a>> {
         let is_statement = |(line, _): &(&[u8], bool)| line.first().is_some_and(|&first| first != b'#');
         let (mut last, mut broken) = std::iter::from_fn(|| self.next_line()).find(is_statement)?;
-        let (line, mut text) = (self.lines_read, Cow::Borrowed(last));
+        let line = self.lines_read;
+        let mut text = Cow::Borrowed(last);
         // A comment may end in a Windows folder, which continues nothing.
         while last.ends_with(b"\\") && without_comment(last) == last {
             let Some(next) = self.next_line() else { break };

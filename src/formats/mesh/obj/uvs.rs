@@ -21,7 +21,10 @@ pub(in crate::formats) fn with_uvs(path: &Path, geometry: Geometry) -> Result<Uv
         let all = all
             .map(|statement| uv(&statement).map_err(|error| error.at_line(statement.line)))
             .collect::<Result<Vec<_>>>()?;
-        let (mut faces, mut seen, mut triangles, mut uvs) = (geometry.faces(), 0, Vec::new(), Vec::new());
+        let mut faces = geometry.faces();
+        let mut seen = 0;
+        let mut triangles = Vec::new();
+        let mut uvs = Vec::new();
         for statement in Statements::new(&text) {
             seen += i64::from(statement.keyword() == b"vt");
             if matches!(statement.keyword(), b"f" | b"F" | b"fo") {

@@ -31,7 +31,8 @@ pub(super) struct Content {
 
 impl Content {
     pub fn read(header: &Header, file: &[u8]) -> Result<Self> {
-        let (mut content, mut body) = (Self::default(), Body::new(header, file));
+        let mut content = Self::default();
+        let mut body = Body::new(header, file);
         let first = |name: &str| header.elements.iter().find(|element| element.name == name);
         let (vertex, face) = (first("vertex"), first("face"));
         for element in &header.elements {
@@ -68,7 +69,8 @@ impl Content {
     fn read_faces(&mut self, element: &Element, body: &mut Body, vertices: u64) -> Result<()> {
         let corners = element.find(&["vertex_indices", "vertex_index"], true);
         let corners = corners.ok_or_else(|| lacks(element, "a list of vertex_indices"))?;
-        let (color, uvs) = (columns(element, COLOR_NAMES), element.find(&["texcoord"], true));
+        let color = columns(element, COLOR_NAMES);
+        let uvs = element.find(&["texcoord"], true);
         let texture = element.find(&["texnumber"], false);
         body.read(element, |record| {
             self.add_face(record.list(corners), vertices)?;

@@ -56,7 +56,8 @@ impl Header {
         let line_end = if text.get(3) == Some(&b'\r') && text.get(4) != Some(&b'\n') { b'\r' } else { b'\n' };
         let mut header = Self::default();
         for line in file.split_inclusive(|&byte| byte == line_end) {
-            (header.bytes, header.lines) = (header.bytes + line.len(), header.lines + 1);
+            header.bytes += line.len();
+            header.lines += 1;
             match line.trim_ascii() {
                 b"end_header" if header.encoding.is_some() => return Ok(header),
                 line if header.lines > 1 => header.add(line).map_err(|error| error.at_line(header.lines))?,

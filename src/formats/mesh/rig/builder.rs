@@ -176,7 +176,8 @@ impl Builder {
             return Err(Error::input(cause, "export the mesh with its rig; in Mixamo, download With Skin"));
         }
         if self.unweighted > 0 && !self.wants_paint {
-            let (path, count) = (path.display(), self.unweighted);
+            let path = path.display();
+            let count = self.unweighted;
             log::warn!("{path}: {count} vertices have no weight, so no joint moves them; give them weights");
         }
         self.rig.centre = Bounds::around(self.rig.points.iter().map(|point| point.rest)).centre();

@@ -38,7 +38,8 @@ pub(super) fn read(path: &Path, builder: &mut Builder) -> Result<()> {
     builder.rig.up = up(scene.settings.axes.up);
     builder.set_nodes(scene.nodes.iter().map(|node| node_of(node)).collect())?;
 
-    let (materials, mut channels) = (materials(path, &scene, builder)?, Channels::default());
+    let materials = materials(path, &scene, builder)?;
+    let mut channels = Channels::default();
     for node in scene.nodes.iter().filter(|node| node.visible) {
         let Some(mesh) = &node.mesh else { continue };
         let mut part = part(node, mesh, &materials, builder.wants_paint);
@@ -78,7 +79,8 @@ fn affine(m: &Matrix) -> DAffine3 {
 }
 
 fn node_of(node: &ufbx::Node) -> Node {
-    let (local, parent) = (&node.local_transform, node.parent.as_ref().map(|parent| parent.element.typed_id));
+    let local = &node.local_transform;
+    let parent = node.parent.as_ref().map(|parent| parent.element.typed_id);
     let (translation, rotation, scale) = (vector(local.translation), quaternion(local.rotation), vector(local.scale));
     Node { parent, fixed: DAffine3::IDENTITY, translation, rotation, scale }
 }

@@ -35,7 +35,8 @@ pub(super) fn read_animation(path: &Path, rest: Option<&Path>) -> Result<Animati
         let Builder { rig, triangles, .. } = build(path, false)?;
         let mut positions: Vec<DVec3> = rig.points.iter().map(|point| point.rest).collect();
         if let Some(rest) = rest {
-            let (rest_mesh, count) = (Mesh::open(rest)?, positions.len());
+            let rest_mesh = Mesh::open(rest)?;
+            let count = positions.len();
             if rest_mesh.positions().len() != count {
                 let cause = format!("it has {} vertices, and the rig has {count}", rest_mesh.positions().len());
                 return Err(Error::input(cause, "leave out `rest`, to use the bind pose").in_file(rest));

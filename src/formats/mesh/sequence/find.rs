@@ -107,7 +107,8 @@ fn by_pattern(pattern: &FramePattern, name: &str, entries: &[Entry]) -> Result<V
 
 /// The one sequence among some files, or else their one unnumbered OBJ as a still. `None` if there is no OBJ.
 fn only_sequence<'a>(entries: impl Iterator<Item = &'a Entry>) -> Result<Option<Vec<Frame>>> {
-    let (mut sequences, mut stills) = (BTreeMap::<_, Vec<Member>>::new(), Vec::new());
+    let mut sequences = BTreeMap::<_, Vec<Member>>::new();
+    let mut stills = Vec::new();
     for (stem, entry) in entries.filter_map(|entry| Some((entry.stem()?, entry))) {
         match Numbered::split(stem) {
             Some(name) => sequences.entry((name.prefix, name.suffix)).or_default().push((name, entry)),

@@ -21,7 +21,8 @@ pub(crate) fn open_mapped(mesh: &Path, rest: Option<&Path>) -> Result<(Animation
     }
     let (numbers, paths): (Vec<i64>, Vec<PathBuf>) = find::frames(mesh)?.into_iter().unzip();
     let first = read_with_faces(&paths[0])?;
-    let (vertices, faces) = (first.positions.len(), sorted_faces(&first));
+    let vertices = first.positions.len();
+    let faces = sorted_faces(&first);
     let differs = |path: &PathBuf| {
         let frame = read_with_faces(path)?;
         Ok(frame.positions.len() != vertices || (frame.triangle_count() > 0 && sorted_faces(&frame) != faces))

@@ -85,7 +85,8 @@ impl Sequence {
     fn read_frame(&self, index: usize, detail: Detail) -> Result<Geometry> {
         let path = &self.paths[index];
         let geometry = self.read(path, detail)?;
-        let (found, expected) = (geometry.positions.len(), self.vertices);
+        let found = geometry.positions.len();
+        let expected = self.vertices;
         if found != expected {
             let cause = format!("the frame has {found} vertices, but {} has {expected}", self.rest.display());
             return Err(Error::input(

@@ -23,7 +23,8 @@ impl<'a> Numbered<'a> {
 
     /// Splits around the placeholder of a pattern, whatever the padding.
     pub fn matching(stem: &'a str, pattern: &'a FramePattern) -> Option<Self> {
-        let (prefix, suffix) = (&pattern.prefix, without_extension(&pattern.suffix));
+        let prefix = &pattern.prefix;
+        let suffix = without_extension(&pattern.suffix);
         let number = stem.strip_prefix(prefix)?.strip_suffix(suffix)?;
         let digits = number.strip_prefix('-').unwrap_or(number);
         let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());

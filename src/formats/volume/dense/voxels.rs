@@ -113,7 +113,8 @@ impl Decoder<'_> {
     /// A quick test of the rounded numbers, which nearly all bricks of most files pass.
     fn is_lossless(&self, values: &[f32]) -> Result<bool> {
         let content = &self.conversion.content;
-        let (full, has_alpha) = (content.value.value_type.full(), self.array.kept() == 4);
+        let full = content.value.value_type.full();
+        let has_alpha = self.array.kept() == 4;
         let limit = if content.sample().is_float() { f32::MAX } else { MAX_WHOLE_F32 };
         let is_exact = content.sample() != Sample::F64
             && content.meaning.background.is_empty()
@@ -170,7 +171,9 @@ impl Evidence {
     }
 
     fn warn_of_scale(&self, value_type: ValueType, path: &Path) {
-        let (greatest, full, path) = (self.greatest, value_type.full(), path.display());
+        let greatest = self.greatest;
+        let full = value_type.full();
+        let path = path.display();
         if greatest > 2.0 * full || (full > 255.0 && greatest > 0.0 && greatest <= 255.0) {
             log::warn!(
                 "{path}: its values reach {greatest}, but colours of its type run to {full}; rescale them, or use uint8"

@@ -44,7 +44,8 @@ impl<'a> Encoding<'a> {
     }
 
     pub fn array(&self) -> Array {
-        let (size, channel_axis) = (self.export.layout().size(), if self.is_planar { 3 } else { 0 });
+        let size = self.export.layout().size();
+        let channel_axis = if self.is_planar { 3 } else { 0 };
         Array {
             size,
             sample: self.sample,
@@ -104,7 +105,8 @@ impl<'a> Encoding<'a> {
     }
 
     fn encode(&self, voxels: &[Number], parts: &Range<usize>) -> Vec<u8> {
-        let (content, mut bytes) = (self.export.content(), Vec::new());
+        let content = self.export.content();
+        let mut bytes = Vec::new();
         let samples = [0, 1, 2, 3].map(|part| content.sample_at(part));
         if parts.len() == content.width() && self.scale.is_none() && samples == [self.sample; 4] {
             self.sample.encode(voxels, &mut bytes);

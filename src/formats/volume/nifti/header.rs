@@ -116,7 +116,8 @@ impl Header {
     }
 
     pub fn float(&self, field: Field, index: usize) -> f64 {
-        let ((offset, kind), mut raw) = (field.0[self.version], [0; 8]);
+        let (offset, kind) = field.0[self.version];
+        let mut raw = [0; 8];
         raw[..kind.bytes()].copy_from_slice(&self.bytes[offset + index * kind.bytes()..][..kind.bytes()]);
         if self.big_endian {
             raw[..kind.bytes()].reverse();

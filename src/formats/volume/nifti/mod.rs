@@ -185,7 +185,8 @@ fn content(header: &Header, array: &Array, scale: Option<Scale>, note: Option<No
     content.meaning = Meaning { space: Some(Space::Ras), vector: vector(header, array), ..Meaning::default() };
     let mut is_certain = note.is_some() || scale.is_some();
     if [INTENT_LABEL, INTENT_NEURONAME].contains(&header.integer(header::INTENT_CODE, 0)) && array.channels == 1 {
-        (content.value.role, is_certain) = (Role::Label, true);
+        content.value.role = Role::Label;
+        is_certain = true;
     }
     note.into_iter().for_each(|note| content.adopt(note));
     content.meaning.space = content.meaning.space.and(Some(Space::Ras));

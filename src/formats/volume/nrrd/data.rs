@@ -154,7 +154,8 @@ impl Stream<'_> {
         if extra > 2 || (extra > 0 && self.data.encoding != Encoding::Raw) {
             log::warn!("{}: there is more data than `sizes` and `type` account for; check them", path.display());
         }
-        (self.index, self.left) = (self.index + 1, self.data.share());
+        self.index += 1;
+        self.left = self.data.share();
         Ok(count)
     }
 }

@@ -45,7 +45,8 @@ const SPACES: &[(Space, &[&str])] = &[
 ];
 
 pub(super) fn read(request: Request) -> Result<Volume> {
-    let (path, header) = (request.path, Header::read(request.path)?);
+    let path = request.path;
+    let header = Header::read(request.path)?;
     let sample = header.require("type")?.one_of(TYPES)?;
     let axes = Axes::new(&header)?;
     let data = Data::new(path, &header, &axes, sample)?;
@@ -58,7 +59,8 @@ pub(super) fn read(request: Request) -> Result<Volume> {
     };
     let palette: Vec<_> = segments::swatches(&header).map(|(_, swatch)| swatch).collect();
     if !palette.is_empty() && content.color.is_none() {
-        (content.value.role, content.meaning.palette) = (Role::Label, palette);
+        content.value.role = Role::Label;
+        content.meaning.palette = palette;
     }
     let note = header.pairs.get(NOTE_KEY).and_then(|text| Note::parse(text.as_bytes(), path));
     let is_certain = note.is_some();

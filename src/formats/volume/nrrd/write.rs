@@ -71,7 +71,8 @@ fn metadata(content: &Content) -> String {
     lines.extend(frame.map(|columns| format!("measurement frame: {}\n", columns.join(" "))));
 
     // A plain scalar or colour volume needs no note.
-    let (mut note, value_type) = (content.note(), content.value.value_type);
+    let mut note = content.note();
+    let value_type = content.value.value_type;
     (note.meaning.unit, note.meaning.stated_space) = (None, None);
     let plain = [Content::scalar("value", value_type), Content::rgba(value_type)];
     let is_plain = plain.iter().any(|plain| plain.color == content.color && plain.note().text() == note.text());

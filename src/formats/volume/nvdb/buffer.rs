@@ -101,8 +101,10 @@ impl Reader<'_> {
         let table = root + self.values.after_statistics(28 + self.values.bytes());
         for n in 0..u64::from(count) {
             self.input.seek(table + n * ALIGNMENT)?;
-            let (key, child, is_active, value) =
-                (self.input.u64()?, self.input.i64()?, self.input.u32()? != 0, self.value()?);
+            let key = self.input.u64()?;
+            let child = self.input.i64()?;
+            let is_active = self.input.u32()? != 0;
+            let value = self.value()?;
             let origin = IVec3::from([42, 21, 0].map(|shift| ((key >> shift) as i32) << LEVELS[2]));
             match child {
                 0 => self.grid.add_tile(2, origin, value, is_active),
@@ -122,8 +124,8 @@ impl Reader<'_> {
         }
         self.input.skip(32)?;
         let (active, children) = (self.input.bytes(count / 8)?, self.input.bytes(count / 8)?);
-        let (table, stride) =
-            (start + self.values.after_statistics(32 + count / 4), self.values.bytes().next_multiple_of(8));
+        let table = start + self.values.after_statistics(32 + count / 4);
+        let stride = self.values.bytes().next_multiple_of(8);
         for n in 0..count as usize {
             self.input.seek(table + n as u64 * stride)?;
             let origin = child_origin(origin, level, n);

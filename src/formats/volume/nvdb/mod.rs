@@ -55,7 +55,8 @@ struct Entry {
 }
 
 pub(super) fn open(path: &Path) -> Result<GridFile> {
-    let (mut input, mut entries) = (FileInput::open(path)?, Vec::new());
+    let mut input = FileInput::open(path)?;
+    let mut entries = Vec::new();
     while input.left() > 0 {
         entries.extend(segment(&mut input)?);
     }
@@ -76,7 +77,9 @@ pub(super) fn open(path: &Path) -> Result<GridFile> {
 }
 
 fn check_version(version: u32) -> Result<()> {
-    let (major, minor, patch) = (version >> 21, version >> 10 & 0x7ff, version & 0x3ff);
+    let major = version >> 21;
+    let minor = version >> 10 & 0x7ff;
+    let patch = version & 0x3ff;
     let cause = format!("it is of NanoVDB {major}.{minor}.{patch}, and version {MAJOR_VERSION} is read");
     (major == MAJOR_VERSION).then_some(()).ok_or_else(|| Error::input(cause, "convert it to .vdb with nanovdb_convert"))
 }
@@ -98,8 +101,11 @@ fn segment(input: &mut FileInput) -> Result<Vec<Entry>> {
     let mut table = Vec::new();
     for _ in 0..count {
         let (length, stored, _name_key, _voxels) = (input.u64()?, input.u64()?, input.u64()?, input.u64()?);
-        let (type_code, class, _boxes_and_voxel_size) = (input.u32()?, input.u32()?, input.array::<96>()?);
-        let (name_length, _counts_and_version) = (input.u32()?, input.array::<36>()?);
+        let type_code = input.u32()?;
+        let class = input.u32()?;
+        let _boxes_and_voxel_size = input.array::<96>()?;
+        let name_length = input.u32()?;
+        let _counts_and_version = input.array::<36>()?;
         let name = until_zero(&input.bytes(name_length.into())?);
         table.push((Entry { name, type_code, class, codec, start: 0, length }, stored));
     }
@@ -113,7 +119,8 @@ fn segment(input: &mut FileInput) -> Result<Vec<Entry>> {
 /// A buffer that was written with no table before it.
 fn bare_grid(input: &mut FileInput, start: u64) -> Result<Entry> {
     input.seek(start + buffer::SIZE)?;
-    let (length, name) = (input.u64()?, until_zero(&input.array::<256>()?));
+    let length = input.u64()?;
+    let name = until_zero(&input.array::<256>()?);
     input.seek(start + buffer::CLASS)?;
     let (class, type_code) = (input.u32()?, input.u32()?);
     input.seek(start.saturating_add(length.max(buffer::TREE)))?;
@@ -132,9 +139,11 @@ fn unpack(input: &mut FileInput, entry: &Entry) -> Result<Vec<u8>> {
     } else if entry.codec == Codec::None {
         return input.bytes(entry.length);
     }
-    let (mut bytes, piece) = (Vec::new(), if entry.codec == Codec::Blosc { BLOSC_PIECE } else { MAX_BYTES });
+    let mut bytes = Vec::new();
+    let piece = if entry.codec == Codec::Blosc { BLOSC_PIECE } else { MAX_BYTES };
     while (bytes.len() as u64) < entry.length {
-        let (stored, length) = (input.u64()?, piece.min(entry.length - bytes.len() as u64));
+        let stored = input.u64()?;
+        let length = piece.min(entry.length - bytes.len() as u64);
         let unpacked = entry.codec.unpack(&input.bytes(stored)?, length as usize, &mut bytes);
         unpacked.map_err(|error| error.at_offset(input.position()))?;
     }

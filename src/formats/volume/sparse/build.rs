@@ -30,7 +30,8 @@ pub(super) fn volume(mut main: Grid, mut color: Option<Grid>, path: &Path) -> Re
     // A density that was an alpha is scaled, and has no numbers of its own.
     let exact = exact.filter(|_| content.stored_parts().len() == main.width).map(Volume::plain).transpose()?;
     let mut job = Job { classifier: Classifier::plain(&layout), main, color, content, layout, first };
-    let (mut builder, mut slabs) = (VolumeBuilder::new(job.layout.clone()), Slabs::new());
+    let mut builder = VolumeBuilder::new(job.layout.clone());
+    let mut slabs = Slabs::new();
     for (bits, origin, tile) in job.main.parts() {
         job.plan(bits, origin, tile.filter(|_| first & 7 == IVec3::ZERO), &mut builder, &mut slabs);
     }
@@ -100,7 +101,8 @@ fn scalars(main: &Grid, color: Option<&Grid>, path: &Path) -> Result<Content> {
         let fits = |whole: ValueType, number: f32| (whole.nearest(number) - number).abs() < 0.01;
         let whole = note.value_type().filter(|&whole| main.numbers().all(|number| fits(whole, number * scale(whole))));
         if let Some(whole) = whole.filter(|_| main.background[0] == Number::ZERO) {
-            (content.value.value_type, sample) = (whole, Sample::of(whole));
+            content.value.value_type = whole;
+            sample = Sample::of(whole);
         }
         content.adopt(note);
         match content.value.role {
@@ -182,7 +184,8 @@ impl Job {
 
     /// Turns the grids' numbers into the volume's.
     fn finish(&self, values: &mut [f32]) {
-        let (is_alpha, full) = (self.content.value.role == Role::Alpha, self.content.value.value_type.full());
+        let is_alpha = self.content.value.role == Role::Alpha;
+        let full = self.content.value.value_type.full();
         for voxel in values.chunks_exact_mut(self.layout.channels().len()).filter(|_| self.content.color.is_some()) {
             let rgb = [voxel[0], voxel[1], voxel[2]];
             match &self.color {

@@ -62,7 +62,8 @@ fn blosc(packed: &[u8], length: usize, out: &mut Vec<u8>) -> Result<()> {
     }
     let is_sound = word(packed, 4) == Some(length) && length / LZ4_MOST <= packed.len() && width > 0;
     let block = word(packed, 8).filter(|&block| is_sound && block > 0).ok_or_else(broken)?;
-    let (width, mut shuffled) = (usize::from(width), vec![0; block.min(length)]);
+    let width = usize::from(width);
+    let mut shuffled = vec![0; block.min(length)];
     for (index, done) in (0..length).step_by(block).enumerate() {
         let bytes = &mut shuffled[..block.min(length - done)];
         // A whole block is packed as one stream for each byte of its values, unless the streams would be short.

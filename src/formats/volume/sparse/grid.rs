@@ -188,7 +188,8 @@ impl Grid {
 
     /// Copies a box of voxels, x changing fastest, to the start of each `stride` numbers of `values`.
     pub(super) fn copy(&self, first: IVec3, size: IVec3, values: &mut [f32], stride: usize) {
-        let (last, width) = (first + (size - 1), self.width);
+        let last = first + (size - 1);
+        let width = self.width;
         let span = |axis: usize| (first[axis] >> 3..=last[axis] >> 3).map(|leaf| leaf << 3);
         for origin in span(2).flat_map(|z| span(1).flat_map(move |y| span(0).map(move |x| IVec3::new(x, y, z)))) {
             let (numbers, step) = match self.node(LEVELS[0], origin) {
@@ -196,7 +197,8 @@ impl Grid {
                 Some((_, Node::Tile(value))) => (&value[..], 0),
                 _ => (&[NOTHING; 3][..], 0),
             };
-            let (low, high) = (origin.max(first), (origin + 7).min(last));
+            let low = origin.max(first);
+            let high = (origin + 7).min(last);
             for (y, z) in (low.z..=high.z).flat_map(|z| (low.y..=high.y).map(move |y| (y, z))) {
                 let from = (((low.x & 7) << 6) + ((y & 7) << 3) + (z & 7)) as usize * step;
                 let to = (low.x - first.x + size.x * (y - first.y + size.y * (z - first.z))) as usize * stride;

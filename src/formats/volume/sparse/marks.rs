@@ -18,7 +18,8 @@ pub struct MarkedLeaf {
 impl MarkedLeaf {
     /// `None` if no voxel is marked.
     pub fn new(numbers: &[Number], is_marked: impl Fn(usize, &[Number]) -> bool) -> Option<Self> {
-        let (mut marks, mut are_zeros) = ([0; LEAF_VOXELS / 64], true);
+        let mut marks = [0; LEAF_VOXELS / 64];
+        let mut are_zeros = true;
         for (index, voxel) in numbers.chunks_exact(numbers.len() / LEAF_VOXELS).enumerate() {
             if is_marked(index, voxel) {
                 marks[index / 64] |= 1 << (index % 64);

@@ -90,7 +90,8 @@ pub(super) fn decode(bytes: &[u8], offset: u64) -> Result<Header> {
     let meaning = find(MEANING)?.map(decode_meaning).transpose()?.unwrap_or_default();
     let layout = decode_layout(require(GRID)?, &channels)?.with_meaning(meaning);
     let census = find(TOTALS)?.map(|fields| decode_census(fields, &layout)).transpose()?;
-    let (top, exact) = (require(TREE)?.block()?, known(&exact_channels));
+    let top = require(TREE)?.block()?;
+    let exact = known(&exact_channels);
     let exact = (1..=MAX_CHANNELS.saturating_sub(layout.channels().len())).contains(&exact.len()).then(|| {
         let layout = layout.with_channels(exact);
         Box::new(Header { layout, channels: exact_channels, top, census: None, exact: None })

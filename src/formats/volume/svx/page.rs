@@ -32,7 +32,8 @@ pub(super) fn encode(
         records.extend(compress(&brick.planes, bytes).to_le_bytes());
         records.extend(brick.ranges.iter().flat_map(|range| [range.min, range.max]).flat_map(f32::to_le_bytes));
     }
-    let (index, crc) = (bytes.len(), crc32fast::hash(&bytes[start..]));
+    let index = bytes.len();
+    let crc = crc32fast::hash(&bytes[start..]);
     let offset = offset + (index - start) as u64;
     bytes.extend(mask(&nodes).to_le_bytes());
     bytes.push(mask(&below) as u8);
@@ -88,13 +89,15 @@ pub(super) struct Page {
 impl Page {
     /// A page of zeros.
     pub fn empty(header: &Header) -> Self {
-        let (bricks, channels) = (Block::of(&[], 0), header.layout.channels().len());
+        let bricks = Block::of(&[], 0);
+        let channels = header.layout.channels().len();
         Self { slots: [None; SLOTS], nodes: Vec::new(), ranges: Vec::new(), channels, below: [None; 8], bricks }
     }
 
     /// Reads the index of a page whose nodes are of `level`.
     pub fn decode(header: &Header, level: u32, mut fields: Fields) -> Result<Self> {
-        let (mut page, offset) = (Self::empty(header), fields.offset());
+        let mut page = Self::empty(header);
+        let offset = fields.offset();
         let before = |distance: u64| {
             offset.checked_sub(distance).ok_or_else(|| super::damaged("a page points before the file's start", offset))
         };
@@ -111,7 +114,8 @@ impl Page {
     }
 
     fn decode_node(&mut self, slot: usize, channels: &[StoredChannel], level: u32, fields: &mut Fields) -> Result<()> {
-        let (length, planes) = (fields.u32()?, self.decode_ranges(channels, fields)?);
+        let length = fields.u32()?;
+        let planes = self.decode_ranges(channels, fields)?;
         let bytes = with_planes(channels, planes).map(|channel| channel.plane_bytes(level) as u32).sum();
         // LZ4 adds far less than this, and the bound keeps a page's sum from overflowing.
         if length > 2 * bytes {

@@ -36,11 +36,13 @@ pub(in crate::formats) fn read(path: &Path) -> Result<Volume> {
     let is_exact = |index: usize| exact.as_ref().is_some_and(|exact| exact.channels[index].known.is_some());
     for (index, channel) in header.channels.iter().enumerate() {
         if channel.known.is_none() && !is_exact(index) {
-            let (path, name) = (path.display(), quoted(&channel.name));
+            let path = path.display();
+            let name = quoted(&channel.name);
             log::warn!("{path}: channel {name} is of a kind that this release does not know, and is left out");
         }
     }
-    let (census, file) = (header.census, Arc::new(file));
+    let census = header.census;
+    let file = Arc::new(file);
     let source = |header: Header| FileSource {
         file: file.clone(),
         header,

@@ -29,7 +29,8 @@ pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn
         let steps = plan(volume, top(volume.layout()))?;
         let mut writer = Writer { volume, path, file, open: Vec::new() };
         writer.put(&[0; PREAMBLE_BYTES])?;
-        let (mut baked, mut done) = (Vec::new(), 0);
+        let mut baked = Vec::new();
+        let mut done = 0;
         for batch in batches(&steps, volume.layout()) {
             let (written, next) = rayon::join(|| writer.take(baked), || bake_batch(volume, batch));
             done += written?;
@@ -68,7 +69,8 @@ fn plan(volume: &Volume, key: BrickKey) -> Result<Vec<Step>> {
 fn batches<'a>(steps: &'a [Step], layout: &Layout) -> impl Iterator<Item = &'a [Step]> {
     let voxel_bytes: usize = layout.channels().iter().map(|channel| channel.value_type.bytes()).sum();
     let job_voxels = BrickKey { level: JOB_LEVEL, ..top(layout) }.region_at(0).count();
-    let (most, mut jobs) = ((BATCH_BYTES / (job_voxels * voxel_bytes)).max(1), 0_usize);
+    let most = (BATCH_BYTES / (job_voxels * voxel_bytes)).max(1);
+    let mut jobs = 0_usize;
     steps.split_inclusive(move |step| {
         let is_job = matches!(step, Step::Job(_));
         jobs += usize::from(is_job);
@@ -115,7 +117,8 @@ impl Writer<'_, '_> {
 
     /// Writes the header after the last page, and the preamble in the room that was left for it.
     fn finish(mut self) -> Result<()> {
-        let (tree, start) = (&self.open[0], PREAMBLE_BYTES as u64);
+        let tree = &self.open[0];
+        let start = PREAMBLE_BYTES as u64;
         let index = tree.page.expect("the top always has a page");
         let header = header::encode(self.volume.layout(), Block { offset: start + index.offset, ..index }, tree.totals);
         if header.len() > MAX_HEADER_BYTES as usize {

@@ -84,8 +84,8 @@ fn descriptors(input: &mut FileInput) -> Result<(Vec<Entry>, Vec<Descriptor>)> {
     for left in (0..input.u32()?).rev() {
         let (unique_name, type_name, parent) = (input.text()?, input.text()?, input.text()?);
         let (_grid, _leaves, end) = (input.u64()?, input.u64()?, input.u64()?);
-        let (value_type, is_half) =
-            (Type::of(type_name.trim_end_matches(HALF_SUFFIX)), type_name.ends_with(HALF_SUFFIX));
+        let value_type = Type::of(type_name.trim_end_matches(HALF_SUFFIX));
+        let is_half = type_name.ends_with(HALF_SUFFIX);
         let descriptor = Descriptor { unique_name, value_type, is_half, parent, start: input.position() };
         // In a stream, only reading a grid finds the next. Those after one that cannot be read are out of reach.
         let is_last = left == 0 || (!has_offsets && descriptor.value_type.is_err());

@@ -20,7 +20,9 @@ enum Values {
 pub(super) fn read(input: &mut FileInput, encoding: &Encoding, grid: &mut Grid) -> Result<()> {
     let _buffers = input.u32()?;
     grid.background = encoding.read_one(input)?;
-    let (tiles, children, mut leaves) = (input.u32()?, input.u32()?, Vec::new());
+    let tiles = input.u32()?;
+    let children = input.u32()?;
+    let mut leaves = Vec::new();
     for _ in 0..tiles {
         grid.add_tile(2, upper_origin(input)?, encoding.read_one(input)?, input.u8()? != 0);
     }
@@ -66,7 +68,8 @@ fn read_node(
         leaves.push(origin);
         return input.skip(LEAF_VOXELS as u64 / 8);
     }
-    let (count, width) = (1 << (3 * (LEVELS[level] - LEVELS[level - 1])), grid.width);
+    let count = 1 << (3 * (LEVELS[level] - LEVELS[level - 1]));
+    let width = grid.width;
     let (children, active) = (Mask::read(input, count)?, Mask::read(input, count)?);
     let numbers = encoding.unpack(&encoding.read(input, &active, grid.background)?, &active)?;
     for (n, value) in numbers.chunks_exact(width).enumerate() {

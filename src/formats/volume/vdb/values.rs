@@ -176,8 +176,8 @@ impl Encoding {
 
     pub fn read(&self, input: &mut FileInput, active: &Mask, background: Value) -> Result<Packed> {
         let sample = self.value_type.element.sample();
-        let (kind, mut inactive) =
-            (input.u8()?, [background.map(|part| sample.nearest(-sample.value(part))), background]);
+        let kind = input.u8()?;
+        let mut inactive = [background.map(|part| sample.nearest(-sample.value(part))), background];
         match kind {
             INACTIVE_BACKGROUND => inactive[0] = background,
             INACTIVE_ONE_VALUE | INACTIVE_BY_MASK_ONE_VALUE => inactive[0] = self.read_one(input)?,
@@ -207,12 +207,14 @@ impl Encoding {
 
     /// Every value's numbers, in order.
     pub fn unpack(&self, packed: &Packed, active: &Mask) -> Result<Vec<Number>> {
-        let (length, width) = (self.length(active, packed.inactive.is_some()), self.value_type.width);
+        let length = self.length(active, packed.inactive.is_some());
+        let width = self.value_type.width;
         let mut bytes = Vec::with_capacity(length);
         packed.codec.unpack(&packed.bytes, length, &mut bytes).map_err(|error| error.at_offset(packed.end))?;
         let stored = self.stored.decode(&bytes);
         let Some(inactive) = packed.inactive.filter(|_| stored.len() < width * active.len()) else { return Ok(stored) };
-        let (mut stored, mut numbers) = (stored.chunks_exact(width), Vec::with_capacity(width * active.len()));
+        let mut stored = stored.chunks_exact(width);
+        let mut numbers = Vec::with_capacity(width * active.len());
         for n in 0..active.len() {
             let unstored = &inactive[usize::from(packed.selection.as_ref().is_some_and(|mask| mask.get(n)))][..width];
             numbers.extend(active.get(n).then(|| stored.next()).flatten().unwrap_or(unstored));

@@ -17,7 +17,8 @@ pub(super) fn cell_from_index(layout: &Layout) -> DAffine3 {
     let placed = shift(DVec3::splat(-0.5)) * turn * to_centre;
 
     let [first, last] = cell_box(layout, placed);
-    let (size, [world_first, world_size]) = (last + 1 - first, WORLD);
+    let size = last + 1 - first;
+    let [world_first, world_size] = WORLD;
     let world_last = world_first + world_size - 1;
     // MagicaVoxel's own files reach below the ground, so that alone moves nothing.
     let fits = first.cmpge(-world_last - 1) & last.cmple(world_last);

@@ -51,7 +51,8 @@ impl Document {
             return Err(input.damaged("its first chunk is not MAIN"));
         }
         input.skip(content.into())?;
-        let (mut document, end) = (Self::default(), input.position() + u64::from(children));
+        let mut document = Self::default();
+        let end = input.position() + u64::from(children);
         while input.position() < end {
             let (id, content, children) = (input.array()?, input.u32()?, input.u32()?);
             let content_end = input.position() + u64::from(content);
@@ -76,7 +77,8 @@ impl Document {
                 self.hidden_layers.extend(is_hidden(&dictionary(input)?).then_some(layer));
             }
             b"nTRN" | b"nGRP" | b"nSHP" => {
-                let (number, attributes) = (input.i32()?, dictionary(input)?);
+                let number = input.i32()?;
+                let attributes = dictionary(input)?;
                 self.nodes.insert(number, Some(node(id, input)?).filter(|_| !is_hidden(&attributes)));
             }
             &NOTE_CHUNK => self.note = Some(input.bytes(length.into())?),

@@ -33,13 +33,15 @@ pub(super) fn read(Request { path, .. }: Request) -> Result<Volume> {
     let bounds = cells().map(|(cell, _)| [cell; 2]).reduce(|[min, max], [cell, _]| [min.min(cell), max.max(cell)]);
 
     let mut meaning = Meaning { palette: palette::swatches(&document), z_up: true, ..Meaning::default() };
-    let (mut name, mut place) = ("index".to_owned(), CENTRED);
+    let mut name = "index".to_owned();
+    let mut place = CENTRED;
     if let Some(note) = document.note.as_ref().and_then(|text| Note::parse(text, path)) {
         for swatch in &mut meaning.palette {
             swatch.name = note.meaning.swatch(swatch.label).map(|noted| noted.name.clone()).unwrap_or_default();
         }
         (meaning.z_up, meaning.space) = (note.meaning.z_up, note.meaning.space);
-        (name, place) = (note.name, note.transform.as_ref().map_or(CENTRED, DAffine3::from_cols_array));
+        name = note.name;
+        place = note.transform.as_ref().map_or(CENTRED, DAffine3::from_cols_array);
     }
     let mut cubes = Cubes::new(bounds.unwrap_or([IVec3::ZERO; 2]), place, &name, meaning)?;
     cells().for_each(|(cell, index)| cubes.set(cell, index));

@@ -88,7 +88,10 @@ pub fn instances(document: &Document, path: &Path) -> Result<Vec<Instance>> {
         let first = Instance { model: 0, placement: Placement::IDENTITY };
         return Ok(Vec::from_iter((!document.models.is_empty()).then_some(first)));
     }
-    let (mut instances, mut waiting, mut visits, mut voxels) = (Vec::new(), vec![(0, Placement::IDENTITY)], 0, 0);
+    let mut instances = Vec::new();
+    let mut waiting = vec![(0, Placement::IDENTITY)];
+    let mut visits = 0;
+    let mut voxels = 0;
     while let Some((number, placement)) = waiting.pop() {
         match document.nodes.get(&number).ok_or_else(|| damaged(format_args!("its scene has no node {number}")))? {
             Some(Node::Transform { child, layer, frame }) if !document.hidden_layers.contains(layer) => {

@@ -29,7 +29,8 @@ pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn
     let [first_cell, last_cell] = cells::cell_box(layout, cell_from_index);
     let place = |at: UVec3| (cell_from_index.transform_point3(at.as_dvec3()).as_ivec3() - first_cell).as_uvec3();
 
-    let (bricks, mut models) = (bricks_of(volume)?, BTreeMap::<[u32; 3], Vec<[u8; 4]>>::new());
+    let bricks = bricks_of(volume)?;
+    let mut models = BTreeMap::<[u32; 3], Vec<[u8; 4]>>::new();
     for (done, keys) in bricks.chunks(BRICKS_AT_ONCE).enumerate() {
         let voxels = keys.par_iter().map(|&key| indexer.voxels(volume, key)).collect::<Result<Vec<_>>>()?;
         for (at, index) in voxels.into_iter().flatten().map(|(at, index)| (place(at), index)) {
@@ -64,7 +65,8 @@ pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn
 
 /// The finest bricks in which something may show.
 fn bricks_with_matter(volume: &Volume) -> Result<Vec<BrickKey>> {
-    let (layout, mut keys) = (volume.layout(), vec![BrickKey::root(volume.layout())]);
+    let layout = volume.layout();
+    let mut keys = vec![BrickKey::root(volume.layout())];
     let shows = |ranges: &[_]| MatterKind::BOTH.iter().any(|&layer| volume.classifier().may_hold(layer, ranges));
     let too_many = || {
         let cause = format!("a .vox file holds at most {MAX_VOXELS} voxels, and the volume may have more");

@@ -54,7 +54,8 @@ pub(super) struct Staging {
 
 impl Staging {
     pub fn new(main: &Arc<CudaStream>) -> Result<Self> {
-        let (context, bytes) = (main.context(), UPLOAD_BATCH * size_of::<Upload>());
+        let context = main.context();
+        let bytes = UPLOAD_BATCH * size_of::<Upload>();
         let stream = context.new_stream()?;
         // SAFETY: `send` writes each byte before anything reads it.
         let pinned = unsafe { context.alloc_pinned_with_flags(bytes, 0) }?;

@@ -39,8 +39,8 @@ pub fn target<'a>(channel: Element<'a>, ids: &Ids<'a>) -> Option<(Element<'a>, u
 impl Curve {
     pub fn read<'a>(channel: Element<'a>, first: usize, ids: &Ids<'a>) -> Result<Self> {
         let sampler = channel.link("source", ids)?;
-        let (times, values): (Vec<f64>, Source<f64>) =
-            (sampler.source_for("INPUT", ids)?.items, sampler.source_for("OUTPUT", ids)?);
+        let times: Vec<f64> = sampler.source_for("INPUT", ids)?.items;
+        let values: Source<f64> = sampler.source_for("OUTPUT", ids)?;
         if times.is_empty() || !times.is_sorted() || values.get(times.len() - 1).is_none() {
             return Err(sampler.fault("needs rising times, and a value for each"));
         }
@@ -59,15 +59,17 @@ impl Curve {
     /// Sets its numbers at a time, or just before it.
     fn apply(&self, time: f64, just_before: bool, numbers: &mut [f64]) {
         let after = self.times.partition_point(|&key| key < time || (key == time && !just_before));
-        let (from, to, width) = (after.saturating_sub(1), after.min(self.times.len() - 1), self.values.stride);
+        let from = after.saturating_sub(1);
+        let to = after.min(self.times.len() - 1);
+        let width = self.values.stride;
         let (start, end) = (self.times[from], self.times[to]);
         for (index, number) in numbers.iter_mut().skip(self.first).take(width).enumerate() {
             let [low, high] = [from, to].map(|key| self.values.items[key * width + index]);
             *number = match &self.handles {
                 _ if end <= start || self.is(from, "STEP") => low,
                 Some([into, out]) if self.is(from, "BEZIER") => {
-                    let (out, into) =
-                        (&out.items[2 * (from * width + index)..], &into.items[2 * (to * width + index)..]);
+                    let out = &out.items[2 * (from * width + index)..];
+                    let into = &into.items[2 * (to * width + index)..];
                     let halve = |(low, high): (f64, f64), _| match low.midpoint(high) {
                         middle if bezier([start, out[0], into[0], end], middle) < time => (middle, high),
                         middle => (low, middle),

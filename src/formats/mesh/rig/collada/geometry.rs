@@ -36,7 +36,8 @@ fn faces(primitive: Element, width: usize) -> Result<(Vec<Vec<usize>>, Vec<u32>)
             "trifans" => faces.extend((first + 2..end).map(|at| vec![first, at - 1, at])),
             "polygons" => faces.push((first..end).collect()),
             _ => {
-                let (counts, mut corners) = (primitive.child("vcount")?.items::<u32>()?, first..end);
+                let counts = primitive.child("vcount")?.items::<u32>()?;
+                let mut corners = first..end;
                 if counts.iter().map(|&count| count as usize).sum::<usize>() != corners.len() {
                     return Err(list.fault("does not hold the corners that <vcount> counts"));
                 }
@@ -57,7 +58,8 @@ pub fn part<'a>(
     mut material: impl FnMut(&str) -> Result<Option<Material>>,
 ) -> Result<Part> {
     const KINDS: [&str; 5] = ["triangles", "polylist", "polygons", "tristrips", "trifans"];
-    let (mesh, positions) = (geometry.child("mesh")?, positions(geometry, ids)?);
+    let mesh = geometry.child("mesh")?;
+    let positions = positions(geometry, ids)?;
     let mut part =
         Part { points: positions.iter().map(|&rest| Point { rest, ..Point::default() }).collect(), ..Part::default() };
     for primitive in mesh.children().filter(|child| KINDS.contains(&child.name())) {
@@ -71,7 +73,8 @@ pub fn part<'a>(
         };
         let material = material(primitive.get("material").unwrap_or_default())?;
         let [uvs, colors] = ["TEXCOORD", "COLOR"].map(|semantic| material.map_or(Ok(None), |_| attribute(semantic)));
-        let (uvs, colors) = (uvs?, colors?);
+        let uvs = uvs?;
+        let colors = colors?;
         for face in faces.iter().filter(|face| face.len() >= 3) {
             let corners: Vec<u32> = face.iter().map(|&corner| indices[corner * width + vertex]).collect();
             if let Some(corner) = corners.iter().find(|&&corner| corner as usize >= positions.len()) {

@@ -73,8 +73,9 @@ impl<'a> Reader<'a> {
             let transform = transform.ok_or_else(|| step.fault("is no whole matrix, translate, rotate or scale"))?;
             if self.animated.contains(&step) {
                 let [translation, rotation, scale] = curves::parts(step.name(), &numbers);
-                let (translation, rotation, scale) =
-                    (translation.truncate(), DQuat::from_vec4(rotation), scale.truncate());
+                let translation = translation.truncate();
+                let rotation = DQuat::from_vec4(rotation);
+                let scale = scale.truncate();
                 self.transforms.push((step, self.nodes.len() as u32));
                 self.nodes.push(Node { parent, fixed: fixed.take().unwrap_or_default(), translation, rotation, scale });
                 parent = Some(self.nodes.len() as u32 - 1);
@@ -115,7 +116,8 @@ impl<'a> Reader<'a> {
     }
 
     fn add_morphs(&mut self, morph: Element<'a>, part: &mut Part, builder: &mut Builder) -> Result<()> {
-        let (targets, first) = (morph.child("targets")?, builder.rig.morphs.len() as u32);
+        let targets = morph.child("targets")?;
+        let first = builder.rig.morphs.len() as u32;
         let names: Vec<String> = targets.source_for("MORPH_TARGET", &self.ids)?.items;
         let mut weights: Vec<f64> = targets.source_for("MORPH_WEIGHT", &self.ids)?.items;
         weights.resize(names.len(), 0.0);
@@ -124,7 +126,8 @@ impl<'a> Reader<'a> {
             let positions = positions.filter(|positions| positions.len() == part.points.len());
             let positions =
                 positions.ok_or_else(|| targets.fault(format!("names {}, which does not fit", quoted(name))))?;
-            let (number, base) = (builder.add_morph(weight), f64::from(morph.get("method") != Some("RELATIVE")));
+            let number = builder.add_morph(weight);
+            let base = f64::from(morph.get("method") != Some("RELATIVE"));
             builder.count(positions.len())?;
             part.points
                 .iter_mut()
@@ -140,8 +143,8 @@ impl<'a> Reader<'a> {
         let shape = skin.all("bind_shape_matrix").next().map(Element::items).transpose()?;
         let bind_from_mesh = shape.and_then(|rows| matrix(&rows)).unwrap_or_default();
         let (list, weighted) = (skin.child("joints")?, skin.child("vertex_weights")?);
-        let (names, inverses): (Vec<String>, Source<f64>) =
-            (list.source_for("JOINT", &self.ids)?.items, list.source_for("INV_BIND_MATRIX", &self.ids)?);
+        let names: Vec<String> = list.source_for("JOINT", &self.ids)?.items;
+        let inverses: Source<f64> = list.source_for("INV_BIND_MATRIX", &self.ids)?;
         let nodes = self.joint_nodes(instance);
         let joint = |(index, name): (usize, &String)| {
             let found = nodes.get(&**name).zip(inverses.items.get(16 * index..).and_then(matrix));
@@ -152,8 +155,8 @@ impl<'a> Reader<'a> {
 
         let weights: Vec<f64> = weighted.source_for("WEIGHT", &self.ids)?.items;
         let [joint, weight] = ["JOINT", "WEIGHT"].map(|name| weighted.input(name).map_or(0, Element::offset));
-        let (counts, indices): (Vec<u32>, Vec<i64>) =
-            (weighted.child("vcount")?.items()?, weighted.child("v")?.items()?);
+        let counts: Vec<u32> = weighted.child("vcount")?.items()?;
+        let indices: Vec<i64> = weighted.child("v")?.items()?;
         let mut pairs = indices.chunks_exact(weighted.index_width());
         for (point, count) in part.points.iter_mut().zip(counts) {
             for _ in 0..count {
@@ -194,7 +197,8 @@ impl<'a> Reader<'a> {
     }
 
     fn tracks(&self, animations: &[Element<'a>]) -> Result<Tracks> {
-        let (mut curves, mut tracks) = (FxHashMap::<Element, Vec<Curve>>::default(), Tracks::default());
+        let mut curves = FxHashMap::<Element, Vec<Curve>>::default();
+        let mut tracks = Tracks::default();
         for channel in animations.iter().flat_map(|animation| animation.below("channel")) {
             let Some((element, first)) = curves::target(channel, &self.ids) else { continue };
             curves.entry(element).or_default().push(Curve::read(channel, first, &self.ids)?);

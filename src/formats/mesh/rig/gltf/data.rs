@@ -142,7 +142,8 @@ impl<'a> Data<'a> {
 
     /// `shape` is the number of elements, and of components in each.
     fn numbers(&self, view: usize, offset: usize, kind: u32, [count, width]: [usize; 2]) -> Result<Vec<f64>> {
-        let (bytes, (size, _)) = (self.view(view)?, component(kind)?);
+        let bytes = self.view(view)?;
+        let (size, _) = component(kind)?;
         let stride = self.document.buffer_views[view].byte_stride.unwrap_or(0).max(size * width);
         let elements = bytes.get(offset..).unwrap_or_default().chunks(stride).take(count);
         let components = elements.flat_map(|element| element.chunks_exact(size).take(width));
@@ -155,7 +156,9 @@ impl<'a> Data<'a> {
 
     pub fn accessor(&self, index: usize) -> Result<Table> {
         let accessor = item(&self.document.accessors, index, "accessor")?;
-        let (count, width, kind) = (accessor.count, accessor.width()?, accessor.component_type);
+        let count = accessor.count;
+        let width = accessor.width()?;
+        let kind = accessor.component_type;
         if count.max(accessor.sparse.as_ref().map_or(0, |sparse| sparse.count)) > MAX_ITEMS {
             return Err(Error::input(format!("accessor {index} has over {MAX_ITEMS} elements"), "export a part"));
         }

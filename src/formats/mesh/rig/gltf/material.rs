@@ -44,7 +44,9 @@ fn image(data: &Data, path: &Path, index: usize) -> Result<Option<Arc<Texture>>>
 }
 
 pub fn finishes(data: &Data, path: &Path, builder: &mut Builder) -> Result<Vec<Finish>> {
-    let (document, mut images, mut finishes) = (data.document, FxHashMap::default(), Vec::new());
+    let document = data.document;
+    let mut images = FxHashMap::default();
+    let mut finishes = Vec::new();
     for material in &document.materials {
         let surface = material.extensions.glossy.as_deref().unwrap_or(&material.pbr_metallic_roughness);
         let color = surface.base_color_factor.map_or(Vec3::ONE, |factor| Vec4::from(factor).truncate());
@@ -60,7 +62,8 @@ pub fn finishes(data: &Data, path: &Path, builder: &mut Builder) -> Result<Vec<F
             };
             let sampler = texture.sampler.and_then(|sampler| document.samplers.get(sampler));
             let clamp = sampler.is_some_and(|sampler| [sampler.wrap_s, sampler.wrap_t] == [CLAMP_TO_EDGE; 2]);
-            (finish.material, finish.uv_set) = (builder.textured(color, picture, color, clamp), used.tex_coord);
+            finish.material = builder.textured(color, picture, color, clamp);
+            finish.uv_set = used.tex_coord;
             if let Some(moved) = &used.extensions.transform {
                 let scale = moved.scale.map_or(Vec2::ONE, Vec2::from);
                 finish.transform = Affine2::from_scale_angle_translation(scale, -moved.rotation, moved.offset.into());

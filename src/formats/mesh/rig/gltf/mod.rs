@@ -127,7 +127,9 @@ fn shown(document: &Document, rig: &Rig) -> Result<Vec<usize>> {
 
 /// Returns the numbers of the node's morph targets.
 fn add_mesh(data: &Data, index: usize, finishes: &[Finish], builder: &mut Builder) -> Result<Range<u32>> {
-    let (document, node, first) = (data.document, &data.document.nodes[index], builder.rig.morphs.len() as u32);
+    let document = data.document;
+    let node = &data.document.nodes[index];
+    let first = builder.rig.morphs.len() as u32;
     let Some(mesh) = node.mesh.map(|mesh| item(&document.meshes, mesh, "mesh")).transpose()? else { return Ok(0..0) };
     let targets = mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0);
     let weights = node.weights.as_ref().unwrap_or(&mesh.weights);
@@ -182,7 +184,8 @@ fn tracks(data: &Data, animation: &Animation, morphs: &[Range<u32>]) -> Result<T
     let mut tracks = Tracks::default();
     for channel in &animation.channels {
         let Some(node) = channel.target.node else { continue };
-        let (morphs, keys) = (item(morphs, node, "node")?, item(&animation.samplers, channel.sampler, "sampler")?);
+        let morphs = item(morphs, node, "node")?;
+        let keys = item(&animation.samplers, channel.sampler, "sampler")?;
         let interpolation = match keys.interpolation.as_deref() {
             None | Some("LINEAR") => Interpolation::Linear,
             Some("STEP") => Interpolation::Step,

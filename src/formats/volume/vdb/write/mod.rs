@@ -83,7 +83,8 @@ fn descriptor(trees: &[Tree], index: usize) -> Vec<u8> {
 
 /// What lies between a grid's descriptor and its tree.
 fn head(tree: &Tree) -> Vec<u8> {
-    let (field, content) = (&tree.field, tree.export.content());
+    let field = &tree.field;
+    let content = tree.export.content();
     let kept = content.kept_header::<Metadata>("vdb").filter(|_| field.part != Part::Color);
     let mut entries = kept.map_or_else(|| description(tree), |kept| kept.grid_entries());
     let [min, max] = tree.bounds.map(|corner| corner.to_array().map(i32::to_le_bytes).concat());

@@ -52,7 +52,9 @@ impl Field {
 
     /// The mask of active cells, what the others are, and the active values.
     pub fn pack(&self, cells: &[Cell]) -> Vec<u8> {
-        let (mut bytes, mut raw, mut zipped) = (active_mask(cells), Vec::new(), Vec::new());
+        let mut bytes = active_mask(cells);
+        let mut raw = Vec::new();
+        let mut zipped = Vec::new();
         if cells.contains(&Cell::Inside) {
             bytes.push(INACTIVE_BY_MASK);
             bytes.extend(mask(cells, |&cell| cell == Cell::Background));

@@ -43,12 +43,16 @@ pub struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub fn new(export: &'a Export, field: Field) -> Result<Self> {
-        let (first, size) = (IVec3::from(export.content().meaning.first_index), export.layout().size().as_ivec3());
+        let first = IVec3::from(export.content().meaning.first_index);
+        let size = export.layout().size().as_ivec3();
         if first.as_i64vec3().abs().max_element() > 1 << 30 {
             return Err(Error::input(format!("the volume begins at index {first}"), "move it nearer to index 0"));
         }
-        let (empty, background) = (export.content().background(), [Number::ZERO; 3]);
-        let (topology, leaves, bounds) = (Vec::new(), Vec::new(), [IVec3::MAX, IVec3::MIN]);
+        let empty = export.content().background();
+        let background = [Number::ZERO; 3];
+        let topology = Vec::new();
+        let leaves = Vec::new();
+        let bounds = [IVec3::MAX, IVec3::MIN];
         let mut tree =
             Self { export, field, first, empty, background, topology, leaves, active_voxels: 0, bounds, checksum: 0 };
         tree.background = tree.value(&tree.empty)?;
@@ -66,8 +70,10 @@ impl<'a> Tree<'a> {
 
     /// What the grid holds for a voxel as [`Export::read`] gives it.
     fn value(&self, voxel: &[Number]) -> Result<Value> {
-        let (content, last) = (self.export.content(), voxel[voxel.len() - 1]);
-        let (from, to) = (content.sample(), self.field.element.sample());
+        let content = self.export.content();
+        let last = voxel[voxel.len() - 1];
+        let from = content.sample();
+        let to = self.field.element.sample();
         let cast = |number: Number| if from == to { number } else { to.nearest(from.value(number)) };
         Ok(match self.field.part {
             Part::Color => self.export.conversion.linear_color(voxel).map(|part| Number::float(part.into())),
@@ -83,7 +89,8 @@ impl<'a> Tree<'a> {
     }
 
     fn cell(&self, voxel: &[Number], mark: Option<Mark>) -> Result<Cell> {
-        let (content, last) = (self.export.content(), voxel.len() - 1);
+        let content = self.export.content();
+        let last = voxel.len() - 1;
         let value = content.sample().value(voxel[last]) as f32;
         let parts = if self.field.part == Part::Vector { 0..3 } else { last..last + 1 };
         Ok(match content.meaning.kind {
@@ -179,10 +186,11 @@ impl<'a> Tree<'a> {
                 self.leaves.push(origin);
             }
             Node::Branch(children) => {
-                let (mut cells, mut is_child) =
-                    (vec![Cell::Background; child_count(level)], vec![false; child_count(level)]);
+                let mut cells = vec![Cell::Background; child_count(level)];
+                let mut is_child = vec![false; child_count(level)];
                 for (n, child) in children {
-                    (cells[*n], is_child[*n]) = (child.cell(), !matches!(child, Node::Tile(_)));
+                    cells[*n] = child.cell();
+                    is_child[*n] = !matches!(child, Node::Tile(_));
                 }
                 self.topology.extend([mask(&is_child, |&is_child| is_child), self.field.pack(&cells)].concat());
                 children.iter().for_each(|(n, child)| self.put_node(level - 1, child_origin(origin, level, *n), child));
