@@ -79,7 +79,7 @@ FN void debug_view(const Frame &frame, u32 column, u32 row) {
         return;
     }
     DebugRadiance radiance;
-    const f32 transmittance = medium_pass<GENERAL>(frame, column, row, first, radiance);
+    const f32 transmittance = trace_medium<GENERAL>(frame, column, row, first, radiance);
     const f32 surface = surface_depth(frame, pixel);
     const bool is_medium = radiance.seen.counts(surface);
     const LayerSample sighting = is_medium ? radiance.seen.sighting(frame.lens, ray) : LayerSample{{}, surface, {}, 0};

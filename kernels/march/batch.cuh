@@ -24,9 +24,9 @@ struct SampleBatch {
     f32 before;
     // The distances between which it lies, and of its middle, weighted by opacity.
     f32 from, to, middle;
-    // Its middle in the brick, and a scalar's mean place in the look's table.
+    // Its middle in the brick, and a scalar's mean coordinate in the look's table.
     SampleSite site;
-    f32 place;
+    f32 table_coord;
     // The distance between its samples.
     f32 step;
 };
@@ -36,7 +36,7 @@ FN bool is_opaque(const Frame &frame, f32 transmittance) { return transmittance 
 // The sums over the first `count` of some samples, each weighted by its share of the pixel.
 struct Sums {
     Vec4 color = {};
-    f32 number = 0.0f, place = 0.0f, count = 1.0f;
+    f32 number = 0.0f, table_coord = 0.0f, count = 1.0f;
 };
 
 // It takes samples until the transmittance has fallen to `least`, without a branch.
@@ -48,7 +48,7 @@ template <i32 N> FN Sums composite(const Samples<N> &samples, f32 least, f32 &tr
         const f32 share = samples.colors[i].w * gain;
         sums.color = {sums.color.xyz + samples.colors[i].xyz * gain, sums.color.w + share};
         if (i > 0) sums.number += f32(i) * share;
-        sums.place += samples.places[i] * share;
+        sums.table_coord += samples.table_coords[i] * share;
         sums.count = is_taken ? f32(i + 1) : sums.count;
         transmittance -= share;
     }
@@ -73,12 +73,17 @@ FN f32 accumulate(const Frame &frame, const Ray &ray, const Samples<N> &samples,
     if (Accumulator::IS_BRANCHLESS || sums.color.w > 0.0f) {
         // A scalar's sample stands for the step before it, whose middle may lie in another brick.
         const f32 inverse = 1.0f / sums.color.w, middle = sums.number * inverse + (0.5f - lag_of(is_scalar));
-        const Vec3 at = place_in(visit, span, middle);
+        const Vec3 at = position_in(visit, span, middle);
         const SampleSite site = {
             tet, span.instance, visit.brick, {saturate(at.x), saturate(at.y), saturate(at.z)}, span.level};
-        const SampleBatch batch = {
-            sums.color,           before,   from, from + count * span.step, (span.next + middle) * span.step, site,
-            sums.place * inverse, span.step};
+        const SampleBatch batch = {sums.color,
+                                   before,
+                                   from,
+                                   from + count * span.step,
+                                   (span.next + middle) * span.step,
+                                   site,
+                                   sums.table_coord * inverse,
+                                   span.step};
         accumulator.add(frame, ray, batch);
     }
     return count;

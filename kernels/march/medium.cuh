@@ -14,7 +14,7 @@ struct Chain {
     Walk walk;
     Span span;
     // Of its last sample in the look's table, or 0 for colours. Empty space makes it forget.
-    f32 place = NO_VALUE;
+    f32 table_coord = NO_VALUE;
 };
 
 // Gives the chain its next span: in the same tetrahedron, the one behind, or the next chain. False if there is none.
@@ -26,7 +26,7 @@ template <Variant variant> FN bool next_span(const Frame &frame, const Ray &ray,
         chain.fragment = at.waiting;
         const Fragment fragment = resume(frame, at);
         // In the `full` pipeline, a chain goes on where the last one ended.
-        chain.place = fragment.entry == t ? chain.place : fragment.place;
+        chain.table_coord = fragment.entry == t ? chain.table_coord : fragment.table_coord;
         tet = fragment.tet & ~IN_MATTER;
         t = fragment.entry;
     }
@@ -49,48 +49,54 @@ FN void sample_node(const Frame &frame, const Ray &ray, MediumRay &at, Chain &ch
     f32 left = visit.count;
     do {
         visit.count = min(left, f32(N));
-        const Samples<N> samples = take_samples<variant, N>(frame, volume, chain.span, visit, at.covered, chain.place);
+        const Samples<N> samples =
+            take_samples<variant, N>(frame, volume, chain.span, visit, at.covered, chain.table_coord);
         visit.count = accumulate(frame, ray, samples, chain.span, visit, chain.walk.tet, volume.is_scalar,
                                  at.transmittance, accumulator);
-        chain.place = last_place(samples, visit.count);
+        chain.table_coord = last_coord(samples, visit.count);
         chain.span.next += visit.count;
         at.covered = start_of_next(chain.span, volume.is_scalar);
-        visit.within = place_in(visit, chain.span, visit.count);
+        visit.within = position_in(visit, chain.span, visit.count);
         left -= visit.count;
     } while (SKIPPING_PAYS && left > 0.0f && !is_opaque(frame, at.transmittance));
 }
 
-// Follows chains one at a time, to the ray's end. When one finds matter beyond the start of another, `goes_on_after()`
+// Follows chains one at a time, to the ray's end. When one finds matter beyond the start of another, `on_conflict()`
 // deals with that.
 template <Variant variant, class Accumulator, class Conflict>
-FN void march_alone(const Frame &frame, const Ray &ray, MediumRay &at, Chain &chain, Accumulator &accumulator,
-                    Conflict goes_on_after) {
+FN void march_until_conflict(const Frame &frame, const Ray &ray, MediumRay &at, Chain &chain, Accumulator &accumulator,
+                             Conflict on_conflict) {
     Span &span = chain.span;
     bool goes_on = true;
     do {
         if (span.next >= span.last) goes_on = next_span<variant>(frame, ray, at, chain);
         if (span.next < span.last) {
             const Visit visit = visit_next(frame, at.cursor, span);
-            if (!is_blank(visit.node) & (span.next * span.step < at.limit)) {
+            if (!is_blank_or_missing(visit.node) & (span.next * span.step < at.limit)) {
+                // Matter, with no other chain before it.
                 sample_node<variant>(frame, ray, at, chain, visit, accumulator);
                 goes_on = !is_opaque(frame, at.transmittance);
-            } else if (is_blank(visit.node) & !is_missing(visit.node)) {
+            } else if (is_blank_or_missing(visit.node) & !is_missing(visit.node)) {
+                // Empty space.
                 span.next += visit.count;
-                chain.place = NO_VALUE;
+                chain.table_coord = NO_VALUE;
             } else if (is_missing(visit.node)) {
+                // A brick that is not loaded: its parent's level stands in.
                 fall_back(span, visit, false);
             } else {
-                goes_on = goes_on_after();
+                // Matter beyond another chain's start.
+                goes_on = on_conflict();
             }
         }
     } while (goes_on);
 }
 
-// Makes such a chain wait. Returns 0, or its step if another has matter at the same distance: of all those, the first
+// Makes a chain wait that has found matter beyond the start of another.
+// Returns 0, or its step if another has matter at the same distance: of all those, the first
 // in the list's order sets the step.
 FN f32 give_way(const Frame &frame, MediumRay &at, Chain &chain) {
     Span &span = chain.span;
-    const Fragment progress = {span.next * span.step, chain.walk.tet | IN_MATTER, NONE, chain.place};
+    const Fragment progress = {span.next * span.step, chain.walk.tet | IN_MATTER, NONE, chain.table_coord};
     const bool overlaps = precedes(frame, progress, frame.abuffer.fragments[at.waiting]);
     suspend(frame, at, chain.fragment, progress);
     span.last = span.next;
@@ -107,7 +113,7 @@ FN void march_chains(const Frame &frame, const Ray &ray, MediumRay &at, f32 shar
         shared_step = 0.0f;
         if (is_opaque(frame, at.transmittance)) return;
         Chain chain = {};
-        march_alone<variant>(frame, ray, at, chain, accumulator, [&] {
+        march_until_conflict<variant>(frame, ray, at, chain, accumulator, [&] {
             shared_step = give_way(frame, at, chain);
             return shared_step == 0.0f;
         });
@@ -116,10 +122,10 @@ FN void march_chains(const Frame &frame, const Ray &ray, MediumRay &at, f32 shar
 
 // The same. Most rays never give way, so they get a copy of the loop that need not share its registers.
 template <Variant variant, class Accumulator>
-FN void march_lean(const Frame &frame, const Ray &ray, MediumRay &at, Accumulator &accumulator) {
+FN void march_fast_path(const Frame &frame, const Ray &ray, MediumRay &at, Accumulator &accumulator) {
     Chain chain = {};
     bool is_stopped = false;
-    march_alone<variant>(frame, ray, at, chain, accumulator, [&] {
+    march_until_conflict<variant>(frame, ray, at, chain, accumulator, [&] {
         is_stopped = true;
         return false;
     });
@@ -141,7 +147,7 @@ FN f32 march_medium(const Frame &frame, const Ray &ray, u32 first, f32 stop, f32
     if (variant == GENERAL && frame.march.has_cubic_media) {
         march_cubes(frame, ray, at, accumulator);
     } else if (variant != GENERAL && !SKIPPING_PAYS) {
-        march_lean<variant>(frame, ray, at, accumulator);
+        march_fast_path<variant>(frame, ray, at, accumulator);
     } else {
         march_chains<variant>(frame, ray, at, 0.0f, accumulator);
     }

@@ -29,7 +29,7 @@ FN void march_overlap(const Frame &frame, const Ray &ray, MediumRay &at, f32 ste
             Span span = {};
             Visit visit = {};
             u32 tet = 0;
-            f32 opacity = 0.0f, place = 0.0f;
+            f32 opacity = 0.0f, table_coord = 0.0f;
             bool is_scalar = false;
         } densest;
         in_matter = 0;
@@ -45,25 +45,25 @@ FN void march_overlap(const Frame &frame, const Ray &ray, MediumRay &at, f32 ste
                 if (is_due) fall_back(span, visit, true);
             }
             visit.count = count = min(max(visit.count, 1.0f), count);
-            if (is_blank(visit.node)) {
-                fragment.place = NO_VALUE;
+            if (is_blank_or_missing(visit.node)) {
+                fragment.table_coord = NO_VALUE;
                 return;
             }
 
             const Samples<N> samples =
-                take_samples<variant, N>(frame, segment.volume, span, visit, at.covered, fragment.place);
-            fragment.place = last_place(samples, count);
+                take_samples<variant, N>(frame, segment.volume, span, visit, at.covered, fragment.table_coord);
+            fragment.table_coord = last_coord(samples, count);
             mixture.add(samples, walk.tet, segment.instance, 1.0f);
             finest = min(step_for(segment, detail), finest);
             ++in_matter;
             f32 opacity = 0.0f;
             UNROLLED for (i32 i = 0; i < N; ++i) opacity = max(samples.colors[i].w * samples.gains[i], opacity);
             if (opacity > densest.opacity)
-                densest = {span, visit, walk.tet, opacity, fragment.place, segment.volume.is_scalar != 0};
+                densest = {span, visit, walk.tet, opacity, fragment.table_coord, segment.volume.is_scalar != 0};
         });
         if (densest.opacity > 0.0f) {
             Samples<N> samples = mixture.samples(count, 1.0f);
-            samples.places[0] = densest.place;
+            samples.table_coords[0] = densest.table_coord;
             densest.visit.count = count;
             accumulate(frame, ray, samples, densest.span, densest.visit, densest.tet, densest.is_scalar,
                        at.transmittance, accumulator);

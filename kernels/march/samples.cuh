@@ -26,15 +26,15 @@ FN f32 opacity_per_depth(f32 depth) {
 template <i32 N> struct Samples {
     Vec4 colors[N];
     f32 gains[N];
-    // Each one's place in the look's table, or 0 for colours.
-    f32 places[N];
+    // Each one's coordinate in the look's table, or 0 for colours.
+    f32 table_coords[N];
 };
 
 // That of the last of the first `count`. Selecting keeps the array in registers.
-template <i32 N> FN f32 last_place(const Samples<N> &samples, f32 count) {
-    f32 place = samples.places[0];
-    UNROLLED for (i32 i = 1; i < N; ++i) place = f32(i) < count ? samples.places[i] : place;
-    return place;
+template <i32 N> FN f32 last_coord(const Samples<N> &samples, f32 count) {
+    f32 table_coord = samples.table_coords[0];
+    UNROLLED for (i32 i = 1; i < N; ++i) table_coord = f32(i) < count ? samples.table_coords[i] : table_coord;
+    return table_coord;
 }
 
 // The share of its step that lies before a sample. A scalar's is integrated from the sample before.
@@ -50,7 +50,7 @@ FN f32 first_length(const Span &span, f32 covered, bool is_unbroken, bool is_sca
     return is_unbroken | (length <= 1.5f * span.step) ? max(length, 0.0f) : span.step;
 }
 
-FN Vec3 place_in(const Visit &visit, const Span &span, f32 sample) { return visit.within + span.stride * sample; }
+FN Vec3 position_in(const Visit &visit, const Span &span, f32 sample) { return visit.within + span.stride * sample; }
 
 // `lengths` are those of the first sample and of the others, in voxel edges.
 template <i32 N>
@@ -72,24 +72,24 @@ FN Samples<N> sample_colors(const Pool &pool, const Span &span, const Visit &vis
     return samples;
 }
 
-// The value is filtered first. The look is then integrated from the sample before, whose place `previous` has.
+// The value is filtered first. The look is then integrated from the sample before, whose coordinate `previous` has.
 template <i32 N>
 FN Samples<N> sample_scalars(const Pool &pool, const TransferTable &table, const Span &span, const Visit &visit,
                              const f32 *lengths, f32 previous) {
     Samples<N> samples = {};
     const ValueRange range = visit.brick.range;
-    const f32 lowest = place_of(table, range.min), extent = (range.max - range.min) * table.places_a_value;
+    const f32 lowest = coord_of(table, range.min), extent = (range.max - range.min) * table.coords_a_value;
     ScalarTexel texels[N] = {};
     const Anchor first = anchor_at(pool, visit.node, visit.within);
     UNROLLED for (i32 i = 0; i < N; ++i) {
         if (i == 0 || f32(i) < visit.count) texels[i] = filter_scalar(pool, moved(first, span.stride, f32(i)));
     }
-    UNROLLED for (i32 i = 0; i < N; ++i) samples.places[i] = saturate(lowest + texels[i].share * extent);
+    UNROLLED for (i32 i = 0; i < N; ++i) samples.table_coords[i] = saturate(lowest + texels[i].share * extent);
     // A brick's range takes in a voxel all round, so after one that was skipped the first sample is clear.
-    TableEntry from = entry_near(table, previous < 0.0f ? samples.places[0] : previous, true);
+    TableEntry from = entry_near(table, previous < 0.0f ? samples.table_coords[0] : previous, true);
     UNROLLED for (i32 i = 0; i < N; ++i) {
         if (SKIPPING_PAYS && f32(i) >= visit.count) break;
-        const TableEntry to = entry_near(table, samples.places[i], i & 1);
+        const TableEntry to = entry_near(table, samples.table_coords[i], i & 1);
         const f32 gain = fast_divide(texels[i].coverage * lengths[i > 0], bins_between(from, to, i & 1));
         samples.colors[i] = to.integral - from.integral;
         samples.gains[i] = gain * opacity_per_depth(samples.colors[i].w * gain);
@@ -112,16 +112,17 @@ template <Variant variant> FN TransferTable table_of(const Frame &frame, const V
     return variant == GENERAL ? frame.pool.transfer_tables[volume.tree / 2] : frame.march.single_table;
 }
 
-// The samples of a visit, which has at most N. `place` is that of the chain's sample before.
+// The samples of a visit, which has at most N. `table_coord` is that of the chain's sample before.
 template <Variant variant, i32 N>
 FN Samples<N> take_samples(const Frame &frame, const VolumeParams &volume, const Span &span, Visit &visit, f32 covered,
-                           f32 place) {
+                           f32 table_coord) {
     visit.brick = load_aligned(&frame.pool.bricks[slot_of(visit.node)]);
     const f32 edges = frame.lens.step * volume.density;
-    const f32 lengths[2] = {first_length(span, covered, place != NO_VALUE, volume.is_scalar) * edges,
+    const f32 lengths[2] = {first_length(span, covered, table_coord != NO_VALUE, volume.is_scalar) * edges,
                             span.step * edges};
     if (!volume.is_scalar) return sample_colors<N>(frame.pool, span, visit, lengths);
-    Samples<N> samples = sample_scalars<N>(frame.pool, table_of<variant>(frame, volume), span, visit, lengths, place);
+    Samples<N> samples =
+        sample_scalars<N>(frame.pool, table_of<variant>(frame, volume), span, visit, lengths, table_coord);
     if (variant == GENERAL) recolor(frame.pool, span, visit, samples);
     return samples;
 }

@@ -19,9 +19,8 @@ FN f32 medium_bias(const Lens &lens, u32 column, u32 row) {
 
 // The samples of a segment from some distance on, as long as they have one level of detail.
 struct Span {
-    // Sample n lies at distance n·step, and at `origin + n·stride` in bricks of its level. `inverse_velocity` is 1 /
-    // `stride`.
-    Vec3 origin, stride, inverse_velocity;
+    // Sample n lies at distance n·step, and at `origin + n·stride` in bricks of its level.
+    Vec3 origin, stride, inverse_stride;
     f32 step;
     // The number of the next sample, and of the first beyond the span, which ends at distance `end`.
     f32 next = 0.0f, last = 0.0f, end = -FAR;
@@ -42,11 +41,11 @@ FN Span span_of(const Segment &segment, Detail detail, f32 step, f32 t) {
     const f32 bricks = exp2i(-3 - detail.level), rate = inverse_power(step);
     // Along no axis does it stand quite still.
     const Vec3 stride = segment.velocity * (bricks * step) + splat(1.0e-24f),
-               inverse_velocity = {1.0f / stride.x, 1.0f / stride.y, 1.0f / stride.z};
+               inverse_stride = {1.0f / stride.x, 1.0f / stride.y, 1.0f / stride.z};
     const f32 next = ceil(t * rate), last = ceil(detail.until * rate);
     return {segment.origin * bricks + splat(0.5f / 8),
             stride,
-            inverse_velocity,
+            inverse_stride,
             step,
             next,
             last,
@@ -66,14 +65,14 @@ struct Visit {
 };
 
 FN Visit visit_next(const Frame &frame, Cursor &cursor, const Span &span) {
-    const Vec3 point = span.origin + span.stride * span.next, inverse_velocity = span.inverse_velocity;
+    const Vec3 point = span.origin + span.stride * span.next, inverse_stride = span.inverse_stride;
     const Int3 brick = floor_to_int(point);
     const u32 node = look_up_brick(frame, cursor, brick, span.level);
     const i32 bits = is_resident(node) ? 0 : size_bits(node) - 3;
     const Vec3 within = point - to_float(brick & -(1 << bits));
     const auto exit = [side = exp2i(bits)](f32 at, f32 steps) { return side * max(steps, 0.0f) - at * steps; };
     const f32 steps = min_component(
-        {exit(within.x, inverse_velocity.x), exit(within.y, inverse_velocity.y), exit(within.z, inverse_velocity.z)});
+        {exit(within.x, inverse_stride.x), exit(within.y, inverse_stride.y), exit(within.z, inverse_stride.z)});
     // The last sample stays clear of the far side, so that no rounding takes it into the next slot.
     return {node, within, clamp(ceil(steps * 0.9999f), 1.0f, span.last - span.next)};
 }
@@ -89,7 +88,7 @@ FN void fall_back(Span &span, const Visit &missing, bool keeps_step) {
     span.level = level;
     if (keeps_step) {
         span.stride = span.stride * shrink;
-        span.inverse_velocity = span.inverse_velocity * grow;
+        span.inverse_stride = span.inverse_stride * grow;
     } else {
         span.step *= grow;
         span.next = ceil(span.next * shrink);

@@ -10,7 +10,7 @@ constexpr i32 TICK_BITS = 8, TICKS = 1 << TICK_BITS;
 
 FN bool is_resident(u32 node) { return node < NODE_EMPTY; }
 // Whether it has no matter at its own level: it is not resident, or only for its children.
-FN bool is_blank(u32 node) { return node >= BLANK_EXPONENT << NODE_SLOT_BITS; }
+FN bool is_blank_or_missing(u32 node) { return node >= BLANK_EXPONENT << NODE_SLOT_BITS; }
 FN u32 slot_of(u32 node) { return node & ((1u << NODE_SLOT_BITS) - 1); }
 // Each brick uses the range of its bytes for its own greatest opacity, so a faint medium keeps its precision.
 FN f32 scale_of(u32 node) { return exp2i(-i32(node >> NODE_SLOT_BITS)); }

@@ -6,11 +6,11 @@
 
 #include "base/math.cuh"
 
-// A value's *place* in the table runs from 0 to 1.
-FN f32 place_of(const TransferTable &table, f32 value) { return (value - table.first_value) * table.places_a_value; }
+// A value's coordinate in the table runs from 0 to 1.
+FN f32 coord_of(const TransferTable &table, f32 value) { return (value - table.first_value) * table.coords_a_value; }
 
 FN bool shows_any(const TransferTable &table, ValueRange range) {
-    const auto bin = [&](f32 value) { return floor_to_int(saturate(place_of(table, value)) * 2.0f * table.half_bins); };
+    const auto bin = [&](f32 value) { return floor_to_int(saturate(coord_of(table, value)) * 2.0f * table.half_bins); };
     return range.min <= range.max && table.integrals[bin(range.max) + 1].w > table.integrals[bin(range.min)].w;
 }
 
@@ -22,10 +22,10 @@ struct TableEntry {
 
 // The nearest entry with an even number, or with an odd one. Samples take them in turn, so no two that follow each
 // other share an entry, and a value that stays the same gets the two ends of its bin.
-FN TableEntry entry_near(const TransferTable &table, f32 place, bool is_odd) {
+FN TableEntry entry_near(const TransferTable &table, f32 table_coord, bool is_odd) {
     // A sum with this has no fraction, and holds a whole number in its lowest bits.
     constexpr f32 WHOLE = 12582912.0f;
-    const f32 pair = fixed_add(fixed_mul_add(place, table.half_bins, is_odd ? -0.5f : 0.0f), WHOLE);
+    const f32 pair = fixed_add(fixed_mul_add(table_coord, table.half_bins, is_odd ? -0.5f : 0.0f), WHOLE);
     return {load_aligned(table.integrals + is_odd + 2 * i32(to_bits(pair) - to_bits(WHOLE))), pair};
 }
 

@@ -10,7 +10,7 @@ FN u32 picture_index(const Lens &lens, u32 column, u32 row) { return row * lens.
 
 // In a fragment's tetrahedron, once the march has followed its chain up to a sample that may hold matter.
 constexpr u32 IN_MATTER = 1u << 31;
-// The `place` of a chain that has no last sample.
+// The `table_coord` of a chain that has no last sample.
 constexpr f32 NO_VALUE = -1.0f;
 // A list of up to this many fragments is sorted by insertion.
 constexpr u32 SHORT_LIST = 24;

@@ -28,8 +28,9 @@ FN Vec4 normal_and_solidity(const Frame &frame, Vec3 direction, const SampleBatc
     if (volume.is_scalar) {
         const TransferTable table = table_of<variant>(frame, volume);
         const f32 slope =
-            fast_divide(square * inverse * batch.site.brick.gradient_scale * table.places_a_value, volume.density);
-        steepness = fast_divide(slope, slope + 0.25f * clamp(batch.place - table.clear_place, 1.0e-6f, table.relief));
+            fast_divide(square * inverse * batch.site.brick.gradient_scale * table.coords_a_value, volume.density);
+        steepness =
+            fast_divide(slope, slope + 0.25f * clamp(batch.table_coord - table.clear_coord, 1.0e-6f, table.relief));
     }
     const f32 facing = dot(gradient, direction) * inverse;
     return {gradient * (facing > 0.0f ? -inverse : inverse),

@@ -51,7 +51,7 @@ FN ShadowBias bias_of(const ShadingPoint &shading, Vec3 toward) {
     return {shading.has_normal_bias ? toward + shading.normal * (1.8f * shading.solidity) : toward, shading.voxel_size};
 }
 
-// Where the lights are *usual*, they are two suns, of which only the first, the key, may cast shadows.
+// Where the lights are as by default, they are two suns, of which only the first, the key, may cast shadows.
 FN f32 key_visibility(const Frame &frame, const Ray &ray, const ShadingPoint &shading) {
     const Lighting &lighting = frame.lighting;
     const LightParams &key = lighting.lights[0];

@@ -44,7 +44,7 @@ FN f32 visibility_at(const ShadowMap &map, Vec3 point) {
 }
 
 // So that matter does not shade itself, its shadow is looked up a little way off: along `way` by the width of a texel,
-// and by `voxel_size`, the size of its voxels.
+// and by the size of its voxels.
 struct ShadowBias {
     Vec3 way;
     f32 voxel_size;

@@ -99,7 +99,7 @@ impl BaseMesh {
     }
 }
 
-/// `length / fan length`, or 0 at a vertex whose edges have no length.
+/// `length / fan_length`, or 0 at a vertex whose edges have no length.
 pub(super) fn ratio(length: f64, fan_length: f64) -> f64 {
     if fan_length > 0.0 { length / fan_length } else { 0.0 }
 }

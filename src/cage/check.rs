@@ -156,7 +156,8 @@ fn tally(volume: &Volume, locator: &Locator, brick: Region) -> Result<[u64; 5]> 
     Ok(sums)
 }
 
-/// The matter of `volume` in the colours of [`View::Coverage`](crate::View::Coverage). Each mip level is judged by its own cage.
+/// The matter of `volume` in the colours of [`View::Coverage`](crate::View::Coverage). Each mip level is judged by its
+/// own cage.
 pub(crate) fn coverage_volume(volume: &Volume, cage: Arc<Cage>) -> Result<Volume> {
     let source_layout = volume.layout();
     let mut channels = Channel::colored(ValueType::U8, &[]);

@@ -60,7 +60,8 @@ pub(crate) enum Shape {
     Shell {
         thickness: Vec<Vec<Thickness>>,
     },
-    /// Extruded to carry a volume that is mapped by UVs. It has one level, and each tetrahedron's corners in voxel space.
+    /// Extruded to carry a volume that is mapped by UVs. It has one level, and each tetrahedron's corners in voxel
+    /// space.
     Mapped {
         thickness: Vec<Thickness>,
         corners: Vec<[DVec3; 4]>,

@@ -36,7 +36,8 @@ impl PoseSource for Smoothed {
 }
 
 impl Animation {
-    /// The same motion on a finer mesh that bends in curves, not at the edges of this one. Its shape at rest is the same.
+    /// The same motion on a finer mesh that bends in curves, not at the edges of this one. Its shape at rest is the
+    /// same.
     ///
     /// # Errors
     /// The frames differ in their faces, or one can no longer be read.

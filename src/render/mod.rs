@@ -28,7 +28,7 @@ pub use settings::{Backend, DeviceOptions, Filter, Pipeline, Settings, Shading, 
 pub(crate) use upload::SceneDesc;
 pub(crate) use view_space::Viewpoint;
 
-/// Everything that decides one frame of a model.
+/// What decides one sample of a frame of a scene.
 #[derive(Clone, Copy)]
 pub(crate) struct Shot<'a> {
     pub viewpoint: Viewpoint,

@@ -6,7 +6,8 @@ use glam::Vec3;
 
 use crate::color::SrgbTables;
 
-/// What the ray through a pixel's centre meets: a surface, or the place where a medium has taken a quarter of the light.
+/// What the ray through a pixel's centre meets: a surface, or the place where a medium has taken a quarter of the
+/// light.
 ///
 /// A thinner medium with no surface behind it gives its mean, weighted by opacity.
 #[derive(Clone, Copy, Debug, PartialEq)]

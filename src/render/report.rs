@@ -30,7 +30,8 @@ impl FrameStats {
     /// The bytes of one brick in the cache, with its octree nodes.
     pub const BRICK_BYTES: u64 = super::cache::SLOT_BYTES;
 
-    /// Each stage's name and its milliseconds on the device, over all passes. `shadows` is all the passes from the lights.
+    /// Each stage's name and its milliseconds on the device, over all passes. `shadows` is all the passes from the
+    /// lights.
     pub fn stages_ms(&self) -> impl Iterator<Item = (&'static str, f64)> + use<> {
         STAGES.into_iter().zip(self.stage_ms)
     }

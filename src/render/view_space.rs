@@ -11,7 +11,8 @@ use crate::Layout;
 
 /// Footprints shrink by this, so that a view of exactly 2ⁿ voxels a pixel does not sit on a threshold.
 pub(super) const FOOTPRINT_SLACK: f32 = 0.97;
-/// They are bounded by the pixel at the model's far side times this: a little more, so that it decides no level at rest.
+/// They are bounded by the pixel at the model's far side times this: a little more, so that it decides no level at
+/// rest.
 pub(super) const FAR_SIDE_SLACK: f64 = 0.99;
 /// The kernels lengthen a step by at most this power of two for a stretch.
 const MAX_STEP_SHIFT: u32 = 3;
@@ -48,7 +49,8 @@ impl BoundingSphere {
         (self.centre - viewpoint.eye).dot(viewpoint.axes.z_axis)
     }
 
-    /// The least and the greatest footprint that a frame filters for, in voxels. `kernels/geometry/place.cuh` does the same.
+    /// The least and the greatest footprint that a frame filters for, in voxels. `kernels/geometry/place.cuh` does the
+    /// same.
     pub fn footprints(
         &self,
         Shot { viewpoint, settings, stride, medium_stride, .. }: &Shot,

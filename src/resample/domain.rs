@@ -48,7 +48,8 @@ impl Domain {
 
     /// Boxes that the cage of `main` may not hold though the sources need them, in its indices.
     ///
-    /// `main` is the first source's volume in the mesh's space. Its cage holds what is not 0 in it, or perhaps all of it.
+    /// `main` is the first source's volume in the mesh's space. Its cage holds what is not 0 in it, or perhaps all of
+    /// it.
     pub fn lacking(sources: &[Source], main: &Volume, cage: &Cage) -> Result<Vec<Bounds>> {
         let main_from_mesh = main.layout().world_from_index().inverse();
         let whole = |layout: &Layout| Bounds { min: DVec3::splat(-0.5), max: layout.size().as_dvec3() - 0.5 };

@@ -49,8 +49,8 @@ impl Resampler {
         self.matter[source].extent(&self.domain, self.sources[source].index_from_mesh, &target.indices(posed))
     }
 
-    /// The voxels `first` to `last` of a target's lattice. The volume has no mips, so it is only good for being saved or
-    /// copied.
+    /// The voxels `first` to `last` of a target's lattice. The volume has no mips, so it is only good for being saved
+    /// or copied.
     pub fn volume(
         self: &Arc<Self>,
         source: usize,

@@ -114,7 +114,8 @@ impl Warp {
         Ok(Claims { pieces, owners })
     }
 
-    /// A tetrahedron that is not flat, and those voxels from `first` to `last` that its box holds, counted from `first`.
+    /// A tetrahedron that is not flat, and those voxels from `first` to `last` that its box holds, counted from
+    /// `first`.
     fn piece(&self, tet: usize, corners: [DVec3; 4], first: IVec3, last: IVec3) -> Option<(Piece, Region)> {
         let Bounds { min, max } = loose_box(corners);
         let (low, high) = (min.max(first.as_dvec3()), max.min(last.as_dvec3()));

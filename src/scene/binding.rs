@@ -70,7 +70,8 @@ pub struct Binding {
 }
 
 impl Model {
-    /// Fits a shell around the animation's rest mesh to the voxels, where they are. A poor fit gives a warning in the log.
+    /// Fits a shell around the animation's rest mesh to the voxels, where they are. A poor fit gives a warning in the
+    /// log.
     ///
     /// # Errors
     /// The volume could not be read, or every face of the mesh has collapsed.

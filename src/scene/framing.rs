@@ -10,11 +10,13 @@ options! {
     #[derive(Clone, Debug, PartialEq)]
     pub struct CameraOptions in "Camera" {
         /// Where the camera is.
-        eye: Option<DVec3> = None => option("eye").value_name("X,Y,Z").by_default("where it frames the whole animation");
+        eye: Option<DVec3> = None
+            => option("eye").value_name("X,Y,Z").by_default("where it frames the whole animation");
         /// What it looks at.
         target: Option<DVec3> = None => option("target").value_name("X,Y,Z").by_default("the middle of the animation");
         /// The direction that is up.
-        up: Option<DVec3> = None => option("up").value_name("X,Y,Z").by_default("0,0,1 for .vox and scans, and else 0,1,0");
+        up: Option<DVec3> = None
+            => option("up").value_name("X,Y,Z").by_default("0,0,1 for .vox and scans, and else 0,1,0");
         /// The vertical field of view.
         fov: Option<f64> = None => option("fov").value_name("DEGREES").by_default("30");
         /// Use an orthographic lens that sees this height, in world units.

@@ -38,7 +38,8 @@ impl Renderer {
     /// If only the style, the window or the density of scalars has changed, every brick stays in the cache.
     ///
     /// # Errors
-    /// The device has too little memory, or the volume could not be read. It then goes on drawing the scene that it had.
+    /// The device has too little memory, or the volume could not be read. It then goes on drawing the scene that it
+    /// had.
     pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
         (self.exposed, self.shows_coverage) = (None, None);
         self.engine.replace(&scene.describe())?;
@@ -114,7 +115,8 @@ impl Renderer {
         Ok(stats)
     }
 
-    /// Draws one sample a pixel at once, with coarser bricks wherever finer ones are still loading, and leaves it on the device.
+    /// Draws one sample a pixel at once, with coarser bricks wherever finer ones are still loading, and leaves it on
+    /// the device.
     pub fn draw(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<FrameStats> {
         self.engine_for(settings)?.draw(&shot(camera, time, settings)?, Purpose::Interactive)
     }

@@ -43,8 +43,8 @@ impl Volume {
         Ok(by_value.len() <= FEW_VALUES || flat as f64 >= FLAT_SHARE * by_value.len() as f64)
     }
 
-    /// The value that surrounds the matter of the channel that is drawn: 0, unless that stands for something, as it does
-    /// for water in a CT, or there is none.
+    /// The value that surrounds the matter of the channel that is drawn: 0, unless that stands for something, as it
+    /// does for water in a CT, or there is none.
     pub(crate) fn background(&self) -> Result<f32> {
         let (layout, Some(channel)) = (self.layout(), self.classifier.styled_channel()) else { return Ok(0.0) };
         let range = self.ranges[channel];

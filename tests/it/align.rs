@@ -90,21 +90,21 @@ fn a_pair_that_agrees_is_left_alone() {
 }
 
 #[test]
-fn a_poor_fit_and_an_ambiguous_one_are_refused_with_their_flags() {
+fn a_poor_fit_and_an_ambiguous_one_are_refused_with_their_readings() {
     let ((volume, mesh), far) = (tripod(), DAffine3::from_translation(DVec3::splat(500.0)));
     let bound = |mesh: Mesh| Model::bound(volume.clone(), Animation::still(mesh), &Binding::default());
     assert_refused(
         bound(moved(&mesh, far * DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0)))),
-        &["mirrored", "--align -"],
+        &["mirrored", "`align: -"],
     );
-    assert_refused(bound(moved(&pear_mesh(), far)), &["poorly", "--align none"]);
+    assert_refused(bound(moved(&pear_mesh(), far)), &["poorly", "`align: none`"]);
 
     let rod = colored_volume(UVec3::new(64, 20, 20), DMat3::IDENTITY, |p| {
         f64::from(p.x.abs() < 30.0 && p.y.hypot(p.z) < 8.0)
     });
     let mesh = Animation::still(capsule(DVec3::splat(500.0), 30.0, 8.0, [16, 4]));
     let message = Model::bound(rod, mesh, &Binding::default()).unwrap_err().to_string();
-    assert!(message.contains("several turns") && message.matches("\n  --align ").count() == 8, "{message}");
+    assert!(message.contains("several turns") && message.matches("\n  `align: ").count() == 8, "{message}");
 }
 
 #[test]

@@ -160,10 +160,10 @@ fn tetrahedra_that_hold_nothing_are_dropped() {
 }
 
 #[test]
-fn a_rest_mesh_in_the_wrong_pose_gives_a_warning_that_names_the_flag() {
+fn a_rest_mesh_in_the_wrong_pose_gives_a_warning_that_names_the_option() {
     let fit =
         |mesh: Mesh| with_warnings(|| Model::animated(pear_volume(Matter::Solid), Animation::still(mesh)).unwrap()).1;
     assert_eq!(fit(pear_mesh()), "");
     let warning = fit(posed(&pear_mesh(), bend(0.8)).mesh_at(0.0).unwrap());
-    assert!(warning.contains("--rest"), "{warning}");
+    assert!(warning.contains("`rest`"), "{warning}");
 }

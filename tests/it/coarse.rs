@@ -51,6 +51,6 @@ fn the_command_encloses_what_the_look_shows() {
         assert!((size / (4.19 * radius.powi(3)) - 1.0).abs() < 0.05, "{look}: {size}");
     }
     assert!(expect_exit(shellvox().arg("cage").arg(&scan).args(["-o", "coarse.fbx"]), 2).1.contains(".obj"));
-    assert_refused(phantom().coarse_mesh(4), &["4 triangles", "--triangles"]);
+    assert_refused(phantom().coarse_mesh(4), &["4 triangles", "`triangles`"]);
     assert_refused(colored_volume(UVec3::splat(9), DMat3::IDENTITY, |_| 0.0).coarse_mesh(100), &["no visible voxel"]);
 }

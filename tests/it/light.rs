@@ -1,12 +1,12 @@
 //! Lights, shadows and occlusion, against closed forms.
 
-use shellvox::glam::{DAffine3, DMat3, DVec3, UVec3};
+use shellvox::glam::{DAffine3, DVec3, UVec3};
 use shellvox::{
     Animation, Backend, Bounds, CageKind, Camera, Channel, Filter, Ground, Instance, Layout, Lens, Light, LightKind,
     Model, Picture, Renderer, Role, Scene, Settings, Shading, ValueType, Volume,
 };
 
-use crate::support::models::{bend, capsule, colored_volume, in_place, smooth_solid};
+use crate::support::models::{bend, capsule, in_place, smooth_solid};
 use crate::support::pictures::{centres, on_both_backends};
 
 on_both_backends!(
@@ -77,7 +77,13 @@ fn a_sphere_casts_its_closed_form_shadow(backend: Backend) {
 }
 
 fn a_slab_lets_through_and_scatters_its_closed_form(backend: Backend) {
-    let slab = colored_volume(UVec3::new(60, 60, 24), DMat3::IDENTITY, |p| if p.z.abs() < 8.0 { 0.08 } else { 0.0 });
+    // It is white, as the closed form needs one colour at every depth.
+    let place = DAffine3::from_translation(DVec3::new(-29.5, -29.5, -11.5));
+    let layout = Layout::new(UVec3::new(60, 60, 24), place, Channel::colored(ValueType::U8, &[Role::Alpha])).unwrap();
+    let fill = |at: UVec3, voxel: &mut [f32]| {
+        voxel.copy_from_slice(&[255.0, 255.0, 255.0, if (4..20).contains(&at.z) { 20.0 } else { 0.0 }]);
+    };
+    let slab = Volume::from_fn(layout, fill).unwrap();
     let (toward, clear) = (DVec3::new(-0.8, 0.0, 0.6), |length: f64| (1.0 - 20.0_f64 / 255.0).powf(length));
     let pixel = |picture: Picture, x: f64| picture.pixels()[(60 * SIZE[0]) as usize + (80.0 + x / 2.0) as usize];
     for filter in [Filter::Linear, Filter::Nearest] {
@@ -96,8 +102,14 @@ fn a_slab_lets_through_and_scatters_its_closed_form(backend: Backend) {
         settings.shadows = shadows;
         f64::from(pixel(renderer.render(&from_above(12.0), 0.0, &settings).unwrap(), 0.0)[1])
     });
-    let expected = (1.0 - clear(2.25 * 16.0)) / 2.25 / (1.0 - clear(16.0));
-    assert!((shadowed / plain / expected - 1.0).abs() < 0.12, "{} is not {expected}", shadowed / plain);
+    // So that matter does not shade itself, a shadow is looked up nearer to the light: by a texel of 2.5 pixels, half a
+    // step, and one of 256 slices through the ball of 97 voxels. Down to `lit`, that leaves nothing in the way.
+    let bias = 0.25 + 0.125 + 97.0 / 255.0;
+    let lit = bias / 1.25;
+    let deeper = (clear(2.25 * lit) - clear(2.25 * 16.0)) / 2.25 / clear(bias);
+    let expected = (1.0 - clear(lit) + deeper) / (1.0 - clear(16.0));
+    // The map holds bytes.
+    assert!((shadowed / plain - expected).abs() < 1.0 / 255.0, "{} is not {expected}", shadowed / plain);
 }
 
 fn a_lit_surface_follows_the_cosine_and_the_inverse_square_with_no_acne(backend: Backend) {

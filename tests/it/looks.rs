@@ -166,11 +166,11 @@ fn a_bad_camera_or_setting_is_named() {
     let mut renderer = renderer(Backend::Cpu, &pear(Matter::Solid, |p| p));
     let (good, settings) = (Camera::look_at(DVec3::Z * 9.0, DVec3::ZERO), Settings::default());
     assert_refused(renderer.picture(), &["no frame"]);
-    assert_refused(renderer.render(&Camera::look_at(DVec3::ONE, DVec3::ONE), 0.0, &settings), &["--eye", "--target"]);
-    assert_refused(renderer.render(&good.with_up(DVec3::Z), 0.0, &settings), &["--up"]);
+    assert_refused(renderer.render(&Camera::look_at(DVec3::ONE, DVec3::ONE), 0.0, &settings), &["`eye`", "`target`"]);
+    assert_refused(renderer.render(&good.with_up(DVec3::Z), 0.0, &settings), &["`up`"]);
     assert_refused(
         renderer.render(&good.with_lens(Lens::Perspective { fov_degrees: 180.0 }), 0.0, &settings),
-        &["--fov"],
+        &["`fov`"],
     );
     assert_refused(renderer.render(&good, f64::NAN, &settings), &["NaN"]);
     assert_refused(renderer.render(&good, 0.0, &unlit([0, 10], Pipeline::Walk, None)), &["0x10"]);

@@ -31,6 +31,7 @@ mod nrrd;
 mod numbers;
 mod nvdb;
 mod obj;
+mod options;
 mod output;
 mod peers;
 mod posed;

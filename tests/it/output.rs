@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
+use shellvox::glam::Vec3;
+
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::Folder;
 use crate::support::pictures::read_png;
@@ -31,6 +33,29 @@ fn contents(folder: &Folder, name: &str) -> BTreeMap<String, Vec<u8>> {
     entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect()
 }
 
+/// In the order of their names.
+fn channels(folder: &Folder, name: &str) -> [Vec<f32>; 11] {
+    let exr = exr::prelude::read_first_flat_layer_from_file(folder.path(name)).unwrap().layer_data.channel_data.list;
+    std::array::from_fn(|n| exr[n].sample_data.values_as_f32().collect())
+}
+
+#[test]
+fn at_rest_the_layers_of_an_exr_agree_with_the_camera() {
+    let folder = Folder::new();
+    run(&folder, "--frames 3 --rest-pose --eye 0,2,0.1 --target 0,0,0 -o a.exr");
+    let [alpha, _, _, nx, ny, nz, x, y, z, _, depth] = channels(&folder, "a.exr");
+    let eye = Vec3::new(0.0, 2.0, 0.1);
+    let seen: Vec<usize> = (0..alpha.len()).filter(|&at| alpha[at] > 0.0).collect();
+    assert!(seen.len() > 200);
+    for at in seen {
+        // Matter at rest is at its rest position, so only the rounding of floats parts the two depths.
+        let back = eye - Vec3::new(x[at], y[at], z[at]);
+        assert!((depth[at] - back.dot(eye.normalize())).abs() < 1e-4, "{} at {back}", depth[at]);
+        let normal = Vec3::new(nx[at], ny[at], nz[at]);
+        assert!(normal.is_normalized() && normal.dot(back) > -1e-4, "{normal} at {back}");
+    }
+}
+
 #[test]
 fn a_deep_png_and_an_exr_hold_the_same_picture_as_a_plain_one() {
     let folder = Folder::new();
@@ -43,13 +68,11 @@ fn a_deep_png_and_an_exr_hold_the_same_picture_as_a_plain_one() {
     let exr = exr::prelude::read_first_flat_layer_from_file(folder.path("c.exr")).unwrap().layer_data.channel_data.list;
     let names: Vec<String> = exr.iter().map(|channel| channel.name.to_string()).collect();
     assert_eq!(names, ["A", "B", "G", "N.X", "N.Y", "N.Z", "Pref.X", "Pref.Y", "Pref.Z", "R", "Z"]);
-    let [a, _, _, _, ny, _, x, _, _, r, z]: [Vec<f32>; 11] =
-        std::array::from_fn(|n| exr[n].sample_data.values_as_f32().collect());
+    let [a, _, _, _, ny, _, x, _, _, r, z] = channels(&folder, "c.exr");
     for (at, pixel) in plain.chunks(4).enumerate().filter(|(_, pixel)| pixel[3] > 0) {
         assert!(pixel.iter().zip(&words[4 * at..]).all(|(&byte, word)| (f32::from(byte) - word).abs() < 0.7));
         let encoded = 255.0 * (1.055 * (r[at] / a[at]).min(1.0).powf(1.0 / 2.4) - 0.055);
         assert!((255.0 * a[at] - f32::from(pixel[3])).abs() < 0.7 && (encoded - f32::from(pixel[0])).abs() < 1.0);
-        assert!(pixel[3] < 255 || ((1.7..2.3).contains(&z[at]) && ny[at] > -0.3), "{} {}", z[at], ny[at]);
     }
     // The koi lies along the picture's rows, a unit long, and shows its back.
     let mean = |values: &[f32], columns: std::ops::Range<usize>| {

@@ -84,7 +84,7 @@ fn labels_are_never_blended() {
 
     let mut options = PoserOptions::default();
     options.preserve_mass = true;
-    assert_refused(Poser::new(&model, &options), &["labels", "--preserve-mass"]);
+    assert_refused(Poser::new(&model, &options), &["labels", "`preserve-mass`"]);
 }
 
 #[test]

@@ -99,8 +99,12 @@ fn the_camera_follows_a_kochanek_bartels_spline_and_turns_evenly() {
 
 #[test]
 fn a_fault_is_named_with_its_line() {
-    let cases: [(&str, &[&str]); 13] = [
+    let cases: [(&str, &[&str]); 17] = [
         ("[[instance]]\n\ntranslte = [1, 2, 3]", &["line 6", "`translte`", "write `translate`"]),
+        ("\nsmoth = true", &["line 5", "`smoth`", "write `smooth`"]),
+        ("window = [40]", &["line 4", "the level and the width"]),
+        ("mesh = 'a.obj'\nmapping = { tile = 2 }", &["line 5", "write `tiles`"]),
+        ("[camera]\neye = [1, 1, 1]\nfov = 3\northo = 3", &["line 4", "not both"]),
         ("cage = 'sold'", &["line 4", "write `solid`"]),
         ("[[instance]]\nscatter = { cont = 3 }", &["line 5", "write `count`"]),
         ("[[instance]]\nmodel = 'koy'", &["line 5", "no model is named \"koy\"", "write \"koi\""]),

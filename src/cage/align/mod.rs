@@ -148,7 +148,8 @@ impl Aligner<'_> {
         outer.union(inner) == outer
     }
 
-    /// Of turns that fit equally well, those that keep the origin, and then the one that programs make, if there is one.
+    /// Of turns that fit equally well, those that keep the origin, and then the one that programs make, if there is
+    /// one.
     fn likeliest(&self, mut tied: Vec<Candidate>) -> Vec<Candidate> {
         let keeps_origin = |fit: &Candidate| fit.offset.length() < SLACK * self.pair.bounds.diagonal();
         if tied.iter().any(keeps_origin) {

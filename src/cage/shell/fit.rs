@@ -14,7 +14,7 @@ use crate::cage::extrude::{Extrusion, Thickness, extrude};
 use crate::cage::nearest::NearestTriangle;
 use crate::mesh::closest_point;
 
-/// A extrusion that leans further than this from a triangle's normal is not lengthened any more for it.
+/// An extrusion that leans further than this from a triangle's normal is not lengthened any more for it.
 const MIN_COSINE: f64 = 0.4;
 /// Room beyond the farthest point, in voxels of the level, for the corners of cells between points.
 pub(in crate::cage) const OUTLINE_MARGIN: f64 = 0.15;

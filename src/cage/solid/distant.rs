@@ -1,4 +1,5 @@
-//! Coarse lattices that stand in for a cage at a distance. Their vertices are posed directly, with no base mesh between.
+//! Coarse lattices that stand in for a cage at a distance. Their vertices are posed directly, with no base mesh
+//! between.
 
 use glam::DVec3;
 use rayon::prelude::*;

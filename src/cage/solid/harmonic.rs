@@ -1,7 +1,7 @@
 //! Harmonic coordinates within the base mesh, solved for on a grid of their own.
 //!
 //! Each *handle* has a function that is 1 at the handle's part of the base mesh, 0 at the others', and as smooth as can
-//! be between. A coarse skin's handles are its vertices. A dense skin is shared out among some of them.
+//! be between. A coarse mesh's handles are its vertices. A dense one is shared out among some of them.
 
 use glam::{DVec3, IVec3, Vec3Swizzles};
 use rayon::prelude::*;
@@ -106,7 +106,8 @@ impl<'a> Harmonic<'a> {
     }
 
     /// The largest coordinates, summing to 1. All are lowered by the largest that is left out, so they never jump.
-    /// What that takes goes to deputies: without it, the middle of a round body would follow its nearest side, and fold.
+    /// What that takes goes to deputies: without it, the middle of a round body would follow its nearest side, and
+    /// fold.
     fn coordinates(&self, point: DVec3) -> Vec<(u32, f64)> {
         let at = (point - self.origin) / self.step;
         let mut all = vec![0.0; self.values.len() * LANES];
@@ -132,7 +133,8 @@ impl<'a> Harmonic<'a> {
     }
 }
 
-/// The handles, each as far along the base mesh from the others as can be; each vertex's handle; and how far that may be.
+/// The handles, each as far along the base mesh from the others as can be; each vertex's handle; and how far that may
+/// be.
 fn handles(surface: &Surface, most: usize) -> (Vec<u32>, Vec<usize>, f64) {
     let rest = &surface.base_mesh.rest;
     let mut handles = Vec::new();

@@ -1,8 +1,8 @@
 //! The solid cage: a lattice over every voxel that is not empty, six tetrahedra to a cell.
 //!
 //! Each vertex is a weighted mean of some base vertices, plus an offset that turns with them. So it is exact at rest
-//! and under rigid motion, whatever its weights. Near the base mesh and outside it, they are those of the nearest point.
-//! Deeper within, they are harmonic coordinates (Joshi et al. 2007).
+//! and under rigid motion, whatever its weights. Near the base mesh and outside it, they are those of the nearest
+//! point. Deeper within, they are harmonic coordinates (Joshi et al. 2007).
 
 mod binding;
 mod blocks;
@@ -41,7 +41,7 @@ pub(crate) struct Lattice {
     pub tangent_frames: TangentFrames,
     /// For each mesh of tetrahedra, how each vertex follows the base mesh.
     pub bindings: Vec<Bindings>,
-    /// For each tetrahedron of the finest mesh of tetrahedra, whether it holds a value, be it visible or not.
+    /// For each tetrahedron of the finest level, whether it holds a value, be it visible or not.
     pub filled: Vec<bool>,
     /// Whether it also holds the parts of a scalar that are all 0.
     pub holds_zeros: bool,

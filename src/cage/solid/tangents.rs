@@ -1,4 +1,5 @@
-//! A frame at each base vertex, which turns and grows with its fan. `kernels/geometry/lattice.cuh` does the same for each frame.
+//! A frame at each base vertex, which turns and grows with its fan. `kernels/geometry/lattice.cuh` does the same for
+//! each frame.
 
 use glam::{DMat3, DVec2, DVec3};
 

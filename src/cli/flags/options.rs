@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::marker::PhantomData;
 
 use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
-use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use shellvox::Result;
 use shellvox::options::{Form, OptionSpec, Options};
 
@@ -66,7 +66,7 @@ fn flag<T: Options>(option: &'static OptionSpec<T>) -> Arg {
         _ => option.set(&mut T::default(), &text).map(|()| text),
     });
     if info.is_bare_switch() {
-        return flag.help(help).num_args(0).default_missing_value("on").value_parser(checked);
+        return flag.help(help).action(ArgAction::Set).num_args(0).default_missing_value("on").value_parser(checked);
     }
     if let Some([min, max]) = info.range {
         help += &format!(" [range: {min} to {max}]");

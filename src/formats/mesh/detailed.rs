@@ -23,7 +23,8 @@ const READERS: Formats<Reader<PaintedMesh>> = &[
 ];
 
 impl Volume {
-    /// Voxelizes any file that [`Mesh::open`](crate::Mesh::open) reads, with its colours, as 8-bit sRGB and an alpha of 0 or 255.
+    /// Voxelizes any file that [`Mesh::open`](crate::Mesh::open) reads, with its colours, as 8-bit sRGB and an alpha of
+    /// 0 or 255.
     ///
     /// The volume has the mesh's coordinates. It keeps the mesh and its textures in memory and makes
     /// voxels whenever they are read, so a high resolution costs no memory. A missing material library

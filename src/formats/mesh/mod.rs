@@ -29,7 +29,8 @@ const MESH_READERS: Formats<Reader<Mesh>> = &[
 const MESH_WRITERS: Formats<Writer<Mesh>> = &[("obj", obj::write)];
 
 impl Mesh {
-    /// Reads an OBJ, PLY or STL file, or the bind pose of a glTF, FBX or Collada file. A face of n corners becomes n − 2 triangles.
+    /// Reads an OBJ, PLY or STL file, or the bind pose of a glTF, FBX or Collada file. A face of n corners becomes n −
+    /// 2 triangles.
     ///
     /// OBJ and PLY vertices keep the file's order. In an STL, corners at one position are one vertex.
     ///

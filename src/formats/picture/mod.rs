@@ -30,7 +30,8 @@ const ANIMATION_WRITERS: Formats<AnimationWriter> =
     &[("apng", png::write_animation), ("png", png::write_animation), ("gif", gif::write), ("mp4", mp4::write)];
 
 impl Picture {
-    /// Writes a `.png` file, as 8-bit sRGB with straight alpha, or an `.exr`, premultiplied and linear, with its layers.
+    /// Writes a `.png` file, as 8-bit sRGB with straight alpha, or an `.exr`, premultiplied and linear, with its
+    /// layers.
     ///
     /// # Errors
     /// The extension is another, or the file could not be written. An older file of that name is then unchanged.
@@ -56,7 +57,8 @@ impl Bitmap {
         choose(BITMAP_WRITERS, path.as_ref(), "write bytes to")?(self, path.as_ref())
     }
 
-    /// Writes an `.apng`, `.png` or `.gif` file that loops, or an `.mp4` through ffmpeg. It takes the bitmaps one at a time.
+    /// Writes an `.apng`, `.png` or `.gif` file that loops, or an `.mp4` through ffmpeg. It takes the bitmaps one at a
+    /// time.
     ///
     /// # Errors
     /// As for [`Picture::save`]; or there is no bitmap, one of them is an error, or they differ in size.

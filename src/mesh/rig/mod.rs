@@ -1,6 +1,7 @@
 //! A mesh that is posed by rules, not by stored frames: morph targets, then waves, then joints.
 //!
-//! This is the f64 form of what `kernels/geometry/rig.cuh` and `kernels/geometry/pose.cuh` do for each frame, and the two must agree.
+//! This is the f64 form of what `kernels/geometry/rig.cuh` and `kernels/geometry/pose.cuh` do for each frame, and the
+//! two must agree.
 
 mod bone;
 mod reach;

@@ -119,7 +119,7 @@ shared! {
     struct Influence {
         vertex: u32,
         weight: f32,
-        /// Along the joint's axes.
+        /// Along the axes of its tangent frame.
         offset: Vec3,
     }
 
@@ -127,7 +127,7 @@ shared! {
     struct Lattice {
         /// Two for each fan corner.
         spokes: Ptr<Spoke>,
-        /// For each base vertex, the three axes of its joint at rest, in voxel space.
+        /// For each base vertex, the three axes of its tangent frame at rest, in voxel space.
         rest_axes: Ptr<Vec3>,
         /// Vertex v has `influences[starts[v]..starts[v + 1]]`.
         starts: Ptr<u32>,

@@ -58,8 +58,8 @@ shared! {
         tet: u32,
         /// The pixel's next fragment, or `NONE`.
         next: u32,
-        /// The place of a scalar's last sample in its look's table.
-        place: f32,
+        /// Where a scalar's last sample lies in its look's table, from 0 to 1.
+        table_coord: f32,
     }
 
     /// The A-buffer: a linked list of fragments for each pixel of the window.
@@ -113,8 +113,8 @@ shared! {
         min_transmittance: f32,
         pipeline: u32,
         goal: u32,
-        /// Whether the surface pass has filled `color` and `depth`.
-        behind_surface: u32,
+        /// Whether the surface's kernel has filled `color` and `depth`.
+        has_surface_kernel: u32,
         is_instanced: u32,
         has_cubic_media: u32,
         /// The level of every medium in the frame, or `NONE` if they may differ.

@@ -86,7 +86,7 @@ shared! {
     struct Points {
         /// One after another. Each is stored about its own centre, so it keeps its precision far from the origin.
         poses: Ptr<Vec3>,
-        /// Point p has `joint_weights[weight_starts[p]..weight_starts[p + 1]]`, and likewise for shifts.
+        /// Point p has `joint_weights[weight_starts[p]..weight_starts[p + 1]]`, and likewise for morph deltas.
         weight_starts: Ptr<u32>,
         joint_weights: Ptr<JointWeight>,
         delta_starts: Ptr<u32>,
@@ -94,7 +94,8 @@ shared! {
         duals: Ptr<f32>,
         /// One for each wave.
         wave_weights: Ptr<f32>,
-        /// Unless these are null, a rig moves the `handles`, and point p is the sum of `taps[tap_starts[p]..tap_starts[p + 1]]`.
+        /// Unless these are null, a rig moves the `handles`, and point p is the sum of
+        /// `taps[tap_starts[p]..tap_starts[p + 1]]`.
         handles: Ptr<Vec3>,
         tap_starts: Ptr<u32>,
         taps: Ptr<Tap>,

@@ -23,7 +23,8 @@ shared! {
     const AGE_CLASSES: u32 = 128;
     /// In a volume that emits, a solid texel's alpha is short of 255 by its emission, in this many steps.
     const EMISSION_STEPS: u32 = 7;
-    /// A scalar's texel has its value in two bytes, as this many steps through its brick's range, and then its coverage.
+    /// A scalar's texel has its value in two bytes, as this many steps through its brick's range, and then its
+    /// coverage.
     const SCALAR_STEPS: u32 = 0xff00;
     /// The byte of a gradient's part that is 0.
     const GRADIENT_ZERO: u32 = 128;
@@ -35,10 +36,10 @@ shared! {
         /// Null if the model has no scalar. There are two more than bins.
         integrals: Ptr<Vec4>,
         first_value: f32,
-        places_a_value: f32,
+        coords_a_value: f32,
         half_bins: f32,
-        /// A gradient counts as steep by its ratio to the way from `clear_place`, or to `relief` if that is less.
-        clear_place: f32,
+        /// A gradient counts as steep by its ratio to the way from `clear_coord`, or to `relief` if that is less.
+        clear_coord: f32,
         relief: f32,
         padding: u32,
     }

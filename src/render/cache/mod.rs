@@ -31,7 +31,8 @@ use super::device::{Device, UPLOAD_BATCH};
 use crate::volume::{BrickKey, MatterKind};
 use crate::{ByteSize, Error, Result, Volume};
 
-/// Of a volume that is not loaded whole, this many of the coarsest bricks are pinned, or a sixteenth of the pool if that is less.
+/// Of a volume that is not loaded whole, this many of the coarsest bricks are pinned, or a sixteenth of the pool if
+/// that is less.
 const MAX_PINNED: usize = 1024;
 const MAX_SHARED: u32 = 64;
 /// A longer queue would fill with bricks that a moving camera no longer wants.
@@ -208,7 +209,7 @@ impl Cache {
     }
 
     /// Sends the bricks that have finished loading to the device, while a pass is running there.
-    pub fn stage_finished(&mut self, device: &mut dyn Device) -> Result<()> {
+    pub fn upload_loaded(&mut self, device: &mut dyn Device) -> Result<()> {
         let loaded = self.loader.take(UPLOAD_BATCH, false);
         if !loaded.is_empty() {
             self.staged = Some(self.stage(device, loaded)?);

@@ -76,9 +76,9 @@ fn upload(arena: &mut Arena, volume: &Volume) -> Result<TransferTable> {
     Ok(TransferTable {
         integrals: arena.with(integrals)?,
         first_value: bins.first as f32,
-        places_a_value: span.recip() as f32,
+        coords_a_value: span.recip() as f32,
         half_bins: (bins.count / 2) as f32,
-        clear_place: ((window.low() - bins.first) / span) as f32,
+        clear_coord: ((window.low() - bins.first) / span) as f32,
         relief: (classifier.relief() / span).max(1e-6) as f32,
         padding: 0,
     })

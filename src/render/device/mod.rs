@@ -102,8 +102,8 @@ pub(super) trait Device: Send {
     fn send(&mut self, uploads: &[&Upload], target: &mut Buffer<Upload>) -> Result<()>;
 
     /// # Safety
-    /// Each address in `frame` that the kernel uses must be of this device's memory, as long as `frame` and `items` say,
-    /// and alive at this call. Freeing it afterwards is safe, as that takes its turn after the kernel.
+    /// Each address in `frame` that the kernel uses must be of this device's memory, as long as `frame` and `items`
+    /// say, and alive at this call. Freeing it afterwards is safe, as that takes its turn after the kernel.
     #[expect(unsafe_code)]
     unsafe fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()>;
 

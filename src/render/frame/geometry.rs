@@ -1,4 +1,5 @@
-//! The buffers that hold the posed cages of one frame. They are shared out in batches, and grow when a frame needs more.
+//! The buffers that hold the posed cages of one frame. They are shared out in batches, and grow when a frame needs
+//! more.
 
 use super::targets::Capacity;
 use crate::Result;

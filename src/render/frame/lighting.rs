@@ -137,7 +137,7 @@ impl Lighting {
         // A map's size follows the pose, and growing for each frame would be slow.
         let buffer = &mut self.buffers[self.drawn.len()];
         let texels = area(view.lens.window).next_power_of_two();
-        buffer.depths.reserve(device, if frame.march.behind_surface != 0 { texels } else { 0 })?;
+        buffer.depths.reserve(device, if frame.march.has_surface_kernel != 0 { texels } else { 0 })?;
         frame.march.depth = buffer.depths.at(0);
         if has_medium {
             let LightView { size, medium_stride: stride, depths, slices, .. } = *light_view;

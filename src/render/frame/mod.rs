@@ -229,7 +229,7 @@ impl Engine {
         self.march(frame)?;
         self.device.mark(PASS_STAGES)?;
         if installs {
-            self.cache.stage_finished(&mut *self.device)?;
+            self.cache.upload_loaded(&mut *self.device)?;
         }
 
         let counters = self.targets.counters()?;
@@ -250,7 +250,7 @@ impl Engine {
     /// A frame with all but its buffers.
     fn describe(&mut self, shot: &Shot) -> Result<(Frame, ViewSpace)> {
         let mut frame = Frame::zeroed();
-        let view = self.scene.place(&*self.device, shot, &mut frame)?;
+        let view = self.scene.set_view(&*self.device, shot, &mut frame)?;
         frame.debug = self.legends.params(shot.settings.view);
         let march = &mut frame.march;
         march.footprint_scale = FOOTPRINT_SLACK / shot.stride as f32;
@@ -258,8 +258,8 @@ impl Engine {
         march.single_table = self.cache.first_table();
         march.min_transmittance = 1.0 - shot.settings.opaque_at;
         march.goal = if shot.settings.shading == Shading::Lit { GOAL_LIT } else { GOAL_UNLIT };
-        // In an empty volume, the surface pass clears the picture.
-        march.behind_surface =
+        // In an empty volume, the surface's kernel clears the picture.
+        march.has_surface_kernel =
             u32::from(self.cache.holds(MatterKind::Surface) || !self.cache.holds(MatterKind::Medium));
         Ok((frame, view))
     }

@@ -49,7 +49,7 @@ impl Engine {
         let march = &frame.march;
         let window = frame.lens.window;
         let is_debug = frame.debug.view != VIEW_MODEL || frame.debug.sightings.0 != 0;
-        if march.behind_surface != 0 {
+        if march.has_surface_kernel != 0 {
             self.launch_pixels(surface_kernel(frame, is_debug), frame, window)?;
         }
         if is_debug {
@@ -94,7 +94,7 @@ impl Engine {
     }
 }
 
-/// The kernels for one instance are also made for the usual lights: two suns, of which only the first casts shadows.
+/// The kernels for one instance are also made for the default lights: two suns, of which only the first casts shadows.
 fn is_general(frame: &Frame) -> bool {
     let Lighting { lights, light_count, .. } = frame.lighting;
     frame.march.is_instanced != 0

@@ -74,7 +74,8 @@ impl Targets {
         Ok(())
     }
 
-    /// As [`Targets::attach_picture`], for a frame that only wants the sightings of its window, which is the picture or one pixel.
+    /// As [`Targets::attach_picture`], for a frame that only wants the sightings of its window, which is the picture or
+    /// one pixel.
     pub fn attach_depths(&mut self, device: &dyn Device, frame: &mut Frame) -> Result<()> {
         let Rect { x, y, .. } = frame.lens.window;
         self.depth.reserve(device, area(frame.lens.window))?;

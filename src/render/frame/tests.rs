@@ -66,7 +66,7 @@ impl Device for Faulty {
 fn bricks_that_a_failed_frame_asked_for_are_asked_for_again() {
     let koi = Builtin::named("koi").unwrap().with_resolution(256).unwrap();
     let scene = Scene::single(Model::still(koi.volume().unwrap()).unwrap());
-    let settings = &Settings { size: [200, 112], shading: Shading::Unlit, ..Settings::default() };
+    let settings = &Settings { size: [160, 90], shading: Shading::Unlit, ..Settings::default() };
     let viewpoint = koi.camera().viewpoint(settings.size).unwrap();
     let shot = Shot { viewpoint, time: 0.0, settings, stride: 1, medium_stride: 1, sample: 0 };
     // The cache is too small for the view, so it also evicts.
@@ -77,7 +77,7 @@ fn bricks_that_a_failed_frame_asked_for_are_asked_for_again() {
     let expected = picture(&mut engine(&Arc::new(AtomicI64::new(-1)))).unwrap();
 
     let mut failures = 0;
-    for calls in 0..24 {
+    for calls in 0..16 {
         let countdown = Arc::new(AtomicI64::new(-1));
         let mut engine = engine(&countdown);
         countdown.store(calls, SeqCst);

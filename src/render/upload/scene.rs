@@ -26,7 +26,7 @@ pub(crate) struct SceneDesc<'a> {
     pub instances: &'a Arc<[Instance]>,
     /// Around them all, at all times.
     pub bounds: Bounds,
-    /// With none, it has the usual ones.
+    /// With none, it has the default ones.
     pub lights: &'a [Light],
     pub up: DVec3,
 }
@@ -137,8 +137,8 @@ impl DeviceScene {
         Ok(self.instances.read(0, self.instances.len())?.iter().map(|instance| instance.model).collect())
     }
 
-    /// Fills in a frame's lens, crowd and pipeline.
-    pub fn place(&mut self, device: &dyn Device, shot: &Shot, frame: &mut Frame) -> Result<ViewSpace> {
+    /// Fills in a frame's lens, scene and pipeline.
+    pub fn set_view(&mut self, device: &dyn Device, shot: &Shot, frame: &mut Frame) -> Result<ViewSpace> {
         let settings = shot.settings;
         let last_clip = self.last_clip(shot.settings);
         let sphere = self.sphere(device, shot)?;

@@ -118,7 +118,8 @@ impl Poser {
         Ok(volume)
     }
 
-    /// Writes a pose of one of the files, tile by tile, in memory that does not grow with it. Only a `.vox` is held whole.
+    /// Writes a pose of one of the files, tile by tile, in memory that does not grow with it. Only a `.vox` is held
+    /// whole.
     ///
     /// # Errors
     /// As for [`Poser::pose`] and [`Grids::save`].

@@ -33,7 +33,8 @@ function list({ name, choices, is_open }, set) {
     const update = (now) => items.forEach((item) => item.setAttribute("aria-pressed", item.value === now.value));
     return [element("div", { className: "list" }, ...items), update];
   }
-  const select = element("select", { name, ariaLabel: name }, ...choices.map(([value, title]) => new Option(title, value)));
+  const options = choices.map(([value, title]) => new Option(title, value));
+  const select = element("select", { name, ariaLabel: name }, ...options);
   select.onchange = () => {
     set(select.value);
     select.blur();

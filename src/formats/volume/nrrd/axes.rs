@@ -8,7 +8,8 @@ use crate::{Error, Result};
 
 /// Kinds that a spatial axis may have.
 const SPATIAL_KINDS: &[&str] = &["domain", "space", "???", "none"];
-/// Further kinds that the channel axis may have, beside those of vectors. The others are tensors and other colour spaces.
+/// Further kinds that the channel axis may have, beside those of vectors. The others are tensors and other colour
+/// spaces.
 const CHANNEL_KINDS: &[&str] = &["rgba-color", "rgb-color", "4-color", "3-color", "4-vector", "list", "scalar", "stub"];
 /// The kinds of vectors. The first of each variance is the one that is written.
 pub(super) const VECTOR_KINDS: &[(&str, Variance)] = &[
