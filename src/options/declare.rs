@@ -39,6 +39,7 @@ macro_rules! options {
         }
 
         impl $name {
+            #[allow(dead_code, reason = "a struct may have no range")]
             pub(crate) fn check_ranges(&self) -> $crate::Result<()> {
                 $($($crate::options::check_range(stringify!($field), &self.$field, [$min, $max].map(f64::from))?;)?)*
                 Ok(())
@@ -57,7 +58,10 @@ macro_rules! options {
                             range: None$(.or(Some([$min, $max].map(f64::from))))?,
                             get: |options| &options.$field,
                             get_mut: |options| &mut options.$field,
-                            check: $name::check_ranges,
+                            check: |_value| {
+                                $($crate::options::check_range(stringify!($field), _value, [$min, $max].map(f64::from))?;)?
+                                Ok(())
+                            },
                         };
                         $(all.extend($options.into_iter().map(|option| _field.adopt(option)));)?
                     )*
@@ -185,7 +189,7 @@ pub(crate) struct Field<T, F> {
     pub range: Option<[f64; 2]>,
     pub get: fn(&T) -> &F,
     pub get_mut: fn(&mut T) -> &mut F,
-    pub check: fn(&T) -> Result<()>,
+    pub check: fn(&F) -> Result<()>,
 }
 
 impl<T: Default + 'static, F: Clone + 'static> Field<T, F> {
@@ -204,8 +208,9 @@ impl<T: Default + 'static, F: Clone + 'static> Field<T, F> {
             info,
             get: Arc::new(move |options| get(field(options))),
             set: Arc::new(move |options, text| {
-                let old = field(options).clone();
-                set(field_mut(options), text).and_then(|()| check(options)).inspect_err(|_| *field_mut(options) = old)
+                let mut value = field(options).clone();
+                set(&mut value, text)?;
+                check(&value).map(|()| *field_mut(options) = value)
             }),
         }
     }

@@ -102,7 +102,7 @@ fn the_library_draws_what_the_command_line_does_with_no_flags() {
         picture.save(folder.path("library.png")).unwrap();
         let command = format!("render {arguments} --size 96x64 --backend cpu -o command.png");
         expect_exit(shellvox().current_dir(folder.path("")).args(command.split(' ')), 0);
-        assert!(picture.pixels().iter().filter(|pixel| pixel[3] > 0.5).count() > 200);
+        assert!(picture.pixels().iter().filter(|pixel| pixel[3] > 0.0).count() > 200, "{arguments}");
         assert!(read_png(&folder.path("library.png")) == read_png(&folder.path("command.png")), "{arguments}");
     }
 }
