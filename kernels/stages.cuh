@@ -29,7 +29,7 @@ PER_ITEM(resolve, resolve)
 PER_ITEM(present, present)
 
 // A few threads for each item: f(frame, item, lane, lanes).
-PER_GROUP(fit_tangents, fit_tangents)
+PER_GROUP(fit_gradient, fit_gradient)
 PER_GROUP(deform_lattice, deform_lattice)
 
 // A team of threads for each item: f(frame, item, items, lane, lanes).

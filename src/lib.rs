@@ -51,7 +51,7 @@ pub use render::{
 };
 pub use resample::Interpolation;
 pub use scene::{
-    Alignment, Binding, Camera, CameraOptions, Lens, Model, ModelFiles, Poser, PoserOptions, Renderer, Scene,
+    Alignment, Binding, Camera, CameraOptions, Lens, Model, ModelFiles, Part, Poser, PoserOptions, Renderer, Scene,
 };
 pub use volume::voxelize::Voxelization;
 pub use volume::{

@@ -46,6 +46,18 @@ struct Extrusion {
     f32 fan_length;
 };
 
+// Whether most of a piece's probes are inside out. src/cage/mirror.rs takes the same vote.
+FN bool is_mirrored(const Shell &shell, const Vec3 *posed, u32 first_probe) {
+    if (first_probe == NONE) return false;
+    u32 inverted = 0;
+    NOT_UNROLLED for (u32 n = 0; 2 * inverted < MIRROR_PROBES && 2 * (n - inverted) < MIRROR_PROBES; ++n) {
+        const TetCorners probe = load_aligned(&shell.probes[first_probe + n]);
+        const auto edge = [&](u32 end) { return posed[probe.vertices[end]] - posed[probe.vertices[0]]; };
+        inverted += dot(cross(edge(1), edge(2)), edge(3)) < 0.0f;
+    }
+    return 2 * inverted > MIRROR_PROBES;
+}
+
 // A group of `lanes` threads shares out the vertex's fan.
 FN Extrusion extrusion_of(const Shell &shell, const Vec3 *posed, u32 vertex, u32 lane, u32 lanes) {
     const Vec3 centre = posed[vertex];
@@ -69,7 +81,8 @@ FN Extrusion extrusion_of(const Shell &shell, const Vec3 *posed, u32 vertex, u32
         if (corner.borders & BORDER_PREVIOUS) along_border = along_border - normalize(b);
     }
     normal = normalize(group_sum(normal, lanes));
-    return {normal, normalize(cross(group_sum(along_border, lanes), normal)), fan_length};
+    const f32 sign = is_mirrored(shell, posed, shell.offsets[vertex].first_probe) ? -1.0f : 1.0f;
+    return {normal * sign, normalize(cross(group_sum(along_border, lanes), normal)), fan_length};
 }
 
 FN void extrude(const Frame &frame, u32 item) {

@@ -40,6 +40,8 @@ template <Variant variant = GENERAL> FN VolumeParams volume_of(const Frame &fram
 
 FN u32 instance_of(const TetTraits &traits) { return traits.tag >> TAG_INSTANCE_SHIFT; }
 
+FN u32 mask_of(const TetTraits &traits) { return (traits.tag & ((1u << TAG_INSTANCE_SHIFT) - 1)) >> TAG_MASK_SHIFT; }
+
 FN u32 instance_of(const Frame &frame, u32 tet) {
     return frame.march.is_instanced ? instance_of(frame.geometry.tets[tet].traits) : 0;
 }

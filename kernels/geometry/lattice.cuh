@@ -1,36 +1,39 @@
-// Stage `extrude` for a solid cage: a frame at each base vertex, and then the lattice's vertices from those.
-// src/cage/solid/ does the same in f64, and the two must agree.
+// Stage `extrude` for a solid cage: the deformation gradient at each base vertex, and then the lattice's vertices from
+// those. src/cage/solid/ does the same in f64, and the two must agree.
 #pragma once
 
 #include "geometry/extrude.cuh"
 
-FN void fit_tangents(const Frame &frame, u32 item, u32 lane, u32 lanes) {
+// The inverse of a map that takes the axes to these, up to scale.
+FN VertexFrame inverse_of(const Vec3 *axes) {
+    const Vec3 rows[3] = {cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1])};
+    const f32 size = dot(rows[0], rows[0]) + dot(rows[1], rows[1]) + dot(rows[2], rows[2]);
+    const f32 scale = (dot(rows[0], axes[0]) < 0.0f ? -1.0f : 1.0f) * rsqrt(size + 1.0e-30f);
+    return {{{rows[0] * scale, 0.0f}, {rows[1] * scale, 0.0f}, {rows[2] * scale, 0.0f}}};
+}
+
+FN void fit_gradient(const Frame &frame, u32 item, u32 lane, u32 lanes) {
     const Member member = member_of(frame, item, BATCH_VERTICES);
     if (!member.visible) return;
     const Level &level = *member.visible->level;
     if (level.kind != CAGE_SOLID || member.index >= level.points.count) return;
-    const Shell shell = level.shell;
+    const Lattice lattice = level.lattice;
     const Vec3 *posed = frame.geometry.points + member.first;
     const u32 vertex = member.index;
-    const Extrusion extrusion = extrusion_of(shell, posed, vertex, lane, lanes);
-    Vec3 pull = {};
-    for (u32 n = shell.fan_starts[vertex] + lane; n < shell.fan_starts[vertex + 1]; n += lanes) {
-        const u32 ends[2] = {shell.fans[n].next, shell.fans[n].previous};
-        for (u32 side = 0; side < 2; ++side) {
-            const Vec3 edge = posed[ends[side]] - posed[vertex];
-            const Spoke spoke = level.lattice.spokes[2 * n + side];
-            pull = pull + edge * spoke.along + cross(edge, extrusion.normal) * spoke.across;
-        }
-    }
-    const Vec3 second = normalize(cross(extrusion.normal, group_sum(pull, lanes)));
+    Vec3 axes[3] = {};
+    const auto add_term = [&](Vec3 vector, Vec3 slope) {
+        axes[0] = axes[0] + vector * slope.x;
+        axes[1] = axes[1] + vector * slope.y;
+        axes[2] = axes[2] + vector * slope.z;
+    };
+    for (u32 n = lattice.slope_starts[vertex] + lane; n < lattice.slope_starts[vertex + 1]; n += lanes)
+        add_term(posed[lattice.slopes[n].vertex] - posed[vertex], lattice.slopes[n].slope);
+    UNROLLED for (Vec3 &axis : axes) axis = group_sum(axis, lanes);
+    const Extrusion extrusion = extrusion_of(level.shell, posed, vertex, lane, lanes);
+    add_term(extrusion.normal * extrusion.fan_length, lattice.normal_slopes[vertex]);
     if (lane > 0) return;
-    const Vec3 axes[3] = {cross(second, extrusion.normal), second, extrusion.normal};
-    const Vec3 *rest = level.lattice.rest_axes + 3 * vertex;
-    TangentFrame &out = frame.geometry.tangent_frames[member.first + vertex];
-    for (u32 i = 0; i < 3; ++i) out.axes[i] = {axes[i] * extrusion.fan_length, 0.0f};
-    out.frame.voxel_from_view[0] = {axes[0] * rest[0].x + axes[1] * rest[1].x + axes[2] * rest[2].x, 0.0f};
-    out.frame.voxel_from_view[1] = {axes[0] * rest[0].y + axes[1] * rest[1].y + axes[2] * rest[2].y, 0.0f};
-    out.frame.voxel_from_view[2] = {axes[0] * rest[0].z + axes[1] * rest[1].z + axes[2] * rest[2].z, 0.0f};
+    frame.geometry.deformations[member.first + vertex] = {{{axes[0], 0.0f}, {axes[1], 0.0f}, {axes[2], 0.0f}},
+                                                          inverse_of(axes)};
 }
 
 FN void deform_lattice(const Frame &frame, u32 item, u32 lane, u32 lanes) {
@@ -47,11 +50,11 @@ FN void deform_lattice(const Frame &frame, u32 item, u32 lane, u32 lanes) {
     VertexFrame blend = {};
     for (u32 n = lattice.starts[vertex] + lane; n < lattice.starts[vertex + 1]; n += lanes) {
         const Influence influence = lattice.influences[n];
-        const TangentFrame tangents = load_aligned(&frame.geometry.tangent_frames[member.first + influence.vertex]);
+        const LocalDeformation local = load_aligned(&frame.geometry.deformations[member.first + influence.vertex]);
         offset = offset + (posed[influence.vertex] - base) * influence.weight +
-                 transform_transposed(tangents.axes, influence.offset);
+                 transform_transposed(local.axes, influence.offset);
         for (u32 i = 0; i < 3; ++i)
-            blend.voxel_from_view[i] = blend.voxel_from_view[i] + tangents.frame.voxel_from_view[i] * influence.weight;
+            blend.voxel_from_view[i] = blend.voxel_from_view[i] + local.frame.voxel_from_view[i] * influence.weight;
     }
     offset = group_sum(offset, lanes);
     UNROLLED for (Vec4 &row : blend.voxel_from_view) row.xyz = group_sum(row.xyz, lanes);

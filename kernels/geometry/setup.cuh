@@ -11,7 +11,7 @@ constexpr f32 PLANE_ROUNDING = 4.0e-7f;
 
 // Whether a tetrahedron holds anything that shows.
 FN bool is_kept(const Level &cage, const TransferTable &table, u32 index) {
-    return index < cage.tet_count && (cage.masks[index] & cage.bit) &&
+    return index < cage.tet_count && (cage.occupancy[index] & cage.bit) &&
            (!cage.ranges || shows_any(table, cage.ranges[index / CELL_TETS]));
 }
 
@@ -124,7 +124,9 @@ FN void setup(const Frame &frame, u32 item) {
         tet.corners.vertices[i] = first_vertex + links.vertices[i];
         rest[i] = cage.corners ? cage.corners[4 * member.index + i] : cage.rest[links.vertices[i]];
     }
-    tet.traits.tag = member.instance << TAG_INSTANCE_SHIFT | (posed.orientation < 0 ? TAG_NEGATIVE : 0);
+    const u32 mask = cage.owners ? cage.owners[member.index].mask : 0;
+    tet.traits.tag =
+        member.instance << TAG_INSTANCE_SHIFT | mask << TAG_MASK_SHIFT | (posed.orientation < 0 ? TAG_NEGATIVE : 0);
     // At a seam of the UVs, a vertex has no one frame.
     if (cage.kind != CAGE_PLAIN && !cage.corners) tet.traits.tag |= TAG_SMOOTH;
     set_map(tet, posed.corners, rest, volume);

@@ -10,6 +10,7 @@ struct Segment : VoxelRay {
     // The voxels in a unit of view space; 0 in a flat tetrahedron, which holds nothing.
     f32 compression;
     u32 instance;
+    // With the octrees of its tetrahedron's mask.
     VolumeParams volume;
 };
 
@@ -19,7 +20,9 @@ template <Variant variant> FN Segment segment_in(const Frame &frame, const Ray &
     const VoxelRay voxel_ray = to_voxels(frame.lens, ray, tet);
     const f32 voxel_length = frame.lens.step * rsqrt(dot(voxel_ray.velocity, voxel_ray.velocity) + 1.0e-30f);
     const u32 instance = variant == GENERAL ? instance_of(traits) : 0;
-    return {voxel_ray, voxel_length, traits.compression, instance, volume_of<variant>(frame, instance)};
+    VolumeParams volume = volume_of<variant>(frame, instance);
+    volume.tree += 2 * mask_of(traits);
+    return {voxel_ray, voxel_length, traits.compression, instance, volume};
 }
 
 // Multiplies a pixel's width to give its *footprint*, in voxels. The map scales volumes by `compression` and the ray by

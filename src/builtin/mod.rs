@@ -107,12 +107,12 @@ impl Builtin {
         }
     }
 
-    /// The voxels with their mesh.
+    /// The voxels with their mesh. No part of it ever leaves another, so none is kept apart.
     ///
     /// # Errors
     /// None at present.
     pub fn model(&self) -> Result<Model> {
-        let binding = Binding { cage: self.cage(), alignment: Alignment::Fixed(DAffine3::IDENTITY) };
+        let binding = Binding { cage: self.cage(), alignment: Alignment::Fixed(DAffine3::IDENTITY), parts: false };
         Model::bound(self.volume()?, self.animation()?, &binding)
     }
 

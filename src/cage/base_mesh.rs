@@ -1,8 +1,13 @@
 //! The welded and repaired mesh from which the shell is extruded.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 
-use super::repair::{Triangle, edge, repair, triangles_by_edge};
+use super::bvh::Bvh;
+use super::mirror::MirrorProbes;
+use super::pieces::Pieces;
+use super::repair::{Triangle, edge, repair, solids, triangles_by_edge};
 use crate::{Animation, Bounds, Error, Result};
 
 /// A triangle lower than this share of the mesh's diagonal counts less towards a normal. In f32, its own
@@ -26,6 +31,10 @@ pub(crate) struct BaseMesh {
     pub sources: Vec<u32>,
     pub rest: Vec<DVec3>,
     pub triangles: Vec<Triangle>,
+    /// The triangles from this one on are of parts that are hidden. They share no vertex with the others.
+    pub first_hidden: usize,
+    pub pieces: Arc<Pieces>,
+    pub mirror_probes: MirrorProbes,
     /// For each vertex, the triangles that decide its normal.
     pub fans: Vec<Vec<Corner>>,
     /// For each vertex, the height of a sliver as a multiple of its fan length.
@@ -36,21 +45,42 @@ pub(crate) struct BaseMesh {
 impl BaseMesh {
     pub fn new(animation: &Animation) -> Result<Self> {
         let (mesh, welded) = (animation.rest(), animation.welded());
-        let triangles = mesh.triangles().iter().map(|triangle| triangle.map(|vertex| welded[vertex as usize]));
-        let mut triangles = repair(mesh.positions(), triangles.collect());
+        let repaired = |are_hidden: bool| {
+            let is_wanted =
+                |corners: &&Triangle| animation.hidden().contains(&animation.part_of(**corners)) == are_hidden;
+            let wanted = mesh.triangles().iter().filter(is_wanted);
+            repair(mesh.positions(), wanted.map(|corners| corners.map(|vertex| welded[vertex as usize])).collect())
+        };
+        let halves = [false, true].map(repaired);
+        let mut triangles = halves.concat();
         if triangles.is_empty() {
             return Err(Error::input("every face of the mesh has collapsed", "give its faces three distinct corners"));
         }
-        let mut sources: Vec<u32> = triangles.concat();
-        sources.sort_unstable();
-        sources.dedup();
-        for vertex in triangles.as_flattened_mut() {
-            *vertex = sources.partition_point(|source| source < vertex) as u32;
+        // Solids that are welded at a hinge get their own copies of its vertices.
+        let bodies =
+            halves.iter().enumerate().flat_map(|(half, all)| solids(all).into_iter().map(move |at| (half, at)));
+        let corners: Vec<_> =
+            triangles.iter().zip(bodies).flat_map(|(ends, body)| ends.map(|end| (end, body))).collect();
+        let mut vertices = corners.clone();
+        vertices.sort_unstable();
+        vertices.dedup();
+        for (vertex, corner) in triangles.as_flattened_mut().iter_mut().zip(&corners) {
+            *vertex = vertices.partition_point(|other| other < corner) as u32;
         }
+        let sources: Vec<u32> = vertices.into_iter().map(|(source, _)| source).collect();
         let rest: Vec<DVec3> = sources.iter().map(|&source| mesh.positions()[source as usize]).collect();
-        let bounds = Bounds::around(rest.iter().copied());
-        let mut base_mesh =
-            Self { fans: fans(&rest, &triangles), slivers: Vec::new(), sources, rest, triangles, bounds };
+        let pieces = Pieces::new(&rest, &triangles);
+        let mut base_mesh = Self {
+            first_hidden: halves[0].len(),
+            mirror_probes: MirrorProbes::new(&rest, &triangles, &pieces),
+            pieces: Arc::new(pieces),
+            fans: fans(&rest, &triangles),
+            slivers: Vec::new(),
+            bounds: Bounds::around(rest.iter().copied()),
+            sources,
+            rest,
+            triangles,
+        };
         let sliver = SLIVER * base_mesh.bounds().diagonal();
         base_mesh.slivers = (0..base_mesh.rest.len())
             .map(|vertex| ratio(sliver, base_mesh.fan_length(&base_mesh.rest, vertex)))
@@ -91,6 +121,10 @@ impl BaseMesh {
             triangle.iter().for_each(|&vertex| users[vertex as usize].push(index));
         }
         users
+    }
+
+    pub(super) fn bvh(&self) -> Bvh {
+        Bvh::of((0..self.triangles.len()).map(|triangle| self.corners(triangle)))
     }
 
     /// The rest positions of a triangle's corners.

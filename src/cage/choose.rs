@@ -1,20 +1,19 @@
 //! Chooses between a shell and a solid cage.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use rayon::prelude::*;
 
 use super::base_mesh::BaseMesh;
 use super::inside::Inside;
-use super::nearest::NearestTriangle;
-use super::survey::{Survey, sample, survey};
-use super::{Cage, shell, solid};
+use super::survey::{Survey, finest_level, sample, survey};
+use super::{Cage, Parts, shell, solid};
 use crate::options::choices;
 use crate::{Animation, Bounds, Layout, Result, Volume};
 
-/// A shell will not do if more than this share of what can be seen lies far from the mesh,
+/// A shell will not do if more than this share of what can be seen lies far from the mesh.
 const MAX_FAR: f64 = 0.02;
-/// or if it misses more than this share.
-const MAX_MISSED: f64 = 0.001;
 
 /// What holds the voxels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,38 +30,54 @@ pub enum CageKind {
 
 choices!(CageKind { Auto = "auto", Shell = "shell", Solid = "solid" });
 
+/// What is asked of a cage.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Recipe {
+    pub kind: CageKind,
+    /// Whether each voxel is kept with its own part.
+    pub parts: bool,
+}
+
 impl Cage {
     /// With [`CageKind::Auto`], it also returns the reason for its choice.
-    pub fn new(volume: &Volume, animation: &Animation, kind: CageKind) -> Result<(Self, Option<String>)> {
+    pub fn new(volume: &Volume, animation: &Animation, recipe: Recipe) -> Result<(Self, Option<String>)> {
         let base_mesh = BaseMesh::new(animation)?;
-        let layout = volume.layout();
-        let surveys = survey(volume)?;
-        if kind == CageKind::Shell {
-            return Ok((shell::fit(base_mesh, layout, &surveys), None));
+        let bits = solid::cell_bits(volume)?;
+        let parts = Arc::new(Parts::new(volume, animation, &base_mesh, recipe.parts.then_some(bits))?);
+        let (layout, finest) = (volume.layout(), finest_level(volume)?);
+        let masked_surveys =
+            || parts.volumes(volume).iter().map(|masked| survey(masked, finest)).collect::<Result<Vec<_>>>();
+        if recipe.kind == CageKind::Shell {
+            return Ok((shell::fit(base_mesh, parts.clone(), layout, &masked_surveys()?), None));
         }
-        let far = FarShares::new(&base_mesh, layout, &surveys[0]);
-        let percent = |share: f64| format!("{:.1}%", 100.0 * share);
-        let (base_mesh, reason) = match kind {
-            CageKind::Auto if far.any > MAX_FAR => {
-                (base_mesh, Some(format!("{} of the matter that can be seen lies far from the mesh", percent(far.any))))
-            }
-            CageKind::Auto => match shell::fit(base_mesh, layout, &surveys) {
-                shell if shell.fit.missed > MAX_MISSED => {
-                    let reason = format!("a shell would miss {} of the voxels' outline", percent(shell.fit.missed));
-                    (shell.base_mesh, Some(reason))
+        let whole = survey(volume, finest)?;
+        let far = FarShares::new(&base_mesh, layout, &whole[0]);
+        let (base_mesh, reason) = match recipe.kind {
+            CageKind::Auto if far.any > MAX_FAR => (
+                base_mesh,
+                Some(format!("{:.1}% of the matter that can be seen lies far from the mesh", 100.0 * far.any)),
+            ),
+            CageKind::Auto => {
+                let surveys = if parts.is_plain() { vec![whole] } else { masked_surveys()? };
+                let shell = shell::fit(base_mesh, parts.clone(), layout, &surveys);
+                match shell.objection(volume)? {
+                    Some(reason) => (shell.base_mesh, Some(reason)),
+                    None => return Ok((shell, Some("it covers all that can be seen".to_owned()))),
                 }
-                shell => return Ok((shell, Some("it covers all that can be seen".to_owned()))),
-            },
+            }
             _ => (base_mesh, None),
         };
-        let mut cage = solid::build(base_mesh, volume, animation, &[])?;
+        let mut cage = solid::build(base_mesh, parts, volume, bits, &[])?;
         cage.fit.astray = far.outside;
         Ok((cage, reason))
     }
 
     /// A solid cage that also holds some boxes of the volume's indices, which may lie beyond it.
-    pub fn solid_with(volume: &Volume, animation: &Animation, boxes: &[Bounds]) -> Result<Self> {
-        solid::build(BaseMesh::new(animation)?, volume, animation, boxes)
+    pub fn solid_with(volume: &Volume, animation: &Animation, recipe: Recipe, boxes: &[Bounds]) -> Result<Self> {
+        let base_mesh = BaseMesh::new(animation)?;
+        let bits = solid::cell_bits(volume)?.max(solid::cell_bits_of(boxes));
+        let parts = Parts::new(volume, animation, &base_mesh, recipe.parts.then_some(bits))?;
+        solid::build(base_mesh, Arc::new(parts), volume, bits, boxes)
     }
 }
 
@@ -76,7 +91,7 @@ struct FarShares {
 
 impl FarShares {
     fn new(base_mesh: &BaseMesh, layout: &Layout, survey: &Survey) -> Self {
-        let (nearest, inside) = (NearestTriangle::new(base_mesh), Inside::new(base_mesh));
+        let (nearest, inside) = (base_mesh.bvh(), Inside::new(base_mesh));
         let limit = base_mesh.astray_beyond(layout.longest_edge_at(survey.level));
         let share = |points: &[DVec3], test: &(dyn Fn(DVec3) -> bool + Sync)| {
             let points = sample(points, layout.world_from_index_at(survey.level));

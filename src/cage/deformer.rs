@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Cage, CageKind, Tiling};
+use super::{Cage, Recipe, Tiling};
 use crate::{Animation, Result};
 
 /// An animated mesh with the cage that was fitted to it.
@@ -11,7 +11,7 @@ pub(crate) struct Deformer {
     pub animation: Arc<Animation>,
     pub cage: Arc<Cage>,
     /// What was asked for.
-    pub kind: CageKind,
+    pub recipe: Recipe,
     /// If the volume is mapped by UVs.
     pub tiling: Option<Tiling>,
 }

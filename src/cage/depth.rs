@@ -3,17 +3,17 @@
 use glam::DVec3;
 
 use super::Cage;
+use super::bvh::Bvh;
 use super::inside::Inside;
-use super::nearest::NearestTriangle;
 
 pub(crate) struct Depth {
-    nearest: NearestTriangle,
+    nearest: Bvh,
     inside: Inside,
 }
 
 impl Depth {
     pub fn new(cage: &Cage) -> Self {
-        Self { nearest: NearestTriangle::new(&cage.base_mesh), inside: Inside::new(&cage.base_mesh) }
+        Self { nearest: cage.base_mesh.bvh(), inside: Inside::new(&cage.base_mesh) }
     }
 
     /// It is positive within the mesh.

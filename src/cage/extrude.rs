@@ -41,10 +41,12 @@ impl Extrusion {
 
 /// The extrusions of a base mesh in some pose.
 pub(super) fn extrusions(base_mesh: &BaseMesh, positions: &[DVec3]) -> Vec<Extrusion> {
-    (0..positions.len()).map(|vertex| extrusion(base_mesh, positions, vertex)).collect()
+    let signs = base_mesh.mirror_probes.signs(positions).into_iter().enumerate();
+    signs.map(|(vertex, sign)| extrusion(base_mesh, positions, vertex, sign)).collect()
 }
 
-fn extrusion(base_mesh: &BaseMesh, positions: &[DVec3], vertex: usize) -> Extrusion {
+/// `sign` is −1 if the pose mirrors the vertex.
+fn extrusion(base_mesh: &BaseMesh, positions: &[DVec3], vertex: usize, sign: f64) -> Extrusion {
     let position = positions[vertex];
     let fan_length = base_mesh.fan_length(positions, vertex);
     let (mut normal, mut along_border) = (DVec3::ZERO, DVec3::ZERO);
@@ -59,7 +61,7 @@ fn extrusion(base_mesh: &BaseMesh, positions: &[DVec3], vertex: usize) -> Extrus
         along_border -= b.normalize_or_zero() * f64::from(corner.borders[1]);
     }
     let normal = normal.normalize_or_zero();
-    Extrusion { position, normal, outward: along_border.cross(normal).normalize_or_zero(), fan_length }
+    Extrusion { position, normal: normal * sign, outward: along_border.cross(normal).normalize_or_zero(), fan_length }
 }
 
 /// The cage's vertices: 2v is the inner end of extrusion v, and 2v + 1 its outer end.

@@ -23,7 +23,12 @@ pub(super) struct Inside {
 impl Inside {
     /// Every part counts as solid, however it is wound.
     pub fn new(base_mesh: &BaseMesh) -> Self {
-        let hull = Hull::new(&base_mesh.rest, &base_mesh.triangles);
+        Self::of(base_mesh, &base_mesh.triangles)
+    }
+
+    /// The same for some of its triangles.
+    pub fn of(base_mesh: &BaseMesh, triangles: &[[u32; 3]]) -> Self {
+        let hull = Hull::new(&base_mesh.rest, triangles);
         let item = |(index, triangle): (usize, &[u32; 3])| {
             let sign = f64::from(hull.uses[index].sign()) * hull.volumes[hull.parts[index] as usize].signum();
             let corners = triangle.map(|vertex| base_mesh.rest[vertex as usize]);

@@ -3,8 +3,8 @@
 use glam::{DAffine3, DVec2, DVec3, UVec3};
 
 use super::base_mesh::{BaseMesh, ratio};
+use super::bvh::Bvh;
 use super::extrude::{Thickness, extrude, extrusions};
-use super::nearest::NearestTriangle;
 use super::shell::ripple;
 use super::{Cage, Fit, Level, Shape, TetMesh};
 use crate::mesh::{UvMesh, area, barycentric};
@@ -101,7 +101,7 @@ impl Tiling {
         tets.iter_mut().for_each(|tet| tet.sort_unstable());
 
         // Repairs may have split or turned a triangle, so each looks for the one that it came from.
-        let originals = NearestTriangle::of((0..mesh.uvs.len()).map(|triangle| mesh.corners(triangle)));
+        let originals = Bvh::of((0..mesh.uvs.len()).map(|triangle| mesh.corners(triangle)));
         let corners = tets.iter().enumerate().map(|(index, tet)| {
             let original = originals.nearest(base_mesh.corners(index / 3).iter().sum::<DVec3>() / 3.0) as usize;
             tet.map(|end| {
@@ -113,6 +113,14 @@ impl Tiling {
         let shape = Shape::Mapped { thickness, corners: corners.collect() };
         let level = Level { tet_mesh: 0, rest: rest.into(), occupied: vec![true; tets.len()], ranges: None };
         let fit = Fit { typical_reach: self.thickness, ..Fit::default() };
-        Ok(Cage { base_mesh, tet_meshes: vec![TetMesh::new(tets)], levels: vec![level], first_level: 0, fit, shape })
+        Ok(Cage {
+            base_mesh,
+            parts: None,
+            tet_meshes: vec![TetMesh::new(tets, Vec::new())],
+            levels: vec![level],
+            first_level: 0,
+            fit,
+            shape,
+        })
     }
 }

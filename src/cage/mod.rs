@@ -6,15 +6,20 @@
 mod adjacency;
 mod align;
 mod base_mesh;
+mod bvh;
 mod check;
 mod choose;
 mod coarse;
+mod coverage;
 mod deformer;
 mod depth;
 mod extrude;
 mod inside;
+mod locator;
 mod mapped;
-mod nearest;
+mod mirror;
+mod parts;
+mod pieces;
 mod repair;
 mod shell;
 mod solid;
@@ -28,14 +33,17 @@ pub(crate) use adjacency::Face;
 pub(crate) use align::{align, align_option, rows_text};
 use base_mesh::BaseMesh;
 pub use check::Check;
-pub(crate) use check::{HELD_TWICE, MISSED, coverage_volume};
 pub use choose::CageKind;
+pub(crate) use choose::Recipe;
+pub(crate) use coverage::{HELD_TWICE, MISSED, coverage_volume};
 pub(crate) use deformer::Deformer;
 pub(crate) use depth::Depth;
 pub(crate) use extrude::Thickness;
 use extrude::{extrude, extrusions};
 pub(crate) use mapped::Tiling;
 pub use mapped::UvMapping;
+pub(crate) use mirror::PROBES;
+pub(crate) use parts::Parts;
 pub(crate) use solid::{Bindings, CUBE_TETS, Distant, Lattice};
 pub(crate) use survey::matter_bounds;
 
@@ -44,6 +52,8 @@ use crate::{ValueRange, Volume};
 #[derive(Debug)]
 pub(crate) struct Cage {
     pub base_mesh: BaseMesh,
+    /// `None` if the volume is mapped by UVs.
+    pub parts: Option<Arc<Parts>>,
     /// A shell has one. A lattice has coarser ones for the mip levels whose voxels outgrow its cells.
     pub tet_meshes: Vec<TetMesh>,
     /// One for each mip level from `first_level` on. The first serves the finer levels too.
@@ -75,11 +85,28 @@ pub(crate) struct TetMesh {
     /// Each one's vertices rise. In a shell, vertex 2v is the inner end of base vertex v, and 2v + 1 the outer.
     pub tets: Vec<[u32; 4]>,
     pub neighbours: Vec<[Option<Face>; 4]>,
+    /// One for each, unless all have the default.
+    pub owners: Vec<TetOwner>,
+}
+
+/// The part of the mesh that a tetrahedron goes with.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct TetOwner {
+    pub piece: u32,
+    /// It reads the volume through this.
+    pub mask: u32,
 }
 
 impl TetMesh {
-    fn new(tets: Vec<[u32; 4]>) -> Self {
-        Self { neighbours: adjacency::neighbours(&tets), tets }
+    fn new(tets: Vec<[u32; 4]>, mut owners: Vec<TetOwner>) -> Self {
+        if owners.iter().all(|&owner| owner == TetOwner::default()) {
+            owners = Vec::new();
+        }
+        Self { neighbours: adjacency::neighbours(&tets), tets, owners }
+    }
+
+    pub fn mask(&self, tet: usize) -> u32 {
+        self.owners.get(tet).map_or(0, |owner| owner.mask)
     }
 }
 
@@ -125,6 +152,10 @@ pub struct PosedCage {
     pub posed: Vec<DVec3>,
     /// The number and the four vertices of each tetrahedron that holds matter.
     pub tetrahedra: Vec<(u32, [u32; 4])>,
+    /// The volume through each mask that keeps parts apart. With no two in conflict, it is just the volume.
+    pub volumes: Vec<Volume>,
+    /// By its number, which of those a tetrahedron reads.
+    pub masks: Vec<u32>,
 }
 
 impl Cage {
@@ -138,6 +169,21 @@ impl Cage {
         let Some(lattice) = self.lattice().filter(|_| self.levels[0].ranges.is_some()) else { return false };
         restyled.classifier().scalar_channel().is_some()
             && (lattice.holds_zeros || !restyled.classifier().shows_any(ValueRange::default()))
+    }
+
+    /// The volume through each mask.
+    pub fn volumes(&self, volume: &Volume) -> Vec<Volume> {
+        self.parts.as_ref().map_or_else(|| vec![volume.clone()], |parts| parts.volumes(volume))
+    }
+
+    /// The volume less the parts that are hidden.
+    pub fn visible(&self, volume: &Volume) -> Volume {
+        self.parts.as_ref().map_or_else(|| volume.clone(), |parts| parts.visible(volume))
+    }
+
+    /// Its parts, unless one mask shows everything.
+    pub fn masked_parts(&self) -> Option<&Arc<Parts>> {
+        self.parts.as_ref().filter(|parts| !parts.is_plain())
     }
 
     pub fn lattice(&self) -> Option<&Lattice> {
@@ -161,7 +207,7 @@ impl Cage {
             Shape::Shell { thickness } => extrude(&extrusions(&self.base_mesh, &positions), &thickness[level]),
             Shape::Mapped { thickness, .. } => extrude(&extrusions(&self.base_mesh, &positions), thickness),
             Shape::Solid(lattice) => lattice.bindings[self.levels[level].tet_mesh]
-                .apply(&lattice.tangent_frames.posed(&self.base_mesh, &positions)),
+                .apply(&lattice.gradients.posed(&self.base_mesh, &positions)),
         }
     }
 
@@ -170,6 +216,8 @@ impl Cage {
         let level = &self.levels[index];
         let tets = (0..).zip(self.tet_meshes[level.tet_mesh].tets.iter().copied());
         PosedCage {
+            volumes: self.volumes(volume),
+            masks: (0..level.occupied.len()).map(|tet| self.tet_meshes[level.tet_mesh].mask(tet)).collect(),
             rest: level.rest.to_vec(),
             posed: self.vertices(pose, index),
             tetrahedra: tets.zip(level.shown(volume)).filter_map(|(tet, is_shown)| is_shown.then_some(tet)).collect(),

@@ -5,6 +5,7 @@ use rstar::{AABB, RTree, primitives::GeomWithData};
 use rustc_hash::FxHashMap;
 
 use crate::Bounds;
+use crate::mesh::set_numbers;
 
 /// A vertex this close to an edge, as a share of the mesh's diagonal, lies on it.
 const JUNCTION_TOLERANCE: f64 = 1e-5;
@@ -41,6 +42,25 @@ pub(super) fn repair(positions: &[DVec3], triangles: Vec<Triangle>) -> Vec<Trian
         triangle.rotate_left(lowest);
     }
     triangles
+}
+
+/// For each triangle, a number for the solid that it bounds; `None` if it is on a sheet.
+///
+/// A solid is joined by edges that have two triangles, and has no border of its own.
+pub(super) fn solids(triangles: &[Triangle]) -> Vec<Option<u32>> {
+    let by_edge = triangles_by_edge(triangles);
+    let mut sets = disjoint::DisjointSet::with_len(triangles.len());
+    for users in by_edge.values().filter(|users| users.len() == 2) {
+        sets.join(users[0] as usize, users[1] as usize);
+    }
+    let numbers = set_numbers(&sets);
+    let mut is_open = vec![false; triangles.len()];
+    for users in by_edge.values().filter(|users| users.len() != 2) {
+        let mut met: Vec<u32> = users.iter().map(|&user| numbers[user as usize]).collect();
+        met.sort_unstable();
+        met.chunk_by(|a, b| a == b).for_each(|same| is_open[same[0] as usize] |= same.len() % 2 == 1);
+    }
+    numbers.into_iter().map(|number| (!is_open[number as usize]).then_some(number)).collect()
 }
 
 fn distinct(mut triangles: Vec<Triangle>) -> Vec<Triangle> {

@@ -27,11 +27,23 @@ pub(super) struct Survey {
     pub boxes: Vec<Bounds>,
 }
 
-/// Surveys every level that is small enough, the finest first. There is at least one.
-pub(super) fn survey(volume: &Volume) -> Result<Vec<Survey>> {
+/// The finest level that is small enough to be surveyed.
+pub(super) fn finest_level(volume: &Volume) -> Result<u32> {
+    let mut keys = vec![BrickKey::root(volume.layout())];
+    for level in (0..volume.layout().coarsest_level()).rev() {
+        keys = children_where(&keys, |key| Cells { volume, key }.may_hold(&MatterKind::BOTH))?;
+        if keys.len() > BRICK_BUDGET {
+            return Ok(level + 1);
+        }
+    }
+    Ok(0)
+}
+
+/// Surveys every level from `finest` on.
+pub(super) fn survey(volume: &Volume, finest: u32) -> Result<Vec<Survey>> {
     let mut keys = vec![BrickKey::root(volume.layout())];
     let mut surveys = Vec::new();
-    for level in (0..=volume.layout().coarsest_level()).rev() {
+    for level in (finest..=volume.layout().coarsest_level()).rev() {
         let bricks: Vec<Survey> =
             keys.par_iter().map(|&key| survey_brick(Cells { volume, key })).collect::<Result<_>>()?;
         surveys.push(bricks.into_iter().fold(Survey { level, ..Survey::default() }, |mut all, brick| {
@@ -42,11 +54,8 @@ pub(super) fn survey(volume: &Volume) -> Result<Vec<Survey>> {
             all.boxes.extend(brick.boxes);
             all
         }));
-        if level > 0 {
+        if level > finest {
             keys = children_where(&keys, |key| Cells { volume, key }.may_hold(&MatterKind::BOTH))?;
-        }
-        if keys.len() > BRICK_BUDGET {
-            break;
         }
     }
     surveys.reverse();
@@ -60,7 +69,7 @@ pub(super) fn sample(points: &[DVec3], world_from_index: DAffine3) -> Vec<DVec3>
 
 /// The world box around a volume's matter, right to a voxel of some coarse level.
 pub(crate) fn matter_bounds(volume: &Volume) -> Result<Bounds> {
-    let Survey { level, boxes, .. } = survey(volume)?.swap_remove(0);
+    let Survey { level, boxes, .. } = survey(volume, finest_level(volume)?)?.swap_remove(0);
     let world_from_index = volume.layout().world_from_index_at(level);
     Ok(boxes.iter().map(|cells| cells.transformed(&world_from_index)).fold(Bounds::EMPTY, Bounds::union))
 }

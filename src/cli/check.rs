@@ -12,7 +12,7 @@ use super::flags::input::Input;
 use super::flags::options::Flags;
 
 /// Below these shares, a fault is hard to see.
-const FEW_TWICE: f64 = 0.15;
+const FEW_WRONG: f64 = 0.001;
 const FEW_FLIPPED: f64 = 0.05;
 
 #[derive(Args)]
@@ -46,6 +46,8 @@ impl Check {
             "covered": found.covered,
             "covered_visible": found.covered_visible,
             "covered_twice": found.covered_twice,
+            "wrong_part": found.wrong_part,
+            "masks": found.masks,
             "flipped": found.flipped,
             "worst_frame": found.worst_frame,
             "sampled": found.is_sampled,
@@ -61,8 +63,8 @@ fn percent(share: f64) -> String {
 }
 
 /// Each finding, and its remedy if it needs one.
-fn in_words(found: &Findings) -> [Option<String>; 8] {
-    let &Findings { covered, covered_visible, covered_twice, flipped, worst_frame, .. } = found;
+fn in_words(found: &Findings) -> [Option<String>; 11] {
+    let &Findings { covered, covered_visible, covered_twice, wrong_part, flipped, worst_frame, .. } = found;
     let remedy = |text: &str| format!("    {text}");
     let is_shell = found.cage == CageKind::Shell;
     let coverage = match (covered < 1.0, covered_visible < 1.0) {
@@ -82,14 +84,20 @@ fn in_words(found: &Findings) -> [Option<String>; 8] {
     [
         Some(coverage),
         (covered_visible < 1.0)
-            .then(|| remedy("Use --cage solid, or bring the mesh nearer. --view coverage shows them in red.")),
+            .then(|| remedy("--view coverage shows them in red. A mesh that lies nearer would miss fewer.")),
         Some(if covered_twice > 0.0 {
             format!("It holds {} of the voxels twice.", percent(covered_twice))
         } else {
             "It holds no voxel twice.".to_owned()
         }),
-        (covered_twice > FEW_TWICE)
-            .then(|| remedy("They may show in two places. Use --cage solid. --view coverage shows them in yellow.")),
+        found.objection.as_ref().map(|reason| remedy(&format!("Use --cage solid, as {reason}."))),
+        Some(match wrong_part {
+            0.0 => "Every voxel follows its own part.".to_owned(),
+            _ => format!("{} of the voxels follow the wrong part.", percent(wrong_part)),
+        }),
+        (wrong_part > FEW_WRONG)
+            .then(|| remedy("Give limbs that touch a face each, and leave --parts on. --view parts shows the owners.")),
+        (found.masks > 1).then(|| format!("It keeps parts that touch apart with {} masks.", found.masks)),
         Some(flips),
         (flipped > FEW_FLIPPED).then(|| {
             remedy("Soften the weights at the joints, or give them more triangles. --view flipped shows where.")

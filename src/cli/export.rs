@@ -88,7 +88,7 @@ impl Export {
             let progress = Progress::new("exporting");
             let files = self.files(file)?;
             let report = |share| progress.set_share(share);
-            if files.appearance.is_none() && is_plain_file(&files) {
+            if files.appearance.is_none() && is_plain_file(&files) && !self.hides_in(file) {
                 Volume::convert_with(&files.volume, &files.options, &path, report)?;
             } else {
                 self.open(file)?.save(&path, report)?;
@@ -142,9 +142,16 @@ impl Export {
         Ok(files)
     }
 
+    /// `--hide` and `--only` are for the first volume.
+    fn hides_in(&self, file: usize) -> bool {
+        file == 0 && (self.model.has("hide") || self.model.has("only"))
+    }
+
     fn open(&self, file: usize) -> Result<Grids> {
         let files = self.files(file)?;
-        if !is_plain_file(&files) {
+        if self.hides_in(file) {
+            return Model::load(&files)?.grids(&self.output);
+        } else if !is_plain_file(&files) {
             return files.open_volume().map(|volume| Grids::single(volume, &files.volume));
         }
         let grids = Grids::open(&files.volume, &files.options, &self.output)?;

@@ -82,6 +82,9 @@ fn volume_facts(volume: &Volume) -> Result<Value> {
     if let Some(window) = volume.appearance().window {
         facts["window"] = json!([window.level, window.width]);
     }
+    if let parts @ [_, ..] = &volume.parts()?[..] {
+        facts["parts"] = parts.iter().map(|part| json!({"name": part.name, "label": part.label})).collect();
+    }
     if let Some((bricks, bytes)) = census.bricks.zip(census.brick_bytes) {
         facts["bricks"] = bricks.into();
         facts["brick_bytes"] = bytes.into();
@@ -107,6 +110,7 @@ fn mesh_facts(animation: &Animation, time: Option<f64>) -> Result<Value> {
         "triangles": animation.rest().triangles().len(),
         "frames": {"count": frames.len(), "first": first, "last": last},
         "clips": clips,
+        "parts": animation.parts().iter().map(|name| json!({"name": name})).collect::<Value>(),
         "bounds": {"min": bounds.min.to_array(), "max": bounds.max.to_array()},
     }))
 }

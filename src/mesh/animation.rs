@@ -44,6 +44,8 @@ pub struct Animation {
     pub(super) rigged: Option<Rigged>,
     /// The frames, if they do not share the vertices and faces of `rest`. `source` is then not for them.
     pub(super) meshes: Option<Arc<dyn MeshSource>>,
+    /// The rig's parts whose voxels are left out.
+    pub(super) hidden: Vec<u32>,
 }
 
 impl Animation {
@@ -59,6 +61,7 @@ impl Animation {
             rest,
             meshes: None,
             rigged: None,
+            hidden: Vec::new(),
         }
     }
 

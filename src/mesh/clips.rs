@@ -13,6 +13,10 @@ use crate::{Bounds, Error, Result};
 const SAMPLES: usize = 7;
 /// and is framed by at most this many.
 const FRAMED: usize = 96;
+/// A rig is simplified for this many poses, of which meshopt takes no more,
+const SHAPING_POSES: usize = 10;
+/// and by no more than this share of its size, so that no thin part is lost.
+const MAX_ERROR: f32 = 0.01;
 const MAX_FRAMES: f64 = 1e7;
 const MAX_WAVES: usize = 16;
 
@@ -79,7 +83,25 @@ impl Animation {
         self.rigged.as_ref().map_or(&[], |rigged| &rigged.rig.clips)
     }
 
-    /// Which of them plays: at first, the first that moves.
+    /// The names of a rig's meshes, each once. A sequence of frames has none.
+    pub fn parts(&self) -> &[String] {
+        self.rigged.as_ref().map_or(&[], |rigged| &rigged.rig.parts)
+    }
+
+    /// A triangle's position in [`Animation::parts`], or 0. A corner that is welded may name an earlier part.
+    pub(crate) fn part_of(&self, corners: [u32; 3]) -> u32 {
+        self.rigged.iter().flat_map(|rigged| corners.map(|vertex| rigged.point(vertex).part)).max().unwrap_or(0)
+    }
+
+    pub(crate) fn hidden(&self) -> &[u32] {
+        &self.hidden
+    }
+
+    pub(crate) fn with_hidden(self, hidden: Vec<u32>) -> Self {
+        Self { hidden, ..self }
+    }
+
+    /// Which clip plays: at first, the first that moves.
     pub fn clip(&self) -> Option<usize> {
         self.rigged.as_ref()?.clip
     }
@@ -139,12 +161,22 @@ impl Animation {
         }
         let positions: Vec<[f32; 3]> = self.rest.positions.iter().map(|&at| (at - centre).as_vec3().into()).collect();
         let corners: Vec<u32> = self.rest.triangles.as_flattened().iter().map(|&at| self.welded[at as usize]).collect();
-        // The last number bounds the error, as a share of the mesh's size, so that no thin part is lost.
-        let kept = meshopt::simplify_decoder(
+        // Where the vertices go counts as much as where they are, so that a straight limb keeps its elbow.
+        let mut poses = self.typical_poses(SHAPING_POSES)?;
+        poses = poses.iter().step_by(poses.len().div_ceil(SHAPING_POSES)).cloned().collect();
+        let posed = |vertex: usize| poses.iter().flat_map(move |pose| (pose[vertex] - centre).as_vec3().to_array());
+        let attributes: Vec<f32> = (0..positions.len()).flat_map(posed).collect();
+        let Bounds { min, max } = self.rest.bounds();
+        let weights = vec![((max - min).max_element() * (poses.len() as f64).sqrt()).recip() as f32; 3 * poses.len()];
+        let kept = meshopt::simplify_with_attributes_and_locks_decoder(
             &corners,
             &positions,
+            &attributes,
+            &weights,
+            size_of_val(&weights[..]),
+            &vec![false; positions.len()],
             3 * triangles,
-            0.01,
+            MAX_ERROR,
             meshopt::SimplifyOptions::Sparse,
             None,
         );

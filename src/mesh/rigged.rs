@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::rig::Rig;
+use super::rig::{Point, Rig};
 use super::stencil::Stencil;
 
 /// A rig, and the clip that plays, if it has any.
@@ -33,6 +33,13 @@ impl Rigged {
     /// The weights of the rig's points in one of the mesh's vertices.
     pub fn taps(&self, vertex: u32) -> Vec<(u32, f64)> {
         self.stencil.as_ref().map_or(vec![(vertex, 1.0)], |stencil| stencil.0[vertex as usize].clone())
+    }
+
+    /// The rig's point that has the most say in a vertex.
+    pub fn point(&self, vertex: u32) -> &Point {
+        let heaviest =
+            |stencil: &Stencil| stencil.0[vertex as usize].iter().copied().max_by(|a, b| a.1.total_cmp(&b.1));
+        &self.rig.points[self.stencil.as_deref().and_then(heaviest).map_or(vertex, |tap| tap.0) as usize]
     }
 
     /// Evenly spread moments of a clip, from its start to its end.

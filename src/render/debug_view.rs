@@ -40,6 +40,8 @@ pub enum View {
     Flipped,
     /// The volume at rest in grey, with the voxels that the cage misses and those that it holds twice.
     Coverage,
+    /// Matter coloured by its owner: the piece of the mesh that it follows, and the mask that keeps it from others.
+    Parts,
 }
 
 impl View {
@@ -53,6 +55,7 @@ impl View {
         Self::Detail,
         Self::Flipped,
         Self::Coverage,
+        Self::Parts,
     ];
 
     /// The word that the option `view` takes.
@@ -66,6 +69,7 @@ impl View {
             Self::Detail => "lod",
             Self::Flipped => "flipped",
             Self::Coverage => "coverage",
+            Self::Parts => "parts",
         }
     }
 
@@ -78,7 +82,7 @@ impl View {
     pub fn legend(self) -> Vec<(&'static str, [u8; 3])> {
         let ramp = |labels: [&'static str; RAMP.len()]| labels.into_iter().zip(RAMP).collect();
         match self {
-            Self::Model | Self::Tetrahedra | Self::TextureCoordinates => Vec::new(),
+            Self::Model | Self::Tetrahedra | Self::TextureCoordinates | Self::Parts => Vec::new(),
             Self::Cage => vec![("edges", [0x7d, 0xe3, 0xff])],
             Self::Depth => ramp(["1", "2", "3–4", "5–8", "9–16", "17–32", "33–64", "more"]),
             Self::Detail => ramp(["0", "1", "2", "3", "4", "5", "6", "more"]),
@@ -97,6 +101,7 @@ impl View {
             Self::Depth => abi::VIEW_DEPTH,
             Self::Detail => abi::VIEW_DETAIL,
             Self::Flipped => abi::VIEW_FLIPPED,
+            Self::Parts => abi::VIEW_PARTS,
         }
     }
 }

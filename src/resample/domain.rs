@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
 use super::Source;
-use crate::cage::{CUBE_TETS, Cage, Depth};
+use crate::cage::{CUBE_TETS, Cage, Depth, Parts};
 use crate::{Bounds, Layout, Result, Volume};
 
 /// Neighbours in the list lie together, so they are searched in cells of this many.
@@ -19,6 +19,16 @@ pub(crate) struct Domain {
     pub voxel: f64,
     /// `None` without a mesh.
     cage: Option<Caged>,
+    /// `None` if each tetrahedron carries all that lies in it.
+    pub masks: Option<Masks>,
+}
+
+pub(crate) struct Masks {
+    pub parts: Arc<Parts>,
+    /// For each cell, its mask, unless that shows all of it.
+    cells: Vec<Option<u32>>,
+    /// To the volume that the parts were found in.
+    index_from_mesh: DAffine3,
 }
 
 struct Caged {
@@ -33,17 +43,19 @@ impl Domain {
     pub fn still(sources: &[Source], voxel: f64) -> Self {
         let boxes = sources.iter().map(|source| source.bounds().transformed(&source.index_from_mesh.inverse()));
         let points = boxes.fold(Bounds::EMPTY, Bounds::union).corners().into();
-        Self { points, tets: CUBE_TETS.into(), voxel, cage: None }
+        Self { points, tets: CUBE_TETS.into(), voxel, cage: None, masks: None }
     }
 
     /// The cells of a solid cage that hold a value.
-    pub fn caged(cage: Arc<Cage>, voxel: f64) -> Self {
-        let filled = cage.lattice().into_iter().flat_map(|lattice| &lattice.filled);
-        let tets = cage.tet_meshes[0].tets.iter().zip(filled).filter_map(|(&tet, &is_filled)| is_filled.then_some(tet));
+    pub fn caged(cage: Arc<Cage>, layout: &Layout) -> Self {
+        let filled = cage.lattice().into_iter().flat_map(|lattice| lattice.filled.iter().enumerate());
+        let kept: Vec<usize> = filled.filter_map(|(tet, &is_filled)| is_filled.then_some(tet)).collect();
+        let tets = kept.iter().map(|&tet| cage.tet_meshes[0].tets[tet]).collect();
+        let masks = cage.masked_parts().map(|parts| Masks::new(&cage, parts.clone(), &kept, layout));
         let points = cage.levels[0].rest.clone();
         let depth = Depth::new(&cage);
         let depths = points.par_iter().map(|&point| depth.at(point)).collect();
-        Self { points, tets: tets.collect(), voxel, cage: Some(Caged { cage, depth, depths }) }
+        Self { points, tets, voxel: layout.voxel_edge(), cage: Some(Caged { cage, depth, depths }), masks }
     }
 
     /// Boxes that the cage of `main` may not hold though the sources need them, in its indices.
@@ -92,5 +104,30 @@ impl Domain {
         let blend = |of: &dyn Fn(usize) -> f64| corners.iter().zip(weights).map(|(&at, weight)| of(at) * weight).sum();
         let (estimate, error): (f64, f64) = (blend(&|at| depths[at]), blend(&|at| self.points[at].distance(point)));
         if estimate.abs() > 2.0 * error { estimate } else { depth.at(point) }
+    }
+}
+
+impl Masks {
+    /// `tets` are the numbers of the domain's in the cage.
+    fn new(cage: &Cage, parts: Arc<Parts>, tets: &[usize], layout: &Layout) -> Self {
+        let index_from_mesh = layout.world_from_index().inverse();
+        let mask = |cell: &[usize]| {
+            let corners = cell.iter().flat_map(|&tet| cage.tet_meshes[0].tets[tet]);
+            let Bounds { min, max } =
+                Bounds::around(corners.map(|at| cage.levels[0].rest[at as usize])).transformed(&index_from_mesh);
+            Some(cage.tet_meshes[0].mask(cell[0]))
+                .filter(|&mask| !parts.shows_all(mask, min.floor().as_ivec3(), max.ceil().as_ivec3()))
+        };
+        Self { cells: tets.par_chunks(CELL_TETS).map(mask).collect(), parts, index_from_mesh }
+    }
+
+    /// The mask of a tetrahedron that may hold voxels of other parts.
+    pub fn of(&self, tet: usize) -> Option<u32> {
+        self.cells[tet / CELL_TETS]
+    }
+
+    /// Whether a mask shows the voxel that is nearest to a point at rest.
+    pub fn shows(&self, mask: u32, point: DVec3) -> bool {
+        self.parts.shows_voxel(mask, (self.index_from_mesh.transform_point3(point) + 0.5).floor().as_ivec3())
     }
 }

@@ -20,6 +20,8 @@ const SAME: f64 = 0.02;
 pub(crate) struct Resampler {
     pub domain: Arc<Domain>,
     pub sources: Vec<Source>,
+    /// The first source through each mask, if its parts were voxelized apart.
+    apart: Vec<Source>,
     /// For each source.
     matter: Vec<CellMatter>,
 }
@@ -39,9 +41,9 @@ impl Target {
 }
 
 impl Resampler {
-    pub fn new(domain: Domain, sources: Vec<Source>) -> Result<Self> {
+    pub fn new(domain: Domain, sources: Vec<Source>, apart: Vec<Source>) -> Result<Self> {
         let matter = sources.iter().map(|source| CellMatter::new(&domain, source)).collect::<Result<_>>()?;
-        Ok(Self { domain: Arc::new(domain), sources, matter })
+        Ok(Self { domain: Arc::new(domain), sources, apart, matter })
     }
 
     /// What a source covers when the domain's points are at `posed`.
@@ -84,6 +86,16 @@ impl Resampler {
             may_round.then(|| half(exact::layout(&layout, content.stored_parts().len()), Conversion::import_exact));
         let volume = half(layout, Conversion::import)?.with_exact(exact.transpose()?);
         Ok(volume.with_number_source(Arc::new(move |region| pose.numbers(region))))
+    }
+
+    /// Whether a voxel of the target is of a piece's own part. `apart` reads the sources of that name.
+    fn is_carried(&self, apart: &mut [Reader], piece: &Piece, voxel: DVec3) -> Result<bool> {
+        let Some((masks, mask)) = self.domain.masks.as_ref().zip(piece.mask) else { return Ok(true) };
+        let rest = piece.rest_from_target.transform_point3(voxel);
+        match apart.get_mut(mask as usize) {
+            Some(reader) => Ok(matter_at(std::slice::from_mut(reader), rest)? > 0),
+            None => Ok(masks.shows(mask, rest)),
+        }
     }
 
     /// Whether a piece takes a voxel from the one that holds it. Matter wins over none, in whichever source, and then
@@ -135,8 +147,11 @@ impl Pose {
         let source = &self.resampler.sources[self.source];
         let first = self.first + region.min.as_ivec3();
         let mut readers: Vec<Reader> = self.resampler.sources.iter().map(Reader::new).collect();
-        let claims =
-            self.warp.claims(first, region.size, |new, old, at| self.resampler.wins(&mut readers, [new, old], at))?;
+        let mut apart: Vec<Reader> = self.resampler.apart.iter().map(Reader::new).collect();
+        let claims = self.warp.claims(first, region.size, |new, old, at| {
+            Ok(self.resampler.is_carried(&mut apart, new, at)?
+                && old.map_or(Ok(true), |old| self.resampler.wins(&mut readers, [new, old], at))?)
+        })?;
         let samplers: Vec<Sampler> =
             claims.pieces.iter().map(|piece| Sampler::new(source, piece, self.world_from_target)).collect();
 
@@ -150,7 +165,10 @@ impl Pose {
                 if run[0] != NONE {
                     let at = self.first + start.as_ivec3() + IVec3::X * x as i32;
                     let voxels = &mut row[x * width..][..run.len() * width];
-                    samplers[run[0] as usize].sample_row(&mut readers[self.source], at, voxels)?;
+                    let mask = claims.pieces[run[0] as usize].mask.filter(|_| self.source == 0);
+                    let reader =
+                        mask.and_then(|mask| apart.get_mut(mask as usize)).unwrap_or(&mut readers[self.source]);
+                    samplers[run[0] as usize].sample_row(reader, at, voxels)?;
                 }
                 x += run.len();
             }

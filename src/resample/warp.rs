@@ -26,6 +26,8 @@ pub fn from_unit([a, b, c, d]: [DVec3; 4]) -> DAffine3 {
 /// A posed tetrahedron.
 pub struct Piece {
     pub tet: usize,
+    /// Its mask, if it may hold voxels of other parts.
+    pub mask: Option<u32>,
     /// A voxel near it.
     pub anchor: IVec3,
     pub rest_from_target: DAffine3,
@@ -74,13 +76,15 @@ impl Warp {
         self.cells.locate_in_envelope_intersecting(voxels).map(|cell| cell.data)
     }
 
-    /// Gives each voxel of a box to a piece. `wins` says whether a piece takes a voxel from the one that holds it.
+    /// Gives each voxel of a box to a piece. `wins` says whether a piece takes a voxel, from the one that holds it if
+    /// there is one. It is not asked about a free voxel unless the piece has a mask.
+    ///
     /// Pieces come in the domain's order, so a voxel's owner does not depend on the box.
     pub fn claims(
         &self,
         first: IVec3,
         size: UVec3,
-        mut wins: impl FnMut(&Piece, &Piece, DVec3) -> Result<bool>,
+        mut wins: impl FnMut(&Piece, Option<&Piece>, DVec3) -> Result<bool>,
     ) -> Result<Claims> {
         let region = Region::new(0, UVec3::ZERO, size);
         let last = first + size.as_ivec3() - 1;
@@ -102,7 +106,9 @@ impl Warp {
                     let row = &mut owners[region.offset(start)..][span.start as usize..span.end as usize];
                     for (x, owner) in span.zip(row) {
                         let voxel = || (first + start.with_x(start.x + x).as_ivec3()).as_dvec3();
-                        if *owner == NONE || wins(&piece, &pieces[*owner as usize], voxel())? {
+                        if (*owner == NONE && piece.mask.is_none())
+                            || wins(&piece, pieces.get(*owner as usize), voxel())?
+                        {
                             *owner = pieces.len() as u32;
                             is_used = true;
                         }
@@ -129,6 +135,7 @@ impl Warp {
         let rest = self.domain.tets[tet].map(|vertex| self.domain.points[vertex as usize]);
         let piece = Piece {
             tet,
+            mask: self.domain.masks.as_ref().and_then(|masks| masks.of(tet)),
             anchor: corners[0].as_ivec3(),
             rest_from_target: from_unit(rest) * unit_from_target,
             unit_from_target,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat4, DVec3};
 
 use super::Model;
-use crate::cage::{Cage, Deformer, Tiling, align, align_option, rows_text};
+use crate::cage::{Cage, Deformer, Recipe, Tiling, align, align_option, rows_text};
 use crate::formats::open_mapped;
 use crate::options::{Form, Value, numbers, refused};
 use crate::{Animation, CageKind, Result, UvMapping, Volume};
@@ -60,13 +60,21 @@ impl Value for Alignment {
 }
 
 /// Choices for [`Model::bound`]. Start from the default and change fields.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Binding {
     /// What holds the voxels.
     pub cage: CageKind,
     /// How they come to the mesh.
     pub alignment: Alignment,
+    /// Whether each voxel is kept with its own part of the mesh. By default it is.
+    pub parts: bool,
+}
+
+impl Default for Binding {
+    fn default() -> Self {
+        Self { cage: CageKind::Auto, alignment: Alignment::Auto, parts: true }
+    }
 }
 
 impl Model {
@@ -79,7 +87,7 @@ impl Model {
         Self::bound(
             volume,
             animation,
-            &Binding { cage: CageKind::Shell, alignment: Alignment::Fixed(DAffine3::IDENTITY) },
+            &Binding { cage: CageKind::Shell, alignment: Alignment::Fixed(DAffine3::IDENTITY), parts: true },
         )
     }
 
@@ -94,15 +102,15 @@ impl Model {
         };
         let unmoved = (mesh_from_volume != DAffine3::IDENTITY).then(|| volume.clone());
         let volume = if unmoved.is_some() { volume.moved(mesh_from_volume)? } else { volume };
-        let (cage, reason) = Cage::new(&volume, &animation, binding.cage)?;
+        let recipe = Recipe { kind: binding.cage, parts: binding.parts };
+        let (cage, reason) = Cage::new(&volume, &animation, recipe)?;
         if let Some(reason) = reason {
             log::info!("using a {}: {reason}", if cage.lattice().is_some() { "solid cage" } else { "shell" });
         }
         warn_of_faults(&cage, &volume);
         let bounds = animation.bounds().padded(DVec3::splat(cage.fit.typical_reach));
-        let deformer =
-            Deformer { animation: Arc::new(animation), cage: Arc::new(cage), kind: binding.cage, tiling: None };
-        Ok(Self { volume, deformer: Some(deformer), bounds, mesh_from_volume, unmoved, file: None })
+        let deformer = Deformer { animation: Arc::new(animation), cage: Arc::new(cage), recipe, tiling: None };
+        Ok(Self { mesh_from_volume, unmoved, ..Self::in_place(volume, Some(deformer), bounds) })
     }
 
     /// Tiles a small volume over a mesh by its UVs, with the volume's up along the normals.
@@ -120,17 +128,10 @@ impl Model {
         let deformer = Deformer {
             animation: Arc::new(animation),
             cage: Arc::new(cage),
-            kind: CageKind::Shell,
+            recipe: Recipe { kind: CageKind::Shell, parts: false },
             tiling: Some(tiling),
         };
-        Ok(Self {
-            volume,
-            deformer: Some(deformer),
-            bounds,
-            mesh_from_volume: DAffine3::IDENTITY,
-            unmoved: None,
-            file: None,
-        })
+        Ok(Self::in_place(volume, Some(deformer), bounds))
     }
 }
 

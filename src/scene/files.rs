@@ -7,8 +7,8 @@ use glam::DAffine3;
 use crate::formats::is_rig;
 use crate::options::{OptionSpec, option, options};
 use crate::{
-    Alignment, Animation, Appearance, Binding, Builtin, CageKind, Error, Mesh, Model, OpenOptions, Result, Skinning,
-    UvMapping, Volume, Voxelization, Wave,
+    Alignment, Animation, Appearance, Binding, Builtin, CageKind, Error, Mesh, Model, OpenOptions, Part, Result,
+    Skinning, UvMapping, Volume, Voxelization, Wave,
 };
 
 /// A rig that animates its own voxels is simplified to this many triangles.
@@ -49,6 +49,14 @@ options! {
         ///
         /// A built-in mesh has a default of its own.
         cage: Option<CageKind> = None => option("cage").group("Cage").by_default("auto");
+        /// Keep each voxel with its own piece or limb of the mesh. Without this, matter that touches is stretched.
+        ///
+        /// It is off for a built-in mesh.
+        parts: Option<bool> = None => option("parts").group("Cage").by_default("on");
+        /// Leave out these meshes of a rig, or these labels, by name or number.
+        hide: Option<String> = None => option("hide").value_name("A,B");
+        /// Leave out all but these.
+        only: Option<String> = None => option("only").value_name("A,B");
         /// How the volume comes to the mesh, perhaps by the three rows of a matrix as 12 numbers.
         ///
         /// By default, a volume that was made with its mesh stays where it is.
@@ -98,6 +106,25 @@ impl ModelFiles {
         let Some(mut appearance) = self.appearance.clone() else { return Ok(volume) };
         appearance.style = appearance.style.or_else(|| volume.appearance().style.clone());
         volume.with_appearance(&appearance).map_err(|error| error.in_file(&self.volume))
+    }
+
+    /// A model less the parts that `hide` and `only` leave out.
+    ///
+    /// # Errors
+    /// See [`Model::find_parts`] and [`Model::with_hidden`].
+    pub fn hiding(&self, model: Model) -> Result<Model> {
+        if self.hide.is_none() && self.only.is_none() {
+            return Ok(model);
+        }
+        let find = |names: &Option<String>| names.as_deref().map(|names| model.find_parts(names)).transpose();
+        let found = find(&self.hide).and_then(|hidden| Ok((hidden.unwrap_or_default(), find(&self.only)?)));
+        let (mut hidden, only) = found.map_err(|error| error.in_file(&self.volume))?;
+        for shown in only.iter() {
+            // To name some labels says nothing of a rig's meshes, nor the other way round.
+            let is_meant = |part: &Part| shown.iter().any(|other| other.label.is_some() == part.label.is_some());
+            hidden.extend(model.parts()?.into_iter().filter(|part| is_meant(part) && !shown.contains(part)));
+        }
+        model.with_hidden(&hidden).map_err(|error| error.in_file(&self.volume))
     }
 
     fn open_animation(&self, volume: &Volume) -> Result<Option<Animation>> {
@@ -158,7 +185,7 @@ impl Model {
     /// # Errors
     /// A file cannot be read, or the choices do not suit the files.
     pub fn load(files: &ModelFiles) -> Result<Self> {
-        Ok(Self { file: Some((files.volume.clone(), files.options.clone())), ..Self::of_files(files)? })
+        files.hiding(Self { file: Some((files.volume.clone(), files.options.clone())), ..Self::of_files(files)? })
     }
 
     fn of_files(files: &ModelFiles) -> Result<Self> {
@@ -186,10 +213,18 @@ impl Model {
             return Self::still(volume);
         };
         let builtin = builtin_name(files.mesh.as_ref().unwrap_or(&files.volume)).map(Builtin::named).transpose()?;
-        let in_place = (builtin.is_some() || files.mesh.is_none()).then_some(Alignment::Fixed(DAffine3::IDENTITY));
+        let volume = match files.mesh.as_deref().filter(|mesh| is_rig(mesh)) {
+            Some(rig) => volume.with_surface_of(rig, animation.rest())?,
+            None => volume,
+        };
+        let is_of_mesh =
+            volume.rig_surface().is_some_and(|surface| surface.mesh.positions() == animation.rest().positions());
+        let in_place =
+            (builtin.is_some() || files.mesh.is_none() || is_of_mesh).then_some(Alignment::Fixed(DAffine3::IDENTITY));
         let binding = Binding {
             cage: files.cage.or(builtin.map(|builtin| builtin.cage())).unwrap_or_default(),
             alignment: files.alignment.or(in_place).unwrap_or_default(),
+            parts: files.parts.unwrap_or(builtin.is_none()),
         };
         Self::bound(volume, files.tuned(animation)?, &binding)
     }

@@ -6,10 +6,12 @@ mod camera_path;
 mod file;
 mod files;
 mod framing;
+mod hiding;
 mod model;
 mod poser;
 mod renderer;
 pub(crate) mod scatter;
+mod visibility;
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -24,6 +26,7 @@ pub use framing::CameraOptions;
 pub use model::Model;
 pub use poser::{Poser, PoserOptions};
 pub use renderer::Renderer;
+pub use visibility::Part;
 
 use self::camera_path::CameraPath;
 use crate::render::SceneDesc;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
+use super::visibility::Visibility;
 use crate::cage::{Cage, Deformer, coverage_volume, matter_bounds};
 use crate::{Animation, Appearance, Bounds, Check, Error, Grids, OpenOptions, PosedCage, Result, Volume};
 
@@ -19,6 +20,7 @@ pub struct Model {
     pub(super) unmoved: Option<Volume>,
     /// The voxel file that it was loaded from.
     pub(super) file: Option<(PathBuf, OpenOptions)>,
+    pub(super) visibility: Visibility,
 }
 
 impl Model {
@@ -31,7 +33,20 @@ impl Model {
         if bounds.is_empty() {
             log::warn!("the volume has no visible voxel, so its pictures are transparent");
         }
-        Ok(Self { volume, deformer: None, bounds, mesh_from_volume: DAffine3::IDENTITY, unmoved: None, file: None })
+        Ok(Self::in_place(volume, None, bounds))
+    }
+
+    pub(super) fn in_place(volume: Volume, deformer: Option<Deformer>, bounds: Bounds) -> Self {
+        let mesh_from_volume = DAffine3::IDENTITY;
+        Self {
+            volume,
+            deformer,
+            bounds,
+            mesh_from_volume,
+            unmoved: None,
+            file: None,
+            visibility: Visibility::default(),
+        }
     }
 
     /// The model with [`Volume::with_appearance`]. Its bounds stay, and so does a scalar's solid cage. Any other cage
@@ -45,9 +60,9 @@ impl Model {
         if let Some(deformer) =
             deformer.as_mut().filter(|deformer| deformer.tiling.is_none() && !deformer.cage.serves(&volume))
         {
-            deformer.cage = Arc::new(Cage::new(&volume, &deformer.animation, deformer.kind)?.0);
+            deformer.cage = Arc::new(Cage::new(&volume, &deformer.animation, deformer.recipe)?.0);
         }
-        Ok(Self { volume, deformer, ..self.clone() })
+        Ok(Self { visibility: self.visibility.restyled(&self.volume, &volume), volume, deformer, ..self.clone() })
     }
 
     /// The model with its frames at another rate.
@@ -94,7 +109,8 @@ impl Model {
         self.mesh_from_volume
     }
 
-    /// Counts the voxels that the cage misses or holds twice, and the tetrahedra that the frames turn inside out.
+    /// Counts the voxels that the cage misses, holds twice or gives to the wrong part, and the tetrahedra that the
+    /// frames turn inside out.
     ///
     /// # Errors
     /// The model has no mesh or is mapped by UVs, or the volume or a frame could not be read.
@@ -114,6 +130,11 @@ impl Model {
     pub(super) fn coverage(&self) -> Result<Option<Volume>> {
         let caged = self.deformer.as_ref().filter(|deformer| !deformer.cage.is_mapped());
         caged.map(|deformer| coverage_volume(&self.volume, deformer.cage.clone())).transpose()
+    }
+
+    /// If its cage reads through masks, the voxels that any of them shows.
+    pub(super) fn unmasked(&self) -> Option<Volume> {
+        Some(self.deformer.as_ref()?.cage.masked_parts()?.visible(&self.volume))
     }
 
     /// The voxels, in the mesh's space.
@@ -137,7 +158,10 @@ impl Model {
                 if grids.volumes().len() > 1 {
                     log::info!("{}: all its {} grids are exported", path.display(), grids.volumes().len());
                 }
-                grids.map_main(|main| main.with_appearance(self.volume.appearance()))
+                grids.map_main(|main| match self.visibility.hides_labels() {
+                    true => self.own_volume(),
+                    false => main.with_appearance(self.volume.appearance()),
+                })
             }
             file => {
                 Ok(Grids::single(self.own_volume()?, file.as_ref().map_or(Path::new("the volume"), |file| &file.0)))

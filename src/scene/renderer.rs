@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Camera, Model, Scene};
 use crate::render::{Engine, Purpose, Shot};
-use crate::{Bitmap, DeviceInfo, DeviceOptions, Error, FrameStats, Picture, Result, Segment, Settings, View};
+use crate::{Bitmap, DeviceInfo, DeviceOptions, Error, FrameStats, Picture, Pipeline, Result, Segment, Settings, View};
 
 /// A prefetch casts one ray for this many pixels each way. A brick is at least as wide on the screen.
 const PREFETCH_STRIDE: u32 = 4;
@@ -16,11 +16,21 @@ const PREFETCH_STRIDE: u32 = 4;
 pub struct Renderer {
     engine: Engine,
     scene: Scene,
-    /// Whether the engine holds the volumes of [`View::Coverage`], not the models. `None` after a change has failed:
-    /// the engine may then hold parts of two scenes, and the next frame gives it this one again.
-    shows_coverage: Option<bool>,
+    /// `None` after a change has failed: the engine may then hold parts of two scenes, and the next frame gives it this
+    /// one again.
+    held: Option<Held>,
     /// The last frame, if more samples can be added to it.
     exposed: Option<(Camera, f64, Settings)>,
+}
+
+/// What the engine has of each model.
+#[derive(Clone, Copy, PartialEq)]
+enum Held {
+    Models,
+    /// A model with masks as one volume, for [`Pipeline::Direct`].
+    Unmasked,
+    /// The volumes of [`View::Coverage`].
+    Coverage,
 }
 
 impl Renderer {
@@ -30,7 +40,7 @@ impl Renderer {
     /// The device is missing or has too little memory, or the volume could not be read.
     pub fn new(options: impl Into<DeviceOptions>, scene: &Scene) -> Result<Self> {
         let engine = Engine::new(&options.into(), &scene.describe())?;
-        Ok(Self { engine, scene: scene.clone(), shows_coverage: Some(false), exposed: None })
+        Ok(Self { engine, scene: scene.clone(), held: Some(Held::Models), exposed: None })
     }
 
     /// Draws another scene from now on, or the same with another look. This is faster than a new renderer.
@@ -41,27 +51,37 @@ impl Renderer {
     /// The device has too little memory, or the volume could not be read. It then goes on drawing the scene that it
     /// had.
     pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
-        (self.exposed, self.shows_coverage) = (None, None);
+        self.exposed = None;
+        self.held = None;
         self.engine.replace(&scene.describe())?;
         self.scene = scene.clone();
-        self.shows_coverage = Some(false);
+        self.held = Some(Held::Models);
         Ok(())
     }
 
     /// The engine, with the volume that a view needs.
     fn engine_for(&mut self, settings: &Settings) -> Result<&mut Engine> {
         self.exposed = None;
-        let wants_coverage = settings.view == View::Coverage;
-        if self.shows_coverage != Some(wants_coverage) {
-            self.shows_coverage = None;
-            let coverage = |model: &Model| if wants_coverage { model.coverage() } else { Ok(None) };
-            let volumes = self.scene.models.iter().map(coverage).collect::<Result<Vec<_>>>()?;
+        let has_masks = || self.scene.models.iter().any(|model| model.unmasked().is_some());
+        let wanted = match settings.view {
+            View::Coverage => Held::Coverage,
+            _ if settings.pipeline == Pipeline::Direct && has_masks() => Held::Unmasked,
+            _ => Held::Models,
+        };
+        if self.held != Some(wanted) {
+            self.held = None;
+            let stand_in = |model: &Model| match wanted {
+                Held::Models => Ok(None),
+                Held::Unmasked => Ok(model.unmasked()),
+                Held::Coverage => model.coverage(),
+            };
+            let volumes = self.scene.models.iter().map(stand_in).collect::<Result<Vec<_>>>()?;
             let mut desc = self.scene.describe();
             for (model, volume) in desc.models.iter_mut().zip(&volumes) {
                 *model = volume.as_ref().map_or(*model, |volume| (volume, None));
             }
             self.engine.replace(&desc)?;
-            self.shows_coverage = Some(wants_coverage);
+            self.held = Some(wanted);
         }
         Ok(&mut self.engine)
     }

@@ -1,7 +1,7 @@
 //! The command line that saves the picture on the screen. Its numbers are exact.
 
 use shellvox::options::{Form, OptionInfo, Options};
-use shellvox::{Alignment, CameraOptions, ModelFiles};
+use shellvox::{Alignment, CameraOptions, ModelFiles, Part};
 
 use super::state::{Snapshot, State};
 
@@ -18,12 +18,13 @@ pub fn flag_words((option, text): (&OptionInfo, String)) -> Vec<String> {
 }
 
 pub fn render_command(state: &State) -> String {
-    let Snapshot { camera, settings, appearance, clip, .. } = state.snapshot();
+    let Snapshot { camera, settings, appearance, clip, hidden, .. } = state.snapshot();
     let model = state.document.model();
     let is_scene = state.document.source.is_scene();
     let clips = model.animation().map(|animation| animation.clips()).filter(|clips| clips.len() > 1);
     let mut files = ModelFiles::default();
     files.clip = clips.zip(clip).map(|(clips, clip)| clips[clip].name.clone());
+    files.hide = (!hidden.is_empty()).then(|| hidden.iter().map(Part::key).collect::<Vec<_>>().join(","));
     // It is pinned, as another look could move it.
     files.alignment = (model.animation().is_some() && !is_scene).then(|| Alignment::Fixed(model.mesh_from_volume()));
     let changes = [

@@ -2,11 +2,14 @@
 
 use serde::Serialize;
 use shellvox::options::{Form, Options};
-use shellvox::{Animation, Settings, View};
+use shellvox::{Animation, Part, Settings, View};
 
 use super::action::Command;
 use super::shortcuts;
 use super::state::State;
+
+/// A model with more parts lists only the first.
+const MAX_PARTS: usize = 512;
 
 /// It does what its key does.
 #[derive(Clone, Debug, Serialize)]
@@ -54,6 +57,12 @@ pub enum Control {
         range: [f64; 2],
         is_logarithmic: bool,
     },
+    /// A tick box for a part of the model. It sets `show` or `hide` to its key.
+    Part {
+        key: String,
+        label: String,
+        is_on: bool,
+    },
     /// The place of the frame's times and figures.
     Figures,
 }
@@ -68,6 +77,7 @@ pub fn describe(view: View) -> [&'static str; 2] {
         View::Detail => ["Level of detail", "The mip level that each pixel asks for."],
         View::Flipped => ["Flipped tetrahedra", "Where the pose turns the shell inside out."],
         View::Coverage => ["Coverage", "The voxels at rest, and how the cage holds them."],
+        View::Parts => ["Parts", "The piece or the limb of the mesh that each voxel follows."],
         _ => ["Model", "The voxels in their own colours."],
     }
 }
@@ -101,7 +111,16 @@ pub fn panel(state: &State) -> Vec<Control> {
         Control::Figures,
         buttons(&[("Copy command", Command::Copy), ("Save", Command::Save), ("Help", Command::Help)]),
     ]);
+    panel.extend(parts(state));
     panel
+}
+
+/// The first model's, if it has several. They come last, as there may be hundreds.
+fn parts(state: &State) -> Vec<Control> {
+    let (parts, hidden) = (state.document.parts(), state.document.hidden());
+    let tick = |part: &Part| Control::Part { key: part.key(), label: part.name.clone(), is_on: !hidden.contains(part) };
+    let ticks = [Control::Heading { text: "Parts" }].into_iter().chain(parts.iter().take(MAX_PARTS).map(tick));
+    ticks.filter(|_| parts.len() > 1 || !hidden.is_empty()).collect()
 }
 
 fn drop_down<'a>(name: &'static str, value: &str, choices: impl Iterator<Item = &'a str>) -> Control {

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use shellvox::{Appearance, Camera, CameraOptions, DeviceOptions, Model, Renderer, Result, Scene, Settings, Style};
+use shellvox::{
+    Appearance, Camera, CameraOptions, DeviceOptions, Model, Part, Renderer, Result, Scene, Settings, Style,
+};
 
 /// The files and flags behind a model. The command line implements this.
 pub trait Source: Send + Sync {
@@ -28,7 +30,8 @@ pub trait Source: Send + Sync {
     fn uses(&self, file: &Path) -> bool;
 }
 
-/// A scene on a device. Sessions share it, and its first model's look and clip, and take turns with its renderer.
+/// A scene on a device. Sessions share it, and its first model's look, clip and parts, and take turns with its
+/// renderer.
 pub struct Document {
     pub source: Arc<dyn Source>,
     /// As it was opened.
@@ -70,6 +73,15 @@ impl Document {
 
     pub fn clip(&self) -> Option<usize> {
         self.scene().models()[0].animation()?.clip()
+    }
+
+    /// The first model's. A volume that cannot be read has none, and its frames say why.
+    pub fn parts(&self) -> Vec<Part> {
+        self.scene().models()[0].parts().unwrap_or_default()
+    }
+
+    pub fn hidden(&self) -> Vec<Part> {
+        self.scene().models()[0].hidden().to_vec()
     }
 
     /// Shows what `change` makes of the first model as it is now.

@@ -137,10 +137,16 @@ impl<S: Sink> Session<S> {
 
     /// Does what a batch of actions has asked for, short of drawing.
     fn catch_up(&mut self) -> Result<()> {
-        if let Some(appearance_mut) = self.state.wanted_appearance.take() {
+        if let Some(appearance) = self.state.wanted_appearance.take() {
             self.state
                 .document
-                .change(|model| model.with_appearance(&appearance_mut))
+                .change(|model| model.with_appearance(&appearance))
+                .unwrap_or_else(|error| self.state.tell(Err(error)));
+        }
+        if let Some(hidden) = self.state.wanted_hidden.take() {
+            self.state
+                .document
+                .change(|model| model.with_hidden(&hidden))
                 .unwrap_or_else(|error| self.state.tell(Err(error)));
         }
         self.state.follow_clip();

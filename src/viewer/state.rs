@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use shellvox::glam::{DVec2, Vec2};
 use shellvox::options::Form;
-use shellvox::{Appearance, Camera, Filter, Ground, Result, Settings};
+use shellvox::{Appearance, Camera, Filter, Ground, Part, Result, Settings};
 
 use super::action::{Action, Command, Place};
 use super::orbit::Orbit;
@@ -42,6 +42,8 @@ pub struct State {
     pub wants_save: bool,
     /// A change of look takes time, so only the last of a batch is made.
     pub wanted_appearance: Option<Appearance>,
+    /// Likewise for the parts to hide.
+    pub wanted_hidden: Option<Vec<Part>>,
 }
 
 /// All that decides the picture.
@@ -52,6 +54,7 @@ pub struct Snapshot {
     pub settings: Settings,
     pub appearance: Appearance,
     pub clip: Option<usize>,
+    pub hidden: Vec<Part>,
 }
 
 impl State {
@@ -79,6 +82,7 @@ impl State {
             shows_panels: true,
             wants_save: false,
             wanted_appearance: None,
+            wanted_hidden: None,
         })
     }
 
@@ -86,9 +90,11 @@ impl State {
     pub fn replace(&mut self, document: Arc<Document>) -> Result<()> {
         let is_reload = Arc::ptr_eq(&document.source, &self.document.source);
         self.playback = self.playback.carried_to(&document.scene());
-        let appearance_mut = self.document.appearance();
+        let appearance = self.document.appearance();
         let was_changed = self.document.appearance() != *self.document.model().volume().appearance();
-        self.wanted_appearance = (is_reload && was_changed).then_some(appearance_mut);
+        self.wanted_appearance = (is_reload && was_changed).then_some(appearance);
+        let has_other_parts = self.document.hidden() != self.document.model().hidden();
+        self.wanted_hidden = (is_reload && has_other_parts).then(|| self.document.hidden());
         self.document = document;
         if is_reload { Ok(()) } else { self.go_home() }
     }
@@ -120,6 +126,7 @@ impl State {
             settings: self.settings.clone(),
             appearance: self.document.appearance(),
             clip: self.document.clip(),
+            hidden: self.document.hidden(),
         }
     }
 
@@ -166,6 +173,11 @@ impl State {
         let number = text.parse().ok().filter(|number: &f64| number.is_finite());
         match (name, number) {
             ("clip", _) => self.document.change(|model| model.with_clip(text))?,
+            ("show" | "hide", _) => {
+                let hidden = self.wanted_hidden.get_or_insert_with(|| self.document.hidden());
+                hidden.retain(|part| part.key() != text);
+                hidden.extend(self.document.parts().into_iter().filter(|part| name == "hide" && part.key() == text));
+            }
             ("look", _) => {
                 let style = self.document.styles().find(|style| style.name() == text).cloned();
                 self.appearance_mut().style = style;

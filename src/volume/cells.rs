@@ -95,7 +95,9 @@ impl Volume {
         const MAX_BRICKS: usize = 1 << 14;
         let cells = |key| Cells { volume: self, key };
         let mut keys = vec![BrickKey::root(self.layout())];
-        if !self.has_complete_mips() || !cells(keys[0]).may_hold(&[MatterKind::Surface])? {
+        if self.rig_surface().is_some() {
+            return Ok(true);
+        } else if !self.has_complete_mips() || !cells(keys[0]).may_hold(&[MatterKind::Surface])? {
             return Ok(false);
         }
         for _ in 0..self.layout().coarsest_level() {

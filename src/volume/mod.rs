@@ -10,6 +10,7 @@ mod channel;
 mod derived;
 mod evidence;
 pub(crate) mod exact;
+mod labels;
 mod layout;
 mod look;
 mod meaning;
@@ -46,6 +47,7 @@ pub use region::Region;
 pub(crate) use region::{BRICK_SIDE, BRICK_VOXELS, BrickKey, corner};
 pub use source::BrickSource;
 
+use self::voxelize::VoxelizedSurface;
 use crate::{Bounds, Error, Result};
 
 /// A voxel volume with its mips. Clones share the voxels.
@@ -63,6 +65,8 @@ pub struct Volume {
     rest_pose: Option<Arc<Self>>,
     exact: Option<Arc<Self>>,
     number_source: Option<exact::NumberSource>,
+    /// The rig's surface that the voxels were made from, if that is known.
+    rig_surface: Option<Arc<VoxelizedSurface>>,
 }
 
 impl Volume {
@@ -76,19 +80,37 @@ impl Volume {
 
     /// A volume that is good for being saved, but has no transfer function.
     pub(crate) fn plain(source: impl BrickSource + 'static) -> Result<Self> {
+        Self::sharing(Arc::new(source))
+    }
+
+    fn sharing(source: Arc<dyn BrickSource>) -> Result<Self> {
         let layout = source.layout();
         let mut ranges = vec![ValueRange::default(); layout.channels().len()];
         source.ranges(layout.whole(layout.coarsest_level()), &mut ranges)?;
         Ok(Self {
             classifier: Classifier::plain(layout),
-            source: Arc::new(source),
+            source,
             ranges: ranges.into(),
             appearance: Appearance::default(),
             census: None,
             rest_pose: None,
             exact: None,
             number_source: None,
+            rig_surface: None,
         })
+    }
+
+    /// Some of its voxels, with its look. Only pictures and cages can use that.
+    pub(crate) fn showing(&self, source: Arc<dyn BrickSource>) -> Self {
+        Self { source, census: None, exact: None, number_source: None, ..self.clone() }
+    }
+
+    pub(crate) fn rig_surface(&self) -> Option<&Arc<VoxelizedSurface>> {
+        self.rig_surface.as_ref()
+    }
+
+    pub(crate) fn with_rig_surface(self, surface: Option<Arc<VoxelizedSurface>>) -> Self {
+        Self { rig_surface: surface, ..self }
     }
 
     /// A volume in memory. `fill` is called once for every voxel, with its index and its zeroed values.
@@ -206,6 +228,10 @@ impl Volume {
         Ok(test(ranges))
     }
 
+    pub(crate) fn may_be_nonzero(&self, region: Region) -> Result<bool> {
+        self.with_ranges(region, |ranges| ranges.iter().any(|&range| range != ValueRange::default()))
+    }
+
     /// All that can hold a value other than 0, as far as the ranges tell.
     pub(crate) fn nonzero_parts(&self) -> Result<Parts> {
         let layout = self.layout();
@@ -232,11 +258,8 @@ impl Volume {
         const MAX_PARENTS: usize = 20_000;
         let layout = self.layout();
         let mut keys = vec![BrickKey::root(self.layout())];
-        let is_filled = |ranges: &[ValueRange]| ranges.iter().any(|&range| range != ValueRange::default());
         while keys.first().is_some_and(|key| key.level > 0) && keys.len() <= MAX_PARENTS {
-            keys = children_where(&keys, |key| {
-                key.region_in(layout).map_or(Ok(false), |at| self.with_ranges(at, is_filled))
-            })?;
+            keys = children_where(&keys, |key| key.region_in(layout).map_or(Ok(false), |at| self.may_be_nonzero(at)))?;
         }
         let regions = keys.iter().filter_map(|key| key.region_at(0).clipped(IVec3::ZERO, layout.size()));
         Ok(regions

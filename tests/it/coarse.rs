@@ -1,6 +1,6 @@
 //! The mesh that `cage` makes.
 
-use shellvox::glam::{DMat3, DVec3, UVec3};
+use shellvox::glam::{DMat3, DVec3, UVec3, Vec3Swizzles};
 use shellvox::{Animation, Model};
 
 use crate::solid::limbs;
@@ -29,6 +29,9 @@ fn voxels_that_touch_along_edges_and_at_corners_give_a_manifold_mesh() {
     for budget in [40, 3000] {
         assert!(closed_volume(&volume.coarse_mesh(budget).unwrap()) > 300.0);
     }
+    // Its surface has too many triangles at one level, and too many handles at the next.
+    let foam = colored_volume(UVec3::splat(96), DMat3::IDENTITY, |p| noise(p) * noise(p.zxy()) * noise(p.yzx()) * 0.5);
+    assert!(closed_volume(&foam.coarse_mesh(2000).unwrap()) > 0.5 * 96_f64.powi(3));
 }
 
 #[test]

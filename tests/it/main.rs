@@ -33,6 +33,8 @@ mod nvdb;
 mod obj;
 mod options;
 mod output;
+mod parts;
+mod parts_of_rigs;
 mod peers;
 mod posed;
 mod posed_files;

@@ -65,6 +65,8 @@ fn a_value_reads_back_as_it_was_written() {
         ("density", "0.000001"),
         ("fps", "29.97"),
         ("clip", "Run"),
+        ("hide", "Hat,3"),
+        ("only", "Left arm"),
         ("align", "0,1,0,0.1,-1,0,0,0.2,0,0,1,0.30000000000000004"),
         ("tiles", "2,3"),
         ("thickness", "0.1"),

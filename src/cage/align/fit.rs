@@ -6,8 +6,8 @@ use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4};
 use rayon::prelude::*;
 use rstar::RTree;
 
-use crate::cage::nearest::NearestTriangle;
-use crate::cage::survey::{sample, survey};
+use crate::cage::bvh::Bvh;
+use crate::cage::survey::{finest_level, sample, survey};
 use crate::mesh::{area, closest_point, outer_square};
 use crate::{Bounds, Result, Volume};
 
@@ -51,7 +51,7 @@ pub struct Outline {
 impl Outline {
     /// `None` if it has no extent.
     pub fn new(volume: &Volume) -> Result<Option<Self>> {
-        let survey = survey(volume)?.swap_remove(0);
+        let survey = survey(volume, finest_level(volume)?)?.swap_remove(0);
         let place = volume.layout().world_from_index_at(survey.level);
         let points: Vec<DVec3> = survey.boundary.iter().map(|&point| place.transform_point3(point)).collect();
         let bounds = Bounds::around(points.iter().copied());
@@ -66,7 +66,7 @@ pub struct Pair<'a> {
     pub outline: &'a Outline,
     triangles: &'a [[DVec3; 3]],
     pub bounds: Bounds,
-    nearest: NearestTriangle,
+    nearest: Bvh,
     on_surface: Vec<DVec3>,
 }
 
@@ -83,7 +83,7 @@ impl<'a> Pair<'a> {
     /// `None` if the surface has no extent.
     pub fn new(outline: &'a Outline, triangles: &'a [[DVec3; 3]]) -> Option<Self> {
         let bounds = Bounds::around(triangles.as_flattened().iter().copied());
-        let nearest = NearestTriangle::of(triangles.iter().copied());
+        let nearest = Bvh::of(triangles.iter().copied());
         (bounds.diagonal() > 0.0).then(|| Self {
             outline,
             triangles,

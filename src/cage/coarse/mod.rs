@@ -13,6 +13,10 @@ const MIN_TRIANGLES: usize = 12;
 const MIN_PART: f64 = 0.002;
 /// Each part that is kept has about this many triangles of the budget to itself.
 const TRIANGLES_A_PART: usize = 16;
+/// No collapse closes a handle, and each is left with more than this many triangles.
+const TRIANGLES_A_HANDLE: usize = 8;
+/// A level whose surface has more triangles than this is passed over. Two cores simplify this many in about 2 s.
+const MAX_FINE: usize = 1_400_000;
 
 impl Volume {
     /// A closed, manifold mesh of at most `triangles` around all that shows, wound outwards, in the volume's space.
@@ -29,11 +33,14 @@ impl Volume {
         // Holes need triangles, and a coarser level has fewer.
         for level in occupancy::finest_level(self)?..=self.layout().coarsest_level() {
             let occupancy = Occupancy::new(self, level)?;
-            let (positions, fine) = surface::extract(&occupancy);
+            let Some((positions, fine)) = surface::extract(&occupancy, MAX_FINE.max(20 * triangles)) else { continue };
             if fine.is_empty() {
                 return Err(Error::input("the volume has no visible voxel", "check its look, and `grid`"));
             }
             let (fine, left_out) = largest_parts(positions.len(), fine, triangles.div_ceil(TRIANGLES_A_PART));
+            if TRIANGLES_A_HANDLE * handles(positions.len(), &fine) > triangles {
+                continue;
+            }
             let (positions, mut faces) = simplify::simplify(positions, fine, triangles);
             if faces.len() <= triangles {
                 if left_out > 0 {
@@ -53,6 +60,16 @@ impl Volume {
         }
         Err(too_few())
     }
+}
+
+/// The genus of a closed, manifold mesh, by Euler's formula, summed over its parts.
+fn handles(vertices: usize, triangles: &[[u32; 3]]) -> usize {
+    // A vertex that no triangle uses is a part by itself.
+    let parts = components(vertices, triangles).into_iter().max().map_or(0, |last| last as usize + 1);
+    let mut is_unused = vec![true; vertices];
+    triangles.iter().flatten().for_each(|&vertex| is_unused[vertex as usize] = false);
+    let unused = is_unused.into_iter().filter(|&is_unused| is_unused).count();
+    (2 * (parts - unused) + triangles.len() / 2 - (vertices - unused)) / 2
 }
 
 /// Also returns how many are left out.

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3, IVec3, UVec3};
 use rayon::prelude::*;
 
-use crate::volume::{BrickKey, Cells, MatterKind, children_where};
+use crate::volume::{BrickKey, Cells, MatterKind, children_where, corner};
 use crate::{Region, Result, Volume};
 
 /// The level has at most this many voxels, and this many bricks with matter.
@@ -29,7 +29,7 @@ pub fn finest_level(volume: &Volume) -> Result<u32> {
 
 pub struct Occupancy {
     /// The level's voxels, with an empty one on every side.
-    pub region: Region,
+    region: Region,
     pub world_from_index: DAffine3,
     is_inside: Vec<bool>,
 }
@@ -62,8 +62,17 @@ impl Occupancy {
         Ok(Self { region, world_from_index, is_inside: enclosed(region, &is_matter) })
     }
 
-    pub fn contains(&self, at: UVec3) -> bool {
-        self.is_inside[self.region.offset(at)]
+    /// The first corner of each cube of eight voxels that are not all alike, and which of those are inside.
+    pub fn cut_cubes(&self) -> Vec<(UVec3, [bool; 8])> {
+        let size = self.region.size;
+        let offsets: [usize; 8] = std::array::from_fn(|n| self.region.offset(corner(n)));
+        let in_row = |start: UVec3| {
+            let row = &self.is_inside[self.region.offset(start)..];
+            let cubes = (0..size.x - 1).map(move |x| (start.with_x(x), offsets.map(|offset| row[x as usize + offset])));
+            cubes.filter(|(_, inside)| *inside != [inside[0]; 8])
+        };
+        let rows: Vec<UVec3> = Region::new(0, UVec3::ZERO, size - 1).rows().collect();
+        rows.into_par_iter().flat_map_iter(in_row).collect()
     }
 }
 

@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use glam::{DMat3, DMat4, DVec3};
+use rayon::prelude::*;
 
 use crate::mesh::outer_square;
 
@@ -13,6 +14,9 @@ use crate::mesh::outer_square;
 const EVENNESS: f64 = 0.004;
 /// No triangle may turn so far that the cosine falls below this.
 const MIN_COSINE: f64 = 0.2;
+
+/// A mesh of more triangles than this loses its cheapest edges in batches, which is several times as fast as one by one.
+const BATCHED_ABOVE: usize = 20_000;
 
 /// Its cost's bits, its ends, and the sum of their ages when it was priced.
 type Edge = Reverse<(u64, [u32; 2], u32)>;
@@ -30,6 +34,13 @@ struct Simplifier {
 pub fn simplify(positions: Vec<DVec3>, triangles: Vec<[u32; 3]>, budget: usize) -> (Vec<DVec3>, Vec<[u32; 3]>) {
     let mut left = triangles.len();
     let mut mesh = Simplifier::new(positions, triangles);
+    while left > BATCHED_ABOVE.max(8 * budget) {
+        let gone = 2 * mesh.collapse_batch();
+        left -= gone;
+        if gone < left / 50 {
+            break;
+        }
+    }
     // An edge that was refused may be fine once its neighbours have moved.
     loop {
         let ends = (0..mesh.users.len() as u32).flat_map(|a| mesh.ring(a).filter(move |&b| a < b).map(move |b| [a, b]));
@@ -90,9 +101,25 @@ impl Simplifier {
         Reverse((self.meeting(ends).1.to_bits(), ends, ends.iter().map(|&end| self.ages[end as usize]).sum()))
     }
 
+    /// Collapses those among the cheapest third of the edges that share no end, and returns how many.
+    fn collapse_batch(&mut self) -> usize {
+        let mesh = &*self;
+        let edges_at = |a: u32| mesh.ring(a).filter(move |&b| a < b).map(move |b| mesh.priced([a, b]).0);
+        let edges: Vec<_> = (0..self.users.len() as u32).into_par_iter().flat_map_iter(edges_at).collect();
+        let mut costs: Vec<u64> = edges.iter().map(|&(cost, ..)| cost).collect();
+        let dearest = *costs.select_nth_unstable(edges.len() / 3).1;
+        let collapses = |&(cost, [a, b], age): &(u64, [u32; 2], u32)| {
+            cost <= dearest && self.ages[a as usize] + self.ages[b as usize] == age && self.collapse(a, b)
+        };
+        edges.into_iter().filter(collapses).count()
+    }
+
     /// Merges `b` into `a`, unless that would pinch the surface, flatten a tetrahedron or fold a triangle over.
     fn collapse(&mut self, a: u32, b: u32) -> bool {
         let common = self.ring(a).filter(|&near| self.ring(b).any(|other| other == near)).count();
+        if common != 2 {
+            return false;
+        }
         let (of_a, of_b) = (&self.users[a as usize], &self.users[b as usize]);
         let (dying, living): (Vec<u32>, Vec<u32>) =
             of_a.iter().chain(of_b).partition(|user| of_a.contains(user) && of_b.contains(user));
@@ -103,7 +130,7 @@ impl Simplifier {
             let moved = corners.map(|v| if v == a || v == b { place } else { self.positions[v as usize] });
             normal(moved).dot(normal(corners.map(|v| self.positions[v as usize]))) < MIN_COSINE
         };
-        if common != 2 || living.len() < 3 || living.iter().any(folds) {
+        if living.len() < 3 || living.iter().any(folds) {
             return false;
         }
         for user in dying {

@@ -1,10 +1,9 @@
 //! Marching tetrahedra. Unlike marching cubes it has no doubtful case, so its surface is always closed and manifold.
 
-use glam::{DVec3, UVec3};
+use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use super::occupancy::Occupancy;
-use crate::Region;
 use crate::volume::corner;
 
 /// The corners of a cube's six tetrahedra.
@@ -12,12 +11,17 @@ const TETS: [[usize; 4]; 6] = [[0, 1, 3, 7], [0, 1, 5, 7], [0, 2, 3, 7], [0, 2, 
 /// Taubin's pair of steps smooths the voxels' stairs without shrinking the shape.
 const SMOOTHING: [f64; 6] = [0.5, -0.53, 0.5, -0.53, 0.5, -0.53];
 
-/// Vertices in the occupancy's indices, and triangles that are wound outwards.
-pub fn extract(occupancy: &Occupancy) -> (Vec<DVec3>, Vec<[u32; 3]>) {
+/// Vertices in the occupancy's indices, and triangles that are wound outwards; `None` if there are more than `most`.
+pub fn extract(occupancy: &Occupancy, most: usize) -> Option<(Vec<DVec3>, Vec<[u32; 3]>)> {
+    let cubes = occupancy.cut_cubes();
+    // A tetrahedron has a triangle if one corner differs from the others, and two if two do.
+    let in_tet = |tet: &[usize; 4], inside: &[bool; 8]| [0, 1, 2, 1, 0][tet.iter().filter(|&&n| inside[n]).count()];
+    if cubes.iter().flat_map(|(_, inside)| TETS.iter().map(|tet| in_tet(tet, inside))).sum::<usize>() > most {
+        return None;
+    }
     let (mut numbers, mut positions, mut triangles) = (FxHashMap::default(), Vec::new(), Vec::new());
-    for cube in Region::new(0, UVec3::ZERO, occupancy.region.size - 1).voxels() {
-        let inside: [bool; 8] = std::array::from_fn(|n| occupancy.contains(cube + corner(n)));
-        for tet in TETS.iter().filter(|_| inside != [inside[0]; 8]) {
+    for (cube, inside) in cubes {
+        for tet in &TETS {
             let (within, without): (Vec<usize>, Vec<usize>) = tet.iter().partition(|&&n| inside[n]);
             let edges = match (&within[..], &without[..]) {
                 (&[a, b], &[c, d]) => vec![(a, c), (a, d), (b, d), (b, c)],
@@ -41,7 +45,7 @@ pub fn extract(occupancy: &Occupancy) -> (Vec<DVec3>, Vec<[u32; 3]>) {
         }
     }
     SMOOTHING.into_iter().for_each(|share| smooth(&mut positions, &triangles, share));
-    (positions, triangles)
+    Some((positions, triangles))
 }
 
 fn smooth(positions: &mut [DVec3], triangles: &[[u32; 3]], share: f64) {

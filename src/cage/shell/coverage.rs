@@ -7,7 +7,7 @@ use rstar::primitives::{GeomWithData, Rectangle};
 
 use super::ripple::signed_volume;
 use crate::Bounds;
-use crate::cage::nearest::envelope;
+use crate::cage::bvh::envelope;
 
 /// Whether a tetrahedron, of either orientation, holds a point.
 pub(in crate::cage) fn contains(corners: [DVec3; 4], point: DVec3) -> bool {
@@ -46,25 +46,32 @@ impl<'a> Coverage<'a> {
             .flat_map(|prism| 3 * prism.data..3 * prism.data + 3)
     }
 
-    pub fn holds(&self, point: DVec3) -> bool {
-        self.tets_near(Bounds { min: point, max: point }).any(|tet| contains(self.corners(tet), point))
+    /// Whether one of the prisms that pass a test does.
+    pub fn holds(&self, point: DVec3, counts: impl Fn(u32) -> bool) -> bool {
+        let mut near = self.tets_near(Bounds { min: point, max: point });
+        near.any(|tet| counts(tet as u32 / 3) && contains(self.corners(tet), point))
     }
 }
 
-/// For each tetrahedron, whether it may touch one of `boxes`, which are in voxel indices.
+/// For each tetrahedron, whether it may touch one of its mask's `boxes`, which are in voxel indices.
 pub(in crate::cage) fn occupied(
     tets: &[[u32; 4]],
+    mask_of: impl Fn(usize) -> Option<u32> + Sync,
     vertices: &[DVec3],
-    boxes: &[Bounds],
+    boxes: &[&[Bounds]],
     index_from_world: DAffine3,
 ) -> Vec<bool> {
-    let tree = RTree::bulk_load(boxes.iter().map(|&bounds| Rectangle::from_aabb(envelope(bounds))).collect());
-    let is_occupied = |tet: &[u32; 4]| {
+    let tree =
+        |boxes: &&[Bounds]| RTree::bulk_load(boxes.iter().map(|&all| Rectangle::from_aabb(envelope(all))).collect());
+    let trees: Vec<_> = boxes.par_iter().map(tree).collect();
+    let is_occupied = |(index, tet): (usize, &[u32; 4])| {
+        let Some(mask) = mask_of(index) else { return false };
         let corners = tet.map(|vertex| index_from_world.transform_point3(vertices[vertex as usize]));
-        tree.locate_in_envelope_intersecting(envelope(Bounds::around(corners)))
+        trees[mask as usize]
+            .locate_in_envelope_intersecting(envelope(Bounds::around(corners)))
             .any(|found| !parted(corners, Bounds { min: found.lower().into(), max: found.upper().into() }))
     };
-    tets.par_iter().map(is_occupied).collect()
+    tets.par_iter().enumerate().map(is_occupied).collect()
 }
 
 /// Whether one of a tetrahedron's face planes has the box on its far side.

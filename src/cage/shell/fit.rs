@@ -10,8 +10,9 @@ use rayon::prelude::*;
 
 use super::coverage::{Coverage, contains};
 use crate::cage::base_mesh::{BaseMesh, ratio};
+use crate::cage::bvh::Bvh;
 use crate::cage::extrude::{Extrusion, Thickness, extrude};
-use crate::cage::nearest::NearestTriangle;
+use crate::cage::parts::Parts;
 use crate::mesh::closest_point;
 
 /// An extrusion that leans further than this from a triangle's normal is not lengthened any more for it.
@@ -35,27 +36,48 @@ pub(in crate::cage) struct Target {
 pub(in crate::cage) struct Fitter<'a> {
     base_mesh: &'a BaseMesh,
     extrusions: &'a [Extrusion],
-    nearest: NearestTriangle,
+    parts: &'a Parts,
+    /// For each mask, the triangles whose voxels it shows.
+    shown: Vec<Bvh>,
     /// For each vertex, the triangles that use it.
     users: Vec<Vec<u32>>,
 }
 
 impl<'a> Fitter<'a> {
-    pub fn new(base_mesh: &'a BaseMesh, extrusions: &'a [Extrusion]) -> Self {
-        Self { base_mesh, extrusions, nearest: NearestTriangle::new(base_mesh), users: base_mesh.users() }
+    pub fn new(base_mesh: &'a BaseMesh, parts: &'a Parts, extrusions: &'a [Extrusion]) -> Self {
+        let shown = |mask: u32| {
+            let triangles = (0..base_mesh.triangles.len()).filter(|&triangle| parts.shows(mask, triangle as u32));
+            Bvh::numbered(triangles.map(|triangle| (triangle as u32, base_mesh.corners(triangle))))
+        };
+        let shown = (0..parts.mask_count()).into_par_iter().map(shown).collect();
+        Self { base_mesh, extrusions, parts, shown, users: base_mesh.users() }
     }
 
-    /// Finds each point's triangle. This is fastest when points follow their neighbours.
-    pub fn targets(&self, points: &[DVec3], voxel: f64) -> Vec<Target> {
+    /// Finds the triangle of each point that a mask shows. This is fastest when points follow their neighbours.
+    ///
+    /// A triangle that reads another mask gets its points from that.
+    pub fn targets(&self, points: &[DVec3], mask: u32, voxel: f64) -> Vec<Option<Target>> {
+        let shown = &self.shown[mask as usize];
         let run = |points: &[DVec3]| {
             let mut last: Option<Target> = None;
             let target = |&point: &DVec3| {
-                let hint = last.filter(|last| last.point.distance(point) < 12.0 * voxel).map(|last| last.triangle);
-                *last.insert(Target { point, triangle: self.nearest.find(self.base_mesh, point, hint) })
+                let triangle = match last.filter(|last| last.point.distance(point) < 12.0 * voxel) {
+                    Some(Target { triangle, .. }) => {
+                        shown.nearest_from(point, (triangle, self.base_mesh.corners(triangle as usize)))
+                    }
+                    None => shown.nearest(point),
+                };
+                last = Some(Target { point, triangle });
+                last.filter(|_| self.parts.mask_of(triangle) == Some(mask))
             };
             points.iter().map(target).collect::<Vec<_>>()
         };
         points.par_chunks(1024).flat_map_iter(run).collect()
+    }
+
+    /// Whether a prism would show a target, if it held it.
+    fn sees(&self, prism: u32, target: &Target) -> bool {
+        self.parts.mask_of(prism).is_some_and(|mask| self.parts.shows(mask, target.triangle))
     }
 
     /// From the base mesh to a target.
@@ -149,7 +171,7 @@ impl<'a> Fitter<'a> {
         let coverage = Coverage::new(tets, &vertices);
         let held = |target: &Target| {
             prism_holds(tets, target.triangle, |vertex| vertices[vertex as usize], target.point)
-                || coverage.holds(target.point)
+                || coverage.holds(target.point, |prism| self.sees(prism, target))
         };
         targets.par_iter().copied().filter(|target| !held(target)).collect()
     }
@@ -158,6 +180,7 @@ impl<'a> Fitter<'a> {
     fn growth_for(&self, target: &Target, tets: &[[u32; 4]], thickness: &[Thickness]) -> Option<[(u32, Thickness); 3]> {
         let mut nearby = self.around(&[target.triangle]);
         nearby.extend(self.around(&nearby));
+        nearby.retain(|&prism| self.sees(prism, target));
         let distance = self.reach(target).length();
         let trials =
             GROWTH_FACTORS.iter().flat_map(|&factor| nearby.iter().map(move |&prism| (prism, factor * distance)));

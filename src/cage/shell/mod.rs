@@ -8,6 +8,8 @@ mod fit;
 pub(super) mod ripple;
 mod tilt;
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -15,35 +17,59 @@ use self::fit::{FILLING_MARGIN, Fitter, OUTLINE_MARGIN, Target};
 use super::base_mesh::BaseMesh;
 use super::extrude::{Thickness, extrude, extrusions};
 use super::survey::Survey;
-use super::{Cage, Fit, Level, Shape, TetMesh};
+use super::{Cage, Fit, Level, Parts, Shape, TetMesh, TetOwner};
 use crate::Layout;
 
-pub(super) fn fit(base_mesh: BaseMesh, layout: &Layout, surveys: &[Survey]) -> Cage {
+/// The points of one level that the shell should hold.
+#[derive(Default)]
+struct Targets {
+    outline: Vec<Target>,
+    filling: Vec<Target>,
+    /// The filling less its fringe. Where faces may tilt, a prism that holds the outline holds that.
+    core: Vec<Target>,
+}
+
+impl Targets {
+    /// `surveys` has one for each mask.
+    fn new<'a>(fitter: &Fitter, layout: &Layout, surveys: impl Iterator<Item = &'a Survey>) -> Self {
+        let mut targets = Self::default();
+        for (mask, survey) in (0..).zip(surveys) {
+            let world_from_index = layout.world_from_index_at(survey.level);
+            let of_points = |points: &[DVec3]| {
+                let points: Vec<DVec3> = points.iter().map(|&point| world_from_index.transform_point3(point)).collect();
+                fitter.targets(&points, mask, layout.longest_edge_at(survey.level))
+            };
+            targets.outline.extend(of_points(&survey.outline).into_iter().flatten());
+            let filling = of_points(&survey.filling);
+            targets.filling.extend(filling.iter().flatten());
+            let core = filling.into_iter().zip(&survey.is_fringe).filter(|(_, is_fringe)| !**is_fringe);
+            targets.core.extend(core.filter_map(|(target, _)| target));
+        }
+        targets
+    }
+}
+
+/// `surveys` has those of the same levels for each mask.
+pub(super) fn fit(base_mesh: BaseMesh, parts: Arc<Parts>, layout: &Layout, surveys: &[Vec<Survey>]) -> Cage {
     let extrusions = extrusions(&base_mesh, &base_mesh.rest);
-    let fitter = Fitter::new(&base_mesh, &extrusions);
+    let fitter = Fitter::new(&base_mesh, &parts, &extrusions);
     let mut thickness = vec![Thickness::default(); extrusions.len()];
     let (mut tets, mut levels, mut fit) = (Vec::new(), Vec::new(), Fit::default());
     let mut thicknesses = Vec::new();
-    for survey in surveys {
-        let world_from_index = layout.world_from_index_at(survey.level);
-        let voxel = layout.longest_edge_at(survey.level);
-        let points = survey.outline.iter().chain(&survey.filling);
-        let points: Vec<DVec3> = points.map(|&point| world_from_index.transform_point3(point)).collect();
-        let targets = fitter.targets(&points, voxel);
+    for (index, level) in surveys[0].iter().map(|survey| survey.level).enumerate() {
+        let voxel = layout.longest_edge_at(level);
+        let Targets { outline, filling, core } = &Targets::new(&fitter, layout, surveys.iter().map(|all| &all[index]));
+        let targets = [&outline[..], filling].concat();
 
         // Thickness only grows from level to level, so each shell holds the finer levels as well.
-        let (outline, filling) = targets.split_at(survey.outline.len());
         let finer = thickness.clone();
         fitter.guess(outline, OUTLINE_MARGIN, voxel, &mut thickness);
         fitter.guess(filling, FILLING_MARGIN, voxel, &mut thickness);
         fitter.spread(voxel, &mut thickness);
-        // Where faces may tilt, a prism that holds the outline holds its fringe.
-        let core = filling.iter().zip(&survey.is_fringe).filter(|(_, is_fringe)| !**is_fringe);
-        let core: Vec<Target> = core.map(|(target, _)| *target).collect();
         tilt::tilt(
             &base_mesh,
             &extrusions,
-            [(outline, OUTLINE_MARGIN), (&core, FILLING_MARGIN)],
+            [(outline, OUTLINE_MARGIN), (core, FILLING_MARGIN)],
             voxel,
             &finer,
             &mut thickness,
@@ -55,7 +81,6 @@ pub(super) fn fit(base_mesh: BaseMesh, layout: &Layout, surveys: &[Survey]) -> C
         let missed = fitter.grow(&targets, &tets, &mut thickness);
         let outer =
             thickness.iter().zip(&extrusions).map(|(depth, extrusion)| depth.outer * extrusion.fan_length).sum::<f64>();
-        let level = survey.level;
         let outer = outer / extrusions.len() as f64 / voxel;
         let all = targets.len();
         log::debug!("the level {level} shell stands {outer:.1} voxels out, and misses {missed} of {all} points");
@@ -63,12 +88,20 @@ pub(super) fn fit(base_mesh: BaseMesh, layout: &Layout, surveys: &[Survey]) -> C
             fit = Fit::of(&base_mesh, &fitter, outline, missed, voxel);
         }
         let rest = extrude(&extrusions, &thickness);
-        let occupied = coverage::occupied(&tets, &rest, &survey.boxes, world_from_index.inverse());
+        let boxes: Vec<_> = surveys.iter().map(|all| &all[index].boxes[..]).collect();
+        let mask_of = |tet: usize| parts.mask_of(tet as u32 / 3);
+        let occupied = coverage::occupied(&tets, mask_of, &rest, &boxes, layout.world_from_index_at(level).inverse());
         levels.push(Level { tet_mesh: 0, rest: rest.into(), occupied, ranges: None });
         thicknesses.push(thickness.clone());
     }
     let shape = Shape::Shell { thickness: thicknesses };
-    Cage { base_mesh, tet_meshes: vec![TetMesh::new(tets)], levels, first_level: surveys[0].level, fit, shape }
+    let owner = |tet: usize| TetOwner {
+        piece: base_mesh.pieces.of_triangle[tet / 3],
+        mask: parts.mask_of(tet as u32 / 3).unwrap_or(0),
+    };
+    let owners = (0..tets.len()).map(owner).collect();
+    let tet_meshes = vec![TetMesh::new(tets, owners)];
+    Cage { base_mesh, parts: Some(parts), tet_meshes, levels, first_level: surveys[0][0].level, fit, shape }
 }
 
 impl Fit {

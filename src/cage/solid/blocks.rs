@@ -6,7 +6,7 @@ use glam::{DVec3, IVec3, UVec3};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::grid::Cell;
+use super::grid::{Cell, Spacing};
 use crate::volume::{BRICK_SIDE, BrickKey, MatterKind, children_where};
 use crate::{Bounds, Layout, Region, Result, ValueRange, Volume};
 
@@ -134,10 +134,6 @@ impl OccupiedBlocks {
         block.may_show || self.is_scalar
     }
 
-    pub fn voxels(&self) -> f64 {
-        self.blocks.iter().map(|block| (block.end - block.min).as_dvec3().element_product()).sum()
-    }
-
     /// The world box around what may show.
     pub fn bounds(&self, layout: &Layout) -> Bounds {
         let corners = self.blocks.iter().filter(|block| block.may_show).flat_map(|block| [block.min, block.end]);
@@ -152,7 +148,7 @@ impl OccupiedBlocks {
             let wanted = wanted.chain(self.others.iter().filter(|_| level == 0));
             for block in wanted.map(|block| block.at_level(level)).collect::<FxHashSet<_>>() {
                 for at in block.cells(bits, level) {
-                    let cell = cells.entry(at).or_insert(Cell { at, levels: 0, is_filled: false });
+                    let cell = cells.entry(at).or_insert(Cell { at, levels: 0, is_filled: false, mask: 0 });
                     cell.levels |= u32::from(self.counts(&block)) << level;
                     cell.is_filled |= level == 0;
                 }
@@ -163,8 +159,8 @@ impl OccupiedBlocks {
         cells
     }
 
-    /// Cells of at most 2ⁿ voxels a side that just span what a mip level shows, their first corner, and their size.
-    pub fn fitted_cells(&self, bits: u32, level: u32) -> (Vec<Cell>, DVec3, DVec3) {
+    /// Cells of at most 2ⁿ voxels a side that just span what a mip level shows.
+    pub fn fitted_cells(&self, bits: u32, level: u32) -> (Vec<Cell>, Spacing) {
         let shown: FxHashSet<_> =
             self.blocks.iter().filter(|block| self.counts(block)).map(|block| block.at_level(level)).collect();
         let spill = 0.5 * f64::from(1 << level);
@@ -179,7 +175,10 @@ impl OccupiedBlocks {
         }
         cells.sort_unstable_by_key(|at| [at.z, at.y, at.x]);
         cells.dedup();
-        (cells.into_iter().map(|at| Cell { at, levels: 1 << level, is_filled: true }).collect(), whole.min, side)
+        (
+            cells.into_iter().map(|at| Cell { at, levels: 1 << level, is_filled: true, mask: 0 }).collect(),
+            Spacing { origin: whole.min, side },
+        )
     }
 }
 

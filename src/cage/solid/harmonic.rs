@@ -1,4 +1,4 @@
-//! Harmonic coordinates within the base mesh, solved for on a grid of their own.
+//! Harmonic coordinates within one piece of the base mesh, solved for on a grid of their own.
 //!
 //! Each *handle* has a function that is 1 at the handle's part of the base mesh, 0 at the others', and as smooth as can
 //! be between. A coarse mesh's handles are its vertices. A dense one is shared out among some of them.
@@ -8,6 +8,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::surface::{Anchor, Surface};
+use crate::cage::base_mesh::BaseMesh;
+use crate::cage::inside::Inside;
 use crate::volume::corner;
 
 const MAX_HANDLES: usize = 160;
@@ -26,12 +28,13 @@ const MIN_WEIGHT: f32 = 0.002;
 const DEPUTIES: usize = 12;
 
 pub struct Harmonic<'a> {
-    surface: &'a Surface<'a>,
+    surface: Surface<'a>,
     handles: Vec<u32>,
     /// For each handle, the one that stands in for it.
     deputies: Vec<usize>,
     origin: DVec3,
     step: f64,
+    /// Those that lie within the piece.
     nodes: FxHashMap<IVec3, usize>,
     /// For each group of handles, their values at each node.
     values: Vec<Vec<[f32; LANES]>>,
@@ -39,70 +42,68 @@ pub struct Harmonic<'a> {
     blend_depth: f64,
 }
 
+/// The distance between nodes, for all the pieces.
+pub fn node_spacing(base_mesh: &BaseMesh) -> f64 {
+    let bounds = base_mesh.bounds();
+    (Inside::new(base_mesh).volume / NODES).cbrt().max((bounds.max - bounds.min).max_element() / MAX_ALONG)
+}
+
 impl<'a> Harmonic<'a> {
-    pub fn new(surface: &'a Surface) -> Self {
-        let bounds = surface.base_mesh.bounds();
-        let step = (surface.inside.volume / NODES).cbrt().max((bounds.max - bounds.min).max_element() / MAX_ALONG);
-        let (_, regions, _) = handles(surface, DEPUTIES);
-        let (handles, owners, spacing) = handles(surface, MAX_HANDLES);
-        let deputies = handles.iter().map(|&vertex| regions[vertex as usize]).collect();
+    /// `None` if the piece is too thin to have a node.
+    pub fn new(surface: Surface<'a>, step: f64) -> Option<Self> {
+        let bounds = surface.nearest.bounds();
         let place = |at: IVec3| bounds.min + at.as_dvec3() * step;
 
-        // No edge between two free nodes crosses the base mesh. The nodes around them hold the values of the base mesh.
+        // No edge between two free nodes crosses the base mesh.
         let counts = ((bounds.max - bounds.min) / step).as_ivec3() + 1;
         let column = |n: i32| {
             let at = IVec3::new(n % counts.x, n / counts.x, 0);
             let contains = surface.inside.along(place(at).xy());
-            let is_free = move |&at: &IVec3| contains(place(at).z) && !surface.nearest.is_within(place(at), 0.5 * step);
+            let nearest = &surface.nearest;
+            let is_free = move |&at: &IVec3| contains(place(at).z) && !nearest.is_within(place(at), 0.5 * step);
             (0..counts.z).map(move |z| at.with_z(z)).filter(is_free)
         };
         let free: Vec<IVec3> = (0..counts.x * counts.y).into_par_iter().flat_map_iter(column).collect();
-        let mut nodes = free.iter().copied().zip(0..).collect::<FxHashMap<_, _>>();
+        if free.is_empty() {
+            return None;
+        }
+        // Where a neighbour is not free, a node meets the values of its own limb, though another may touch that.
+        let nodes = free.iter().copied().zip(0..).collect::<FxHashMap<_, _>>();
         let mut fixed = Vec::new();
-        let mut number = |at: IVec3| {
-            *nodes.entry(at).or_insert_with(|| {
-                fixed.push(at);
+        let mut neighbour = |at: IVec3, way: IVec3| {
+            nodes.get(&(at + way)).copied().unwrap_or_else(|| {
+                fixed.push(place(at) + 0.49 * step * way.as_dvec3());
                 free.len() + fixed.len() - 1
             })
         };
-        let steps = [IVec3::X, IVec3::NEG_X, IVec3::Y, IVec3::NEG_Y, IVec3::Z, IVec3::NEG_Z];
-        let neighbours: Vec<[usize; 6]> = free.iter().map(|&at| steps.map(|step| number(at + step))).collect();
-        let anchors: Vec<Anchor> = fixed.par_iter().map(|&at| surface.anchor(place(at))).collect();
+        let ways = [IVec3::X, IVec3::NEG_X, IVec3::Y, IVec3::NEG_Y, IVec3::Z, IVec3::NEG_Z];
+        let neighbours: Vec<[usize; 6]> = free.iter().map(|&at| ways.map(|way| neighbour(at, way))).collect();
+        let anchors: Vec<Anchor> = fixed.par_iter().map(|&point| surface.anchor(point)).collect();
+
+        let (_, regions, _) = handles(&surface, DEPUTIES);
+        let (handles, owners, spacing) = handles(&surface, MAX_HANDLES);
+        let deputies = handles.iter().map(|&vertex| regions[vertex as usize]).collect();
         let groups = (0..handles.len().div_ceil(LANES)).into_par_iter();
         let values = groups.map(|group| solve(&neighbours, &anchors, &owners, group)).collect();
-        Self {
-            surface,
-            handles,
-            deputies,
-            origin: bounds.min,
-            step,
-            nodes,
-            values,
-            blend_depth: (2.5 * step).max(spacing),
-        }
+        let blend_depth = (2.5 * step).max(spacing);
+        Some(Self { surface, handles, deputies, origin: bounds.min, step, nodes, values, blend_depth })
     }
 
-    /// The nearest point of the base mesh, unless `point` is so deep within it that it has no say.
-    pub fn anchor(&self, point: DVec3) -> Option<Anchor> {
+    /// The weights of base vertices for a point so deep within the piece that the nearest point has no say.
+    pub fn deep_weights(&self, point: DVec3) -> Option<Vec<(u32, f64)>> {
         let is_deep = !self.surface.nearest.is_within(point, self.blend_depth) && self.surface.inside.contains(point);
-        (!is_deep).then(|| self.surface.anchor(point))
+        is_deep.then(|| self.coordinates(point)).filter(|weights| !weights.is_empty())
     }
 
-    /// Skin vertices and their weights.
-    pub fn weights(&self, point: DVec3, anchor: Option<Anchor>) -> Vec<(u32, f64)> {
-        let depth = anchor.map_or(f64::MAX, |anchor| anchor.place(&self.surface.base_mesh.rest).distance(point));
+    /// The same for any point that lies behind its nearest. It is `None` near the surface, and outside.
+    pub fn weights(&self, point: DVec3, anchor: &Anchor) -> Option<Vec<(u32, f64)>> {
+        let depth = anchor.place(&self.surface.base_mesh.rest).distance(point);
         let rise = ((depth - 0.5 * self.step) / (self.blend_depth - 0.5 * self.step)).clamp(0.0, 1.0);
-        let deep = if rise > 0.0 && self.surface.inside.contains(point) {
-            self.coordinates(point)
-        } else {
-            Default::default()
-        };
-        let share = if deep.is_empty() { 0.0 } else { rise * rise * (3.0 - 2.0 * rise) };
-        let anchor = (share < 1.0).then(|| anchor.unwrap_or_else(|| self.surface.anchor(point)));
-        let near = anchor
-            .into_iter()
-            .flat_map(|anchor| anchor.vertices.into_iter().zip((anchor.weights * (1.0 - share)).to_array()));
-        near.chain(deep.into_iter().map(|(vertex, weight)| (vertex, weight * share))).collect()
+        let is_inside = rise > 0.0 && self.surface.inside.contains(point);
+        let deep = is_inside.then(|| self.coordinates(point)).filter(|weights| !weights.is_empty())?;
+        let share = rise * rise * (3.0 - 2.0 * rise);
+        let near = anchor.vertices.into_iter().zip((anchor.weights * (1.0 - share)).to_array());
+        Some(near.chain(deep.into_iter().map(|(vertex, weight)| (vertex, weight * share))).collect())
     }
 
     /// The largest coordinates, summing to 1. All are lowered by the largest that is left out, so they never jump.
@@ -137,13 +138,14 @@ impl<'a> Harmonic<'a> {
 /// be.
 fn handles(surface: &Surface, most: usize) -> (Vec<u32>, Vec<usize>, f64) {
     let rest = &surface.base_mesh.rest;
+    let vertices = || surface.vertices.iter().map(|&vertex| vertex as usize);
     let mut handles = Vec::new();
     let mut owners = vec![0; rest.len()];
     // A part that no handle has reached counts as far away, and falls to the nearest through the air.
     let mut ways = vec![f64::MAX; rest.len()];
     let apart = 1e3 * surface.base_mesh.bounds().diagonal();
-    while handles.len() < most.min(rest.len()) {
-        let farthest = (0..rest.len()).max_by(|&a, &b| ways[a].total_cmp(&ways[b])).unwrap_or_default();
+    while handles.len() < most.min(surface.vertices.len()) {
+        let farthest = vertices().max_by(|&a, &b| ways[a].total_cmp(&ways[b])).unwrap_or_default();
         let mut offer = |vertex: u32, way: f64| {
             let is_nearer = way < ways[vertex as usize];
             if is_nearer {
@@ -153,7 +155,7 @@ fn handles(surface: &Surface, most: usize) -> (Vec<u32>, Vec<usize>, f64) {
             is_nearer
         };
         surface.spread(&[farthest as u32], &mut offer);
-        (0..).zip(rest).for_each(|(vertex, position)| _ = offer(vertex, apart + position.distance(rest[farthest])));
+        vertices().for_each(|vertex| _ = offer(vertex as u32, apart + rest[vertex].distance(rest[farthest])));
         handles.push(farthest as u32);
     }
     (handles, owners, ways.into_iter().filter(|&way| way < apart).fold(0.0, f64::max))

@@ -1,44 +1,38 @@
 //! The solid cage: a lattice over every voxel that is not empty, six tetrahedra to a cell.
 //!
-//! Each vertex is a weighted mean of some base vertices, plus an offset that turns with them. So it is exact at rest
-//! and under rigid motion, whatever its weights. Near the base mesh and outside it, they are those of the nearest
-//! point. Deeper within, they are harmonic coordinates (Joshi et al. 2007).
+//! Each vertex is a weighted mean of some base vertices, plus an offset that is deformed as the mesh is around them. So
+//! it is exact under any affine motion, whatever its weights. Near the base mesh and outside it, they are those of the
+//! nearest point. Deeper within, they are harmonic coordinates (Joshi et al. 2007).
 
+mod binder;
 mod binding;
 mod blocks;
-mod cut;
 mod distant;
+mod gradients;
 mod grid;
 mod harmonic;
 mod surface;
-mod tangents;
 
 use std::sync::Arc;
 
 use glam::{DVec3, IVec3, UVec3};
 use rayon::prelude::*;
 
+use self::binder::{Binder, BoundCells};
 pub(crate) use self::binding::Bindings;
 use self::blocks::OccupiedBlocks;
-use self::cut::Cutter;
+pub(super) use self::blocks::{cell_bits, cell_bits_of};
 pub(crate) use self::distant::Distant;
+use self::gradients::Gradients;
 pub(crate) use self::grid::CUBE_TETS;
-use self::grid::{Cell, Grid};
-use self::harmonic::Harmonic;
-use self::surface::{Anchor, Surface};
-use self::tangents::TangentFrames;
+use self::grid::{Cell, Spacing};
 use super::base_mesh::BaseMesh;
-use super::{Cage, Fit, Level, Shape, TetMesh};
-use crate::{Animation, Bounds, Result, ValueRange, Volume};
-
-/// Cells are halved while cuts between limbs leave more than this share of the matter with the wrong one,
-const MAX_STRAY: f64 = 0.002;
-/// as long as there would be no more than this many.
-const MAX_REFINED_CELLS: usize = 120_000;
+use super::{Cage, Fit, Level, Parts, Shape};
+use crate::{Bounds, Result, ValueRange, Volume};
 
 #[derive(Debug)]
 pub(crate) struct Lattice {
-    pub tangent_frames: TangentFrames,
+    pub gradients: Gradients,
     /// For each mesh of tetrahedra, how each vertex follows the base mesh.
     pub bindings: Vec<Bindings>,
     /// For each tetrahedron of the finest level, whether it holds a value, be it visible or not.
@@ -49,73 +43,63 @@ pub(crate) struct Lattice {
     pub reach: f64,
 }
 
-/// It also holds `boxes`, which are in the volume's indices.
-pub(super) fn build(base_mesh: BaseMesh, volume: &Volume, animation: &Animation, boxes: &[Bounds]) -> Result<Cage> {
+/// Its cells are 2ⁿ voxels wide. It also holds `boxes`, which are in the volume's indices.
+pub(super) fn build(
+    base_mesh: BaseMesh,
+    parts: Arc<Parts>,
+    volume: &Volume,
+    bits: u32,
+    boxes: &[Bounds],
+) -> Result<Cage> {
     let layout = volume.layout();
-    let surface = Surface::new(&base_mesh);
-    let tangent_frames = TangentFrames::new(&base_mesh);
-    let (harmonic, cutter) = (Harmonic::new(&surface), Cutter::new(&surface, animation)?);
-    let anchored =
-        |matter: &OccupiedBlocks, bits: u32, levels: std::ops::RangeInclusive<u32>, sampled: Option<&Volume>| {
-            let mut grid = Grid::new(layout, matter.cells(bits, levels), bits);
-            let mut anchors: Vec<Option<Anchor>> =
-                grid.points.par_iter().map(|&point| harmonic.anchor(point)).collect();
-            cutter.cut(&mut grid, &mut anchors, sampled).map(|stray_voxels| (grid, anchors, stray_voxels))
-        };
-
-    let mut bits = blocks::cell_bits(volume)?.max(blocks::cell_bits_of(boxes));
-    let (matter, finest) = loop {
-        let matter = OccupiedBlocks::new(volume, bits)?.with_boxes(boxes);
-        let (grid, anchors, stray_voxels) = anchored(&matter, bits, 0..=bits, Some(volume))?;
-        log::debug!("{} cells of {} voxels leave {stray_voxels} voxels astray", grid.cells.len(), 1 << bits);
-        if stray_voxels <= MAX_STRAY * matter.voxels() || bits == 0 || 6 * grid.cells.len() > MAX_REFINED_CELLS {
-            break (matter, (grid, anchors));
+    let users = base_mesh.users();
+    let binder = Binder::new(&base_mesh, &users, &parts, volume);
+    let matter = OccupiedBlocks::new(volume, bits)?.with_boxes(boxes);
+    let mut tet_meshes = Vec::new();
+    let mut all_bindings = Vec::new();
+    let mut levels = Vec::new();
+    let mut filled = Vec::new();
+    // The finest lattice serves every level whose voxels fit its cells.
+    let coarser = (bits + 1..=layout.coarsest_level()).map(|level| level..=level);
+    for served in std::iter::once(0..=bits).chain(coarser) {
+        let bits = *served.end();
+        let cells = binder.copies(matter.cells(bits, served.clone()), Spacing::of_bits(bits), served.clone())?;
+        let BoundCells { cells, rest, tet_mesh, bindings } = binder.bind(cells, Spacing::of_bits(bits));
+        let rest: Arc<[DVec3]> = rest.into();
+        for level in served {
+            let occupied = cells.iter().flat_map(|cell| [cell.levels >> level & 1 == 1; 6]).collect();
+            let ranges = scalar_ranges(&binder.volumes, &cells, bits, level)?;
+            levels.push(Level { tet_mesh: tet_meshes.len(), rest: rest.clone(), occupied, ranges });
         }
-        bits -= 1;
-    };
-    let filled = finest.0.tets_where(|cell| cell.is_filled);
-    let coarser = (bits + 1..=layout.coarsest_level()).map(|level| anchored(&matter, level, level..=level, None));
-    let coarser =
-        coarser.map(|tet_mesh| tet_mesh.map(|(grid, anchors, _)| (grid, anchors))).collect::<Result<Vec<_>>>()?;
-
-    let (mut tet_meshes, mut bindings, mut levels) = (Vec::new(), Vec::new(), Vec::new());
-    for (tet_mesh, (grid, anchors)) in [finest].into_iter().chain(coarser).enumerate() {
-        let rest: Arc<[DVec3]> = grid.points.as_slice().into();
-        for level in if tet_mesh == 0 { 0 } else { grid.bits }..=grid.bits {
-            let occupied = grid.tets_where(|cell| cell.levels >> level & 1 == 1);
-            let ranges = scalar_ranges(volume, &grid, level)?;
-            levels.push(Level { tet_mesh, rest: rest.clone(), occupied, ranges });
+        if tet_meshes.is_empty() {
+            filled.extend(cells.iter().flat_map(|cell| [cell.is_filled; 6]));
         }
-        let weights = grid.points.par_iter().zip(anchors).map(|(&point, anchor)| harmonic.weights(point, anchor));
-        bindings.push(Bindings::new(
-            &tangent_frames.posed(&base_mesh, &base_mesh.rest),
-            &grid.points,
-            weights.collect(),
-        ));
-        tet_meshes.push(TetMesh::new(grid.into_tets()));
+        all_bindings.push(bindings);
+        tet_meshes.push(tet_mesh);
     }
     let (mesh, held) = (base_mesh.bounds(), matter.bounds(layout));
     let beyond = if held.is_empty() { 0.0 } else { (mesh.min - held.min).max(held.max - mesh.max).max_element() };
     let fit = Fit { typical_reach: beyond.max(0.0), ..Fit::default() };
     let lattice = Lattice {
-        tangent_frames,
-        bindings,
+        gradients: binder.into_gradients(),
+        bindings: all_bindings,
         filled,
         holds_zeros: blocks::holds_zeros(volume),
         reach: reach(&base_mesh, &levels[0].rest),
     };
-    drop((cutter, harmonic));
-    Ok(Cage { base_mesh, tet_meshes, levels, first_level: 0, fit, shape: Shape::Solid(lattice) })
+    Ok(Cage { base_mesh, parts: Some(parts), tet_meshes, levels, first_level: 0, fit, shape: Shape::Solid(lattice) })
 }
 
 /// For each cell, the values that a ray within it may filter at a level, or have left a voxel behind.
-fn scalar_ranges(volume: &Volume, grid: &Grid, level: u32) -> Result<Option<Vec<ValueRange>>> {
-    let Some(channel) = volume.classifier().scalar_channel() else { return Ok(None) };
-    let side = 1 << (grid.bits - level);
-    let level = level.min(volume.layout().coarsest_level());
-    let range =
-        |cell: &Cell| volume.range_in(channel, level, cell.at * side - IVec3::splat(2), UVec3::splat(side as u32 + 4));
-    grid.cells.par_iter().map(range).collect::<Result<_>>().map(Some)
+fn scalar_ranges(volumes: &[Volume], cells: &[Cell], bits: u32, level: u32) -> Result<Option<Vec<ValueRange>>> {
+    let Some(channel) = volumes[0].classifier().scalar_channel() else { return Ok(None) };
+    let side = 1 << (bits - level);
+    let level = level.min(volumes[0].layout().coarsest_level());
+    let range = |cell: &Cell| {
+        let first = cell.at * side - IVec3::splat(2);
+        volumes[cell.mask as usize].range_in(channel, level, first, UVec3::splat(side as u32 + 4))
+    };
+    cells.par_iter().map(range).collect::<Result<_>>().map(Some)
 }
 
 fn reach(base_mesh: &BaseMesh, points: &[DVec3]) -> f64 {

@@ -6,8 +6,8 @@ use std::collections::BinaryHeap;
 use glam::DVec3;
 
 use crate::cage::base_mesh::BaseMesh;
+use crate::cage::bvh::{Bvh, NOT_FOUND};
 use crate::cage::inside::Inside;
-use crate::cage::nearest::NearestTriangle;
 use crate::mesh::{barycentric, closest_point};
 
 /// A point of the base mesh.
@@ -23,51 +23,40 @@ impl Anchor {
     pub fn place(&self, positions: &[DVec3]) -> DVec3 {
         (0..3).map(|corner| positions[self.vertices[corner] as usize] * self.weights[corner]).sum()
     }
+
+    /// The nearest point of a triangle.
+    pub fn on(base_mesh: &BaseMesh, triangle: u32, point: DVec3) -> Self {
+        let corners = base_mesh.corners(triangle as usize);
+        let weights = barycentric(corners, closest_point(corners, point));
+        Self { triangle, vertices: base_mesh.triangles[triangle as usize], weights }
+    }
 }
 
+/// One piece of the base mesh.
 pub struct Surface<'a> {
     pub base_mesh: &'a BaseMesh,
-    pub nearest: NearestTriangle,
+    /// Rising.
+    pub vertices: Vec<u32>,
+    pub nearest: Bvh,
     pub inside: Inside,
-    /// For each vertex, the triangles that use it.
-    users: Vec<Vec<u32>>,
+    /// For each vertex of the base mesh, the triangles that use it.
+    users: &'a [Vec<u32>],
 }
 
 impl<'a> Surface<'a> {
-    pub fn new(base_mesh: &'a BaseMesh) -> Self {
-        Self {
-            base_mesh,
-            nearest: NearestTriangle::new(base_mesh),
-            inside: Inside::new(base_mesh),
-            users: base_mesh.users(),
-        }
+    pub fn new(base_mesh: &'a BaseMesh, triangles: &[u32], users: &'a [Vec<u32>]) -> Self {
+        let corners: Vec<[u32; 3]> = triangles.iter().map(|&triangle| base_mesh.triangles[triangle as usize]).collect();
+        let mut vertices = corners.concat();
+        vertices.sort_unstable();
+        vertices.dedup();
+        let nearest = base_mesh.pieces.bvh(triangles.iter().copied());
+        Self { base_mesh, vertices, nearest, inside: Inside::of(base_mesh, &corners), users }
     }
 
-    /// The nearest point of all.
+    /// For a point within the piece, the nearest point of its own limb.
     pub fn anchor(&self, point: DVec3) -> Anchor {
-        self.anchor_on(self.nearest.nearest(point), point)
-    }
-
-    fn anchor_on(&self, triangle: u32, point: DVec3) -> Anchor {
-        let corners = self.base_mesh.corners(triangle as usize);
-        let weights = barycentric(corners, closest_point(corners, point));
-        Anchor { triangle, vertices: self.base_mesh.triangles[triangle as usize], weights }
-    }
-
-    /// The nearest point that can be reached from some triangles without ever moving away, so it stays on their limb.
-    pub fn anchor_from(&self, triangles: impl Iterator<Item = u32>, point: DVec3) -> Option<Anchor> {
-        let nearest = |triangles: &mut dyn Iterator<Item = u32>| {
-            let distance = |triangle| closest_point(self.base_mesh.corners(triangle as usize), point).distance(point);
-            triangles.map(|triangle| (distance(triangle).to_bits(), triangle)).min()
-        };
-        let mut best = nearest(&mut { triangles })?;
-        loop {
-            let vertices = self.base_mesh.triangles[best.1 as usize];
-            match nearest(&mut vertices.iter().flat_map(|&vertex| &self.users[vertex as usize]).copied()) {
-                Some(next) if next.0 < best.0 => best = next,
-                _ => return Some(self.anchor_on(best.1, point)),
-            }
-        }
+        let (_, triangle) = self.nearest.nearest_behind(point, self.base_mesh.bounds().diagonal(), NOT_FOUND);
+        Anchor::on(self.base_mesh, triangle, point)
     }
 
     /// Goes along edges from some vertices, nearest first. `visit` gets each vertex that is reached and the length of

@@ -100,9 +100,9 @@ impl Input {
     }
 }
 
-/// The look and the clip are for its first model.
+/// The look, the clip and the parts are for its first model.
 fn open_scene(files: &ModelFiles) -> Result<Scene> {
-    let is_allowed = |name: &str| name == "clip" || Appearance::option(name).is_some();
+    let is_allowed = |name: &str| matches!(name, "clip" | "hide" | "only") || Appearance::option(name).is_some();
     let changes = files.changes_from(&ModelFiles::default());
     if files.triangles.is_some() || !changes.iter().all(|(option, _)| is_allowed(option.name)) {
         let remedy = "put --mesh, --fps and the like in the file";
@@ -114,5 +114,5 @@ fn open_scene(files: &ModelFiles) -> Result<Scene> {
     }
     let model = scene.models()[0].clone();
     let model = files.appearance.iter().try_fold(model, |model, appearance| model.with_appearance(appearance))?;
-    scene.with_first_model(files.clip.as_deref().into_iter().try_fold(model, Model::with_clip)?)
+    scene.with_first_model(files.hiding(files.clip.as_deref().into_iter().try_fold(model, Model::with_clip)?)?)
 }

@@ -54,7 +54,8 @@ impl Source for Files {
             _ => path.display().to_string(),
         };
         // The viewer may change these, and gives them itself.
-        let is_live = |name: &str| matches!(name, "clip" | "align") || Appearance::option(name).is_some();
+        let is_live =
+            |name: &str| matches!(name, "clip" | "align" | "hide" | "only") || Appearance::option(name).is_some();
         let model =
             self.model.iter().map(|(option, text)| (&option.info, text)).filter(|(option, _)| !is_live(option.name));
         // Each back end rounds in its own way.
@@ -88,7 +89,7 @@ impl Source for Files {
         }
         if let [first, others @ ..] = &meshes[..] {
             let mesh = first.parent().filter(|_| !others.is_empty()).unwrap_or(first);
-            next.model.given.retain(|&name, _| !matches!(name, "rest" | "clip"));
+            next.model.given.retain(|&name, _| !matches!(name, "rest" | "clip" | "hide" | "only"));
             next.model.given.insert("mesh", mesh.into());
         }
         Ok(Arc::new(next))

@@ -1,6 +1,7 @@
 //! Volumes from detailed meshes with their colours.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use glam::Vec3;
 
@@ -9,8 +10,8 @@ use crate::color::srgb_from_linear;
 use crate::formats::io::Reader;
 use crate::formats::io::{Formats, choose};
 use crate::mesh::{FacePaint, PaintedMesh};
-use crate::volume::voxelize::voxelize;
-use crate::{Result, Volume, Voxelization};
+use crate::volume::voxelize::{is_grid_around, voxelize};
+use crate::{Mesh, Result, Volume, Voxelization};
 
 const READERS: Formats<Reader<PaintedMesh>> = &[
     ("obj", obj::read_painted),
@@ -23,7 +24,7 @@ const READERS: Formats<Reader<PaintedMesh>> = &[
 ];
 
 impl Volume {
-    /// Voxelizes any file that [`Mesh::open`](crate::Mesh::open) reads, with its colours, as 8-bit sRGB and an alpha of
+    /// Voxelizes any file that [`Mesh::open`] reads, with its colours, as 8-bit sRGB and an alpha of
     /// 0 or 255.
     ///
     /// The volume has the mesh's coordinates. It keeps the mesh and its textures in memory and makes
@@ -37,7 +38,22 @@ impl Volume {
         let path = path.as_ref();
         voxelization.check()?;
         let mesh = choose(READERS, path, "voxelize")?(path);
-        mesh.and_then(|mesh| voxelize(mesh, voxelization, path)).map_err(|error| error.in_file(path))
+        let (volume, surface) =
+            mesh.and_then(|mesh| voxelize(mesh, voxelization, path)).map_err(|error| error.in_file(path))?;
+        Ok(volume.with_rig_surface(surface.filter(|_| rig::is_rig(path)).map(Arc::new)))
+    }
+
+    /// If these voxels were baked from a rig's file, they get its surface, by which its parts can be told apart.
+    pub(crate) fn with_surface_of(self, path: &Path, rest: &Mesh) -> Result<Self> {
+        if self.rig_surface().is_some() || !is_grid_around(self.layout(), rest.bounds()) {
+            return Ok(self);
+        }
+        // A rig whose textures are broken still moves the voxels.
+        let how = Voxelization { resolution: self.layout().size().max_element(), solid: false };
+        match Self::from_mesh_file(path, &how).ok().and_then(|made| made.rig_surface().cloned()) {
+            Some(surface) if surface.gives(&self)? => Ok(self.with_rig_surface(Some(surface))),
+            _ => Ok(self),
+        }
     }
 }
 

@@ -59,8 +59,13 @@ struct Measures {
 
 impl Hull {
     pub fn new(positions: &[DVec3], triangles: &[[u32; 3]]) -> Self {
+        Self::of_welded(positions, weld::by_position(positions, triangles))
+    }
+
+    /// Only borders are joined, so closed parts that touch stay apart.
+    pub fn of_welded(positions: &[DVec3], mut triangles: Vec<[u32; 3]>) -> Self {
         let originals = triangles.len();
-        let mut triangles = weld::weld(positions, triangles);
+        weld::join_borders(positions, &mut triangles);
         let part_of_vertex = components(positions.len(), &triangles);
         let mut uses = orient::orient(positions, &triangles, &part_of_vertex);
         triangles.extend(caps::caps(positions, &triangles, &uses));
@@ -71,7 +76,7 @@ impl Hull {
         hull
     }
 
-    /// The triangles from `own` on are caps.
+    /// The triangles from `originals` on are caps.
     fn measure(&self, positions: &[DVec3], originals: usize) -> Vec<Measures> {
         let mut parts = vec![Measures::default(); self.parts.iter().max().map_or(0, |&last| last as usize + 1)];
         for (index, triangle) in self.triangles.iter().enumerate().filter(|&(index, _)| self.uses[index] != Use::Spare)

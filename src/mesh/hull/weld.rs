@@ -15,17 +15,20 @@ const EDGE_SHARE: f64 = 0.25;
 /// Nor does it move more than this share of the mesh's diagonal.
 const MESH_SHARE: f64 = 1e-3;
 
-/// The triangles, with each set of joined vertices replaced by one of them.
-pub(super) fn weld(positions: &[DVec3], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
+/// The triangles, with the vertices at one position replaced by one of them.
+pub(super) fn by_position(positions: &[DVec3], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
     let mut first_at = FxHashMap::default();
     let mut first =
         |vertex: u32| *first_at.entry(positions[vertex as usize].to_array().map(f64::to_bits)).or_insert(vertex);
-    let mut triangles: Vec<[u32; 3]> = triangles.iter().map(|triangle| triangle.map(&mut first)).collect();
-    let moves = gather(positions, &border_reaches(positions, &triangles));
+    triangles.iter().map(|triangle| triangle.map(&mut first)).collect()
+}
+
+/// Replaces border vertices that nearly meet by one of them.
+pub(super) fn join_borders(positions: &[DVec3], triangles: &mut [[u32; 3]]) {
+    let moves = gather(positions, &border_reaches(positions, triangles));
     for vertex in triangles.as_flattened_mut() {
         *vertex = moves.get(vertex).copied().unwrap_or(*vertex);
     }
-    triangles
 }
 
 /// How far each border vertex may move.

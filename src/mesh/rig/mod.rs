@@ -17,6 +17,9 @@ pub(crate) use self::reach::Reach;
 pub(crate) use self::track::{Interpolation, Track};
 pub use self::wave::{Wave, WaveWeights};
 
+/// A scale below this, and below this share of the greatest that a clip gives, is how artists hide a part.
+const TINY: f64 = 0.05;
+
 /// One of a rig's motions.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -65,6 +68,11 @@ pub(crate) struct Node {
 }
 
 impl Node {
+    /// Whether it may be scaled to nothing at rest.
+    pub fn is_tiny(&self) -> bool {
+        self.scale.abs().min_element() < TINY
+    }
+
     pub fn fixed(parent: Option<u32>, fixed: DAffine3) -> Self {
         Self { parent, fixed, translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE }
     }
@@ -89,6 +97,8 @@ pub(crate) struct Point {
     pub joint_weights: Vec<(u32, f64)>,
     /// The share of dual-quaternion skinning.
     pub dual: f64,
+    /// Its position in [`Rig::parts`].
+    pub part: u32,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -104,6 +114,8 @@ pub(crate) struct Rig {
     pub tracks: Vec<Tracks>,
     /// One for each vertex of the mesh.
     pub points: Vec<Point>,
+    /// The names of the file's meshes, each once.
+    pub parts: Vec<String>,
     /// The middle of the mesh at rest. Mirrors pass through it.
     pub centre: DVec3,
     /// Which way is up, if the file says.
@@ -133,8 +145,12 @@ impl Rig {
     }
 
     fn local(&self, clip: Option<usize>, node: u32, time: f64) -> DAffine3 {
-        let [translation, rotation, scale] =
-            [Target::Translation, Target::Rotation, Target::Scale].map(|part| self.value(clip, part(node), time));
+        self.scaled_local(clip, node, time, self.value(clip, Target::Scale(node), time))
+    }
+
+    fn scaled_local(&self, clip: Option<usize>, node: u32, time: f64, scale: DVec4) -> DAffine3 {
+        let [translation, rotation] =
+            [Target::Translation, Target::Rotation].map(|part| self.value(clip, part(node), time));
         let rotation = DQuat::from_vec4(rotation.normalize_or(DVec4::W));
         self.nodes[node as usize].fixed
             * DAffine3::from_scale_rotation_translation(scale.truncate(), rotation, translation.truncate())
@@ -148,6 +164,21 @@ impl Rig {
     /// A node's place in the world when no clip plays.
     pub fn world_from_node(&self, node: u32) -> DAffine3 {
         self.chained(node, |node| self.local(None, node, 0.0))
+    }
+
+    /// The same, but a node that is scaled to nothing has the greatest scale that a clip gives it.
+    pub fn world_from_grown_node(&self, node: u32) -> DAffine3 {
+        self.chained(node, |node| self.scaled_local(None, node, 0.0, self.grown_scale(node)))
+    }
+
+    fn grown_scale(&self, node: u32) -> DVec4 {
+        let resting = self.resting(Target::Scale(node));
+        let size = |scale: &DVec4| scale.truncate().abs().min_element();
+        let tracks = self.tracks.iter().filter(|_| self.nodes[node as usize].is_tiny());
+        let tracks = tracks.filter_map(|tracks| tracks.get(&Target::Scale(node)));
+        let keys = tracks.flat_map(|track| track.times.iter().map(|&time| track.at(time, false)));
+        let greatest = keys.max_by(|a, b| size(a).total_cmp(&size(b)));
+        greatest.filter(|greatest| size(&resting) < TINY * size(greatest)).unwrap_or(resting)
     }
 
     pub fn controls(&self, clip: Option<usize>, time: f64) -> JointPoses {
@@ -205,6 +236,12 @@ impl Rig {
 }
 
 impl Point {
+    /// The joint that alone moves it, if there is one.
+    pub fn sole_joint(&self) -> Option<u32> {
+        let is_plain = self.morph_deltas.is_empty() && self.wave_weights.is_empty();
+        if let [(joint, _)] = self.joint_weights[..] { is_plain.then_some(joint) } else { None }
+    }
+
     /// Drops the weights that are not positive, and scales the rest to sum to 1.
     pub fn normalize_weights(&mut self) {
         self.joint_weights.retain(|&(_, weight)| weight > 0.0 && weight.is_finite());

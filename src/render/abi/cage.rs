@@ -20,8 +20,12 @@ shared! {
     const TAG_NEGATIVE: u32 = 4;
     /// whether its corners have a `VertexFrame` each,
     const TAG_SMOOTH: u32 = 8;
-    /// and from this bit on, its instance.
-    const TAG_INSTANCE_SHIFT: u32 = 4;
+    /// from this bit on, the mask through which it reads the volume,
+    const TAG_MASK_SHIFT: u32 = 4;
+    /// and from this one, its instance.
+    const TAG_INSTANCE_SHIFT: u32 = 10;
+    /// Each piece of a mesh has this many tetrahedra that tell whether it is mirrored.
+    const MIRROR_PROBES: u32 = 5;
 
     ---
 
@@ -40,6 +44,12 @@ shared! {
         rim: f32,
         /// A triangle lower than this counts less towards the normal, as rounding decides its own.
         sliver: f32,
+        /// The first of its piece's mirror probes, or `NONE`.
+        first_probe: u32,
+    }
+
+    struct TetCorners aligned 16 {
+        vertices: [u32; 4],
     }
 
     struct Shell {
@@ -47,6 +57,8 @@ shared! {
         fan_starts: Ptr<u32>,
         fans: Ptr<FanCorner>,
         offsets: Ptr<Offsets>,
+        /// Tetrahedra of the mesh's vertices, whose volumes are positive at rest.
+        probes: Ptr<TetCorners>,
         /// The mesh's vertices at rest, in voxel space.
         rest: Ptr<Vec3>,
     }
@@ -79,11 +91,6 @@ shared! {
         spare_beyond: u32,
     }
 
-    struct TetCorners aligned 16 {
-        /// Among those of all the instances in view.
-        vertices: [u32; 4],
-    }
-
     /// A face and a row of the map share 32 bytes, which a GPU loads as one. So the walk brings the map in with it.
     struct TetRow aligned 16 {
         exit: ExitPlane,
@@ -95,6 +102,7 @@ shared! {
         /// The exits are its faces in order, but for one that looks towards the eye.
         rows: [TetRow; 3],
         traits: TetTraits,
+        /// Among the vertices of all the instances in view.
         corners: TetCorners,
     }
 
@@ -103,32 +111,40 @@ shared! {
         voxel_from_view: [Vec4; 3],
     }
 
-    /// An edge of a fan in the tangent plane at rest, over its squared length.
-    struct Spoke {
-        along: f32,
-        across: f32,
+    /// A term of a base vertex's deformation gradient: the posed vector to another vertex, times a slope.
+    struct Slope {
+        vertex: u32,
+        /// In voxel space.
+        slope: Vec3,
     }
 
-    /// A posed base vertex's two tangents and its normal, each as long as its fan length.
-    struct TangentFrame {
+    /// The deformation at a posed base vertex.
+    struct LocalDeformation {
+        /// Where it takes the axes of voxel space.
         axes: [Vec4; 3],
         frame: VertexFrame,
+    }
+
+    /// The part of the mesh that a tetrahedron goes with.
+    struct TetOwner {
+        piece: u32,
+        mask: u32,
     }
 
     /// One base vertex's part in a lattice vertex.
     struct Influence {
         vertex: u32,
         weight: f32,
-        /// Along the axes of its tangent frame.
+        /// At rest, in voxel space.
         offset: Vec3,
     }
 
     /// How a solid cage follows the base mesh.
     struct Lattice {
-        /// Two for each fan corner.
-        spokes: Ptr<Spoke>,
-        /// For each base vertex, the three axes of its tangent frame at rest, in voxel space.
-        rest_axes: Ptr<Vec3>,
+        /// Base vertex v has `slopes[slope_starts[v]..slope_starts[v + 1]]`, and a slope for its normal.
+        slope_starts: Ptr<u32>,
+        slopes: Ptr<Slope>,
+        normal_slopes: Ptr<Vec3>,
         /// Vertex v has `influences[starts[v]..starts[v + 1]]`.
         starts: Ptr<u32>,
         influences: Ptr<Influence>,
@@ -141,7 +157,9 @@ shared! {
         lattice: Lattice,
         links: Ptr<TetLinks>,
         /// For each tetrahedron, a word in which `bit` is set if it holds matter.
-        masks: Ptr<u32>,
+        occupancy: Ptr<u32>,
+        /// One for each tetrahedron. If it is null, all have zeros.
+        owners: Ptr<TetOwner>,
         /// Unless it is null, the scalar's values in each cell. Only those in which the look shows any are drawn.
         ranges: Ptr<ValueRange>,
         /// The vertices at rest, in voxel space.

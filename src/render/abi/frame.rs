@@ -17,6 +17,7 @@ shared! {
     const VIEW_DEPTH: u32 = 4;
     const VIEW_DETAIL: u32 = 5;
     const VIEW_FLIPPED: u32 = 6;
+    const VIEW_PARTS: u32 = 7;
     /// The most colours in a view's legend.
     const LEGEND_CLASSES: u32 = 8;
     /// Linear light is rounded to this many steps to look up its sRGB byte.

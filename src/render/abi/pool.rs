@@ -66,7 +66,7 @@ shared! {
         bricks: Ptr<BrickInfo>,
         /// For each slot, that of a scalar's own colours, or `NONE`.
         color_slots: Ptr<u32>,
-        /// One for each model.
+        /// One for each two octrees.
         transfer_tables: Ptr<TransferTable>,
         /// Premultiplied sRGB texels. On CUDA this is a texture object; on the CPU, the address of the bricks.
         texels: u64,

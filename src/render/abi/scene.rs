@@ -1,7 +1,7 @@
 //! Models, their instances, and the geometry of those in view.
 
 use super::declare::shared;
-use super::{Clip, Double4, JointPose, Level, PoseKey, Ptr, Rig, TangentFrame, Tet, Vec3, Vec4, VertexFrame};
+use super::{Clip, Double4, JointPose, Level, LocalDeformation, PoseKey, Ptr, Rig, Tet, Vec3, Vec4, VertexFrame};
 
 shared! {
     /// The instances in view share the geometry's buffers in batches, each with room for this many of each item.
@@ -15,7 +15,7 @@ shared! {
     struct VolumeParams aligned 16 {
         /// The least and the greatest pixel footprint to filter for, in voxels.
         footprints: [f32; 2],
-        /// The number of its surface's octree. Its medium's is the next.
+        /// The number of its surface's octree. Its medium's is the next, and then come two for each further mask.
         tree: u32,
         /// How many of its voxel edges make a unit of view space.
         density: f32,
@@ -102,7 +102,7 @@ shared! {
         batches: Ptr<u32>,
         joint_poses: Ptr<JointPose>,
         points: Ptr<Vec3>,
-        tangent_frames: Ptr<TangentFrame>,
+        deformations: Ptr<LocalDeformation>,
         vertices: Ptr<Vec3>,
         frames: Ptr<VertexFrame>,
         tets: Ptr<Tet>,

@@ -18,10 +18,10 @@ impl Brick {
     }
 }
 
-/// A node of one of a model's two octrees.
+/// A node of one of a volume's two octrees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct NodeKey {
-    pub model: u8,
+    pub volume: u16,
     pub kind: MatterKind,
     pub brick: BrickKey,
 }

@@ -1,7 +1,7 @@
 //! The host's record of which brick is in which slot.
 //!
 //! A slot holds a brick and the words of its eight children, so a brick is only resident while its
-//! parent is. The first slots have no brick: their words are the roots, two for each model.
+//! parent is. The first slots have no brick: their words are the roots, two for each volume.
 
 use rustc_hash::FxHashMap;
 

@@ -41,7 +41,7 @@ pub(super) struct Loader {
 
 /// A program's own source may panic. On a worker, that would abort the process.
 fn load(volumes: &[Volume], request: Request, with_gradients: bool) -> Loaded {
-    let encode = || encode(&volumes[usize::from(request.key.model)], request.key, with_gradients);
+    let encode = || encode(&volumes[usize::from(request.key.volume)], request.key, with_gradients);
     let panicked = |_| Err(Error::input("the volume's source panicked", "mend the fault that its message names"));
     Loaded { request, brick: catch_unwind(AssertUnwindSafe(encode)).unwrap_or_else(panicked) }
 }

@@ -38,13 +38,26 @@ const MAX_SHARED: u32 = 64;
 /// A longer queue would fill with bricks that a moving camera no longer wants.
 const MAX_IN_FLIGHT: usize = 6 * UPLOAD_BATCH;
 
-/// The smallest cache for some models.
-pub(super) fn min_bytes(models: usize) -> u64 {
-    models as u64 * (256 << 10)
+/// A model's voxels.
+pub(crate) struct ModelVolumes {
+    pub whole: Volume,
+    /// Through each mask. These are what rays read, and each has two octrees.
+    pub masked: Vec<Volume>,
 }
 
-pub(super) struct Cache {
+fn flattened(models: &[ModelVolumes]) -> Vec<Volume> {
+    models.iter().flat_map(|model| model.masked.clone()).collect()
+}
+
+/// The smallest cache for some models.
+pub(super) fn min_bytes(models: &[ModelVolumes]) -> u64 {
+    models.iter().map(|model| model.masked.len() as u64 * (256 << 10)).sum()
+}
+
+pub(crate) struct Cache {
     volumes: Vec<Volume>,
+    /// The model of each.
+    models: Vec<usize>,
     transfer_tables: TransferTables,
     pool: DevicePool,
     directory: Directory,
@@ -52,8 +65,6 @@ pub(super) struct Cache {
     staging: StagingBuffers,
     /// What the next frame installs.
     staged: Option<Staged>,
-    /// For each model, whether it is known to hold no medium, though its ranges allow one.
-    opaque: Vec<bool>,
     /// The last pass that could install. Shadow passes and prefetches come between those.
     last_frame: u32,
     /// Bricks installed since the cache was made.
@@ -61,15 +72,16 @@ pub(super) struct Cache {
 }
 
 impl Cache {
-    pub fn new(device: &mut dyn Device, volumes: Vec<Volume>, bytes: u64) -> Result<Self> {
-        if bytes < min_bytes(volumes.len()) {
-            let remedy = format!("give it at least {}", ByteSize(min_bytes(volumes.len())));
+    pub fn new(device: &mut dyn Device, models: Vec<ModelVolumes>, bytes: u64) -> Result<Self> {
+        if bytes < min_bytes(&models) {
+            let remedy = format!("give it at least {}", ByteSize(min_bytes(&models)));
             return Err(Error::input(format!("a cache of {} is too small", ByteSize(bytes)), remedy));
         }
         let slots = (bytes / SLOT_BYTES).min(MAX_SLOTS) as u32;
         let shared = MAX_SHARED.min(slots / 32);
-        let roots = (0..).zip(&volumes).flat_map(|(model, volume)| {
-            MatterKind::BOTH.map(|kind| NodeKey { model, kind, brick: BrickKey::root(volume.layout()) })
+        let volumes = flattened(&models);
+        let roots = (0..).zip(&volumes).flat_map(|(index, volume)| {
+            MatterKind::BOTH.map(|kind| NodeKey { volume: index, kind, brick: BrickKey::root(volume.layout()) })
         });
         let roots: Vec<Request> = (0..).zip(roots).map(|(node, key)| Request { node: NodeIndex(node), key }).collect();
         let sizes: Vec<Size> = volumes.iter().map(Size::of).collect::<Result<_>>()?;
@@ -85,7 +97,7 @@ impl Cache {
         pool.params.transfer_tables = transfer_tables.address();
         let mut cache = Self {
             directory: Directory::new(pool.slots(), roots.len() as u32, shared),
-            opaque: volumes.iter().map(Volume::is_plainly_opaque).collect::<Result<_>>()?,
+            models: models.iter().enumerate().flat_map(|(index, model)| vec![index; model.masked.len()]).collect(),
             loader: Loader::new(volumes.as_slice().into()),
             volumes,
             transfer_tables,
@@ -97,7 +109,13 @@ impl Cache {
         };
         // Another look may need the room of a scalar's bricks, unless there is enough for all.
         let is_roomy = whole.is_some_and(|whole| under_any_look.is_some() || whole <= u64::from(slots) / 4);
-        let pinned = if is_roomy { usize::MAX } else { (MAX_PINNED * levels.len() / 2).min(slots as usize / 16) };
+        let pinned = if is_roomy { usize::MAX } else { (MAX_PINNED * models.len()).min(slots as usize / 16) };
+        // The root of a medium stays empty where the ranges allow one, but the voxels have none.
+        let opaque: Vec<bool> = models.iter().map(|model| model.whole.is_plainly_opaque()).collect::<Result<_>>()?;
+        let may_hold = |root: &Request| {
+            root.key.kind == MatterKind::Surface || !opaque[cache.models[usize::from(root.key.volume)]]
+        };
+        let roots = roots.into_iter().filter(may_hold).collect();
         cache.pin_coarsest(device, roots, pinned)?;
         cache.loader.with_gradients = false;
         Ok(cache)
@@ -112,7 +130,7 @@ impl Cache {
             self.load_now(device, &level)?;
             let volumes = &self.volumes;
             let shown = |request: Request| {
-                let volume = &volumes[usize::from(request.key.model)];
+                let volume = &volumes[usize::from(request.key.volume)];
                 let shows = volume.classifier().scalar_channel().is_none()
                     || may_show(volume, request.key.kind, request.key.brick)?;
                 Ok(shows.then_some(request))
@@ -130,12 +148,14 @@ impl Cache {
     }
 
     /// Whether these volumes have the bricks of its own.
-    pub fn serves(&self, volumes: &[Volume]) -> bool {
+    pub fn serves(&self, models: &[ModelVolumes]) -> bool {
+        let volumes = flattened(models);
         volumes.len() == self.volumes.len() && volumes.iter().zip(&self.volumes).all(|(a, b)| a.has_same_bricks(b))
     }
 
     /// Takes the looks of volumes that it serves. Every brick stays.
-    pub fn set_tables(&mut self, device: &dyn Device, volumes: Vec<Volume>) -> Result<()> {
+    pub fn set_tables(&mut self, device: &dyn Device, models: Vec<ModelVolumes>) -> Result<()> {
+        let volumes = flattened(&models);
         self.transfer_tables = TransferTables::new(device, &volumes)?;
         self.volumes = volumes;
         self.pool.set_tables(self.transfer_tables.address())
@@ -158,11 +178,16 @@ impl Cache {
     }
 
     pub fn holds(&self, kind: MatterKind) -> bool {
-        (0..self.pool.roots.len() / 2).any(|model| self.holds_in(model, kind))
+        self.pool.roots.chunks_exact(2).any(|roots| roots[kind as usize] != NODE_EMPTY)
     }
 
     pub fn holds_in(&self, model: usize, kind: MatterKind) -> bool {
-        self.pool.roots[2 * model + kind as usize] != NODE_EMPTY && !(kind == MatterKind::Medium && self.opaque[model])
+        let mut roots = self.pool.roots.chunks_exact(2).zip(&self.models);
+        roots.any(|(roots, &owner)| owner == model && roots[kind as usize] != NODE_EMPTY)
+    }
+
+    pub fn first_tree(&self, model: usize) -> u32 {
+        2 * self.models.partition_point(|&other| other < model) as u32
     }
 
     /// The memory that the pool takes, and how much of it is in use.
@@ -242,7 +267,7 @@ impl Cache {
     pub fn supply(&mut self, device: &mut dyn Device, count: u32, spare_from: u32) -> Result<bool> {
         let requests = self.accept(count, usize::MAX)?;
         let slots = |request: &Request| {
-            slots_for(&self.volumes[usize::from(request.key.model)], request.key.kind, self.loader.with_gradients)
+            slots_for(&self.volumes[usize::from(request.key.volume)], request.key.kind, self.loader.with_gradients)
         };
         let totals = requests.iter().scan(0, |total, request| {
             *total += slots(request);

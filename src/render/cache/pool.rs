@@ -57,7 +57,7 @@ impl DevicePool {
             asked: Buffer::zeroed(device, 8 * slots)?,
             requests: Buffer::zeroed(device, MAX_REQUESTS as usize)?,
             // Rays look up the empty bricks around the matter as well.
-            shortcuts: Buffer::zeroed(device, (32 * slots).next_power_of_two().clamp(trees << 14, 1 << 22))?,
+            shortcuts: Buffer::zeroed(device, (32 * slots).next_power_of_two().min(1 << 22).max(trees << 14))?,
             shortcut_indices: Buffer::zeroed(device, slots)?,
             placements: Buffer::zeroed(device, UPLOAD_BATCH)?,
             patches: Buffer::zeroed(device, UPLOAD_BATCH)?,

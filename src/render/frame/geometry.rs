@@ -4,7 +4,8 @@
 use super::targets::Capacity;
 use crate::Result;
 use crate::render::abi::{
-    self, BATCH_JOINTS, BATCH_TETS, BATCH_VERTICES, JointPose, TangentFrame, Tet, Vec3, VertexFrame, VisibleInstance,
+    self, BATCH_JOINTS, BATCH_TETS, BATCH_VERTICES, JointPose, LocalDeformation, Tet, Vec3, VertexFrame,
+    VisibleInstance,
 };
 use crate::render::device::{Buffer, Device};
 use crate::render::upload::DeviceScene;
@@ -17,7 +18,7 @@ pub(super) struct Geometry {
     batches: Buffer<u32>,
     joint_poses: Buffer<JointPose>,
     points: Buffer<Vec3>,
-    tangent_frames: Buffer<TangentFrame>,
+    deformations: Buffer<LocalDeformation>,
     vertices: Buffer<Vec3>,
     frames: Buffer<VertexFrame>,
     tets: Buffer<Tet>,
@@ -37,7 +38,7 @@ impl Geometry {
             batches: Buffer::zeroed(device, 0)?,
             joint_poses: Buffer::zeroed(device, 0)?,
             points: Buffer::zeroed(device, 0)?,
-            tangent_frames: Buffer::zeroed(device, 0)?,
+            deformations: Buffer::zeroed(device, 0)?,
             vertices: Buffer::zeroed(device, 0)?,
             frames: Buffer::zeroed(device, 0)?,
             tets: Buffer::zeroed(device, 0)?,
@@ -57,7 +58,7 @@ impl Geometry {
         self.batches.reserve(device, batches as usize)?;
         self.joint_poses.reserve(device, if self.is_rigged { joint_poses } else { 0 })?;
         self.points.reserve(device, vertices)?;
-        self.tangent_frames.reserve(device, if self.is_solid { vertices } else { 0 })?;
+        self.deformations.reserve(device, if self.is_solid { vertices } else { 0 })?;
         self.vertices.reserve(device, vertices)?;
         self.frames.reserve(device, vertices)?;
         self.tets.reserve(device, tets)?;
@@ -77,7 +78,7 @@ impl Geometry {
     }
 
     pub fn bytes(&self) -> u64 {
-        let posed = self.points.bytes() + self.tangent_frames.bytes() + self.vertices.bytes() + self.frames.bytes();
+        let posed = self.points.bytes() + self.deformations.bytes() + self.vertices.bytes() + self.frames.bytes();
         self.visible_instances.bytes() + self.batches.bytes() + self.joint_poses.bytes() + posed + self.tets.bytes()
     }
 
@@ -87,7 +88,7 @@ impl Geometry {
             batches: self.batches.at(0),
             joint_poses: self.joint_poses.at(0),
             points: self.points.at(0),
-            tangent_frames: self.tangent_frames.at(0),
+            deformations: self.deformations.at(0),
             vertices: self.vertices.at(0),
             frames: self.frames.at(0),
             tets: self.tets.at(0),

@@ -61,7 +61,7 @@ pub(crate) struct Engine {
 }
 
 fn load_models(device: &dyn Device, desc: &SceneDesc, cache: &Cache) -> Result<(DeviceScene, Geometry)> {
-    let scene = DeviceScene::new(device, desc, |model| cache.holds_in(model, MatterKind::Medium))?;
+    let scene = DeviceScene::new(device, desc, cache)?;
     Geometry::new(device, &scene).map(|geometry| (scene, geometry))
 }
 
@@ -101,7 +101,7 @@ impl Engine {
             return self.cache.set_tables(&*self.device, desc.volumes());
         }
         // The smallest cache stands in meanwhile, so that two whole ones need not fit.
-        let least = Cache::new(&mut *self.device, desc.volumes(), min_bytes(desc.models.len()))?;
+        let least = Cache::new(&mut *self.device, desc.volumes(), min_bytes(&desc.volumes()))?;
         (self.scene, self.geometry) = load_models(&*self.device, desc, &least)?;
         self.cache = least;
         self.has_min_cache = true;

@@ -27,7 +27,7 @@ impl Engine {
             ],
             &[
                 (Kernel::Extrude, BATCH_VERTICES * batches(self.geometry.has_shell)),
-                (Kernel::FitTangents, BATCH_VERTICES * batches(self.geometry.is_solid)),
+                (Kernel::FitGradient, BATCH_VERTICES * batches(self.geometry.is_solid)),
                 (Kernel::DeformLattice, BATCH_VERTICES * batches(self.geometry.is_solid)),
             ],
             &[(Kernel::Setup, BATCH_TETS * batches(true))],

@@ -4,16 +4,18 @@ use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3};
 
 use super::motion::{Motion, about};
-use crate::cage::{Bindings, Cage, Distant, Face, Lattice, Level, Shape, TetMesh, Thickness};
+use crate::cage::{Bindings, Cage, Distant, Face, Lattice, Level, PROBES, Shape, TetMesh, Thickness};
 use crate::mesh::Rigged;
 use crate::render::abi::{
-    self, BORDER_NEXT, BORDER_PREVIOUS, CAGE_PLAIN, CAGE_SHELL, CAGE_SOLID, FanCorner, NONE, Offsets, Spoke, TetLinks,
-    Vec3,
+    self, BORDER_NEXT, BORDER_PREVIOUS, CAGE_PLAIN, CAGE_SHELL, CAGE_SOLID, FanCorner, MIRROR_PROBES, NONE, Offsets,
+    Slope, TetCorners, TetLinks, TetOwner,
 };
 use crate::render::device::arena::Arena;
 use crate::render::view_space::{narrow, voxel_from_world};
 use crate::volume::corner;
 use crate::{Layout, Result};
+
+const _: () = assert!(PROBES == MIRROR_PROBES as usize);
 
 pub(super) fn levels(arena: &mut Arena, cage: &Cage, layout: &Layout, motion: &Motion) -> Result<Vec<abi::Level>> {
     let to_voxels = voxel_from_world(layout);
@@ -22,25 +24,29 @@ pub(super) fn levels(arena: &mut Arena, cage: &Cage, layout: &Layout, motion: &M
     let shell = abi::Shell {
         fan_starts: arena.starts(cage.base_mesh.fans.iter().map(Vec::len))?,
         fans: arena.with(fans(cage))?,
+        probes: arena
+            .with(cage.base_mesh.mirror_probes.sets.iter().flatten().map(|&vertices| TetCorners { vertices }))?,
         rest: arena.with(cage.base_mesh.rest.iter().map(in_voxels))?,
         ..Zeroable::zeroed()
     };
-    let tangent_frames = cage.lattice().map(|lattice| tangent_frames(arena, cage, lattice, to_voxels)).transpose()?;
+    let gradients = cage.lattice().map(|lattice| gradients(arena, lattice, to_voxels)).transpose()?;
     let mut levels = Vec::new();
     for (index, tet_mesh) in cage.tet_meshes.iter().enumerate() {
         let members: Vec<&Level> = cage.levels.iter().filter(|level| level.tet_mesh == index).collect();
-        let mask = |tet: usize| members.iter().rev().fold(0, |mask, level| mask << 1 | u32::from(level.occupied[tet]));
+        let occupancy =
+            |tet: usize| members.iter().rev().fold(0, |bits, level| bits << 1 | u32::from(level.occupied[tet]));
         let mut shared = abi::Level {
             points,
             links: arena.with(links(tet_mesh))?,
-            masks: arena.with((0..tet_mesh.tets.len()).map(mask))?,
+            occupancy: arena.with((0..tet_mesh.tets.len()).map(occupancy))?,
+            owners: arena.with(owners(tet_mesh))?,
             tet_count: tet_mesh.tets.len() as u32,
             kind: CAGE_SHELL,
             ..Zeroable::zeroed()
         };
-        if let Some((lattice, tangent_frames)) = cage.lattice().zip(tangent_frames) {
+        if let Some((lattice, gradients)) = cage.lattice().zip(gradients) {
             shared.kind = CAGE_SOLID;
-            shared.lattice = bound(arena, &lattice.bindings[index], tangent_frames)?;
+            shared.lattice = bound(arena, &lattice.bindings[index], gradients, to_voxels)?;
         } else if let Shape::Mapped { corners, .. } = &cage.shape {
             shared.corners = arena.with(corners.as_flattened().iter().copied().map(narrow))?;
         }
@@ -69,7 +75,8 @@ fn plain(
     Ok(abi::Level {
         points,
         links: arena.with(links(tet_mesh))?,
-        masks: arena.with(vec![1; tet_mesh.tets.len()])?,
+        occupancy: arena.with(vec![1; tet_mesh.tets.len()])?,
+        owners: arena.with(owners(tet_mesh))?,
         rest: arena.with(rest.map(narrow))?,
         tet_count: tet_mesh.tets.len() as u32,
         vertex_count: points.count,
@@ -140,7 +147,8 @@ fn offsets(cage: &Cage, level: usize) -> impl Iterator<Item = Offsets> {
             Shape::Mapped { thickness, .. } => thickness[vertex],
             Shape::Solid(_) => Thickness::default(),
         };
-        Offsets { inner: inner as f32, outer: outer as f32, rim: rim as f32, sliver: sliver as f32 }
+        let first_probe = cage.base_mesh.mirror_probes.of_vertex[vertex].map_or(NONE, |set| set * MIRROR_PROBES);
+        Offsets { inner: inner as f32, outer: outer as f32, rim: rim as f32, sliver: sliver as f32, first_probe }
     })
 }
 
@@ -150,30 +158,33 @@ fn links(tet_mesh: &TetMesh) -> impl Iterator<Item = TetLinks> {
     tets.map(move |(&vertices, neighbours)| TetLinks { vertices, neighbours: neighbours.map(link) })
 }
 
+fn owners(tet_mesh: &TetMesh) -> impl Iterator<Item = TetOwner> {
+    tet_mesh.owners.iter().map(|owner| TetOwner { piece: owner.piece, mask: owner.mask })
+}
+
 /// The part of a lattice that all its meshes of tetrahedra share.
-fn tangent_frames(arena: &mut Arena, cage: &Cage, lattice: &Lattice, to_voxels: DAffine3) -> Result<abi::Lattice> {
-    let spokes = lattice.tangent_frames.spokes.iter().flatten().flatten();
-    let scale = to_voxels.matrix3.determinant().abs().cbrt();
-    let in_voxels =
-        |axis: [f64; 3]| -> Vec3 { narrow(to_voxels.matrix3 * DVec3::from(axis).normalize_or_zero() / scale) };
-    let rest = lattice.tangent_frames.posed(&cage.base_mesh, &cage.base_mesh.rest);
+fn gradients(arena: &mut Arena, lattice: &Lattice, to_voxels: DAffine3) -> Result<abi::Lattice> {
+    let stencils = &lattice.gradients.0;
+    let slope_to_voxels = to_voxels.matrix3.inverse().transpose();
+    let slopes = stencils.iter().flat_map(|stencil| &stencil.slopes);
     Ok(abi::Lattice {
-        spokes: arena.with(spokes.map(|spoke| Spoke { along: spoke.x as f32, across: spoke.y as f32 }))?,
-        rest_axes: arena.with(rest.iter().flat_map(|tangents| tangents.axes.to_cols_array_2d().map(in_voxels)))?,
+        slope_starts: arena.starts(stencils.iter().map(|stencil| stencil.slopes.len()))?,
+        slopes: arena.with(slopes.map(|&(vertex, slope)| Slope { vertex, slope: narrow(slope_to_voxels * slope) }))?,
+        normal_slopes: arena.with(stencils.iter().map(|stencil| narrow(slope_to_voxels * stencil.normal_slope)))?,
         ..Zeroable::zeroed()
     })
 }
 
-fn bound(arena: &mut Arena, bindings: &Bindings, tangent_frames: abi::Lattice) -> Result<abi::Lattice> {
+fn bound(arena: &mut Arena, bindings: &Bindings, gradients: abi::Lattice, to_voxels: DAffine3) -> Result<abi::Lattice> {
     let influences = bindings.0.iter().flatten();
     let influences = influences.map(|influence| abi::Influence {
         vertex: influence.vertex,
         weight: influence.weight as f32,
-        offset: narrow(influence.offset),
+        offset: narrow(to_voxels.matrix3 * influence.offset),
     });
     Ok(abi::Lattice {
         starts: arena.starts(bindings.0.iter().map(Vec::len))?,
         influences: arena.with(influences)?,
-        ..tangent_frames
+        ..gradients
     })
 }

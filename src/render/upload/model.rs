@@ -68,8 +68,8 @@ impl DeviceModel {
                 rig = rig::upload(&mut arena, &rigged.rig)?;
             }
             levels = cage::levels(&mut arena, &deformer.cage, layout, motion)?;
-            if is_many {
-                let distant = deformer.cage.distant(&desc.volume, &deformer.animation, desc.has_medium)?;
+            if let Some(parts) = deformer.cage.parts.as_ref().filter(|_| is_many) {
+                let distant = deformer.cage.distant(parts, &desc.volume, desc.has_medium)?;
                 cage::coarsen(&mut arena, &mut levels, (&deformer.cage, &distant), layout, motion)?;
             }
         }

@@ -12,11 +12,13 @@ use crate::render::abi::{
     self, CLIP_BOX, CLIP_REST, ExitPlane, FADE_START_PERCENT, Frame, NONE, PIPELINE_DIRECT, PIPELINE_FULL,
     PIPELINE_WALK, Tet, TetTraits,
 };
+use crate::render::cache::{Cache, ModelVolumes};
 use crate::render::device::{Buffer, Device};
 use crate::render::view_space::{
     BoundingSphere, FAR_SIDE_SLACK, ViewSpace, VoxelScale, double_rows, rows, voxel_from_world,
 };
 use crate::render::{Instance, Light, Pipeline, Settings, Shot};
+use crate::volume::MatterKind;
 use crate::{Bounds, Filter, Result, Volume};
 
 /// A scene, as far as the renderer knows it.
@@ -32,8 +34,12 @@ pub(crate) struct SceneDesc<'a> {
 }
 
 impl SceneDesc<'_> {
-    pub(crate) fn volumes(&self) -> Vec<Volume> {
-        self.models.iter().map(|&(volume, _)| volume.clone()).collect()
+    pub(crate) fn volumes(&self) -> Vec<ModelVolumes> {
+        let of_model = |&(whole, deformer): &(&Volume, Option<&Deformer>)| ModelVolumes {
+            whole: whole.clone(),
+            masked: deformer.map_or_else(|| vec![whole.clone()], |deformer| deformer.cage.volumes(whole)),
+        };
+        self.models.iter().map(of_model).collect()
     }
 }
 
@@ -52,7 +58,7 @@ pub(crate) struct DeviceScene {
 }
 
 impl DeviceScene {
-    pub fn new(device: &dyn Device, desc: &SceneDesc, has_medium: impl Fn(usize) -> bool) -> Result<Self> {
+    pub fn new(device: &dyn Device, desc: &SceneDesc, cache: &Cache) -> Result<Self> {
         let animation = |instance: &Instance| desc.models[instance.model].1.map(|deformer| &*deformer.animation);
         let instances: Vec<abi::Instance> =
             desc.instances.iter().map(|instance| instance.params(animation(instance))).collect();
@@ -67,8 +73,8 @@ impl DeviceScene {
             let volume = volume.clone();
             let deformer = deformer.cloned();
             let in_step = in_step.map(|&&first| first);
-            let tree = 2 * index as u32;
-            let has_medium = has_medium(index);
+            let tree = cache.first_tree(index);
+            let has_medium = cache.holds_in(index, MatterKind::Medium);
             let frame = deformer.as_ref().and_then(|deformer| deformer.remeshed_at(f64::MIN));
             DeviceModel::new(
                 device,

@@ -79,7 +79,9 @@ impl Poser {
         }
         let (sources, positions) = sources::open(model, &files, options)?;
         let plan = Plan::new(model, &files, &positions, options.like.as_ref());
-        let resampler = Arc::new(Resampler::new(domain(model, &sources, options)?, sources)?);
+        let domain = domain(model, &sources, options)?;
+        let apart = sources::apart(model, &domain, &sources[0], &files[0].path, options)?;
+        let resampler = Arc::new(Resampler::new(domain, sources, apart)?);
         let animation = model.deformer().map(|deformer| deformer.animation.clone());
         Ok(Self { files, sources: positions, resampler, animation, plan, device: cpu_info(), resample_ms: 0.0 })
     }
@@ -182,9 +184,9 @@ fn domain(model: &Model, sources: &[Source], options: &PoserOptions) -> Result<D
         Some(deformer) if deformer.cage.lattice().is_some() => {
             let cage = match Domain::lacking(sources, main, &deformer.cage)? {
                 boxes if boxes.is_empty() => deformer.cage.clone(),
-                boxes => Arc::new(crate::cage::Cage::solid_with(main, &deformer.animation, &boxes)?),
+                boxes => Arc::new(crate::cage::Cage::solid_with(main, &deformer.animation, deformer.recipe, &boxes)?),
             };
-            Ok(Domain::caged(cage, voxel))
+            Ok(Domain::caged(cage, main.layout()))
         }
         _ => Err(Error::input("only a solid cage can pose a volume", "give a mesh, and a solid cage")),
     }

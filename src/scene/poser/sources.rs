@@ -1,7 +1,9 @@
 //! Shares the options of an export out among its volumes.
 
+use std::path::Path;
+
 use crate::formats::Export;
-use crate::resample::{Method, Request, Source};
+use crate::resample::{Domain, Method, Request, Source};
 use crate::{Error, Grids, Interpolation, Model, PoserOptions, Result, Role};
 
 const DEFAULT_CACHE: u64 = 1 << 30;
@@ -44,6 +46,26 @@ pub fn open(model: &Model, files: &[Grids], options: &PoserOptions) -> Result<(V
         Ok(Source::new(export, method, mesh_from_world, cache_bytes))
     };
     Ok((entries.into_iter().zip(requests).map(source).collect::<Result<_>>()?, positions))
+}
+
+/// The model's volume through each mask, if its parts were voxelized apart. `whole` is its source.
+pub fn apart(
+    model: &Model,
+    domain: &Domain,
+    whole: &Source,
+    path: &Path,
+    options: &PoserOptions,
+) -> Result<Vec<Source>> {
+    let parts = domain.masks.iter().map(|masks| &masks.parts).filter(|parts| parts.are_voxelized_apart());
+    let volumes: Vec<_> = parts.flat_map(|parts| parts.volumes(model.volume())).collect();
+    let cache_bytes = options.device.cache_bytes.unwrap_or(DEFAULT_CACHE) / (4 * volumes.len().max(1)) as u64;
+    let source = |volume| {
+        let export = Export::new(volume, path)?;
+        let method =
+            Method::new(&export, Request { interpolation: Some(whole.method.interpolation), ..Request::default() })?;
+        Ok(Source::new(export, method, model.mesh_from_volume(), cache_bytes))
+    };
+    volumes.iter().map(source).collect()
 }
 
 /// An option is for the volumes that are no labels, unless there are none of those.

@@ -60,10 +60,20 @@ function slider({ name, label, range, is_logarithmic }, set) {
   return [element("label", { className: "slider" }, label, track, number), update];
 }
 
+function part({ key, label }, send) {
+  const input = element("input", { type: "checkbox", name: "part", value: key });
+  input.onchange = () => {
+    send({ do: "set", name: input.checked ? "show" : "hide", value: key });
+    input.blur();
+  };
+  const row = element("div", { className: "row switches" }, element("label", {}, input, label));
+  return [row, (now) => (input.checked = now.is_on)];
+}
+
 // Returns a function that shows a list of controls in `parent`. They are made again only if more than values change.
 export function controlsIn(parent, send, figures) {
   const heading = ({ text }) => [element("h2", {}, text)];
-  const kinds = { heading, buttons, list, slider, figures: () => [figures] };
+  const kinds = { heading, buttons, list, slider, part: (control) => part(control, send), figures: () => [figures] };
   let layout = "";
   let made = [];
   return (controls) => {

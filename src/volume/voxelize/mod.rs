@@ -7,20 +7,23 @@ mod facet;
 mod grid;
 mod solid;
 mod source;
+mod surface;
 mod tile;
 mod tree;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use glam::DVec3;
 
 use super::layout::MAX_SIDE;
 use super::{Meaning, Volume};
 use crate::mesh::PaintedMesh;
-use crate::{Error, Result};
+use crate::{Appearance, Bounds, Error, Layout, Result};
 use facet::Facet;
 use grid::Grid;
-use source::MeshSource;
+pub(crate) use source::MeshSource;
+pub(crate) use surface::VoxelizedSurface;
 use tree::Tree;
 
 /// How a mesh becomes a volume.
@@ -47,12 +50,12 @@ impl Voxelization {
     }
 }
 
-/// `how` has been checked. `file` names the mesh in warnings.
+/// `how` has been checked. `file` names the mesh in warnings. Unless it is solid, the surface comes along.
 pub(crate) fn voxelize(
     PaintedMesh { z_up, mesh, mut paint }: PaintedMesh,
     how: &Voxelization,
     file: &Path,
-) -> Result<Volume> {
+) -> Result<(Volume, Option<VoxelizedSurface>)> {
     let grid = Grid::around(mesh.bounds(), how.resolution)?;
     let positions: Vec<DVec3> = mesh.positions().iter().map(|&position| grid.place(position)).collect();
     let tree = if how.solid {
@@ -69,5 +72,13 @@ pub(crate) fn voxelize(
         );
         source.thicken();
     }
-    Volume::from_source(source)
+    let source = Arc::new(source);
+    let surface = (!how.solid).then(|| VoxelizedSurface::new(mesh, source.clone()));
+    Ok((Volume::sharing(source)?.with_appearance(&Appearance::default())?, surface))
+}
+
+/// Whether voxels of this layout may have been made from a mesh with these bounds.
+pub(crate) fn is_grid_around(layout: &Layout, bounds: Bounds) -> bool {
+    let grid = Grid::around(bounds, layout.size().max_element()).and_then(|grid| grid.layout());
+    grid.is_ok_and(|grid| grid.with_meaning((**layout.meaning()).clone()) == *layout)
 }

@@ -2,6 +2,8 @@
 //!
 //! A coarse voxel is filled if the mesh touches it or its centre is inside, so no wall opens up.
 
+use std::sync::Arc;
+
 use glam::{DVec3, Vec3};
 
 use super::facet::{Facet, Kind};
@@ -18,11 +20,11 @@ const SKIN: f64 = 4.0;
 const HALF_DIAGONAL: f64 = 0.87;
 const FULL: f32 = 255.0;
 
-pub(super) struct MeshSource {
+pub(crate) struct MeshSource {
     layout: Layout,
-    tree: Tree,
+    pub(super) tree: Tree,
     /// `None` if the whole mesh has the colour of the core.
-    paint: Option<Paint>,
+    paint: Option<Arc<Paint>>,
     /// The value of a voxel beneath the skin.
     core: [f32; 4],
     has_inside: bool,
@@ -33,18 +35,24 @@ pub(super) struct MeshSource {
 }
 
 impl MeshSource {
-    pub fn new(layout: Layout, tree: Tree, paint: Paint) -> Self {
+    pub(super) fn new(layout: Layout, tree: Tree, paint: Paint) -> Self {
         let only_color = paint.only_color();
         Self {
             layout,
             core: opaque(only_color.unwrap_or_else(|| mean_color(&tree.facets, &paint))),
-            paint: only_color.is_none().then_some(paint),
+            paint: only_color.is_none().then(|| Arc::new(paint)),
             has_inside: tree.facets.iter().any(|facet| facet.sign != 0),
             has_sheets: tree.facets.iter().any(|facet| facet.kind == Kind::Sheet),
             has_caps: tree.facets.iter().any(|facet| facet.kind == Kind::Cap),
             thick: false,
             tree,
         }
+    }
+
+    /// The same grid with only those facets of a surface whose triangles pass a test.
+    pub fn only(&self, keeps: impl Fn(u32) -> bool) -> Self {
+        let tree = Tree::new(self.tree.facets.iter().copied().filter(|facet| keeps(facet.index)).collect());
+        Self { layout: self.layout.clone(), tree, paint: self.paint.clone(), ..*self }
     }
 
     /// Whether no finest voxel is filled. The search ends at the first that is.
@@ -168,7 +176,9 @@ mod tests {
         let positions = [[0.5, -1.0, 2.0], [1.2, 5.0, 2.5], [6.0, 0.0, 1.5], [1.0, 0.7, -4.0]].map(DVec3::from);
         let mesh = Mesh::new(positions.to_vec(), vec![[0, 1, 2], [0, 3, 1], [1, 3, 2], [2, 3, 0]]).unwrap();
         let paint = Paint { face_paints: vec![FacePaint::Corners(Vec3::AXES); 4], maps: Vec::new() };
-        voxelize(PaintedMesh { z_up: false, mesh, paint }, &Voxelization { resolution, solid }, Path::new("")).unwrap()
+        voxelize(PaintedMesh { z_up: false, mesh, paint }, &Voxelization { resolution, solid }, Path::new(""))
+            .unwrap()
+            .0
     }
 
     /// Checks a node and all below it against `bounds`, the ranges of their ancestors.

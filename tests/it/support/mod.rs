@@ -1,5 +1,6 @@
 //! What several test modules share.
 
+pub mod blocks;
 pub mod command;
 pub mod corpus;
 pub mod files;

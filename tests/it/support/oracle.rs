@@ -49,9 +49,9 @@ struct Voxels {
 }
 
 impl Voxels {
-    fn of(model: &Model) -> Self {
-        let size = model.volume().layout().size();
-        let values = model.volume().read(Region::new(0, UVec3::ZERO, size)).unwrap();
+    fn of(volume: &Volume) -> Self {
+        let size = volume.layout().size();
+        let values = volume.read(Region::new(0, UVec3::ZERO, size)).unwrap();
         let linear = |byte: f32| linear(f64::from(byte) / 255.0);
         let layer = |opaque: bool| {
             let premultiplied = |v: &[f32]| match v[3] > 0.0 && (v[3] == 255.0) == opaque {
@@ -62,7 +62,7 @@ impl Voxels {
             };
             values.chunks(4).map(premultiplied).collect()
         };
-        let is_scalar = model.volume().layout().channels()[0].role == Role::Scalar;
+        let is_scalar = volume.layout().channels()[0].role == Role::Scalar;
         let layers = match is_scalar {
             true => [vec![[0.0; 4]; values.len()], values.iter().map(|&value| [value; 4]).collect()],
             false => [layer(true), layer(false)],
@@ -104,6 +104,7 @@ struct Tetrahedron {
     index_from_world: DAffine3,
     centre: DVec3,
     radius: f64,
+    mask: usize,
 }
 
 /// A ray within one tetrahedron, at `start + t * velocity` in voxel indices.
@@ -112,15 +113,16 @@ struct Piece {
     to: f64,
     start: DVec3,
     velocity: DVec3,
+    mask: usize,
 }
 
 impl Tetrahedron {
-    fn new(rest_indices: [DVec3; 4], posed: [DVec3; 4]) -> Self {
+    fn new(rest_indices: [DVec3; 4], posed: [DVec3; 4], mask: usize) -> Self {
         let frame =
             |[a, b, c, d]: [DVec3; 4]| DAffine3::from_mat3_translation(DMat3::from_cols(b - a, c - a, d - a), a);
         let (weights_from_world, centre) = (frame(posed).inverse(), posed.iter().sum::<DVec3>() / 4.0);
         let radius = posed.iter().map(|corner| corner.distance(centre)).fold(0.0, f64::max);
-        Self { weights_from_world, index_from_world: frame(rest_indices) * weights_from_world, centre, radius }
+        Self { weights_from_world, index_from_world: frame(rest_indices) * weights_from_world, centre, radius, mask }
     }
 
     fn clip(&self, origin: DVec3, direction: DVec3, near: f64) -> Option<Piece> {
@@ -134,7 +136,7 @@ impl Tetrahedron {
         }
         let (start, velocity) =
             (self.index_from_world.transform_point3(origin), self.index_from_world.transform_vector3(direction));
-        (from < to && start.is_finite()).then_some(Piece { from, to, start, velocity })
+        (from < to && start.is_finite()).then_some(Piece { from, to, start, velocity, mask: self.mask })
     }
 }
 
@@ -167,7 +169,8 @@ impl Piece {
 
 /// One instance at one time.
 struct Body {
-    voxels: Voxels,
+    /// Through each mask.
+    voxels: Vec<Voxels>,
     tetrahedra: Vec<Tetrahedron>,
     /// A voxel's, in world units.
     edge: f64,
@@ -175,17 +178,19 @@ struct Body {
 
 /// Each body's pieces are in the order of their tetrahedra. `step` is in world units.
 fn shade(bodies: &[(&Body, Vec<Piece>)], step: f64) -> DVec4 {
-    let hits = bodies.iter().flat_map(|(body, pieces)| pieces.iter().filter_map(|piece| piece.hit(&body.voxels)));
+    let hits =
+        bodies.iter().flat_map(|(body, pieces)| pieces.iter().filter_map(|piece| piece.hit(&body.voxels[piece.mask])));
     let (depth, back) = hits.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((f64::INFINITY, DVec4::ZERO));
     // For each sample, the sum of the colours times their optical depths, and of those depths.
     let mut sums = BTreeMap::<i64, DVec4>::new();
     for (body, pieces) in bodies {
         let mut samples = BTreeMap::<i64, DVec4>::new();
         for piece in pieces {
+            let voxels = &body.voxels[piece.mask];
             for n in (piece.from / step).ceil() as i64..(piece.to.min(depth) / step).ceil() as i64 {
                 let at = piece.start + n as f64 * step * piece.velocity;
-                let value = trilinear(&body.voxels.corners(1, at.floor().as_ivec3()), at - at.floor());
-                let value = if body.voxels.is_scalar { classify(SCAN_LOOK, value.x) } else { value };
+                let value = trilinear(&voxels.corners(1, at.floor().as_ivec3()), at - at.floor());
+                let value = if voxels.is_scalar { classify(SCAN_LOOK, value.x) } else { value };
                 if value.w > samples.get(&n).map_or(0.0, |best| best.w) {
                     samples.insert(n, value);
                 }
@@ -211,10 +216,11 @@ pub fn render_scene(scene: &Scene, camera: &Camera, time: f64, settings: &Settin
         let cage = model.cage_at(start + instance.offset + instance.speed * time, 0).unwrap().unwrap();
         let rest = |vertex: u32| layout.world_from_index().inverse().transform_point3(cage.rest[vertex as usize]);
         let posed = |vertex: u32| instance.transform.transform_point3(cage.posed[vertex as usize]);
-        let tetrahedra =
-            cage.tetrahedra.iter().map(|(_, corners)| Tetrahedron::new(corners.map(rest), corners.map(posed)));
+        let tetrahedra = cage.tetrahedra.iter().map(|&(number, corners)| {
+            Tetrahedron::new(corners.map(rest), corners.map(posed), cage.masks[number as usize] as usize)
+        });
         let edge = layout.voxel_edge() * instance.transform.matrix3.determinant().cbrt();
-        Body { voxels: Voxels::of(model), tetrahedra: tetrahedra.collect(), edge }
+        Body { voxels: cage.volumes.iter().map(Voxels::of).collect(), tetrahedra: tetrahedra.collect(), edge }
     };
     let bodies: Vec<Body> = scene.instances().iter().map(body).collect();
 

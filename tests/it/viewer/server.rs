@@ -10,6 +10,7 @@ use tungstenite::client::IntoClientRequest;
 use tungstenite::{HandshakeError, Message, WebSocket};
 
 use super::{Copied, Image, Running, eventually, koi_folder, serve, view};
+use crate::support::blocks::{BLUE, RED, block, block_rig};
 use crate::support::command::shellvox;
 use crate::support::files::Folder;
 use crate::support::gltf::arm;
@@ -306,4 +307,27 @@ fn a_rig_alone_lists_its_clips_and_plays_the_chosen_one() {
     client.key("End");
     let (command, twisted) = client.settled();
     assert!(command.flag("--clip") == "twist" && twisted != bent, "{command:?}");
+}
+
+#[test]
+fn a_tick_hides_a_part_and_the_command_follows_it() {
+    let folder = Folder::new();
+    let blocks = [("Hat", block([0, 2, 0], [2, 3, 2]), RED), ("Head", block([0, 0, 0], [2, 2, 2]), BLUE)];
+    let rig = folder.write("man.glb", block_rig(&blocks).glb());
+    let flags = "--resolution 24 --backend cpu --serve localhost:0 --hide Head".split(' ');
+    let (_server, address) = Running::with_first_line(shellvox().arg("view").arg(rig).args(flags));
+    let mut client = Client::sized(&address, [96, 64]);
+    let (command, hat) = client.settled();
+    assert_eq!(command.flag("--hide"), "Head");
+    client.act(set("show", "Head"));
+    client.act(set("hide", "Hat"));
+    let (command, head) = client.settled();
+    assert!(command.flag("--hide") == "Hat" && head != hat, "{command:?}");
+    client.act(set("hide", "no such part"));
+    let status = client.status();
+    let ticks = status["panel"].as_array().unwrap().iter().filter(|control| control["is"] == "part");
+    assert_eq!(
+        ticks.map(|tick| json!([tick["label"], tick["is_on"]])).collect::<Value>(),
+        json!([["Hat", false], ["Head", true]])
+    );
 }

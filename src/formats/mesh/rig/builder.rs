@@ -1,5 +1,6 @@
 //! Joins the parts of a file into one mesh in its bind pose, with the rig that moves it.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -25,22 +26,40 @@ pub struct Builder {
     /// Otherwise no colour or texture need be read.
     pub wants_paint: bool,
     joints: FxHashMap<(u32, [u64; 12]), u32>,
+    placed: Vec<Placed>,
+    part_numbers: FxHashMap<String, u32>,
     /// Vertices, triangles, shifts and keys so far.
     items: usize,
     unweighted: usize,
 }
 
+/// Where a part has gone.
+struct Placed {
+    points: Range<usize>,
+    triangles: Range<usize>,
+    /// What moves all of it, if it has no skin.
+    node: Option<u32>,
+    bind_from_mesh: DAffine3,
+}
+
 /// One mesh as one node uses it.
 #[derive(Default)]
 pub struct Part {
-    /// In the mesh's own space. Their grips count in the skin's joints.
+    /// Parts of one name are hidden together.
+    pub name: String,
+    /// In the mesh's own space. Their weights count in the skin's joints.
     pub points: Vec<Point>,
     pub triangles: Vec<[u32; 3]>,
     /// One a triangle with its UVs, if paint is wanted.
     pub face_paints: Vec<(FacePaint, Option<[Vec2; 3]>)>,
-    /// What the points with no grip follow.
+    /// What the points with no weight follow.
     pub node: Option<u32>,
     pub skin: Option<Skin>,
+}
+
+/// The first of a part's names that is not blank, or else one made of its node's number.
+pub fn part_name(names: [&str; 2], node: usize) -> String {
+    names.into_iter().map(str::trim).find(|name| !name.is_empty()).map_or_else(|| format!("node{node}"), str::to_owned)
 }
 
 #[derive(Clone)]
@@ -71,8 +90,13 @@ impl Material {
 
 impl Builder {
     pub fn new(wants_paint: bool) -> Self {
-        let (rig, triangles, paint, uvs, joints) = Default::default();
-        Self { rig, triangles, paint, uvs, wants_paint, joints, items: 0, unweighted: 0 }
+        let (rig, triangles, paint, uvs, joints, placed, part_numbers) = Default::default();
+        Self { rig, triangles, paint, uvs, wants_paint, joints, placed, part_numbers, items: 0, unweighted: 0 }
+    }
+
+    /// Once the nodes are set. For voxels, only the size of a part that is scaled to nothing depends on the clips.
+    pub fn wants_clips(&self) -> bool {
+        !self.wants_paint || self.rig.nodes.iter().any(Node::is_tiny)
     }
 
     pub fn count(&mut self, items: usize) -> Result<()> {
@@ -134,7 +158,7 @@ impl Builder {
     }
 
     pub fn add_part(&mut self, part: Part) -> Result<()> {
-        let Part { points, triangles, face_paints, node, skin } = part;
+        let Part { name, points, triangles, face_paints, node, skin } = part;
         let joints = skin.as_ref().map_or(&[][..], |skin| &skin.joints);
         self.count(
             triangles.len() + joints.len() + points.iter().map(|point| 1 + point.morph_deltas.len()).sum::<usize>(),
@@ -149,7 +173,18 @@ impl Builder {
         let joints: Vec<u32> = joints.iter().map(|&(node, matrix)| self.joint(node, matrix * mesh_from_bind)).collect();
 
         let first = self.rig.points.len() as u32;
+        self.placed.push(Placed {
+            points: first as usize..first as usize + points.len(),
+            triangles: self.triangles.len()..self.triangles.len() + triangles.len(),
+            node: node.filter(|_| skin.is_none()),
+            bind_from_mesh: bind,
+        });
+        let number = *self.part_numbers.entry(name).or_insert_with_key(|name| {
+            self.rig.parts.push(name.clone());
+            self.rig.parts.len() as u32 - 1
+        });
         for mut point in points {
+            point.part = number;
             point.normalize_weights();
             for (joint, _) in &mut point.joint_weights {
                 let missing = || broken(format!("a vertex uses joint {joint} of a skin that has {}", joints.len()));
@@ -170,6 +205,35 @@ impl Builder {
         Ok(())
     }
 
+    /// Binds a part that is scaled to nothing at the size at which it shows.
+    fn grow(&mut self, part: &mut Placed) {
+        let Some(node) = part.node else { return };
+        let grown = self.rig.world_from_grown_node(node);
+        if grown == part.bind_from_mesh || !grown.inverse().is_finite() {
+            return;
+        }
+        let joint = self.joint(node, grown.inverse());
+        let grown_from_bind = grown * part.bind_from_mesh.inverse();
+        for point in &mut self.rig.points[part.points.clone()] {
+            point.rest = grown_from_bind.transform_point3(point.rest);
+            point.morph_deltas.iter_mut().for_each(|(_, shift)| *shift = grown_from_bind.transform_vector3(*shift));
+            point.joint_weights = vec![(joint, 1.0)];
+        }
+        part.bind_from_mesh = grown;
+    }
+
+    /// A mirror winds a part inside out, and it would pass for a cavity.
+    fn turn_over(&mut self, triangles: Range<usize>) {
+        self.triangles[triangles.clone()].iter_mut().for_each(|corners| corners.swap(1, 2));
+        self.uvs.get_mut(triangles.clone()).into_iter().flatten().flatten().for_each(|uvs| uvs.swap(1, 2));
+        for face_paint in self.paint.face_paints.get_mut(triangles).into_iter().flatten() {
+            match face_paint {
+                FacePaint::Corners(colors) => colors.swap(1, 2),
+                FacePaint::Mapped { uvs, .. } => uvs.swap(1, 2),
+            }
+        }
+    }
+
     pub fn finish(&mut self, path: &Path) -> Result<()> {
         if self.triangles.is_empty() {
             let cause = format!("it has no mesh with faces, only {} nodes or bones", self.rig.nodes.len());
@@ -179,6 +243,12 @@ impl Builder {
             let path = path.display();
             let count = self.unweighted;
             log::warn!("{path}: {count} vertices have no weight, so no joint moves them; give them weights");
+        }
+        for mut part in std::mem::take(&mut self.placed) {
+            self.grow(&mut part);
+            if part.bind_from_mesh.matrix3.determinant() < 0.0 {
+                self.turn_over(part.triangles);
+            }
         }
         self.rig.centre = Bounds::around(self.rig.points.iter().map(|point| point.rest)).centre();
         Ok(())

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use ufbx::{AllocatorOpts, BakeOpts, BakedVec3, BlendChannel, CoordinateAxis, LoadOpts, Matrix, Scene};
 
 use super::broken;
-use super::builder::{Builder, MAX_DEPTH, Material, Part, Skin};
+use super::builder::{Builder, MAX_DEPTH, Material, Part, Skin, part_name};
 use crate::Result;
 use crate::formats::io::text::read_bytes;
 use crate::formats::mesh::image::{Textures, decode};
@@ -48,7 +48,7 @@ pub(super) fn read(path: &Path, builder: &mut Builder) -> Result<()> {
         }
         builder.add_part(part)?;
     }
-    for stack in scene.anim_stacks.iter().take(if builder.wants_paint { 0 } else { usize::MAX }) {
+    for stack in scene.anim_stacks.iter().take(if builder.wants_clips() { usize::MAX } else { 0 }) {
         let options = BakeOpts {
             temp_allocator: limited(),
             result_allocator: limited(),
@@ -105,7 +105,10 @@ fn materials(path: &Path, scene: &Scene, builder: &mut Builder) -> Result<Vec<Ma
 
 fn part(node: &ufbx::Node, mesh: &ufbx::Mesh, materials: &[Material], wants_paint: bool) -> Part {
     let points = mesh.vertices.iter().map(|&rest| Point { rest: vector(rest), ..Point::default() }).collect();
-    let mut part = Part { points, node: Some(node.element.typed_id), ..Part::default() };
+    // ufbx may give the mesh to a helper node below the one that has the name.
+    let named = node.parent.as_deref().filter(|_| node.is_geometry_transform_helper).unwrap_or(node);
+    let name = part_name([&named.element.name, &mesh.element.name], named.element.typed_id as usize);
+    let mut part = Part { name, points, node: Some(node.element.typed_id), ..Part::default() };
     let mut corners = vec![0; 3 * mesh.max_face_triangles];
     for (index, &face) in mesh.faces.iter().enumerate().filter(|(_, face)| face.num_indices >= 3) {
         let count = mesh.triangulate_face(&mut corners, face) as usize;

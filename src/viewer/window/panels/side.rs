@@ -37,6 +37,11 @@ fn sections(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
                 let changed = slider(ui, label, value, min..=max, is_logarithmic);
                 actions.extend(changed.map(|value| set(name, value.to_string())));
             }
+            Control::Part { ref key, ref label, mut is_on } => {
+                if ui.checkbox(&mut is_on, label).changed() {
+                    actions.push(set(if is_on { "show" } else { "hide" }, key.clone()));
+                }
+            }
             Control::Figures => {
                 figures(ui, status);
                 ui.add_space(8.0);

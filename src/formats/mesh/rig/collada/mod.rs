@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::curves::Curve;
 use self::xml::{Element, Ids, Source, matrix};
-use super::builder::{Builder, MAX_DEPTH, MAX_NODES, Material, Part, Skin};
+use super::builder::{Builder, MAX_DEPTH, MAX_NODES, Material, Part, Skin, part_name};
 use crate::Result;
 use crate::formats::io::quoted;
 use crate::formats::io::text::read_text;
@@ -54,7 +54,8 @@ pub(super) fn read(path: &Path, builder: &mut Builder) -> Result<()> {
     for (element, node) in reader.placed.clone() {
         for instance in element.all("instance_geometry").chain(element.all("instance_controller")) {
             let part = reader.part(instance.link("url", &reader.ids)?, instance, 0, builder)?;
-            builder.add_part(Part { node: part.skin.is_none().then_some(node), ..part })?;
+            let name = part_name(["name", "id"].map(|key| element.get(key).unwrap_or_default()), node as usize);
+            builder.add_part(Part { name, node: part.skin.is_none().then_some(node), ..part })?;
         }
     }
     reader.add_clips(root, builder)

@@ -42,6 +42,7 @@ lenient! {
     Asset { version: String, }
     Scene { nodes: Vec<usize>, }
     Node {
+        name: String,
         children: Vec<usize>,
         mesh: Option<usize>,
         skin: Option<usize>,
@@ -51,7 +52,7 @@ lenient! {
         scale: Option<[f64; 3]>,
         weights: Option<Vec<f64>>,
     }
-    Mesh { primitives: Vec<Primitive>, weights: Vec<f64>, }
+    Mesh { name: String, primitives: Vec<Primitive>, weights: Vec<f64>, }
     Primitive {
         attributes: BTreeMap<String, usize>,
         indices: Option<usize>,

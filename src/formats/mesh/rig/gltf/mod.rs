@@ -15,7 +15,7 @@ use self::data::Data;
 use self::document::{Animation, Document, item};
 use self::material::Finish;
 use super::broken;
-use super::builder::{Builder, Part, Skin};
+use super::builder::{Builder, Part, Skin, part_name};
 use crate::formats::io::input::Input;
 use crate::formats::io::quoted;
 use crate::formats::io::text::{decode, read_bytes};
@@ -46,7 +46,7 @@ pub(super) fn read(path: &Path, builder: &mut Builder) -> Result<()> {
     for index in shown(&document, &builder.rig)? {
         morphs[index] = add_mesh(&data, index, &finishes, builder)?;
     }
-    for animation in document.animations.iter().take(if builder.wants_paint { 0 } else { usize::MAX }) {
+    for animation in document.animations.iter().take(if builder.wants_clips() { usize::MAX } else { 0 }) {
         let tracks = tracks(&data, animation, &morphs)?;
         builder.add_clip(&animation.name, None, tracks)?;
     }
@@ -144,9 +144,11 @@ fn add_mesh(data: &Data, index: usize, finishes: &[Finish], builder: &mut Builde
     }
     let bounds = Bounds::around(parts.iter().flat_map(|part| &part.points).map(|point| point.rest));
     let skin = node.skin.map(|skin| skin_of(data, skin, index as u32, bounds, &builder.rig)).transpose()?;
+    let name = part_name([&node.name, &mesh.name], index);
     for part in parts {
         // glTF ignores the place of a skinned mesh's own node.
-        builder.add_part(Part { node: skin.is_none().then_some(index as u32), skin: skin.clone(), ..part })?;
+        let node = skin.is_none().then_some(index as u32);
+        builder.add_part(Part { name: name.clone(), node, skin: skin.clone(), ..part })?;
     }
     Ok(first..first + targets as u32)
 }

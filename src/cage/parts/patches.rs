@@ -1,0 +1,179 @@
+//! The mesh at rest as a graph of small patches, in which the way between two places can be measured.
+//!
+//! A patch is a connected stretch of surface within one cell of a grid, so the graph is as fine for a box of twelve
+//! triangles as for a scan of a million. Chords link the two sides of a limb or a fin, which move together.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use disjoint::DisjointSet;
+use glam::{DVec3, IVec3, UVec3};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::Region;
+use crate::cage::base_mesh::BaseMesh;
+use crate::cage::pieces::{Chord, Pieces};
+use crate::cage::repair::{edge, sides};
+use crate::mesh::{area, set_numbers};
+
+/// Cells along the longest side of the mesh's box.
+const CELLS: f64 = 32.0;
+/// A triangle is sampled this often along a cell.
+const SAMPLES_A_CELL: f64 = 2.0;
+
+pub struct Patches {
+    /// The side of a cell.
+    pub side: f64,
+    pub all: Vec<Patch>,
+    /// The patches that each triangle has a share in.
+    pub of_triangle: Vec<Vec<u32>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Patch {
+    pub position: DVec3,
+    /// Its largest, with a point of that.
+    pub triangle: u32,
+    point: DVec3,
+    /// Its neighbours, and the chord across it.
+    links: Vec<u32>,
+    pub chord: Option<Chord>,
+}
+
+/// What one triangle has in one cell.
+struct Fragment {
+    triangle: u32,
+    cell: IVec3,
+    /// One of its points.
+    point: DVec3,
+}
+
+impl Patches {
+    pub fn new(base_mesh: &BaseMesh) -> Self {
+        let (pieces, bounds) = (&*base_mesh.pieces, base_mesh.bounds());
+        let side = (bounds.max - bounds.min).max_element() / CELLS;
+        // No face of a box lies on the border of a cell.
+        let cell_of = |point: DVec3| ((point - bounds.min) / side + 0.382).as_ivec3();
+        let mut fragments: Vec<Fragment> = Vec::new();
+        let mut sets = DisjointSet::new();
+        let mut links = Vec::new();
+        let mut on_edges = FxHashMap::default();
+        let mut in_cells = FxHashMap::default();
+        for triangle in 0..base_mesh.triangles.len() as u32 {
+            in_cells.clear();
+            for (point, ends) in samples(pieces, triangle, side / SAMPLES_A_CELL) {
+                let cell = cell_of(point);
+                let fragment = *in_cells.entry(cell).or_insert_with(|| {
+                    fragments.push(Fragment { triangle, cell, point });
+                    sets.add_singleton()
+                });
+                if let Some(ends) = ends {
+                    sets.join(fragment, *on_edges.entry((ends, cell)).or_insert(fragment));
+                }
+            }
+            for &fragment in in_cells.values().filter(|_| in_cells.len() > 1) {
+                let around = neighbours(fragments[fragment].cell, 1);
+                links.extend(around.filter_map(|cell| Some([fragment, *in_cells.get(&cell)?])));
+            }
+        }
+        let mut patches = Self::of_fragments(pieces, &fragments, &set_numbers(&sets), &links, side);
+        patches.add_chords(pieces);
+        patches
+    }
+
+    /// `numbers` has each fragment's patch.
+    fn of_fragments(pieces: &Pieces, fragments: &[Fragment], numbers: &[u32], links: &[[usize; 2]], side: f64) -> Self {
+        let mut all = vec![Patch::default(); numbers.iter().max().map_or(0, |&last| last as usize + 1)];
+        let mut counts = vec![0.0; all.len()];
+        let mut of_triangle = vec![Vec::new(); fragments.last().map_or(0, |last| last.triangle as usize + 1)];
+        let size = |triangle: u32| area(pieces.corners(triangle));
+        for (fragment, &number) in fragments.iter().zip(numbers) {
+            let (patch, count) = (&mut all[number as usize], &mut counts[number as usize]);
+            if *count == 0.0 || size(fragment.triangle) > size(patch.triangle) {
+                patch.triangle = fragment.triangle;
+                patch.point = fragment.point;
+            }
+            *count += 1.0;
+            patch.position += (fragment.point - patch.position) / *count;
+            of_triangle[fragment.triangle as usize].push(number);
+        }
+        links.iter().for_each(|&[from, to]| all[numbers[from] as usize].links.push(numbers[to]));
+        for patch in &mut all {
+            patch.links.sort_unstable();
+            patch.links.dedup();
+        }
+        Self { side, all, of_triangle }
+    }
+
+    fn add_chords(&mut self, pieces: &Pieces) {
+        let chord = |patch: &Patch| pieces.chord(patch.triangle, Some(patch.point), -pieces.normal(patch.triangle));
+        self.all.par_iter_mut().for_each(|patch| patch.chord = chord(patch));
+        for from in 0..self.all.len() {
+            let on_mesh = |chord: &Chord| (chord.triangle as usize) < self.of_triangle.len();
+            let Some(chord) = self.all[from].chord.filter(on_mesh) else { continue };
+            let start = self.nearest_on(self.all[from].triangle, chord.from);
+            let end = self.nearest_on(chord.triangle, chord.to);
+            self.all[start as usize].links.push(end);
+            self.all[end as usize].links.push(start);
+        }
+    }
+
+    /// Of the patches that a triangle has a share in.
+    pub fn nearest_on(&self, triangle: u32, point: DVec3) -> u32 {
+        let distance = |&patch: &u32| self.all[patch as usize].position.distance_squared(point).to_bits();
+        self.of_triangle[triangle as usize].iter().copied().min_by_key(distance).unwrap_or_default()
+    }
+
+    /// Visits patches by the length of the way to them from one, nearest first, until `visit` returns false.
+    pub fn spread(&self, from: u32, mut visit: impl FnMut(u32, f64) -> bool) {
+        let mut ways = vec![f64::INFINITY; self.all.len()];
+        // The bits of floats that are not negative keep their order.
+        let mut queue = BinaryHeap::from([Reverse((0, from))]);
+        ways[from as usize] = 0.0;
+        while let Some(Reverse((bits, here))) = queue.pop() {
+            let (way, patch) = (f64::from_bits(bits), &self.all[here as usize]);
+            if way > ways[here as usize] {
+                continue;
+            } else if !visit(here, way) {
+                return;
+            }
+            for &next in &patch.links {
+                let onward = way + patch.position.distance(self.all[next as usize].position);
+                if onward < ways[next as usize] {
+                    ways[next as usize] = onward;
+                    queue.push(Reverse((onward.to_bits(), next)));
+                }
+            }
+        }
+    }
+}
+
+/// The cube of cells around one, that one among them.
+pub fn neighbours(cell: IVec3, reach: u32) -> impl Iterator<Item = IVec3> {
+    let cube = Region::new(0, UVec3::ZERO, UVec3::splat(2 * reach + 1));
+    cube.voxels().map(move |at| cell + at.as_ivec3() - reach as i32)
+}
+
+/// Points of a triangle at most `step` apart. One on a corner or an edge comes with the ends of that, and is the same
+/// in every triangle that shares it.
+fn samples(pieces: &Pieces, triangle: u32, step: f64) -> Vec<(DVec3, Option<[u32; 2]>)> {
+    let (vertices, corners) = (pieces.triangles[triangle as usize], pieces.corners(triangle));
+    let between = |from: DVec3, to: DVec3| {
+        let count = (from.distance(to) / step).ceil() as u32;
+        (1..count).map(move |index| from.lerp(to, f64::from(index) / f64::from(count)))
+    };
+    let mut samples: Vec<_> = (0..3).map(|corner| (corners[corner], Some([vertices[corner]; 2]))).collect();
+    for ends in sides([0, 1, 2]) {
+        let [a, b] = ends.map(|end| end as usize);
+        let [low, high] = if vertices[a] < vertices[b] { [a, b] } else { [b, a] };
+        let ends = edge(vertices[a], vertices[b]);
+        samples.extend(between(corners[low], corners[high]).map(|point| (point, Some(ends))));
+    }
+    let opposite = |apex: &usize| corners[(apex + 1) % 3].distance_squared(corners[(apex + 2) % 3]).to_bits();
+    let apex = (0..3).min_by_key(opposite).unwrap_or(0);
+    for foot in between(corners[(apex + 1) % 3], corners[(apex + 2) % 3]) {
+        samples.extend(between(corners[apex], foot).map(|point| (point, None)));
+    }
+    samples
+}
