@@ -316,9 +316,9 @@ fn the_view_of_parts_gives_each_a_colour_and_direct_shows_them_all() {
 
 #[test]
 fn auto_takes_no_cage_that_check_objects_to() {
-    // The shell of a plate that is two voxels thick holds each from both sides.
-    for (half, expected) in [(1, CageKind::Solid), (20, CageKind::Shell)] {
-        let plate = block([-20, -20, -half], [20, 20, half]);
+    // The shell of a plate that is one voxel thick holds each from both sides.
+    for (thickness, expected) in [(1, CageKind::Solid), (30, CageKind::Shell)] {
+        let plate = block([-20, -20, 0], [20, 20, thickness]);
         let volume = painted(64, |point| holds(&plate, point).then_some((RED, 255)));
         let check = |cage| {
             Model::bound(volume.clone(), Animation::still(block_mesh(&[plate])), &in_place(cage)).unwrap().check()

@@ -13,6 +13,8 @@ const MIN_TRIANGLES: usize = 12;
 const MIN_PART: f64 = 0.002;
 /// Each part that is kept has about this many triangles of the budget to itself.
 const TRIANGLES_A_PART: usize = 16;
+/// If those have less than this share of the surface, the matter is dust, which a coarser level joins up.
+const MIN_KEPT: f64 = 0.25;
 /// No collapse closes a handle, and each is left with more than this many triangles.
 const TRIANGLES_A_HANDLE: usize = 8;
 /// A level whose surface has more triangles than this is passed over. Two cores simplify this many in about 2 s.
@@ -37,8 +39,10 @@ impl Volume {
             if fine.is_empty() {
                 return Err(Error::input("the volume has no visible voxel", "check its look, and `grid`"));
             }
+            let all = fine.len() as f64;
             let (fine, left_out) = largest_parts(positions.len(), fine, triangles.div_ceil(TRIANGLES_A_PART));
-            if TRIANGLES_A_HANDLE * handles(positions.len(), &fine) > triangles {
+            let is_dust = (fine.len() as f64) < MIN_KEPT * all && level < self.layout().coarsest_level();
+            if is_dust || TRIANGLES_A_HANDLE * handles(positions.len(), &fine) > triangles {
                 continue;
             }
             let (positions, mut faces) = simplify::simplify(positions, fine, triangles);

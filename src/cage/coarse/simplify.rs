@@ -16,7 +16,7 @@ const EVENNESS: f64 = 0.004;
 const MIN_COSINE: f64 = 0.2;
 
 /// A mesh of more triangles than this loses its cheapest edges in batches, which is several times as fast as one by one.
-const BATCHED_ABOVE: usize = 20_000;
+const BATCHED_ABOVE: usize = 150_000;
 
 /// Its cost's bits, its ends, and the sum of their ages when it was priced.
 type Edge = Reverse<(u64, [u32; 2], u32)>;

@@ -62,12 +62,10 @@ pub fn color(base_mesh: &BaseMesh, patches: &Patches, relations: &[Vec<(u32, Rel
             }
         }
     }
-    // A mask shows all that it may, so that two agree where they meet, even for ambient occlusion.
-    for region in 0..regions.len() {
-        let bit = regions[region].mask.map_or(0, |mask| 1 << mask);
-        for other in regions[region].related(Relation::Near) {
-            regions[other].shown_in |= bit & !regions[other].hidden_from;
-        }
+    let count = regions.iter().filter_map(|region| region.mask).max().map_or(0, |last| last + 1);
+    for mask in 0..count {
+        widen(&mut regions, mask, &[Relation::Joined]);
+        widen(&mut regions, mask, &[Relation::Joined, Relation::Near]);
     }
     let coloring = |region: &Region| Coloring { mask: region.mask.unwrap_or(0), shown_in: region.shown_in };
     let mut colorings: Vec<Coloring> = homes.iter().map(|&home| coloring(&regions[home as usize])).collect();
@@ -120,4 +118,26 @@ fn assign(regions: &mut [Region], region: usize) {
     regions[region].mask = Some(mask);
     shown.into_iter().for_each(|other| regions[other].shown_in |= 1 << mask);
     hidden.into_iter().for_each(|other| regions[other].hidden_from |= 1 << mask);
+}
+
+/// Lets a mask show all that some relations lead to from what it shows, but for what is in conflict with that.
+///
+/// So two masks agree where they meet, even for ambient occlusion, and only a conflict makes a solid cage copy a cell.
+fn widen(regions: &mut [Region], mask: u32, links: &[Relation]) {
+    let bit = 1 << mask;
+    let mut queue: VecDeque<usize> = (0..regions.len()).filter(|&at| regions[at].shown_in & bit != 0).collect();
+    let hide_conflicts = |regions: &mut [Region], of: usize| {
+        regions[of].related(Relation::Conflict).into_iter().for_each(|other| regions[other].hidden_from |= bit);
+    };
+    queue.iter().for_each(|&region| hide_conflicts(regions, region));
+    while let Some(region) = queue.pop_front() {
+        let linked: Vec<usize> = links.iter().flat_map(|&link| regions[region].related(link)).collect();
+        for other in linked {
+            if (regions[other].shown_in | regions[other].hidden_from) & bit == 0 {
+                regions[other].shown_in |= bit;
+                hide_conflicts(regions, other);
+                queue.push_back(other);
+            }
+        }
+    }
 }

@@ -4,7 +4,7 @@
 
 use glam::{DVec3, IVec3, UVec3};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::owners::Owners;
 use super::patches::{Patches, neighbours};
@@ -15,19 +15,20 @@ use crate::{Animation, Region, Result, Volume};
 /// Voxels are sampled at a level that has at most this many along the volume. Two of those then span the reach of
 /// ambient occlusion, and that of the filter at every level that has 20 voxels or more.
 const MAX_ALONG: u32 = 40;
-/// Two patches are on different limbs if the way between them is this many times their distance, plus some patches.
-/// Round a ball it is π/2 times, and round a corner of 45° it is 2.6.
-const DETOUR: f64 = 2.5;
-const SLACK_PATCHES: f64 = 3.0;
+/// Two patches are on different limbs if the way between them is over this many times their distance, plus this many
+/// patches. Round a ball it is π/2 times, and round a corner of 45° it is 2.6.
+const APART: [f64; 2] = [2.5, 3.0];
+/// Up to this, they are on one limb. The room between the two lets a few masks serve a crotch.
+const TOGETHER: [f64; 2] = [1.6, 0.0];
 /// Only a chord of this many voxels tells whether a piece is filled.
 const MIN_CHORD: f64 = 4.0;
 
 /// How two patches stand whose voxels are near each other. A later one outranks an earlier.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Relation {
-    /// They move together.
+    /// Each may see the other's voxels.
     Near,
-    /// And a filter blends their voxels, so each must see the other's.
+    /// They move together, and a filter blends their voxels, so each must see the other's.
     Joined,
     /// Neither may see the other's.
     Conflict,
@@ -53,7 +54,9 @@ pub fn are_filled(volume: &Volume, blank: &[f32], patches: &Patches) -> Result<b
 /// For each voxel of a coarse level that holds something, the patches that own some of it.
 pub struct Neighbourhood {
     patches_in: FxHashMap<IVec3, Vec<u32>>,
-    /// In those voxels.
+    /// The same for blocks that are 2ⁿ of those voxels wide, and how many blocks apart are still near.
+    patches_in_blocks: FxHashMap<IVec3, Vec<u32>>,
+    block_bits: u32,
     reach: u32,
 }
 
@@ -67,8 +70,7 @@ impl Neighbourhood {
         cell_bits: u32,
     ) -> Result<Self> {
         let layout = volume.layout();
-        let level = layout.size().max_element().div_ceil(MAX_ALONG).next_power_of_two().ilog2().max(cell_bits);
-        let level = level.min(layout.coarsest_level());
+        let level = layout.size().max_element().div_ceil(MAX_ALONG).next_power_of_two().ilog2();
         let world_from_index = layout.world_from_index_at(level);
         let owned = |brick: Region| {
             let values = volume.read(brick)?;
@@ -94,7 +96,12 @@ impl Neighbourhood {
             let nearest = around.min_by_key(|cell| cell.as_dvec3().distance_squared(at).to_bits());
             nearest.and_then(|cell| patches_in.get_mut(&cell)).into_iter().for_each(|owners| owners.push(number));
         }
-        Ok(Self { patches_in, reach: if level <= cell_bits { 3 } else { 2 } })
+        let block_bits = cell_bits.saturating_sub(level);
+        let mut patches_in_blocks: FxHashMap<IVec3, Vec<u32>> = FxHashMap::default();
+        for (&cell, owners) in &patches_in {
+            patches_in_blocks.entry(cell >> block_bits).or_default().extend(owners);
+        }
+        Ok(Self { patches_in, patches_in_blocks, block_bits, reach: if level <= cell_bits { 3 } else { 2 } })
     }
 
     /// For each patch, the others that are near it, rising, and how it stands to each. `bodies` numbers the pieces, and
@@ -108,14 +115,18 @@ impl Neighbourhood {
         let relations = |(patch, cells): (usize, &Vec<IVec3>)| {
             let patch = patch as u32;
             let mut near = self.near(cells);
-            let is_on_piece = |other: &u32| piece(*other) == piece(patch);
-            let reached = within_detour(patches, patch, near.keys().copied().filter(is_on_piece));
+            // A sheet may hang from another piece, as a fin does.
+            let is_open = |patch: u32| !base_mesh.pieces.all[piece(patch) as usize].is_closed;
+            let may_be_linked = |other: &u32| piece(*other) == piece(patch) || is_open(patch) || is_open(*other);
+            let ways = ways(patches, patch, near.keys().copied().filter(may_be_linked));
             for (&other, relation) in &mut near {
-                let moves_along = match is_on_piece(&other) {
-                    true => reached[&other],
-                    false => bodies[piece(other) as usize] == bodies[piece(patch) as usize],
-                };
-                *relation = if moves_along { *relation } else { Relation::Conflict };
+                let is_within =
+                    |limit| ways.get(&other).is_some_and(|&way| way <= detour(patches, [patch, other], limit));
+                let [here, there] = [patch, other].map(piece);
+                let is_rigid = here != there && bodies[here as usize] == bodies[there as usize];
+                if !is_rigid && !is_within(TOGETHER) {
+                    *relation = if is_within(APART) { Relation::Near } else { Relation::Conflict };
+                }
             }
             let mut near: Vec<_> = near.into_iter().collect();
             near.sort_unstable();
@@ -126,33 +137,34 @@ impl Neighbourhood {
 
     /// The patches within reach of some cells, as if none were in conflict.
     fn near(&self, cells: &[IVec3]) -> FxHashMap<u32, Relation> {
-        let mut near = FxHashMap::default();
-        for (cell, other) in cells.iter().flat_map(|&cell| neighbours(cell, self.reach).map(move |at| (cell, at))) {
-            let relation = if (other - cell).abs().max_element() <= 1 { Relation::Joined } else { Relation::Near };
-            for &patch in self.patches_in.get(&other).into_iter().flatten() {
-                let known = near.entry(patch).or_insert(relation);
-                *known = relation.max(*known);
-            }
-        }
-        near
+        let blocks: FxHashSet<IVec3> = cells.iter().map(|&cell| cell >> self.block_bits).collect();
+        let within_reach: FxHashSet<IVec3> = blocks.into_iter().flat_map(|at| neighbours(at, self.reach)).collect();
+        let near = within_reach.iter().filter_map(|block| self.patches_in_blocks.get(block)).flatten();
+        let touching = cells.iter().flat_map(|&cell| neighbours(cell, 1));
+        let joined = touching.filter_map(|cell| self.patches_in.get(&cell)).flatten();
+        near.map(|&patch| (patch, Relation::Near)).chain(joined.map(|&patch| (patch, Relation::Joined))).collect()
     }
 }
 
-/// For each of some patches, whether the way from one along the mesh is nearly as short as that through the air.
-fn within_detour(patches: &Patches, from: u32, others: impl Iterator<Item = u32>) -> FxHashMap<u32, bool> {
-    let position = |patch: u32| -> DVec3 { patches.all[patch as usize].position };
-    let limit = |other: u32| DETOUR * position(other).distance(position(from)) + SLACK_PATCHES * patches.side;
-    let mut reached: FxHashMap<u32, bool> = others.map(|other| (other, false)).collect();
-    let longest = reached.keys().map(|&other| limit(other)).fold(0.0, f64::max);
-    let mut left = reached.len();
+/// The length of a way between two patches.
+fn detour(patches: &Patches, ends: [u32; 2], [factor, slack]: [f64; 2]) -> f64 {
+    let [from, to]: [DVec3; 2] = ends.map(|patch| patches.all[patch as usize].position);
+    factor * from.distance(to) + slack * patches.side
+}
+
+/// The length of the way along the mesh from a patch to each of some others. It may be infinite if they are apart.
+fn ways(patches: &Patches, from: u32, others: impl Iterator<Item = u32>) -> FxHashMap<u32, f64> {
+    let mut ways: FxHashMap<u32, f64> = others.map(|other| (other, f64::INFINITY)).collect();
+    let longest = ways.keys().map(|&other| detour(patches, [from, other], APART)).fold(0.0, f64::max);
+    let mut left = ways.len();
     patches.spread(from, |patch, way| {
-        if let Some(is_reached) = reached.get_mut(&patch) {
-            *is_reached = way <= limit(patch);
+        if let Some(found) = ways.get_mut(&patch) {
+            *found = way;
             left -= 1;
         }
         left > 0 && way <= longest
     });
-    reached
+    ways
 }
 
 /// A number for each piece. Those that one joint of a rig moves, and nothing else, share theirs.

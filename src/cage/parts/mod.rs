@@ -141,9 +141,15 @@ impl Parts {
     /// A few masks that together show the voxels of a level from `first` to `last`. An owner of some reads each.
     pub fn masks_for(&self, level: u32, first: IVec3, last: IVec3) -> Vec<u32> {
         let ownership = &self.masking.ownership;
-        let classes = ownership.classes_in(level, first, last).into_iter();
-        let mut colorings: Vec<Coloring> = classes.map(|class| ownership.colorings[class as usize]).collect();
+        let classes = ownership.classes_in(level, first, last);
+        let coloring = |class: &u32| ownership.colorings[*class as usize];
+        let mut colorings: Vec<Coloring> = classes.iter().map(coloring).collect();
         colorings.sort_unstable();
+        // The mask of one that owns nothing here may show two that are in conflict, so sure owners go first.
+        let read = colorings.iter().fold(0, |read, coloring| read | 1 << coloring.mask);
+        if colorings.iter().any(|coloring| read & !coloring.shown_in != 0) {
+            colorings.splice(..0, ownership.sampled_owners(level, [first, last], &classes).iter().map(coloring));
+        }
         let mut masks = Vec::new();
         for Coloring { mask, shown_in } in colorings {
             if shown_in != 0 && masks.iter().all(|&taken| shown_in >> taken & 1 == 0) {

@@ -9,7 +9,7 @@ use quick_cache::sync::Cache;
 use super::coloring::{Coloring, MaskSet};
 use super::owners::Owners;
 use crate::volume::voxelize::VoxelizedSurface;
-use crate::volume::{BRICK_SIDE, BRICK_VOXELS, BrickKey};
+use crate::volume::{BRICK_SIDE, BRICK_VOXELS, BrickKey, corner};
 use crate::{Bounds, Layout, Region};
 
 /// The most bricks that are remembered. One that several classes share takes 2 KiB.
@@ -68,6 +68,15 @@ impl Ownership {
         classes.sort_unstable();
         classes.dedup();
         classes
+    }
+
+    /// Those of its `classes` that own the middle of a box of voxels, and then those that own its corners.
+    pub fn sampled_owners(&self, level: u32, ends: [IVec3; 2], classes: &[u32]) -> Vec<u32> {
+        let [first, last] = ends.map(|end| end.as_dvec3());
+        let shares = std::iter::once(DVec3::splat(0.5)).chain((0..8).map(|n| corner(n).as_dvec3()));
+        let world_from_index = self.layout.world_from_index_at(level);
+        let points = shares.map(|share| world_from_index.transform_point3(first + share * (last - first)));
+        points.map(|point| self.owners.owner(point, classes).class).collect()
     }
 
     pub fn node(&self, key: BrickKey) -> Arc<Node> {

@@ -160,9 +160,12 @@ impl<'a> Binder<'a> {
         let (_, triangle) = self.shown[mask as usize].nearest_behind(point, tie, (NOT_FOUND.0, 0));
         let anchor = Anchor::on(self.base_mesh, triangle, point);
         let piece = pieces.of_triangle[triangle as usize];
-        // In front of its anchor, a point may still be within the piece: in a limb that touches this one.
-        let is_behind = pieces.normal(triangle).dot(point - pieces.corners(triangle)[0]) <= 0.0;
-        let interior = self.interiors[piece as usize].as_ref().filter(|_| is_behind);
+        // A point within the piece may lie in another limb, which touches this one.
+        let is_in_limb = |(harmonic, is_whole): &&(Harmonic, Vec<bool>)| {
+            pieces.normal(triangle).dot(point - pieces.corners(triangle)[0]) <= 0.0
+                && (is_whole[mask as usize] || self.parts.shows(mask, harmonic.surface.anchor(point).triangle))
+        };
+        let interior = self.interiors[piece as usize].as_ref().filter(is_in_limb);
         if let Some(weights) = interior.and_then(|(harmonic, _)| harmonic.deep_weights(point)) {
             return (Leader { piece, triangle: None, is_inside: true }, weights);
         }

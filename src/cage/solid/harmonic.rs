@@ -28,7 +28,7 @@ const MIN_WEIGHT: f32 = 0.002;
 const DEPUTIES: usize = 12;
 
 pub struct Harmonic<'a> {
-    surface: Surface<'a>,
+    pub surface: Surface<'a>,
     handles: Vec<u32>,
     /// For each handle, the one that stands in for it.
     deputies: Vec<usize>,
