@@ -109,14 +109,16 @@ fn an_arm_leaves_no_occlusion_and_casts_its_own_shadow(backend: Backend) {
 }
 
 /// One tube, bent double so that its halves touch along y = 0. The upper is red, and the lower blue. They then spread.
-fn trousers(cage: CageKind, parts: bool) -> Model {
+///
+/// The mesh stays `inset` from that plane.
+fn trousers(inset: f64, cage: CageKind, parts: bool) -> Model {
     const SPREAD: f64 = 0.5;
     let straight = capsule(DVec3::ZERO, 54.0, 6.0 * 2_f64.sqrt(), [4, 36]);
     let hairpin = |spread: f64, point: DVec3| {
         // Its square section, of side 12, turns to lie along the axes.
         let [across, z] = [point.y + point.z, point.y - point.z].map(|side| side * 0.5_f64.sqrt());
         let (turn, leg) = (point.x.clamp(-6.0, 6.0) / 6.0 * (0.5 * PI - spread), (point.x.abs() - 6.0).max(0.0));
-        DQuat::from_rotation_z(turn) * DVec3::new(6.0 + across, leg * point.x.signum(), z) + DVec3::X * 16.0
+        DQuat::from_rotation_z(turn) * DVec3::new(6.0 + inset + across, leg * point.x.signum(), z) + DVec3::X * 16.0
     };
     let [rest, pose] =
         [0.0, SPREAD].map(|spread| Vec::from_iter(straight.positions().iter().map(|&at| hairpin(spread, at))));
@@ -132,11 +134,17 @@ fn trousers(cage: CageKind, parts: bool) -> Model {
 
 fn legs_under_one_hip_come_apart(backend: Backend) {
     let camera = Camera::look_at(DVec3::Z * 99.0, DVec3::ZERO).with_lens(Lens::Orthographic { height: 80.0 });
-    for cage in CAGES {
-        let model = trousers(cage, true);
-        let settings = unlit([160, 160], Pipeline::Walk, Some(0));
-        let picture = renderer(backend, &model).render(&camera, 0.0, &settings).unwrap();
-        assert_match(&picture, &oracle::render(&model, &camera, 0.0, &settings), &format!("{cage:?}"));
+    let settings = unlit([160, 160], Pipeline::Walk, Some(0));
+    for (inset, cage) in [0.0, 0.25].into_iter().flat_map(|inset| CAGES.map(|cage| (inset, cage))) {
+        let model = trousers(inset, cage, true);
+        let mut renderer = renderer(backend, &model);
+        // With no inset, faces overlap in one plane at the crotch, and either may win.
+        if inset > 0.0 {
+            let aslant = Camera::look_at(DVec3::new(-60.0, 30.0, 150.0), DVec3::ZERO);
+            let expected = oracle::render(&model, &aslant, 0.0, &settings);
+            assert_match(&renderer.render(&aslant, 0.0, &settings).unwrap(), &expected, &format!("{cage:?}"));
+        }
+        let picture = renderer.render(&camera, 0.0, &settings).unwrap();
         for (at, pixel) in crate::support::pictures::centres([160, 160], 80.0).zip(picture.to_rgba8().chunks(4)) {
             let leg = DQuat::from_rotation_z(0.5) * (at.with_y(at.y.abs()) - DVec3::X * 16.0);
             // Beyond the hip, and a voxel from the outline.
@@ -152,8 +160,8 @@ fn legs_under_one_hip_come_apart(backend: Backend) {
 #[test]
 fn check_counts_the_voxels_that_follow_the_wrong_part() {
     for cage in CAGES {
-        let [kept, mixed] = [true, false].map(|parts| trousers(cage, parts).check().unwrap());
-        assert!(kept.wrong_part == 0.0 && kept.masks > 1 && kept.covered_visible == 1.0, "{kept:?}");
+        let [kept, mixed] = [true, false].map(|parts| trousers(0.0, cage, parts).check().unwrap());
+        assert!(kept.wrong_part == 0.0 && (2..=8).contains(&kept.masks) && kept.covered_visible == 1.0, "{kept:?}");
         assert!(mixed.wrong_part > 0.02 && mixed.masks == 1, "{mixed:?}");
     }
 }

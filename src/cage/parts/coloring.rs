@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::conflicts::Relation;
+use super::conflicts::{Relation, Relations};
 use super::patches::Patches;
 use crate::cage::base_mesh::BaseMesh;
 
@@ -32,7 +32,7 @@ impl Coloring {
 #[derive(Clone, Default)]
 struct Region {
     /// The others that are near it.
-    relations: Vec<(u32, Relation)>,
+    relations: Relations,
     mask: Option<u32>,
     shown_in: MaskSet,
     hidden_from: MaskSet,
@@ -45,7 +45,7 @@ impl Region {
 }
 
 /// One for each triangle. `relations` are those of the patches.
-pub fn color(base_mesh: &BaseMesh, patches: &Patches, relations: &[Vec<(u32, Relation)>]) -> Vec<Coloring> {
+pub fn color(base_mesh: &BaseMesh, patches: &Patches, relations: &[Relations]) -> Vec<Coloring> {
     let middle = |triangle: usize| base_mesh.corners(triangle).iter().sum::<DVec3>() / 3.0;
     let homes: Vec<u32> = (0..base_mesh.first_hidden).map(|at| patches.nearest_on(at as u32, middle(at))).collect();
     let mut regions = regions(patches, &homes, relations);
@@ -74,7 +74,7 @@ pub fn color(base_mesh: &BaseMesh, patches: &Patches, relations: &[Vec<(u32, Rel
 }
 
 /// One for each patch, of the triangles whose home it is. A long triangle takes on the relations of all its patches.
-fn regions(patches: &Patches, homes: &[u32], relations: &[Vec<(u32, Relation)>]) -> Vec<Region> {
+fn regions(patches: &Patches, homes: &[u32], relations: &[Relations]) -> Vec<Region> {
     let mut patches_of = vec![Vec::new(); patches.all.len()];
     let mut regions_in = vec![Vec::new(); patches.all.len()];
     for (&home, shared) in homes.iter().zip(&patches.of_triangle) {
@@ -95,7 +95,7 @@ fn regions(patches: &Patches, homes: &[u32], relations: &[Vec<(u32, Relation)>])
 }
 
 /// The strongest relation to each, rising.
-fn strongest(relations: impl Iterator<Item = (u32, Relation)>) -> Vec<(u32, Relation)> {
+fn strongest(relations: impl Iterator<Item = (u32, Relation)>) -> Relations {
     let mut relations: Vec<_> = relations.collect();
     relations.sort_unstable_by_key(|&(other, relation)| (other, std::cmp::Reverse(relation)));
     relations.dedup_by_key(|&mut (other, _)| other);

@@ -20,6 +20,8 @@ const MAX_ALONG: u32 = 40;
 const APART: [f64; 2] = [2.5, 3.0];
 /// Up to this, they are on one limb. The room between the two lets a few masks serve a crotch.
 const TOGETHER: [f64; 2] = [1.6, 0.0];
+/// A patch stands for those within this many of it, in the search for a first conflict.
+const CLUSTER_PATCHES: f64 = 2.5;
 /// Only a chord of this many voxels tells whether a piece is filled.
 const MIN_CHORD: f64 = 4.0;
 
@@ -33,6 +35,9 @@ pub enum Relation {
     /// Neither may see the other's.
     Conflict,
 }
+
+/// Those of one patch, to each that is near it.
+pub type Relations = Vec<(u32, Relation)>;
 
 /// Whether the voxels fill the pieces, and do not just lie on their surfaces. `blank` is the voxel that holds nothing.
 pub fn are_filled(volume: &Volume, blank: &[f32], patches: &Patches) -> Result<bool> {
@@ -101,38 +106,45 @@ impl Neighbourhood {
         for (&cell, owners) in &patches_in {
             patches_in_blocks.entry(cell >> block_bits).or_default().extend(owners);
         }
+        for owners in patches_in_blocks.values_mut() {
+            owners.sort_unstable();
+            owners.dedup();
+        }
         Ok(Self { patches_in, patches_in_blocks, block_bits, reach: if level <= cell_bits { 3 } else { 2 } })
     }
 
-    /// For each patch, the others that are near it, rising, and how it stands to each. `bodies` numbers the pieces, and
-    /// gives those the same number that cannot come apart.
-    pub fn relations(&self, base_mesh: &BaseMesh, patches: &Patches, bodies: &[u32]) -> Vec<Vec<(u32, Relation)>> {
+    /// For each patch, the others that are near it, and how it stands to each; `None` if none is in conflict.
+    /// `bodies` numbers the pieces, and gives those the same number that cannot come apart.
+    pub fn relations(&self, base_mesh: &BaseMesh, patches: &Patches, bodies: &[u32]) -> Option<Vec<Relations>> {
         let mut cells_of = vec![Vec::new(); patches.all.len()];
         for (&cell, owners) in &self.patches_in {
             owners.iter().for_each(|&patch| cells_of[patch as usize].push(cell));
         }
         let piece = |patch: u32| base_mesh.pieces.of_triangle[patches.all[patch as usize].triangle as usize];
-        let relations = |(patch, cells): (usize, &Vec<IVec3>)| {
-            let patch = patch as u32;
+        let is_open = |patch: u32| !base_mesh.pieces.all[piece(patch) as usize].is_closed;
+        let relations = |patch: u32, cells: &[IVec3]| -> Relations {
             let mut near = self.near(cells);
             // A sheet may hang from another piece, as a fin does.
-            let is_open = |patch: u32| !base_mesh.pieces.all[piece(patch) as usize].is_closed;
-            let may_be_linked = |other: &u32| piece(*other) == piece(patch) || is_open(patch) || is_open(*other);
+            let may_be_linked = |&other: &u32| piece(other) == piece(patch) || is_open(patch) || is_open(other);
             let ways = ways(patches, patch, near.keys().copied().filter(may_be_linked));
             for (&other, relation) in &mut near {
-                let is_within =
-                    |limit| ways.get(&other).is_some_and(|&way| way <= detour(patches, [patch, other], limit));
-                let [here, there] = [patch, other].map(piece);
-                let is_rigid = here != there && bodies[here as usize] == bodies[there as usize];
-                if !is_rigid && !is_within(TOGETHER) {
-                    *relation = if is_within(APART) { Relation::Near } else { Relation::Conflict };
+                let [here, there] = [patch, other].map(|patch| piece(patch) as usize);
+                let is_rigid = here != there && bodies[here] == bodies[there];
+                let way = ways.get(&other).copied().unwrap_or(f64::INFINITY);
+                let is_over = |limit| !is_rigid && way > detour(patches, [patch, other], limit);
+                if is_over(TOGETHER) {
+                    *relation = if is_over(APART) { Relation::Conflict } else { Relation::Near };
                 }
             }
-            let mut near: Vec<_> = near.into_iter().collect();
-            near.sort_unstable();
-            near
+            near.into_iter().collect()
         };
-        cells_of.par_iter().enumerate().map(relations).collect()
+        // Most meshes have no conflict, and a patch that stands for its neighbours shows that sooner.
+        let has_conflict = |cluster: &Vec<u32>| {
+            let cells: Vec<IVec3> = cluster.iter().flat_map(|&patch| &cells_of[patch as usize]).copied().collect();
+            relations(cluster[0], &cells).iter().any(|&(_, relation)| relation == Relation::Conflict)
+        };
+        let all = cells_of.par_iter().enumerate().map(|(patch, cells)| relations(patch as u32, cells));
+        patches.clusters(CLUSTER_PATCHES * patches.side).par_iter().any(has_conflict).then(|| all.collect())
     }
 
     /// The patches within reach of some cells, as if none were in conflict.
@@ -140,8 +152,8 @@ impl Neighbourhood {
         let blocks: FxHashSet<IVec3> = cells.iter().map(|&cell| cell >> self.block_bits).collect();
         let within_reach: FxHashSet<IVec3> = blocks.into_iter().flat_map(|at| neighbours(at, self.reach)).collect();
         let near = within_reach.iter().filter_map(|block| self.patches_in_blocks.get(block)).flatten();
-        let touching = cells.iter().flat_map(|&cell| neighbours(cell, 1));
-        let joined = touching.filter_map(|cell| self.patches_in.get(&cell)).flatten();
+        let touching: FxHashSet<IVec3> = cells.iter().flat_map(|&cell| neighbours(cell, 1)).collect();
+        let joined = touching.iter().filter_map(|cell| self.patches_in.get(cell)).flatten();
         near.map(|&patch| (patch, Relation::Near)).chain(joined.map(|&patch| (patch, Relation::Joined))).collect()
     }
 }

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use glam::{DVec3, IVec3};
 
 use self::coloring::{Coloring, MaskSet};
-use self::conflicts::{Neighbourhood, Relation};
+use self::conflicts::Neighbourhood;
 use self::masked::Masking;
 use self::owners::Owners;
 use self::ownership::{Ownership, Shown};
@@ -59,8 +59,7 @@ impl Parts {
         let mut owners = owners_of(&classes);
         if let Some(cell_bits) = cell_bits {
             let near = Neighbourhood::new((volume, &blank), base_mesh, &patches, &owners, cell_bits)?;
-            let relations = near.relations(base_mesh, &patches, &conflicts::bodies(base_mesh, animation));
-            if relations.iter().flatten().any(|&(_, relation)| relation == Relation::Conflict) {
+            if let Some(relations) = near.relations(base_mesh, &patches, &conflicts::bodies(base_mesh, animation)) {
                 colorings = coloring::color(base_mesh, &patches, &relations);
                 classes = self::classes(base_mesh, &colorings);
                 owners = owners_of(&classes);

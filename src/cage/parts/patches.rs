@@ -17,8 +17,10 @@ use crate::cage::pieces::{Chord, Pieces};
 use crate::cage::repair::{edge, sides};
 use crate::mesh::{area, set_numbers};
 
-/// Cells along the longest side of the mesh's box.
-const CELLS: f64 = 32.0;
+/// At most this many cells lie along the mesh's box, and about this many on one piece. Finding the ways between patches
+/// takes the square of their number.
+const MAX_ALONG: f64 = 32.0;
+const MAX_ON_PIECE: f64 = 1500.0;
 /// A triangle is sampled this often along a cell.
 const SAMPLES_A_CELL: f64 = 2.0;
 
@@ -52,7 +54,9 @@ struct Fragment {
 impl Patches {
     pub fn new(base_mesh: &BaseMesh) -> Self {
         let (pieces, bounds) = (&*base_mesh.pieces, base_mesh.bounds());
-        let side = (bounds.max - bounds.min).max_element() / CELLS;
+        let areas = pieces.all.iter().map(|piece| piece.triangles.iter().map(|&at| area(pieces.corners(at))).sum());
+        let side = (areas.fold(0.0, f64::max) / MAX_ON_PIECE).sqrt();
+        let side = side.max((bounds.max - bounds.min).max_element() / MAX_ALONG);
         // No face of a box lies on the border of a cell.
         let cell_of = |point: DVec3| ((point - bounds.min) / side + 0.382).as_ivec3();
         let mut fragments: Vec<Fragment> = Vec::new();
@@ -61,15 +65,20 @@ impl Patches {
         let mut on_edges = FxHashMap::default();
         let mut in_cells = FxHashMap::default();
         for triangle in 0..base_mesh.triangles.len() as u32 {
+            let piece = pieces.of_triangle[triangle as usize];
             in_cells.clear();
-            for (point, ends) in samples(pieces, triangle, side / SAMPLES_A_CELL) {
+            for (point, ends) in samples(base_mesh, triangle, side / SAMPLES_A_CELL) {
                 let cell = cell_of(point);
                 let fragment = *in_cells.entry(cell).or_insert_with(|| {
                     fragments.push(Fragment { triangle, cell, point });
                     sets.add_singleton()
                 });
-                if let Some(ends) = ends {
-                    sets.join(fragment, *on_edges.entry((ends, cell)).or_insert(fragment));
+                let Some(ends) = ends else { continue };
+                sets.join(fragment, *on_edges.entry((ends, cell, Some(piece))).or_insert(fragment));
+                // Pieces that meet at a hinge share no patch.
+                let first = *on_edges.entry((ends, cell, None)).or_insert(fragment);
+                if pieces.of_triangle[fragments[first].triangle as usize] != piece {
+                    links.extend([[fragment, first], [first, fragment]]);
                 }
             }
             for &fragment in in_cells.values().filter(|_| in_cells.len() > 1) {
@@ -125,6 +134,23 @@ impl Patches {
         self.of_triangle[triangle as usize].iter().copied().min_by_key(distance).unwrap_or_default()
     }
 
+    /// Shares out the patches among groups, each within some way of its first.
+    pub fn clusters(&self, radius: f64) -> Vec<Vec<u32>> {
+        let mut is_taken = vec![false; self.all.len()];
+        let mut clusters = Vec::new();
+        while let Some(first) = is_taken.iter().position(|&is_taken| !is_taken) {
+            let mut cluster = Vec::new();
+            self.spread(first as u32, |patch, way| {
+                if way <= radius && !std::mem::replace(&mut is_taken[patch as usize], true) {
+                    cluster.push(patch);
+                }
+                way <= radius
+            });
+            clusters.push(cluster);
+        }
+        clusters
+    }
+
     /// Visits patches by the length of the way to them from one, nearest first, until `visit` returns false.
     pub fn spread(&self, from: u32, mut visit: impl FnMut(u32, f64) -> bool) {
         let mut ways = vec![f64::INFINITY; self.all.len()];
@@ -157,8 +183,9 @@ pub fn neighbours(cell: IVec3, reach: u32) -> impl Iterator<Item = IVec3> {
 
 /// Points of a triangle at most `step` apart. One on a corner or an edge comes with the ends of that, and is the same
 /// in every triangle that shares it.
-fn samples(pieces: &Pieces, triangle: u32, step: f64) -> Vec<(DVec3, Option<[u32; 2]>)> {
-    let (vertices, corners) = (pieces.triangles[triangle as usize], pieces.corners(triangle));
+fn samples(base_mesh: &BaseMesh, triangle: u32, step: f64) -> Vec<(DVec3, Option<[u32; 2]>)> {
+    let vertices = base_mesh.pieces.triangles[triangle as usize].map(|vertex| base_mesh.sources[vertex as usize]);
+    let corners = base_mesh.pieces.corners(triangle);
     let between = |from: DVec3, to: DVec3| {
         let count = (from.distance(to) / step).ceil() as u32;
         (1..count).map(move |index| from.lerp(to, f64::from(index) / f64::from(count)))
