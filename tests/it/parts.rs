@@ -161,7 +161,11 @@ fn legs_under_one_hip_come_apart(backend: Backend) {
 fn check_counts_the_voxels_that_follow_the_wrong_part() {
     for cage in CAGES {
         let [kept, mixed] = [true, false].map(|parts| trousers(0.0, cage, parts).check().unwrap());
-        assert!(kept.wrong_part == 0.0 && (2..=8).contains(&kept.masks) && kept.covered_visible == 1.0, "{kept:?}");
+        // The legs are joined at the crotch, a line of 12 voxels among 16,512.
+        assert!(
+            kept.wrong_part < 12.0 / 16512.0 && (2..=8).contains(&kept.masks) && kept.covered_visible == 1.0,
+            "{kept:?}"
+        );
         assert!(mixed.wrong_part > 0.02 && mixed.masks == 1, "{mixed:?}");
     }
 }
@@ -174,7 +178,10 @@ fn a_body_with_no_conflict_has_no_mask() {
     let corners = whole.triangles().concat().into_iter().zip(0..);
     let corners = corners.map(|(vertex, n)| whole.positions()[vertex as usize] + 1e-4 * f64::from(n));
     let soup = Mesh::new(corners.collect(), (0..12).map(|n| [3 * n, 3 * n + 1, 3 * n + 2]).collect()).unwrap();
-    for mesh in [block_mesh(&[slab]), soup, whole] {
+    // Some exporters cover a quad with a third triangle.
+    let thirds = whole.triangles().chunks(2).map(|pair| [pair[0][1], pair[0][2], pair[1][2]]);
+    let thrice = Mesh::new(whole.positions().to_vec(), whole.triangles().iter().copied().chain(thirds).collect());
+    for mesh in [block_mesh(&[slab]), soup, thrice.unwrap(), whole] {
         let bounds = mesh.bounds();
         let volume = painted(64, |point| holds(&bounds, point).then_some((RED, 255)));
         assert_eq!(solid(&volume, Animation::still(mesh)).check().unwrap().masks, 1);

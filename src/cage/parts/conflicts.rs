@@ -6,9 +6,11 @@ use glam::{DVec3, IVec3, UVec3};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::fragments::neighbours;
 use super::owners::Owners;
-use super::patches::{Patches, neighbours};
+use super::patches::Patches;
 use crate::cage::base_mesh::BaseMesh;
+use crate::cage::pieces::Piece;
 use crate::mesh::closest_point;
 use crate::{Animation, Region, Result, Volume};
 
@@ -114,8 +116,8 @@ impl Neighbourhood {
     }
 
     /// For each patch, the others that are near it, and how it stands to each; `None` if none is in conflict.
-    /// `bodies` numbers the pieces, and gives those the same number that cannot come apart.
-    pub fn relations(&self, base_mesh: &BaseMesh, patches: &Patches, bodies: &[u32]) -> Option<Vec<Relations>> {
+    /// What one of the [`sole_joints`] moves cannot come apart.
+    pub fn relations(&self, base_mesh: &BaseMesh, patches: &Patches, joints: &[Option<u32>]) -> Option<Vec<Relations>> {
         let mut cells_of = vec![Vec::new(); patches.all.len()];
         for (&cell, owners) in &self.patches_in {
             owners.iter().for_each(|&patch| cells_of[patch as usize].push(cell));
@@ -124,14 +126,15 @@ impl Neighbourhood {
         let is_open = |patch: u32| !base_mesh.pieces.all[piece(patch) as usize].is_closed;
         let relations = |patch: u32, cells: &[IVec3]| -> Relations {
             let mut near = self.near(cells);
+            let joint = joints[piece(patch) as usize];
+            let is_rigid = |other: u32| joint.is_some() && joint == joints[piece(other) as usize];
             // A sheet may hang from another piece, as a fin does.
             let may_be_linked = |&other: &u32| piece(other) == piece(patch) || is_open(patch) || is_open(other);
-            let ways = ways(patches, patch, near.keys().copied().filter(may_be_linked));
+            let ways =
+                ways(patches, patch, near.keys().copied().filter(may_be_linked).filter(|&other| !is_rigid(other)));
             for (&other, relation) in &mut near {
-                let [here, there] = [patch, other].map(|patch| piece(patch) as usize);
-                let is_rigid = here != there && bodies[here] == bodies[there];
                 let way = ways.get(&other).copied().unwrap_or(f64::INFINITY);
-                let is_over = |limit| !is_rigid && way > detour(patches, [patch, other], limit);
+                let is_over = |limit| !is_rigid(other) && way > detour(patches, [patch, other], limit);
                 if is_over(TOGETHER) {
                     *relation = if is_over(APART) { Relation::Conflict } else { Relation::Near };
                 }
@@ -179,15 +182,13 @@ fn ways(patches: &Patches, from: u32, others: impl Iterator<Item = u32>) -> FxHa
     ways
 }
 
-/// A number for each piece. Those that one joint of a rig moves, and nothing else, share theirs.
-pub fn bodies(base_mesh: &BaseMesh, animation: &Animation) -> Vec<u32> {
-    let mut first_on_joint = FxHashMap::default();
-    let body = |(number, piece): (u32, &crate::cage::pieces::Piece)| {
+/// For each piece, the joint of a rig that moves it, if nothing else does.
+pub fn sole_joints(base_mesh: &BaseMesh, animation: &Animation) -> Vec<Option<u32>> {
+    let sole_joint = |piece: &Piece| {
         let vertices = piece.triangles.iter().flat_map(|&triangle| base_mesh.triangles[triangle as usize]);
         let mut joints =
             vertices.map(|vertex| animation.rigged()?.point(base_mesh.sources[vertex as usize]).sole_joint());
-        let sole = joints.next().flatten().filter(|&first| joints.all(|joint| joint == Some(first)));
-        sole.map_or(number, |joint| *first_on_joint.entry(joint).or_insert(number))
+        joints.next().flatten().filter(|&first| joints.all(|joint| joint == Some(first)))
     };
-    (0..).zip(&base_mesh.pieces.all).map(body).collect()
+    base_mesh.pieces.all.iter().map(sole_joint).collect()
 }

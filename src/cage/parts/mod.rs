@@ -8,6 +8,7 @@
 mod coloring;
 mod conflicts;
 mod facets;
+mod fragments;
 mod masked;
 mod owners;
 mod ownership;
@@ -59,7 +60,8 @@ impl Parts {
         let mut owners = owners_of(&classes);
         if let Some(cell_bits) = cell_bits {
             let near = Neighbourhood::new((volume, &blank), base_mesh, &patches, &owners, cell_bits)?;
-            if let Some(relations) = near.relations(base_mesh, &patches, &conflicts::bodies(base_mesh, animation)) {
+            let joints = conflicts::sole_joints(base_mesh, animation);
+            if let Some(relations) = near.relations(base_mesh, &patches, &joints) {
                 colorings = coloring::color(base_mesh, &patches, &relations);
                 classes = self::classes(base_mesh, &colorings);
                 owners = owners_of(&classes);

@@ -6,23 +6,18 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use disjoint::DisjointSet;
-use glam::{DVec3, IVec3, UVec3};
+use glam::DVec3;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
-use crate::Region;
+use super::fragments::Fragments;
 use crate::cage::base_mesh::BaseMesh;
 use crate::cage::pieces::{Chord, Pieces};
-use crate::cage::repair::{edge, sides};
 use crate::mesh::{area, set_numbers};
 
 /// At most this many cells lie along the mesh's box, and about this many on one piece. Finding the ways between patches
 /// takes the square of their number.
 const MAX_ALONG: f64 = 32.0;
 const MAX_ON_PIECE: f64 = 1500.0;
-/// A triangle is sampled this often along a cell.
-const SAMPLES_A_CELL: f64 = 2.0;
 
 pub struct Patches {
     /// The side of a cell.
@@ -43,14 +38,6 @@ pub struct Patch {
     pub chord: Option<Chord>,
 }
 
-/// What one triangle has in one cell.
-struct Fragment {
-    triangle: u32,
-    cell: IVec3,
-    /// One of its points.
-    point: DVec3,
-}
-
 impl Patches {
     pub fn new(base_mesh: &BaseMesh) -> Self {
         let (pieces, bounds) = (&*base_mesh.pieces, base_mesh.bounds());
@@ -59,40 +46,15 @@ impl Patches {
         let side = side.max((bounds.max - bounds.min).max_element() / MAX_ALONG);
         // No face of a box lies on the border of a cell.
         let cell_of = |point: DVec3| ((point - bounds.min) / side + 0.382).as_ivec3();
-        let mut fragments: Vec<Fragment> = Vec::new();
-        let mut sets = DisjointSet::new();
-        let mut links = Vec::new();
-        let mut on_edges = FxHashMap::default();
-        let mut in_cells = FxHashMap::default();
-        for triangle in 0..base_mesh.triangles.len() as u32 {
-            let piece = pieces.of_triangle[triangle as usize];
-            in_cells.clear();
-            for (point, ends) in samples(base_mesh, triangle, side / SAMPLES_A_CELL) {
-                let cell = cell_of(point);
-                let fragment = *in_cells.entry(cell).or_insert_with(|| {
-                    fragments.push(Fragment { triangle, cell, point });
-                    sets.add_singleton()
-                });
-                let Some(ends) = ends else { continue };
-                sets.join(fragment, *on_edges.entry((ends, cell, Some(piece))).or_insert(fragment));
-                // Pieces that meet at a hinge share no patch.
-                let first = *on_edges.entry((ends, cell, None)).or_insert(fragment);
-                if pieces.of_triangle[fragments[first].triangle as usize] != piece {
-                    links.extend([[fragment, first], [first, fragment]]);
-                }
-            }
-            for &fragment in in_cells.values().filter(|_| in_cells.len() > 1) {
-                let around = neighbours(fragments[fragment].cell, 1);
-                links.extend(around.filter_map(|cell| Some([fragment, *in_cells.get(&cell)?])));
-            }
-        }
-        let mut patches = Self::of_fragments(pieces, &fragments, &set_numbers(&sets), &links, side);
+        let mut fragments = Fragments::default();
+        (0..base_mesh.triangles.len() as u32).for_each(|triangle| fragments.add(base_mesh, triangle, side, cell_of));
+        let mut patches = Self::of_fragments(pieces, &fragments, side);
         patches.add_chords(pieces);
         patches
     }
 
-    /// `numbers` has each fragment's patch.
-    fn of_fragments(pieces: &Pieces, fragments: &[Fragment], numbers: &[u32], links: &[[usize; 2]], side: f64) -> Self {
+    fn of_fragments(pieces: &Pieces, Fragments { all: fragments, sets, links, .. }: &Fragments, side: f64) -> Self {
+        let numbers = &set_numbers(sets);
         let mut all = vec![Patch::default(); numbers.iter().max().map_or(0, |&last| last as usize + 1)];
         let mut counts = vec![0.0; all.len()];
         let mut of_triangle = vec![Vec::new(); fragments.last().map_or(0, |last| last.triangle as usize + 1)];
@@ -173,34 +135,4 @@ impl Patches {
             }
         }
     }
-}
-
-/// The cube of cells around one, that one among them.
-pub fn neighbours(cell: IVec3, reach: u32) -> impl Iterator<Item = IVec3> {
-    let cube = Region::new(0, UVec3::ZERO, UVec3::splat(2 * reach + 1));
-    cube.voxels().map(move |at| cell + at.as_ivec3() - reach as i32)
-}
-
-/// Points of a triangle at most `step` apart. One on a corner or an edge comes with the ends of that, and is the same
-/// in every triangle that shares it.
-fn samples(base_mesh: &BaseMesh, triangle: u32, step: f64) -> Vec<(DVec3, Option<[u32; 2]>)> {
-    let vertices = base_mesh.pieces.triangles[triangle as usize].map(|vertex| base_mesh.sources[vertex as usize]);
-    let corners = base_mesh.pieces.corners(triangle);
-    let between = |from: DVec3, to: DVec3| {
-        let count = (from.distance(to) / step).ceil() as u32;
-        (1..count).map(move |index| from.lerp(to, f64::from(index) / f64::from(count)))
-    };
-    let mut samples: Vec<_> = (0..3).map(|corner| (corners[corner], Some([vertices[corner]; 2]))).collect();
-    for ends in sides([0, 1, 2]) {
-        let [a, b] = ends.map(|end| end as usize);
-        let [low, high] = if vertices[a] < vertices[b] { [a, b] } else { [b, a] };
-        let ends = edge(vertices[a], vertices[b]);
-        samples.extend(between(corners[low], corners[high]).map(|point| (point, Some(ends))));
-    }
-    let opposite = |apex: &usize| corners[(apex + 1) % 3].distance_squared(corners[(apex + 2) % 3]).to_bits();
-    let apex = (0..3).min_by_key(opposite).unwrap_or(0);
-    for foot in between(corners[(apex + 1) % 3], corners[(apex + 2) % 3]) {
-        samples.extend(between(corners[apex], foot).map(|point| (point, None)));
-    }
-    samples
 }
