@@ -27,13 +27,13 @@ fn bound_by(binding: &Binding) -> [Pair; 3] {
 }
 
 fn a_solid_cage_holds_each_pair_and_meets_its_silhouettes(backend: Backend) {
-    for pair in bound_by(&in_place(CageKind::Solid)) {
+    for mut pair in bound_by(&in_place(CageKind::Solid)) {
         let found = pair.moving(&pair.volume()).check().unwrap();
-        assert_eq!(
-            (found.cage, found.covered, found.covered_twice, found.is_sampled),
-            (CageKind::Solid, 1.0, 0.0, false)
-        );
+        assert_eq!((found.cage, found.covered, found.wrong_part, found.is_sampled), (CageKind::Solid, 1.0, 0.0, false));
         pair.assert_silhouettes(backend, &pair.volume());
+        pair.binding.parts = false;
+        let found = pair.moving(&pair.volume()).check().unwrap();
+        assert_eq!((found.covered, found.covered_twice), (1.0, 0.0));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Real volumes with real animations.
 
-use shellvox::{Appearance, Backend, Pipeline, Volume};
+use shellvox::{Appearance, Backend, Instance, Model, Pipeline, Renderer, Scene, Volume};
 
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::Folder;
@@ -15,6 +15,7 @@ on_both_backends!(
     each_vdb_meets_its_silhouettes,
     posed_frames_match_the_oracle,
     at_rest_each_cage_is_invisible,
+    at_rest_the_parts_show_as_their_union,
     the_detailed_mannequin_baked_at_2048_follows_its_coarse_frames,
 );
 
@@ -51,7 +52,8 @@ fn posed_frames_match_the_oracle(backend: Backend) {
 }
 
 fn at_rest_each_cage_is_invisible(backend: Backend) {
-    for (name, pair) in PAIRS.map(|name| (name, Pair::open(name))) {
+    for (name, mut pair) in PAIRS.map(|name| (name, Pair::open(name))) {
+        pair.binding.parts = false;
         let mut renderer = renderer(backend, &pair.at_rest(&pair.volume()));
         for mask in pair.masks().iter().filter(|mask| mask.frame.is_none()) {
             for level in 0..=4 {
@@ -65,6 +67,23 @@ fn at_rest_each_cage_is_invisible(backend: Backend) {
                     );
                 }
             }
+        }
+    }
+}
+
+fn at_rest_the_parts_show_as_their_union(backend: Backend) {
+    for (name, pair) in PAIRS.map(|name| (name, Pair::open(name))) {
+        let model = pair.at_rest(&pair.volume());
+        let masked = model.cage_at(0.0, 0).unwrap().unwrap().volumes;
+        let instances = (0..masked.len()).map(Instance::of).collect();
+        let stills = masked.into_iter().map(|volume| Model::still(volume).unwrap()).collect();
+        let mut union = Renderer::new(backend, &Scene::new(stills, instances).unwrap()).unwrap();
+        let mut renderer = renderer(backend, &model);
+        for mask in pair.masks().iter().filter(|mask| mask.frame.is_none()) {
+            let settings = unlit(SIZE, Pipeline::Walk, Some(0));
+            let [picture, expected] =
+                [&mut renderer, &mut union].map(|renderer| renderer.render(&mask.camera, 0.0, &settings).unwrap());
+            assert_match(&picture, expected.pixels(), &format!("{name}, {}", mask.name));
         }
     }
 }

@@ -1,9 +1,10 @@
 //! Real rigs against independently computed poses, and the pairs driven by them.
 
 use shellvox::glam::{DAffine3, DVec3};
-use shellvox::{Animation, Backend, Binding, Bounds, Model, ModelFiles, Pipeline};
+use shellvox::{Animation, Backend, Binding, Bounds, Model, ModelFiles, Pipeline, Volume};
 
 use crate::support::corpus::{assert_near, corpus, files, json, vector};
+use crate::support::files::Folder;
 use crate::support::pairs::{PAIRS, Pair};
 use crate::support::pictures::{on_both_backends, renderer, unlit};
 
@@ -88,4 +89,21 @@ fn a_rig_alone_meets_its_silhouettes(backend: Backend) {
     for pair in PAIRS.map(Pair::open) {
         assert_follows(backend, &pair, &Model::load(&source_of(&pair)).unwrap(), DAffine3::IDENTITY);
     }
+}
+
+#[test]
+#[ignore = "needs the corpus: set SHELLVOX_CORPUS"]
+fn the_masks_of_the_mage_take_few_more_bricks() {
+    let mut files = ModelFiles::default();
+    files.volume = corpus().join("rigs/parts/Mage.glb");
+    files.resolution = Some(1024);
+    let model = Model::load(&files).unwrap();
+    let bricks = |volume: &Volume| {
+        let folder = Folder::new();
+        volume.save(folder.path("mage.svx")).unwrap();
+        Volume::open(folder.path("mage.svx")).unwrap().census().unwrap().bricks.unwrap()
+    };
+    let masked: u64 = model.cage_at(0.0, 0).unwrap().unwrap().volumes.iter().map(bricks).sum();
+    let plain = bricks(model.volume());
+    assert!(plain < masked && 2 * masked <= 3 * plain, "{masked} bricks for {plain}");
 }
