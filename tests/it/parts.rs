@@ -141,6 +141,7 @@ fn legs_under_one_hip_come_apart(backend: Backend) {
         // With no inset, faces overlap in one plane at the crotch, and either may win.
         if inset > 0.0 {
             let aslant = Camera::look_at(DVec3::new(-60.0, 30.0, 150.0), DVec3::ZERO);
+            let settings = unlit([360, 360], Pipeline::Walk, Some(0));
             let expected = oracle::render(&model, &aslant, 0.0, &settings);
             assert_match(&renderer.render(&aslant, 0.0, &settings).unwrap(), &expected, &format!("{cage:?}"));
         }
