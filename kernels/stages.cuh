@@ -25,6 +25,7 @@ PER_ITEM(setup, setup)
 PER_ITEM(patch, patch)
 PER_ITEM(count_ages, count_ages)
 PER_ITEM(choose_victims, choose_victims)
+PER_ITEM(gather_rays, gather_rays)
 PER_ITEM(resolve, resolve)
 PER_ITEM(present, present)
 
@@ -33,14 +34,17 @@ PER_GROUP(fit_gradient, fit_gradient)
 PER_GROUP(deform_lattice, deform_lattice)
 
 // A team of threads for each item: f(frame, item, items, lane, lanes).
-PER_TEAM(raster, raster)
+PER_TEAM(raster, raster<false>)
+PER_TEAM(raster_extra, raster<true>)
+PER_TEAM(rate_pixels, rate_pixels)
+PER_TEAM(allot_rays, allot_rays)
 PER_TEAM(install, install)
 
 // A thread for each of the frame's `pixels`: f(frame, column, row).
 // The number is the most registers that a CUDA thread may have. With fewer, more threads run at once.
 PER_PIXEL(raster_box, 80, raster_box)
 PER_PIXEL(surface, 64, draw_surface<SINGLE_COLORS>)
-PER_PIXEL(surface_general, 72, draw_surface<GENERAL>)
+PER_PIXEL(surface_general, 56, draw_surface<GENERAL>)
 PER_PIXEL(surface_shadow, 64, shadow_of_surface<SINGLE_COLORS>)
 PER_PIXEL(surface_shadow_general, 72, shadow_of_surface<GENERAL>)
 PER_PIXEL(colors, 64, draw_medium<SINGLE_COLORS, false>)

@@ -23,7 +23,7 @@ LAYERS = [
     {"volume"},
     {"mesh"},
     {"options"},
-    {"bounds", "bytes", "color", "error"},
+    {"bounds", "bytes", "color", "error", "outline"},
 ]
 
 Module = tuple[str, ...]

@@ -78,6 +78,7 @@ fn compare(flags: &Flags, name: &str, peer: &mut Option<NanoVdb>) -> Outcome<()>
     let builtin = Builtin::named(name)?;
     let builtin = flags.resolution.map_or(Ok(builtin), |resolution| builtin.with_resolution(resolution))?;
     let (model, camera, mut settings) = (builtin.model()?, builtin.camera(), builtin.settings());
+    settings.samples = 1;
     // NanoVDB has no mips, and its caster no light.
     settings.size = [flags.height * 16 / 9, flags.height];
     settings.level = Some(0);

@@ -6,6 +6,9 @@
 // Farther than anything, yet finite, so that differences are never NaN.
 constexpr f32 FAR = 1.0e30f;
 
+// The depth of a ray that has met no surface, but passed within a voxel of one.
+constexpr f32 NEAR_MISS = 0.5f * FAR;
+
 constexpr f32 TAU = 6.28318531f;
 
 struct Int3 {

@@ -90,6 +90,17 @@ FN u32 team_count(bool flag, u32 lane, u32 &rank) {
     return __popc(flags);
 }
 FN u64 from_first_lane(u64 value) { return __shfl_sync(~0u, value, 0); }
+FN u32 from_lane(u32 value, u32 lane) { return __shfl_sync(~0u, value, lane); }
+// The sum of the team's values, and in `before` that of the lanes before `lane`.
+FN u32 team_sum(u32 value, u32 lane, u32 &before) {
+    u32 sum = value;
+    UNROLLED for (u32 step = 1; step < 32; step *= 2) {
+        const u32 earlier = __shfl_up_sync(~0u, sum, step);
+        sum += lane >= step ? earlier : 0;
+    }
+    before = sum - value;
+    return from_lane(sum, 31);
+}
 
 // A group is an aligned run of fewer threads. All of it must call this together, and each gets the same bits.
 FN f32 group_sum(f32 value, u32 lanes) {
@@ -182,6 +193,11 @@ FN u32 team_count(bool flag, u32, u32 &rank) {
     return flag;
 }
 FN u64 from_first_lane(u64 value) { return value; }
+FN u32 from_lane(u32 value, u32) { return value; }
+FN u32 team_sum(u32 value, u32, u32 &before) {
+    before = 0;
+    return value;
+}
 FN f32 group_sum(f32 value, u32) { return value; }
 
 constexpr bool SKIPPING_PAYS = true;

@@ -95,9 +95,12 @@ FN void extrude(const Frame &frame, u32 item) {
     const u32 vertex = member.index, inner = member.first + 2 * vertex;
     const Offsets offsets = shell.offsets[vertex];
     const Extrusion extrusion = extrusion_of(shell, posed, vertex, 0, 1);
-    const Vec3 base = posed[vertex] + extrusion.outward * (offsets.rim * extrusion.fan_length);
-    frame.geometry.vertices[inner] = base - extrusion.normal * (offsets.inner * extrusion.fan_length);
-    frame.geometry.vertices[inner + 1] = base + extrusion.normal * (offsets.outer * extrusion.fan_length);
+    const Vec4 *view_from_pose = member.visible->view_from_pose;
+    const f32 world_unit = length({view_from_pose[0].xyz.x, view_from_pose[1].xyz.x, view_from_pose[2].xyz.x});
+    const f32 unit = shell.has_constant_offsets ? world_unit : extrusion.fan_length;
+    const Vec3 base = posed[vertex] + extrusion.outward * (offsets.rim * unit);
+    frame.geometry.vertices[inner] = base - extrusion.normal * (offsets.inner * unit);
+    frame.geometry.vertices[inner + 1] = base + extrusion.normal * (offsets.outer * unit);
 
     MapFit fit;
     for (u32 n = shell.fan_starts[vertex]; n < shell.fan_starts[vertex + 1]; ++n) {
@@ -106,6 +109,6 @@ FN void extrude(const Frame &frame, u32 item) {
     }
     const Vec3 rest_extrusion = level.rest[2 * vertex + 1] - level.rest[2 * vertex];
     for (u32 i = 0; i < EXTRUSION_WEIGHT; ++i)
-        add_pair(fit, rest_extrusion, extrusion.normal * ((offsets.inner + offsets.outer) * extrusion.fan_length));
+        add_pair(fit, rest_extrusion, extrusion.normal * ((offsets.inner + offsets.outer) * unit));
     frame.geometry.frames[inner] = frame.geometry.frames[inner + 1] = solve(fit);
 }

@@ -23,7 +23,7 @@ FN PoseKey key_at(const Clip &clip, f64 time) {
     return key;
 }
 
-// Whether a ball in view space may reach the window.
+// Whether a ball in view space may reach the pixels of this pass.
 FN bool may_show(const Lens &lens, Vec3 centre, f32 radius) {
     const f32 pixel = lens.pixel_size + centre.z * lens.pixel_growth;
     const auto overlaps = [&](f32 at, u32 first, u32 count, u32 whole) {
@@ -31,9 +31,9 @@ FN bool may_show(const Lens &lens, Vec3 centre, f32 radius) {
         const auto reach = [&](f32 edge) { return radius * length({1.0f, edge * lens.pixel_growth, 0.0f}); };
         return low * pixel - at <= reach(low) && at - high * pixel <= reach(high);
     };
-    const Rect &window = lens.window;
-    return centre.z + radius >= lens.near_z && overlaps(centre.x, window.x, window.width, lens.width) &&
-           overlaps(centre.y, window.y, window.height, lens.height);
+    const Rect &screen = lens.screen;
+    return centre.z + radius >= lens.near_z && overlaps(centre.x, screen.x, screen.width, lens.width) &&
+           overlaps(centre.y, screen.y, screen.height, lens.height);
 }
 
 // src/render/view_space.rs does the same for a single instance.
@@ -44,6 +44,7 @@ FN VolumeParams volume_at(const Frame &frame, const Model &model, f32 scale, f32
     const f32 fitting = max(scene.footprint_scale * pixel * model.voxels_a_unit / (scale * posed_scale), 1.0f);
     volume.footprints[1] = min(scene.only_footprint > 0.0f ? scene.only_footprint : fitting, volume.footprints[1]);
     volume.footprints[0] = scene.only_footprint > 0.0f ? volume.footprints[1] : 1.0f;
+    volume.max_level = max(volume.max_level, floor_log2(volume.footprints[1]) - scene.finer_levels);
     const f32 edge = model.edge * scale / scene.unit;
     volume.density = abs(edge - 1.0f) < 1.0e-5f ? 1.0f : 1.0f / edge;
     volume.step_scale = power_below(1.0001f * edge);
@@ -51,10 +52,12 @@ FN VolumeParams volume_at(const Frame &frame, const Model &model, f32 scale, f32
     return volume;
 }
 
-// The coarsest level whose matter the cage must hold. A surface takes only colour from the level above its own.
-FN i32 cage_level(const VolumeParams &volume) {
+// The coarsest level whose matter the cage must hold. A surface takes only colour from the levels above its own.
+// In a crowd it follows the pixels alone, as the cages of coarse levels have fewer tetrahedra.
+FN i32 cage_level(const Frame &frame, const VolumeParams &volume) {
     const i32 level = floor_log2(volume.footprints[1]);
-    return level + (volume.has_medium && volume.footprints[1] >= 0.01f * f32(FADE_START_PERCENT - 1) * exp2i(level));
+    const bool fades = volume.has_medium && volume.footprints[1] >= 0.01f * f32(FADE_START_PERCENT - 1) * exp2i(level);
+    return frame.march.is_instanced ? level + fades : min(level + fades, volume.max_level);
 }
 
 FN void place(const Frame &frame, u32 index) {
@@ -83,7 +86,7 @@ FN void place(const Frame &frame, u32 index) {
     }
     visible.model = &model;
     visible.clip = &clip;
-    visible.level = (number == CLIP_BOX ? model.boxes : model.levels) + cage_level(visible.volume);
+    visible.level = (number == CLIP_BOX ? model.boxes : model.levels) + cage_level(frame, visible.volume);
 
     const u64 batches = visible.level->batches, first = atomic_add(&frame.counters->batches, batches);
     atomic_add(&frame.counters->visible_instances, 1u);

@@ -37,19 +37,34 @@ struct Detail {
     f32 until;
 };
 
-// A surface has the coarsest level whose voxels fit a pixel.
+// Each ray changes level at a footprint of its own, so a fade costs nothing, and the mean of many rays is the blend.
+// The last does so at `end`.
+FN f32 fade_footprint(const Lens &lens, const Ray &ray, f32 end) {
+    return end - dither_at({ray.across, ray.down}, lens.dither) * lens.fade_width;
+}
+
+FN f32 medium_bias(const Lens &lens, const Ray &ray) {
+    return 1.0f / fade_footprint(lens, ray, 0.01f * f32(FADE_END_PERCENT));
+}
+
+// A surface goes on to a level only once its voxels fit a pixel.
 constexpr f32 SURFACE_BIAS = 0.5f;
 
-// The first level whose voxels are wider than `bias` times the footprint, from distance t up to `end` at most.
-// The footprint is `scale` times the pixel's width.
+FN f32 surface_bias(const Lens &lens, const Ray &ray) {
+    return SURFACE_BIAS / fade_footprint(lens, ray, 0.01f * f32(100 + FADE_END_PERCENT - FADE_START_PERCENT));
+}
+
+// The first level whose voxels are wider than `bias` times the footprint, or the coarsest that the volume allows, from
+// distance t up to `end` at most. The footprint is `scale` times the pixel's width.
 FN Detail detail_at(const Lens &lens, const Ray &ray, const VolumeParams &volume, f32 scale, f32 bias, f32 t, f32 end) {
-    const f32 least = volume.footprints[0] * bias, most = volume.footprints[1] * bias;
+    const f32 least = 0.5f * volume.footprints[0];
+    const f32 most = max(min(volume.footprints[1] * bias, 0.5f * exp2i(volume.max_level)), least);
     const auto biased_at = [&](f32 at) { return clamp(scale * bias * pixel_width(lens, z_at(ray, at)), least, most); };
     if (biased_at(end) < 1.0f) return {0, end};
     const i32 level = floor_log2(biased_at(t)) + 1;
+    if (exp2i(level) > most) return {level, end};
     const f32 change = exp2i(level),
               z = fast_divide(fast_divide(change, scale * bias) - lens.pixel_size, lens.pixel_growth);
-    const bool changes = (change <= most) & (lens.pixel_growth > 0.0f);
     // Rounding may put the change behind t.
-    return {level, changes ? min(max(distance_at_z(ray, z), just_after(t + 0.25f)), end) : end};
+    return {level, lens.pixel_growth > 0.0f ? min(max(distance_at_z(ray, z), just_after(t + 0.25f)), end) : end};
 }

@@ -10,12 +10,6 @@
 constexpr f32 STEP_SLACK = 1.3f;
 // A squeeze or a stretch changes the step by at most this factor.
 constexpr f32 MAX_STEP_FACTOR = 8.0f;
-// Each ray changes level at a footprint of its own, so a fade costs nothing, and the mean of many rays is the blend.
-// The dither is the R2 sequence (Roberts 2018).
-FN f32 medium_bias(const Lens &lens, u32 column, u32 row) {
-    const f32 share = f32((column * 0xc13fa9a9u + row * 0x91e10da5u + lens.dither) >> 8) * exp2i(-24);
-    return 1.0f / (0.01f * f32(FADE_END_PERCENT) - share * lens.fade_width);
-}
 
 // The samples of a segment from some distance on, as long as they have one level of detail.
 struct Span {

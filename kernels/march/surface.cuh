@@ -1,7 +1,7 @@
 // The nearest surface along a ray. It is solved for cell by cell, so neither a step nor a tetrahedron's border can hide
 // a thin wall.
 //
-// Like the medium's march, it is one flat loop: each turn may cross into a tetrahedron, and then steps over one cell.
+// Like the medium's march, it is one flat loop: each turn may cross into a tetrahedron, and then steps over a cell.
 #pragma once
 
 #include "march/cell.cuh"
@@ -15,6 +15,8 @@ struct Hit {
     // Where voxels are cubes: which one, and its face, as 2 × its axis, and 1 more if the ray runs against that.
     Int3 cube = {};
     u32 face = 0;
+    // Whether the ray has been in a cell that holds some of a surface.
+    bool came_near = false;
 };
 
 // A ray on its way from cell to cell.
@@ -51,8 +53,8 @@ template <Variant variant> FN bool next_line(const Frame &frame, const Ray &ray,
     at.walk = walk_into(frame, ray, tet, at.t);
     const Segment segment = segment_in<variant>(frame, ray, tet);
     const f32 end = min(at.walk.exit, at.stop);
-    Detail detail =
-        detail_at(frame.lens, ray, segment.volume, footprint_scale(frame, segment), SURFACE_BIAS, at.t, end);
+    const f32 scale = footprint_scale(frame, segment);
+    Detail detail = detail_at(frame.lens, ray, segment.volume, scale, surface_bias(frame.lens, ray), at.t, end);
     if (at.t < at.fallback.until) detail = {at.fallback.level, min(at.fallback.until, end)};
     at.end = detail.until;
     at.level = detail.level;
@@ -114,6 +116,8 @@ FN u32 entry_face(const Line &line, Int3 cell) {
 
 // `first` is the head of the pixel's sorted list. Of two hits that are equally near, the lower tetrahedron's wins.
 template <Variant variant> FN Hit march_surface(const Frame &frame, const Ray &ray, Cursor &cursor, u32 first) {
+    // Rays through a crowd differ so much that every turn pays for a crossing, so it takes several steps.
+    constexpr u32 steps = variant == GENERAL ? 3 : 1;
     Hit hit;
     SurfaceRay at = {};
     at.waiting = first;
@@ -122,7 +126,10 @@ template <Variant variant> FN Hit march_surface(const Frame &frame, const Ray &r
     do {
         Candidate candidate = {};
         if (at.t >= at.end) goes_on = next_line<variant>(frame, ray, cursor, at);
-        if (goes_on & (at.t < at.end)) step_over(frame, cursor, at, candidate);
+        NOT_UNROLLED for (u32 step = 0; step < steps; ++step) {
+            if (!(goes_on & (at.t < at.end) & (candidate.node == NONE))) break;
+            step_over(frame, cursor, at, candidate);
+        }
         const f32 t = candidate.node == NONE ? FAR : hit_cell(frame.pool, at.line, candidate, at.cubes);
         if (t < hit.distance || (t == hit.distance && t < FAR && is_lower(frame, at.walk.tet, hit.tet))) {
             hit = {t, at.walk.tet, at.level};
@@ -132,6 +139,7 @@ template <Variant variant> FN Hit march_surface(const Frame &frame, const Ray &r
             }
             at.stop = just_after(t);
         }
+        hit.came_near |= candidate.node != NONE;
         if (t < FAR) at.t = at.end = FAR;
     } while (goes_on);
     return hit;

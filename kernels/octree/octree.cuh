@@ -32,7 +32,7 @@ FN i32 parent_level(u32 found, i32 level) { return level + size_bits(found) - 2;
 struct Cursor {
     // The octree that it is in: that of a model's surface, or the next, of its medium.
     u32 tree;
-    bool is_scalar = false;
+    bool is_scalar = false, has_shapes = false;
     // Whether any lookup has met a node that is missing.
     bool missed = false;
 };
@@ -40,6 +40,7 @@ struct Cursor {
 FN void enter(Cursor &cursor, const VolumeParams &volume, u32 kind) {
     cursor.tree = volume.tree + kind;
     cursor.is_scalar = kind == MEDIUM && volume.is_scalar;
+    cursor.has_shapes = kind == SURFACE && volume.has_shapes;
 }
 
 // Lists a missing node, unless some ray has done so in this pass.
@@ -173,15 +174,16 @@ FN void look_up_all(const Frame &frame, const Cursor &cursor, Int3 *ticks, i32 l
     }
 }
 
-// The filtered, premultiplied value at a position of a level.
-FN Vec4 sample_color(const Frame &frame, Cursor &cursor, Int3 ticks, i32 level) {
-    const u32 node = locate(frame, cursor, ticks, level);
-    return is_resident(node) ? filter_color(frame.pool, node, ticks) * scale_of(node) : Vec4{};
+// The slot with the colours of a surface's brick. A *shape brick* has normals in their place, and them in a companion.
+FN u32 colors_of(const Pool &pool, const Cursor &cursor, u32 node) {
+    const u32 companion = cursor.has_shapes ? load_constant(&pool.color_slots[slot_of(node)]) : NONE;
+    return companion == NONE ? slot_of(node) : companion;
 }
 
-FN f32 sample_coverage(const Frame &frame, Cursor &cursor, Int3 ticks, i32 level) {
+// A surface's filtered, premultiplied colour at a position of a level.
+FN Vec4 sample_color(const Frame &frame, Cursor &cursor, Int3 ticks, i32 level) {
     const u32 node = locate(frame, cursor, ticks, level);
-    return is_resident(node) ? filter_alpha(frame.pool, node, ticks) : 0.0f;
+    return is_resident(node) ? filter_color(frame.pool, colors_of(frame.pool, cursor, node), ticks) : Vec4{};
 }
 
 FN void count_ancestor_ray(const Frame &frame, const Cursor &cursor) {

@@ -87,6 +87,10 @@ FN f32 filter_alpha(const Pool &pool, u32 node, Int3 at) { return filter_color(p
 
 FN f32 texel_alpha(const Pool &pool, u32 node, Int3 texel) { return filter_alpha(pool, node, texel << TICK_BITS); }
 
+FN Vec4 texel_bytes(const Pool &pool, u32 node, Int3 texel) {
+    return filter_bytes(pool, anchor_at(pool, node, to_float(texel) * 0.125f));
+}
+
 FN void store_texel(const Pool &pool, u32 slot, u32 index, u32 texel) {
     const Int3 at = slot_position(pool, slot);
     surf3Dwrite(texel, pool.surface, i32(sizeof(u32) * (POOL_SIDE * at.x + index % POOL_SIDE)),
@@ -198,6 +202,11 @@ FN f32 filter_alpha(const Pool &pool, u32 node, Int3 at) {
 
 FN f32 texel_alpha(const Pool &pool, u32 node, Int3 texel) {
     return f32(*texel_address(pool, node, texel) >> 24) * (1.0f / 255.0f);
+}
+
+FN Vec4 texel_bytes(const Pool &pool, u32 node, Int3 texel) {
+    const u32 word = *texel_address(pool, node, texel);
+    return Vec4{{f32(word & 255), f32((word >> 8) & 255), f32((word >> 16) & 255)}, f32(word >> 24)} * (1.0f / 255.0f);
 }
 
 FN void store_texel(const Pool &pool, u32 slot, u32 index, u32 texel) {

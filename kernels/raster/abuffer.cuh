@@ -6,7 +6,6 @@
 FN u32 window_index(const Lens &lens, u32 column, u32 row) {
     return (row - lens.window.y) * lens.window.width + (column - lens.window.x);
 }
-FN u32 picture_index(const Lens &lens, u32 column, u32 row) { return row * lens.width + column; }
 
 // In a fragment's tetrahedron, once the march has followed its chain up to a sample that may hold matter.
 constexpr u32 IN_MATTER = 1u << 31;

@@ -57,14 +57,18 @@ FN void include(ScreenBox &box, ScreenPoint p) {
 // The pixel position of the screen's centre.
 FN f32 centre_of(u32 pixels, f32 jitter) { return 0.5f * f32(pixels - 1) - jitter; }
 
-// The window's pixels in a box. Clamping serves as the guard band.
+// How far a pixel's rays may lie from its first.
+FN f32 ray_spread(const Lens &lens) { return lens.extra_rays ? 0.5f : 0.0f; }
+
+// The pass's pixels that may have a ray in a box. Clamping serves as the guard band.
 FN Rect pixels_in(const Lens &lens, const ScreenBox &box) {
-    const Rect &window = lens.window;
+    const Rect &screen = lens.screen;
     const f32 centre_x = centre_of(lens.width, lens.jitter[0]), centre_y = centre_of(lens.height, lens.jitter[1]);
-    const i32 left = max(ceil_to_int(box.left + centre_x), i32(window.x));
-    const i32 top = max(ceil_to_int(box.top + centre_y), i32(window.y));
-    const i32 right = min(floor_to_int(box.right + centre_x), i32(window.x + window.width - 1));
-    const i32 bottom = min(floor_to_int(box.bottom + centre_y), i32(window.y + window.height - 1));
+    const f32 spread = ray_spread(lens);
+    const i32 left = max(ceil_to_int(box.left + (centre_x - spread)), i32(screen.x));
+    const i32 top = max(ceil_to_int(box.top + (centre_y - spread)), i32(screen.y));
+    const i32 right = min(floor_to_int(box.right + (centre_x + spread)), i32(screen.x + screen.width - 1));
+    const i32 bottom = min(floor_to_int(box.bottom + (centre_y + spread)), i32(screen.y + screen.height - 1));
     if (left > right || top > bottom) return {};
     return {u32(left), u32(top), u32(right - left + 1), u32(bottom - top + 1)};
 }
@@ -95,6 +99,7 @@ FN Rect narrowed(const Lens &lens, const Vec3 *corners, Rect band) {
         pad = max(2.0f * p[i].pad, pad);
     }
     if (!(pad < 1.0f)) return band;
+    pad += ray_spread(lens);
     const f32 top = f32(band.y) - centre_of(lens.height, lens.jitter[1]) - pad;
     const f32 bottom = top + f32(band.height - 1) + 2.0f * pad;
     UNROLLED for (u32 i = 0; i < 3; ++i) {

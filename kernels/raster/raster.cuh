@@ -3,27 +3,56 @@
 
 #include "raster/abuffer.cuh"
 #include "raster/bin.cuh"
+#include "raster/extra_rays.cuh"
+
+// Makes fragments for the extra rays of each lane's pixel. The team shares them out anew, as most pixels have none.
+template <class Enters>
+FN void raster_extra_rays(const Frame &frame, RaySpan span, u32 tet, u32 lane, u32 lanes, FragmentWriter &writer,
+                          Enters enters) {
+    const Lens &lens = frame.lens;
+    u32 before;
+    const u32 rays = team_sum(span.count, lane, before);
+    for (u32 n = lane; n - lane < rays; n += lanes) {
+        u32 holder = 0;
+        for (u32 step = lanes / 2; step > 0; step /= 2) holder += from_lane(before, holder + step) <= n ? step : 0;
+        const u32 index = from_lane(span.first - before, holder) + n;
+        const auto [column, row] = tiled_pixel(index, EXTRA_RAYS_A_ROW / 8);
+        const bool is_in_window =
+            column - lens.window.x < lens.window.width && row - lens.window.y < lens.window.height;
+        f32 entry = 0.0f;
+        const bool wanted = n < rays && is_in_window && enters(ray_through(lens, lens.extra_rays[index]), entry);
+        push_fragment(frame, writer, wanted, lane, window_index(lens, column, row), entry, tet);
+    }
+}
 
 // Makes a fragment for each pixel of a rectangle at which `enters(ray, distance)`.
 // `lanes` threads share the work: a warp on CUDA, one thread on the CPU.
-template <class Enters>
+template <bool has_extra_rays, class Enters>
 FN void raster_rect(const Frame &frame, Rect rect, u32 tet, u32 lane, u32 lanes, FragmentWriter &writer,
                     Enters enters) {
+    const Lens &lens = frame.lens;
     const u32 pixels = rect.width * rect.height;
     const f32 rows_a_pixel = 1.0f / f32(rect.width);
     for (u32 n = lane; n - lane < pixels; n += lanes) {
         // A job is too small for this to round wrongly.
         const u32 down = u32((f32(n) + 0.5f) * rows_a_pixel), column = rect.x + n - down * rect.width,
                   row = rect.y + down;
-        f32 entry = 0.0f;
-        const bool wanted = n < pixels && enters(pixel_ray(frame.lens, column, row), entry);
-        push_fragment(frame, writer, wanted, lane, window_index(frame.lens, column, row), entry, tet);
+        if (has_extra_rays) {
+            const RaySpan span = unpacked(n < pixels ? frame.antialiasing.pixels[row * lens.width + column] : 0);
+            raster_extra_rays(frame, span, tet, lane, lanes, writer, enters);
+        } else {
+            const Ray ray = ray_through(lens, position_in_pixel(lens, column, row, lens.jitter));
+            f32 entry = 0.0f;
+            const bool wanted = n < pixels && enters(ray, entry);
+            push_fragment(frame, writer, wanted, lane, window_index(lens, column, row), entry, tet);
+        }
     }
 }
 
+template <bool has_extra_rays>
 FN void raster_face(const Frame &frame, const RasterJob &job, u32 lane, u32 lanes, FragmentWriter &writer) {
     const Rect rect = job.rect.width > WIDE_JOB ? narrowed(frame.lens, job.corners, job.rect) : job.rect;
-    raster_rect(frame, rect, job.tet, lane, lanes, writer, [&](const Ray &ray, f32 &entry) {
+    raster_rect<has_extra_rays>(frame, rect, job.tet, lane, lanes, writer, [&](const Ray &ray, f32 &entry) {
         const FaceCrossing face = cross_face(frame.lens, ray, {job.corners[0], job.corners[1], job.corners[2]});
         if (!goes_towards(face, job.side)) return false;
         entry = face_distance(ray, face);
@@ -32,9 +61,10 @@ FN void raster_face(const Frame &frame, const RasterJob &job, u32 lane, u32 lane
 }
 
 // A ray enters the cage in a tetrahedron if it does so by an open face, or is in it at the near plane.
+template <bool has_extra_rays>
 FN void raster_tet(const Frame &frame, const RasterJob &job, u32 lane, u32 lanes, FragmentWriter &writer) {
     const Tet *tet = frame.geometry.tets + job.tet;
-    raster_rect(frame, job.rect, job.tet, lane, lanes, writer, [&](const Ray &ray, f32 &entry) {
+    raster_rect<has_extra_rays>(frame, job.rect, job.tet, lane, lanes, writer, [&](const Ray &ray, f32 &entry) {
         const FaceHit in = hit_face(frame, ray, tet, 1);
         if (in.face == NONE) return false;
         const FaceHit out = hit_face(frame, ray, tet, -1);
@@ -45,7 +75,7 @@ FN void raster_tet(const Frame &frame, const RasterJob &job, u32 lane, u32 lanes
     });
 }
 
-FN void raster(const Frame &frame, u32 worker, u32 workers, u32 lane, u32 lanes) {
+template <bool has_extra_rays> FN void raster(const Frame &frame, u32 worker, u32 workers, u32 lane, u32 lanes) {
     const Shard *shards = frame.counters->shards;
     u64 most = 0;
     for (u32 shard = 0; shard < SHARDS; ++shard) most = shards[shard].jobs > most ? shards[shard].jobs : most;
@@ -57,9 +87,9 @@ FN void raster(const Frame &frame, u32 worker, u32 workers, u32 lane, u32 lanes)
         if (index / SHARDS >= shards[index % SHARDS].jobs) continue;
         const RasterJob job = load_aligned(&frame.abuffer.jobs[index]);
         if (job.side != 0) {
-            raster_face(frame, job, lane, lanes, writer);
+            raster_face<has_extra_rays>(frame, job, lane, lanes, writer);
         } else {
-            raster_tet(frame, job, lane, lanes, writer);
+            raster_tet<has_extra_rays>(frame, job, lane, lanes, writer);
         }
     }
     finish(frame.abuffer, writer);

@@ -3,6 +3,9 @@
 
 #include "base/math.cuh"
 
+// The inverse of the plastic number, and its square.
+constexpr f32 R2_ACROSS = 0.754877666f, R2_DOWN = 0.569840291f;
+
 struct Ray {
     // In pixels from the picture's centre. At depth z the ray is that many pixel widths off the axis.
     f32 across, down;
@@ -14,11 +17,26 @@ struct Ray {
 // Every kernel gets the same bits for a depth.
 FN f32 pixel_width(const Lens &lens, f32 z) { return fixed_mul_add(z, lens.pixel_growth, lens.pixel_size); }
 
-// And for a pixel.
-FN Ray pixel_ray(const Lens &lens, u32 column, u32 row) {
+struct Pixel {
+    u32 column, row;
+};
+
+// Pixels that are numbered tile by tile, 8 × 4 at a time, as a warp draws them. There are `across` tiles in a row.
+FN Pixel tiled_pixel(u32 number, u32 across) {
+    return {number / 32 % across * 8 + number % 8, number / 32 / across * 4 + number / 8 % 4};
+}
+
+// Extra rays are in the order of `tiled_pixel`, so those of a warp lie together in the picture.
+FN u32 picture_index(const Lens &lens, u32 column, u32 row) {
+    return lens.extra_rays ? row / 4 * 4 * EXTRA_RAYS_A_ROW + column / 8 * 32 + row % 4 * 8 + column % 8
+                           : row * lens.width + column;
+}
+
+// And for a place on the screen.
+FN Ray ray_through(const Lens &lens, ScreenPosition position) {
     Ray ray;
-    ray.across = fixed_mul_add(f32(2 * i32(column) + 1 - i32(lens.width)), 0.5f, lens.jitter[0]);
-    ray.down = fixed_mul_add(f32(2 * i32(row) + 1 - i32(lens.height)), 0.5f, lens.jitter[1]);
+    ray.across = position.across;
+    ray.down = position.down;
     const f32 slope_x = fixed_mul(ray.across, lens.pixel_growth), slope_y = fixed_mul(ray.down, lens.pixel_growth);
     const f32 spread = fixed_mul_add(slope_x, slope_x, fixed_mul(slope_y, slope_y));
     const f32 secant = sqrt(fixed_add(1.0f, spread));
@@ -27,6 +45,24 @@ FN Ray pixel_ray(const Lens &lens, u32 column, u32 row) {
     ray.z_per_step = fixed_mul(lens.step, 1.0f / secant);
     ray.steps_per_z = fixed_mul(secant, lens.inverse_step);
     return ray;
+}
+
+// `jitter` is from the pixel's centre.
+FN ScreenPosition position_in_pixel(const Lens &lens, u32 column, u32 row, const f32 *jitter) {
+    return {fixed_mul_add(f32(2 * i32(column) + 1 - i32(lens.width)), 0.5f, jitter[0]),
+            fixed_mul_add(f32(2 * i32(row) + 1 - i32(lens.height)), 0.5f, jitter[1])};
+}
+
+// In a pass of extra rays, the column and the row are a place in their table.
+FN Ray pixel_ray(const Lens &lens, u32 column, u32 row) {
+    return ray_through(lens, lens.extra_rays ? lens.extra_rays[picture_index(lens, column, row)]
+                                             : position_in_pixel(lens, column, row, lens.jitter));
+}
+
+// From 0 to 1, and as unlike that of the places nearby as can be. It is the R2 sequence (Roberts 2018).
+FN f32 dither_at(ScreenPosition position, f32 shift) {
+    const f32 sum = fixed_mul_add(position.across, R2_ACROSS, fixed_mul_add(position.down, R2_DOWN, shift));
+    return sum - floor(sum);
 }
 
 FN f32 z_at(const Ray &ray, f32 distance) { return ray.origin_z + distance * ray.z_per_step; }

@@ -34,7 +34,7 @@ template <class Coverage> FN Vec3 centre_of_mass(Coverage coverage_at) {
 }
 
 // The points around a hit lie in at most 2³ bricks, which are looked up once.
-FN Vec3 surface_gradient(const Frame &frame, Cursor &cursor, const SurfacePoint &hit) {
+FN Vec3 gradient_of_coverage(const Frame &frame, Cursor &cursor, const SurfacePoint &hit) {
     Int3 centre = ticks_from_grid(grid_from_voxel(hit.position, hit.level)), low;
     i32 level = hit.level, finest = level;
     u32 nodes[8];
@@ -60,6 +60,37 @@ FN Vec3 surface_gradient(const Frame &frame, Cursor &cursor, const SurfacePoint 
         const u32 node = offset.x < 0 || brick.x == low.x ? along_y(0) : along_y(1);
         return is_resident(node) ? filter_alpha(frame.pool, node, in_brick(ticks)) : 0.0f;
     });
+}
+
+// The same in a shape brick, at `ticks`. Its normals have no sign, and are shorter where they are in doubt. Each counts
+// by how far it agrees with the slope of the cell's coverage, so those beyond a crease do not.
+FN Vec3 gradient_of_normals(const Pool &pool, u32 node, Int3 ticks) {
+    const Vec3 share = to_float(ticks & (TICKS - 1)) * (1.0f / TICKS);
+    Vec3 slope = {}, squares = {}, products = {};
+    UNROLLED for (i32 i = 0; i < 8; ++i) {
+        const Int3 side = {i & 1, (i >> 1) & 1, i >> 2};
+        const Vec4 texel = texel_bytes(pool, node, (ticks >> TICK_BITS) + side);
+        const Vec3 signs = to_float(side) * 2.0f - splat(1.0f), w = splat(0.5f) + (share - splat(0.5f)) * signs;
+        slope = slope + Vec3{w.y * w.z, w.x * w.z, w.x * w.y} * signs * texel.w;
+        const Vec3 normal = texel.xyz * 2.0f - splat(2.0f * GRADIENT_ZERO / 255.0f),
+                   weighted = normal * (w.x * w.y * w.z);
+        squares = squares + weighted * normal;
+        products = products + weighted * Vec3{normal.y, normal.z, normal.x};
+    }
+    squares = squares + splat(0.002f);
+    const Vec4 tensor[3] = {{{squares.x, products.x, products.z}, 0.0f},
+                            {{products.x, squares.y, products.y}, 0.0f},
+                            {{products.z, products.y, squares.z}, 0.0f}};
+    // Each further product favours the side of a crease that has more weight.
+    return transform_vector(tensor, transform_vector(tensor, transform_vector(tensor, slope)));
+}
+
+FN Vec3 surface_gradient(const Frame &frame, Cursor &cursor, const SurfacePoint &hit) {
+    Int3 ticks = ticks_from_grid(grid_from_voxel(hit.position, hit.level));
+    const u32 node = cursor.has_shapes ? locate(frame, cursor, ticks, hit.level) : NODE_EMPTY;
+    const bool has_normals = is_resident(node) && colors_of(frame.pool, cursor, node) != slot_of(node);
+    return has_normals ? normalize(gradient_of_normals(frame.pool, node, ticks))
+                       : gradient_of_coverage(frame, cursor, hit);
 }
 
 // Carries a gradient from voxel space to a point in a tetrahedron, by a blend of the frames at its corners.

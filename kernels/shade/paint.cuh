@@ -5,14 +5,29 @@
 #include "shade/normal.cuh"
 #include "shade/shade.cuh"
 
-// The shape comes from one level, whose voxels are at most a pixel wide. The colour blends with the next.
-FN Vec3 surface_color(const Frame &frame, Cursor &cursor, const SurfacePoint &hit) {
+// A coarse voxel's colour is read this share of its width before the hit, where the voxels within do not count.
+constexpr f32 COLOR_LEAD = 0.4f;
+
+// Coarse levels give thin parts too much say, so the colour is filtered over at most a 48th of the volume, four voxels,
+// or two of its shape's, whichever is most.
+FN f32 color_footprint(const VolumeParams &volume, f32 footprint) {
+    const f32 widest =
+        max(power_below(max_abs_component(volume.size) * (1.0f / 48)), exp2i(max(volume.max_level + 1, 2)));
+    return max(min(footprint, widest), volume.footprints[0]);
+}
+
+// A blend of the two levels whose voxels are nearest to the footprint. `back` is a unit vector towards the eye.
+FN Vec3 surface_color(const Frame &frame, Cursor &cursor, const SurfacePoint &hit, f32 footprint, Vec3 back) {
     const auto color_at = [&](i32 level) {
-        return sample_color(frame, cursor, ticks_from_grid(grid_from_voxel(hit.position, level)), level);
+        const Vec3 position = hit.position + back * (COLOR_LEAD * (exp2i(level) - exp2i(hit.level)));
+        return sample_color(frame, cursor, ticks_from_grid(grid_from_voxel(position, level)), level);
     };
-    const f32 share = min(hit.footprint * exp2i(-hit.level) - 1.0f, 1.0f);
-    Vec4 color = color_at(hit.level);
-    if (share > 0.0f) color = mix(color, color_at(hit.level + 1), share);
+    const i32 level = max(floor_log2(footprint), hit.level);
+    const f32 share = footprint * exp2i(-level) - 1.0f;
+    Vec4 color = {};
+    // A level may have lost a thin part. The shape's own has not.
+    NOT_UNROLLED for (i32 finer = level; finer >= hit.level && color.w < 0.02f; --finer) color = color_at(finer);
+    if (share > 0.0f) color = mix(color, color_at(level + 1), share);
     return color.xyz * (1.0f / max(color.w, 1.0e-6f));
 }
 
@@ -25,7 +40,7 @@ FN f32 emission_at(const Frame &frame, Cursor &cursor, const SurfacePoint &hit) 
         const Int3 low = ticks & -TICKS, side = {i & 1, (i >> 1) & 1, i >> 2};
         const Int3 corner = {low.x + TICKS * side.x, low.y + TICKS * side.y, low.z + TICKS * side.z};
         const Vec3 weights = splat(1.0f) - share + to_float(side) * (share * 2.0f - splat(1.0f));
-        const f32 alpha = sample_coverage(frame, cursor, corner, hit.level);
+        const f32 alpha = sample_color(frame, cursor, corner, hit.level).w;
         const f32 weight = alpha >= 0.5f ? weights.x * weights.y * weights.z : 0.0f;
         solid += weight;
         lack += weight * (1.0f - alpha);
@@ -40,13 +55,17 @@ FN Vec3 paint(const Frame &frame, const Ray &ray, Cursor &cursor, const Hit &hit
     const VolumeParams &volume = segment.volume;
     const Vec3 voxel = position_at(segment, hit.distance), point = point_at(frame.lens, ray, hit.distance);
     const f32 width = footprint_scale(frame, segment) * pixel_width(frame.lens, point.z);
+    // A small model keeps its occlusion, as it does its shape.
+    const f32 widest = min(volume.footprints[1], exp2i(volume.max_level + 2));
     const SurfacePoint place = {volume.nearest ? (to_float(hit.cube) + splat(0.5f)) * exp2i(hit.level) : voxel,
-                                clamp(width, volume.footprints[0], volume.footprints[1]), hit.level};
+                                clamp(width, volume.footprints[0], widest), hit.level};
     enter(cursor, volume, SURFACE);
 
     // The colour is divided by an alpha that lacks the emission.
     const f32 emission = variant == GENERAL && volume.emits ? emission_at(frame, cursor, place) : 0.0f;
-    Vec3 albedo = surface_color(frame, cursor, place) * (1.0f - emission * (EMISSION_STEPS / 255.0f));
+    const Vec3 back = normalize(segment.velocity) * -1.0f;
+    Vec3 albedo = surface_color(frame, cursor, place, color_footprint(volume, place.footprint), back) *
+                  (1.0f - emission * (EMISSION_STEPS / 255.0f));
     if (variant == GENERAL) albedo = tinted(frame, albedo, hit.tet, place.position, hit.level);
     const bool is_sighted = variant == GENERAL && frame.debug.sightings;
     if (frame.march.goal != GOAL_LIT && !is_sighted) return albedo;

@@ -22,6 +22,10 @@ template <Variant variant, bool is_painted> FN void trace_surface(const Frame &f
         if (hit.tet != NONE) {
             depth = z_at(ray, hit.distance);
             if (is_painted) color = {paint<variant>(frame, ray, cursor, hit, pixel), 1.0f};
+        } else if (is_painted && hit.came_near) {
+            // Voxels that are wider than two pixels cannot slip between the rays.
+            const f32 width = pixel_width(frame.lens, z_at(ray, frame.abuffer.fragments[first].entry));
+            depth = width > 0.5f ? NEAR_MISS : FAR;
         }
         count_ancestor_ray(frame, cursor);
     }
@@ -44,7 +48,7 @@ FN u32 sorted_fragments(const Frame &frame, u32 column, u32 row) {
 }
 
 FN f32 surface_depth(const Frame &frame, u32 pixel) {
-    return frame.march.has_surface_kernel ? frame.march.depth[pixel] : FAR;
+    return frame.march.has_surface_kernel && frame.march.depth[pixel] != NEAR_MISS ? frame.march.depth[pixel] : FAR;
 }
 
 // Returns the transmittance in front of the pixel's surface.
@@ -53,7 +57,7 @@ FN f32 trace_medium(const Frame &frame, u32 column, u32 row, u32 first, Accumula
     if (first == NONE) return 1.0f;
     const Ray ray = pixel_ray(frame.lens, column, row);
     const f32 stop = distance_at_z(ray, surface_depth(frame, target_index(frame, column, row)));
-    return march_medium<variant>(frame, ray, first, stop, medium_bias(frame.lens, column, row), accumulator);
+    return march_medium<variant>(frame, ray, first, stop, medium_bias(frame.lens, ray), accumulator);
 }
 
 FN Vec4 over(Vec4 front, Vec4 back) { return front + back * (1.0f - front.w); }

@@ -112,7 +112,8 @@ impl Builtin {
     /// # Errors
     /// None at present.
     pub fn model(&self) -> Result<Model> {
-        let binding = Binding { cage: self.cage(), alignment: Alignment::Fixed(DAffine3::IDENTITY), parts: false };
+        let binding =
+            Binding { cage: self.cage(), alignment: Alignment::Fixed(DAffine3::IDENTITY), parts: false, shell: None };
         Model::bound(self.volume()?, self.animation()?, &binding)
     }
 

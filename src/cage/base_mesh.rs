@@ -8,6 +8,7 @@ use super::bvh::Bvh;
 use super::mirror::MirrorProbes;
 use super::pieces::Pieces;
 use super::repair::{Triangle, edge, repair, solids, triangles_by_edge};
+use crate::outline::Outline;
 use crate::{Animation, Bounds, Error, Result};
 
 /// A triangle lower than this share of the mesh's diagonal counts less towards a normal. In f32, its own
@@ -39,6 +40,8 @@ pub(crate) struct BaseMesh {
     pub fans: Vec<Vec<Corner>>,
     /// For each vertex, the height of a sliver as a multiple of its fan length.
     pub slivers: Vec<f64>,
+    /// Whether a shell's thickness is a length, and so does not follow the mesh's scale.
+    pub has_constant_offsets: bool,
     bounds: Bounds,
 }
 
@@ -76,6 +79,7 @@ impl BaseMesh {
             pieces: Arc::new(pieces),
             fans: fans(&rest, &triangles),
             slivers: Vec::new(),
+            has_constant_offsets: false,
             bounds: Bounds::around(rest.iter().copied()),
             sources,
             rest,
@@ -102,6 +106,11 @@ impl BaseMesh {
     /// The measure of the whole mesh's scale.
     pub fn edge_length_sum(&self, positions: &[DVec3]) -> f64 {
         (0..positions.len()).map(|vertex| self.fan_length(positions, vertex)).sum()
+    }
+
+    /// How far some points stand out of its convex outline at rest.
+    pub fn overhang(&self, points: impl Iterator<Item = DVec3>) -> f64 {
+        Outline::around(points).beyond(&Outline::around(self.rest.iter().copied()))
     }
 
     /// The box at rest.

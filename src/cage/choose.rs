@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::base_mesh::BaseMesh;
 use super::inside::Inside;
 use super::survey::{Survey, finest_level, sample, survey};
-use super::{Cage, Parts, shell, solid};
+use super::{Cage, Parts, ShellOffsets, shell, solid};
 use crate::options::choices;
 use crate::{Animation, Bounds, Layout, Result, Volume};
 
@@ -36,6 +36,8 @@ pub(crate) struct Recipe {
     pub kind: CageKind,
     /// Whether each voxel is kept with its own part.
     pub parts: bool,
+    /// Of a shell that is not to be fitted.
+    pub offsets: Option<ShellOffsets>,
 }
 
 impl Cage {
@@ -48,7 +50,7 @@ impl Cage {
         let masked_surveys =
             || parts.volumes(volume).iter().map(|masked| survey(masked, finest)).collect::<Result<Vec<_>>>();
         if recipe.kind == CageKind::Shell {
-            return Ok((shell::fit(base_mesh, parts.clone(), layout, &masked_surveys()?), None));
+            return Ok((shell::fit(base_mesh, recipe.offsets, parts.clone(), layout, &masked_surveys()?), None));
         }
         let whole = survey(volume, finest)?;
         let far = FarShares::new(&base_mesh, layout, &whole[0]);
@@ -59,7 +61,7 @@ impl Cage {
             ),
             CageKind::Auto => {
                 let surveys = if parts.is_plain() { vec![whole] } else { masked_surveys()? };
-                let shell = shell::fit(base_mesh, parts.clone(), layout, &surveys);
+                let shell = shell::fit(base_mesh, None, parts.clone(), layout, &surveys);
                 match shell.objection(volume)? {
                     Some(reason) => (shell.base_mesh, Some(reason)),
                     None => return Ok((shell, Some("it covers all that can be seen".to_owned()))),
@@ -69,6 +71,7 @@ impl Cage {
         };
         let mut cage = solid::build(base_mesh, parts, volume, bits, &[])?;
         cage.fit.astray = far.outside;
+        cage.fit.overhang = far.overhang;
         Ok((cage, reason))
     }
 
@@ -87,6 +90,8 @@ struct FarShares {
     any: f64,
     /// Of the outline: far from the mesh, and not within it.
     outside: f64,
+    /// See [`Fit::overhang`](super::Fit::overhang).
+    overhang: f64,
 }
 
 impl FarShares {
@@ -102,6 +107,8 @@ impl FarShares {
         let (outline, filling) = (survey.outline.len() as f64, 8.0 * survey.filling.len() as f64);
         let far = outline * share(&survey.outline, &is_far) + filling * share(&survey.filling, &is_far);
         let outside = share(&survey.outline, &|point| is_far(point) && !inside.contains(point));
-        Self { any: far / (outline + filling).max(1.0), outside }
+        let world_from_index = layout.world_from_index_at(survey.level);
+        let overhang = base_mesh.overhang(survey.outline.iter().map(|&point| world_from_index.transform_point3(point)));
+        Self { any: far / (outline + filling).max(1.0), outside, overhang }
     }
 }

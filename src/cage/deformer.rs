@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Cage, Recipe, Tiling};
+use crate::outline::Outline;
 use crate::{Animation, Result};
 
 /// An animated mesh with the cage that was fitted to it.
@@ -19,6 +20,11 @@ pub(crate) struct Deformer {
 impl Deformer {
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.animation, &other.animation) && Arc::ptr_eq(&self.cage, &other.cage)
+    }
+
+    /// Of all that shows, through the whole animation.
+    pub fn outline(&self) -> Outline {
+        self.animation.outline().padded(self.tiling.map_or(self.cage.fit.overhang, |tiling| tiling.thickness))
     }
 
     /// The frame whose own cage a time needs, if the frames differ in their faces.

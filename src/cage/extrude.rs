@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::base_mesh::BaseMesh;
 
-/// How far a vertex is extruded, as multiples of its fan length.
+/// How far a vertex is extruded, as multiples of its fan length, unless the offsets are constant.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Thickness {
     pub inner: f64,
@@ -25,6 +25,7 @@ pub(super) struct Extrusion {
     pub position: DVec3,
     pub normal: DVec3,
     pub outward: DVec3,
+    /// What its thickness is a multiple of.
     pub fan_length: f64,
 }
 
@@ -61,6 +62,7 @@ fn extrusion(base_mesh: &BaseMesh, positions: &[DVec3], vertex: usize, sign: f64
         along_border -= b.normalize_or_zero() * f64::from(corner.borders[1]);
     }
     let normal = normal.normalize_or_zero();
+    let fan_length = if base_mesh.has_constant_offsets { 1.0 } else { fan_length };
     Extrusion { position, normal: normal * sign, outward: along_border.cross(normal).normalize_or_zero(), fan_length }
 }
 

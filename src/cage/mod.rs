@@ -44,8 +44,9 @@ pub(crate) use mapped::Tiling;
 pub use mapped::UvMapping;
 pub(crate) use mirror::PROBES;
 pub(crate) use parts::Parts;
+pub use shell::ShellOffsets;
 pub(crate) use solid::{Bindings, CUBE_TETS, Distant, Lattice};
-pub(crate) use survey::matter_bounds;
+pub(crate) use survey::matter_outline;
 
 use crate::{ValueRange, Volume};
 
@@ -140,6 +141,8 @@ pub(crate) struct Fit {
     pub missed: f64,
     /// Most lie within this distance of the mesh's box, in world units.
     pub typical_reach: f64,
+    /// How far they stand out of the mesh's convex outline.
+    pub overhang: f64,
 }
 
 /// The tetrahedra that are drawn at one moment, at rest and posed.

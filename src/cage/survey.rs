@@ -3,6 +3,7 @@
 use glam::{DAffine3, DVec3, UVec3};
 use rayon::prelude::*;
 
+use crate::outline::Outline;
 use crate::volume::{BrickKey, CORNER_SIDE, CORNERS, CellSet, Cells, Classifier, MatterKind, children_where, corner};
 use crate::{Bounds, Region, Result, ValueRange, Volume};
 
@@ -67,11 +68,11 @@ pub(super) fn sample(points: &[DVec3], world_from_index: DAffine3) -> Vec<DVec3>
     points.iter().step_by((points.len() / 1000) | 1).map(|&point| world_from_index.transform_point3(point)).collect()
 }
 
-/// The world box around a volume's matter, right to a voxel of some coarse level.
-pub(crate) fn matter_bounds(volume: &Volume) -> Result<Bounds> {
-    let Survey { level, boxes, .. } = survey(volume, finest_level(volume)?)?.swap_remove(0);
+/// Of a volume's matter in world space, right to a voxel of some coarse level.
+pub(crate) fn matter_outline(volume: &Volume) -> Result<Outline> {
+    let Survey { level, outline, .. } = survey(volume, finest_level(volume)?)?.swap_remove(0);
     let world_from_index = volume.layout().world_from_index_at(level);
-    Ok(boxes.iter().map(|cells| cells.transformed(&world_from_index)).fold(Bounds::EMPTY, Bounds::union))
+    Ok(Outline::around(outline.into_iter().map(|at| world_from_index.transform_point3(at))))
 }
 
 fn survey_brick(cells: Cells) -> Result<Survey> {

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::weld::{WELD_TOLERANCE, part, weld_at_rest};
 use super::{Mesh, MeshSource, Rigged, check_finite};
+use crate::outline::Outline;
 use crate::{Bounds, Error, Result};
 
 /// Where the poses of an animation come from.
@@ -38,7 +39,8 @@ pub struct Animation {
     pub(super) frames: Vec<i64>,
     pub(super) fps: f64,
     pub(super) source: Arc<dyn PoseSource>,
-    pub(super) bounds: Bounds,
+    /// Of every frame.
+    pub(super) outline: Outline,
     pub(super) welded: Vec<u32>,
     /// What gives the poses in place of `source`.
     pub(super) rigged: Option<Rigged>,
@@ -56,7 +58,7 @@ impl Animation {
             frames: vec![0],
             fps: 24.0,
             source,
-            bounds: rest.bounds(),
+            outline: rest.outline_in(&rest.positions),
             welded: weld_at_rest(&rest),
             rest,
             meshes: None,
@@ -65,9 +67,9 @@ impl Animation {
         }
     }
 
-    /// Frames that each have their own vertices and faces, within `bounds`.
-    pub(crate) fn remeshed(first: Mesh, frames: Vec<i64>, meshes: Arc<dyn MeshSource>, bounds: Bounds) -> Self {
-        Self { frames, meshes: Some(meshes), bounds, ..Self::still(first) }
+    /// Frames that each have their own vertices and faces, within `outline`.
+    pub(crate) fn remeshed(first: Mesh, frames: Vec<i64>, meshes: Arc<dyn MeshSource>, outline: Outline) -> Self {
+        Self { frames, meshes: Some(meshes), outline, ..Self::still(first) }
     }
 
     pub(crate) fn meshes(&self) -> Option<&dyn MeshSource> {
@@ -87,15 +89,14 @@ impl Animation {
         if frames.is_empty() {
             return Err(Error::input("the animation has no frames", "give it at least one"));
         }
-        let mut animation = Self { frames, source: Arc::new(source), bounds: Bounds::EMPTY, ..Self::still(rest) };
+        let mut animation = Self { frames, source: Arc::new(source), outline: Outline::default(), ..Self::still(rest) };
         let indices: Vec<usize> = (0..animation.frames.len()).collect();
         for batch in indices.chunks(2 * rayon::current_num_threads()) {
-            let poses: Vec<_> = batch.par_iter().map(|&index| animation.pose(index)).collect();
-            for pose in poses {
-                let pose = pose?;
-                let bounds = animation.rest.bounds_in(&pose);
-                animation.bounds = animation.bounds.union(bounds);
-                part(&mut animation.welded, &pose, WELD_TOLERANCE * bounds.diagonal());
+            let outlined = |&index: &usize| animation.pose(index).map(|pose| (animation.rest.outline_in(&pose), pose));
+            for outlined in batch.par_iter().map(outlined).collect::<Vec<_>>() {
+                let (outline, pose) = outlined?;
+                part(&mut animation.welded, &pose, WELD_TOLERANCE * outline.bounds().diagonal());
+                animation.outline = animation.outline.union(outline);
             }
         }
         Ok(animation)
@@ -136,7 +137,11 @@ impl Animation {
 
     /// The box around every frame.
     pub fn bounds(&self) -> Bounds {
-        self.bounds
+        self.outline.bounds()
+    }
+
+    pub(crate) fn outline(&self) -> &Outline {
+        &self.outline
     }
 
     /// The mesh at a time in seconds. The first and last frames hold before and after the animation.

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::rig::{Point, Rig};
 use super::weld::{WELD_TOLERANCE, part};
 use super::{Animation, Clip, Mesh, Rigged, Skinning, Wave, check_finite};
+use crate::outline::Outline;
 use crate::{Bounds, Error, Result};
 
 /// Each clip is judged by this many poses, to tell which vertices stay together and whether it moves,
@@ -25,7 +26,7 @@ impl Animation {
     pub(crate) fn from_rig(rig: Rig, rest: Mesh) -> Result<Self> {
         let mut animation = Self::still(rest);
         let mut rigged = Rigged { clip: (!rig.clips.is_empty()).then_some(0), rig: Arc::new(rig), stencil: None };
-        let tolerance = WELD_TOLERANCE * animation.bounds.diagonal();
+        let tolerance = WELD_TOLERANCE * animation.bounds().diagonal();
         let mut moving = None;
         for clip in (0..rigged.rig.clips.len()).map(Some).chain([None]) {
             let poses: Vec<_> = rigged.moments(clip, SAMPLES).map(|time| rigged.pose(clip, time)).collect();
@@ -63,7 +64,7 @@ impl Animation {
         Self::from_rig(rig, rest.clone())
     }
 
-    /// With the frames and the bounds of that clip.
+    /// With the frames and the outline of that clip.
     pub(super) fn playing(self, rigged: Rigged) -> Result<Self> {
         // Files round their times, which must not cost the first or the last frame.
         let [start, end] = rigged.span_of(rigged.clip).map(|time| time * self.fps);
@@ -73,9 +74,9 @@ impl Animation {
             return Err(Error::input(format!("the clip has {} frames", last - first), "shorten it, or lower `fps`"));
         }
         let moments: Vec<f64> = rigged.moments(rigged.clip, FRAMED.min(4 * (last - first) as usize + 2)).collect();
-        let boxes = moments.par_iter().map(|&time| self.rest.bounds_in(&rigged.pose(rigged.clip, time)));
-        let bounds = boxes.reduce(|| Bounds::EMPTY, Bounds::union);
-        Ok(Self { frames: (first as i64..=last as i64).collect(), bounds, rigged: Some(rigged), ..self })
+        let outlines = moments.par_iter().map(|&time| self.rest.outline_in(&rigged.pose(rigged.clip, time)));
+        let outline = outlines.reduce(Outline::default, Outline::union);
+        Ok(Self { frames: (first as i64..=last as i64).collect(), outline, rigged: Some(rigged), ..self })
     }
 
     /// A rig's clips. A sequence of frames has none.

@@ -25,6 +25,7 @@ pub(crate) use texture::Texture;
 pub(crate) use triangle::{area, barycentric, closest_point, outer_square};
 pub(crate) use uv::{MeshSource, UvMesh};
 
+use crate::outline::Outline;
 use crate::{Bounds, Error, Result};
 
 /// A triangle mesh, with its vertices in the order of its file.
@@ -65,12 +66,16 @@ impl Mesh {
 
     /// The box around the vertices that some triangle uses.
     pub fn bounds(&self) -> Bounds {
-        self.bounds_in(&self.positions)
+        Bounds::around(self.corners_in(&self.positions))
     }
 
     /// The same box with the vertices at other positions.
-    fn bounds_in(&self, pose: &[DVec3]) -> Bounds {
-        Bounds::around(self.triangles.iter().flatten().map(|&corner| pose[corner as usize]))
+    fn corners_in(&self, pose: &[DVec3]) -> impl Iterator<Item = DVec3> {
+        self.triangles.iter().flatten().map(|&corner| pose[corner as usize])
+    }
+
+    pub(crate) fn outline_in(&self, pose: &[DVec3]) -> Outline {
+        Outline::around(self.corners_in(pose))
     }
 }
 

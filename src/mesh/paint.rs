@@ -1,4 +1,4 @@
-//! The colour of a mesh at every point of its surface. Colours are in linear light, from 0 to 1.
+//! The colour and the normal of a mesh at every point of its surface. Colours are in linear light, from 0 to 1.
 
 use std::sync::Arc;
 
@@ -20,6 +20,8 @@ pub(crate) struct Paint {
     /// One a triangle.
     pub face_paints: Vec<FacePaint>,
     pub maps: Vec<Map>,
+    /// At each triangle's corners, as far as its file has them. They may be of any length, stale or not finite.
+    pub normals: Vec<Option<[Vec3; 3]>>,
 }
 
 /// How one triangle is coloured.

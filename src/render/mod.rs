@@ -6,6 +6,7 @@
 mod abi;
 mod cache;
 mod debug_view;
+mod detail;
 mod device;
 mod frame;
 mod instance;
@@ -34,10 +35,27 @@ pub(crate) struct Shot<'a> {
     pub viewpoint: Viewpoint,
     pub time: f64,
     pub settings: &'a Settings,
-    /// Detail is chosen for a picture this many times as wide: 1, except in a prefetch.
+    /// It has a ray for this many of the picture's pixels each way: 1, except in a prefetch.
     pub stride: u32,
     /// Only every so many pixels each way cast a ray through the media: 1, except from a light.
     pub medium_stride: u32,
+    /// Detail is chosen for a picture this many times as wide: 1, except where pixels have many extra rays.
+    pub magnification: f64,
+    /// Whether a small model has its shape from a finer level than fits its pixels; see [`detail`].
+    pub keeps_shape: bool,
     /// Which of each pixel's samples this is. The first passes through its centre.
     pub sample: u32,
+}
+
+impl<'a> Shot<'a> {
+    /// The first sample of a picture.
+    pub fn new(viewpoint: Viewpoint, time: f64, settings: &'a Settings) -> Self {
+        let keeps_shape = settings.level.is_none();
+        Self { viewpoint, time, settings, stride: 1, medium_stride: 1, magnification: 1.0, keeps_shape, sample: 0 }
+    }
+
+    /// The width for which it filters, in its own pixels.
+    fn filter_width(&self) -> f64 {
+        (f64::from(self.stride) * self.magnification).recip()
+    }
 }

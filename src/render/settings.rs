@@ -1,6 +1,6 @@
 //! The choices that make a picture, besides the scene, the camera and the time.
 
-use crate::options::{Form, OptionSpec, choices, option, options};
+use crate::options::{Form, OptionSpec, choices, option, options, refused};
 use crate::volume::Kind;
 use crate::{ByteSize, Error, Ground, Layout, Result, View};
 
@@ -144,9 +144,11 @@ options! {
         /// How light that is brighter than white is brought within it: soft eases towards white, and filmic is an
         /// S-curve that keeps middle grey.
         tone: Tone = Tone::None => option("tone").group("Light").control("Tone", None);
-        /// Rays a pixel in a finished picture.
-        samples: u32 = 1, in 1..=4096
-            => option("samples").by_default("1; 16 with `shutter`; in a viewer at rest, 16 on a GPU and 4 on the CPU");
+        /// Rays a pixel in a finished picture. auto casts one through each centre, and more where the picture needs them.
+        ///
+        /// That is [`Settings::AUTO_SAMPLES`]. With an open shutter it is 16, and in a view that explains, 1.
+        samples: u32 = Settings::AUTO_SAMPLES, in 0..=4096
+            => samples().by_default("auto; 16 with `shutter`; 1 in a benchmark; in a viewer at rest, 16 on a GPU and 4 on the CPU");
         /// The seconds over which they are spread, around the frame's time.
         shutter: f64 = 0.0;
         /// Whether a finished picture has [`Picture::layers`](crate::Picture::layers).
@@ -154,7 +156,36 @@ options! {
     }
 }
 
+fn samples() -> OptionSpec<u32> {
+    let get =
+        |&samples: &u32| Some(if samples == Settings::AUTO_SAMPLES { "auto".to_owned() } else { samples.to_string() });
+    OptionSpec::custom("samples", Form::Text, get, |samples, text| {
+        let count = text.to_string_lossy().trim().parse().ok().filter(|count| (1..=4096).contains(count));
+        let chosen = count.or((text == "auto").then_some(Settings::AUTO_SAMPLES));
+        *samples = chosen.ok_or_else(|| refused(text, "write auto, or a whole number from 1 to 4096"))?;
+        Ok(())
+    })
+    .value_name("N")
+}
+
 impl Settings {
+    /// The [`Settings::samples`] that leaves their number to the picture.
+    pub const AUTO_SAMPLES: u32 = 0;
+
+    /// The samples that every pixel of a finished picture gets.
+    pub(crate) fn even_samples(&self) -> u32 {
+        const BLUR_SAMPLES: u32 = 16;
+        match self.samples {
+            Self::AUTO_SAMPLES if self.shutter > 0.0 => BLUR_SAMPLES,
+            samples => samples.max(1),
+        }
+    }
+
+    /// Whether some pixels get more.
+    pub(crate) fn is_adaptive(&self) -> bool {
+        self.samples == Self::AUTO_SAMPLES && self.shutter == 0.0 && self.view == View::Model
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         self.check_ranges()?;
         if !(0.0..f64::INFINITY).contains(&self.shutter) {

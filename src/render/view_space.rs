@@ -3,6 +3,7 @@
 //! The frame's origin lies on the camera's axis just before the model, so floats stay precise however far
 //! both are from the world's origin, or from each other.
 
+use bytemuck::Zeroable;
 use glam::{DAffine3, DMat3, DVec3, UVec2};
 
 use super::Shot;
@@ -53,11 +54,11 @@ impl BoundingSphere {
     /// same.
     pub fn footprints(
         &self,
-        Shot { viewpoint, settings, stride, medium_stride, .. }: &Shot,
+        shot @ Shot { viewpoint, settings, medium_stride, .. }: &Shot,
         layout: &Layout,
     ) -> [f32; 2] {
         let pixel = viewpoint.pixel_size + (self.depth(viewpoint) + self.radius).max(0.0) * viewpoint.pixel_growth;
-        let pixel = pixel * f64::from(*medium_stride) / f64::from(*stride);
+        let pixel = pixel * f64::from(*medium_stride) * shot.filter_width();
         let fitting = FAR_SIDE_SLACK * pixel * voxels_per_unit(layout) / self.scale;
         let footprints = settings.level.map_or([1.0, fitting.max(1.0)], |level| [f64::from(level).exp2(); 2]);
         footprints.map(|footprint| footprint.min(f64::from(1 << layout.coarsest_level())) as f32)
@@ -124,9 +125,11 @@ impl ViewSpace {
             view_from_world: DAffine3::from_mat3(viewpoint.axes.transpose() / edge)
                 * DAffine3::from_translation(-origin),
             lens: Lens {
+                extra_rays: Zeroable::zeroed(),
                 width,
                 height,
                 window: Rect { x: 0, y: 0, width, height },
+                screen: Rect { x: 0, y: 0, width, height },
                 pixel_size: (viewpoint.pixel_size / edge + shift * viewpoint.pixel_growth) as f32,
                 pixel_growth: viewpoint.pixel_growth as f32,
                 eye_distance: shift as f32,
@@ -137,7 +140,7 @@ impl ViewSpace {
                 step: settings.step,
                 inverse_step: settings.step.recip(),
                 // Steps of the golden ratio spread any number of samples evenly.
-                dither: sample.wrapping_mul(0x9e37_79b9),
+                dither: (f64::from(*sample) * 0.618_033_988_749_895).fract() as f32,
                 // A prefetch has too few rays to ask for both levels, and the finer brings its parent.
                 fade_width: if *stride > 1 { 0.0 } else { 0.01 * (FADE_END_PERCENT - FADE_START_PERCENT) as f32 },
             },

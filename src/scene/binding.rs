@@ -9,7 +9,7 @@ use super::Model;
 use crate::cage::{Cage, Deformer, Recipe, Tiling, align, align_option, rows_text};
 use crate::formats::open_mapped;
 use crate::options::{Form, Value, numbers, refused};
-use crate::{Animation, CageKind, Result, UvMapping, Volume};
+use crate::{Animation, CageKind, Error, Result, ShellOffsets, UvMapping, Volume};
 
 /// The fit is poor when more than this share of the voxels' outline is far from the mesh.
 const POOR_FIT: f64 = 0.02;
@@ -69,11 +69,23 @@ pub struct Binding {
     pub alignment: Alignment,
     /// Whether each voxel is kept with its own part of the mesh. By default it is.
     pub parts: bool,
+    /// A shell of constant offsets, in place of one that is fitted to the voxels.
+    pub shell: Option<ShellOffsets>,
 }
 
 impl Default for Binding {
     fn default() -> Self {
-        Self { cage: CageKind::Auto, alignment: Alignment::Auto, parts: true }
+        Self { cage: CageKind::Auto, alignment: Alignment::Auto, parts: true, shell: None }
+    }
+}
+
+impl Binding {
+    fn recipe(&self) -> Result<Recipe> {
+        let offsets = self.shell.map(ShellOffsets::check).transpose()?;
+        if offsets.is_some() && self.cage == CageKind::Solid {
+            return Err(Error::input("a solid cage has no offsets", "leave out `shell` or `cage`"));
+        }
+        Ok(Recipe { kind: offsets.map_or(self.cage, |_| CageKind::Shell), parts: self.parts, offsets })
     }
 }
 
@@ -87,22 +99,23 @@ impl Model {
         Self::bound(
             volume,
             animation,
-            &Binding { cage: CageKind::Shell, alignment: Alignment::Fixed(DAffine3::IDENTITY), parts: true },
+            &Binding { cage: CageKind::Shell, alignment: Alignment::Fixed(DAffine3::IDENTITY), ..Binding::default() },
         )
     }
 
     /// Brings the volume to the animation's rest mesh, and builds a cage around it. The log tells what was chosen.
     ///
     /// # Errors
-    /// As for [`Model::animated`], a fixed transform cannot be inverted, or no alignment is clearly right.
+    /// As for [`Model::animated`], a fixed transform cannot be inverted, no alignment is clearly right, or the shell's
+    /// offsets are not valid.
     pub fn bound(volume: Volume, animation: Animation, binding: &Binding) -> Result<Self> {
+        let recipe = binding.recipe()?;
         let mesh_from_volume = match binding.alignment {
             Alignment::Fixed(transform) => transform,
             Alignment::Auto => align(&volume, &animation)?.inspect(tell_of_alignment).unwrap_or_default(),
         };
         let unmoved = (mesh_from_volume != DAffine3::IDENTITY).then(|| volume.clone());
         let volume = if unmoved.is_some() { volume.moved(mesh_from_volume)? } else { volume };
-        let recipe = Recipe { kind: binding.cage, parts: binding.parts };
         let (cage, reason) = Cage::new(&volume, &animation, recipe)?;
         if let Some(reason) = reason {
             log::info!("using a {}: {reason}", if cage.lattice().is_some() { "solid cage" } else { "shell" });
@@ -128,7 +141,7 @@ impl Model {
         let deformer = Deformer {
             animation: Arc::new(animation),
             cage: Arc::new(cage),
-            recipe: Recipe { kind: CageKind::Shell, parts: false },
+            recipe: Recipe { kind: CageKind::Shell, parts: false, offsets: None },
             tiling: Some(tiling),
         };
         Ok(Self::in_place(volume, Some(deformer), bounds))
@@ -155,9 +168,13 @@ fn warn_of_faults(cage: &Cage, volume: &Volume) {
         );
     }
     if cage.fit.missed > LEAKY {
+        let remedy = if cage.base_mesh.has_constant_offsets {
+            "give `shell` greater offsets, or leave it out"
+        } else {
+            "use `cage: solid`, or close the mesh's holes and bring it nearer to the voxels"
+        };
         log::warn!(
-            "{:.1}% of the voxels' outline lies outside the shell and is not drawn; \
-             use `cage: solid`, or close the mesh's holes and bring it nearer to the voxels",
+            "{:.1}% of the voxels' outline lies outside the shell and is not drawn; {remedy}",
             100.0 * cage.fit.missed
         );
     }

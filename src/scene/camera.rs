@@ -2,8 +2,12 @@
 
 use glam::{DMat3, DVec3};
 
+use crate::outline::Outline;
 use crate::render::Viewpoint;
 use crate::{Bounds, Error, Result};
+
+/// A picture is this many times as wide as what it frames.
+const MARGIN: f64 = 1.04;
 
 /// How a camera projects.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,16 +68,35 @@ impl Camera {
     /// # Errors
     /// The camera or its lens is not valid.
     pub fn framing(self, bounds: Bounds, size: [u32; 2]) -> Result<Self> {
-        const MARGIN: f64 = 1.04;
+        self.holding(&bounds.into(), size)
+    }
+
+    /// The same for an outline.
+    pub(super) fn holding(self, outline: &Outline, size: [u32; 2]) -> Result<Self> {
         let Viewpoint { axes, pixel_growth, .. } = self.viewpoint(size)?;
-        let distance_for = |corner: DVec3| {
-            let at = axes.transpose() * (corner - self.target);
+        let diagonal = outline.bounds().diagonal();
+        let distance_for = |&point: &DVec3| {
+            let at = axes.transpose() * (point - self.target);
             let pixel = 2.0 * MARGIN * (at.x.abs() / f64::from(size[0])).max(at.y.abs() / f64::from(size[1]));
-            (if pixel_growth > 0.0 { pixel / pixel_growth } else { bounds.diagonal() }) - at.z
+            (if pixel_growth > 0.0 { pixel / pixel_growth } else { diagonal }) - at.z
         };
-        let distance =
-            if bounds.is_empty() { 0.0 } else { bounds.corners().map(distance_for).into_iter().fold(0.0, f64::max) };
+        let distance = outline.points().iter().map(distance_for).fold(0.0, f64::max);
         Ok(if distance > 0.0 { Self { eye: self.target - axes.z_axis * distance, ..self } } else { self })
+    }
+
+    /// The same camera, moved across its line of sight until an outline is in the middle of the picture that holds it.
+    pub(super) fn centring(self, outline: &Outline, size: [u32; 2]) -> Result<Self> {
+        // Each move changes the distance, and so the perspective, by less than the one before.
+        const ROUNDS: usize = 4;
+        (0..ROUNDS).try_fold(self.holding(outline, size)?, |camera, _| {
+            let Viewpoint { axes, pixel_size, pixel_growth, .. } = camera.viewpoint(size)?;
+            let pixel_at = |depth: f64| pixel_size + depth * pixel_growth;
+            let in_view = outline.points().iter().map(|&point| axes.transpose() * (point - camera.eye));
+            let seen = Bounds::around(in_view.map(|at| (at / pixel_at(at.z)).with_z(0.0)));
+            let shift = axes * seen.centre() * pixel_at(camera.eye.distance(camera.target));
+            let shift = if shift.is_finite() { shift } else { DVec3::ZERO };
+            Self { eye: camera.eye + shift, target: camera.target + shift, ..camera }.holding(outline, size)
+        })
     }
 
     pub(crate) fn viewpoint(&self, [_, height]: [u32; 2]) -> Result<Viewpoint> {

@@ -4,6 +4,7 @@ use std::f64::consts::TAU;
 
 use glam::{DQuat, DVec3, DVec4, Vec4Swizzles};
 
+use crate::outline::Outline;
 use crate::{Bounds, Camera, Lens, Result, Scene};
 
 #[derive(Clone, Copy, Debug)]
@@ -96,13 +97,12 @@ fn between(keys: &[Key], time: f64) -> Result<Camera> {
 
 impl Turntable {
     fn camera_at(&self, time: f64, scene: &Scene, size: [u32; 2]) -> Result<Camera> {
-        let bounds = scene.bounds();
         let up = scene.up().normalize();
         let target = self.target.unwrap_or(scene.centre());
         let raised = DQuat::from_rotation_x(-self.elevation_degrees.to_radians()) * DVec3::Z;
         let back = DQuat::from_rotation_arc(DVec3::Y, up) * raised * self.distance.unwrap_or(1.0);
         let start = Camera::look_at(target + back, target).with_up(up).with_lens(self.lens);
-        let start = if self.distance.is_some() { start } else { start.framing_turns(bounds, size)? };
+        let start = if self.distance.is_some() { start } else { start.holding_turns(&scene.outline, size)? };
         Ok(start.turned(time / self.seconds))
     }
 }
@@ -120,8 +120,13 @@ impl Camera {
     /// # Errors
     /// The camera or its lens is not valid.
     pub fn framing_turns(self, bounds: Bounds, size: [u32; 2]) -> Result<Self> {
+        self.holding_turns(&bounds.into(), size)
+    }
+
+    /// The same for an outline.
+    pub(super) fn holding_turns(self, outline: &Outline, size: [u32; 2]) -> Result<Self> {
         const TURNS: u32 = 72;
-        let distance = |n: u32| self.turned(f64::from(n) / f64::from(TURNS)).framing(bounds, size);
+        let distance = |n: u32| self.turned(f64::from(n) / f64::from(TURNS)).holding(outline, size);
         let farthest = (0..TURNS)
             .try_fold(0.0_f64, |most, n| distance(n).map(|camera| most.max(camera.eye.distance(camera.target))))?;
         Ok(Self { eye: self.target + (self.eye - self.target).normalize() * farthest, ..self })

@@ -8,7 +8,7 @@ use crate::formats::is_rig;
 use crate::options::{OptionSpec, option, options};
 use crate::{
     Alignment, Animation, Appearance, Binding, Builtin, CageKind, Error, Mesh, Model, OpenOptions, Part, Result,
-    Skinning, UvMapping, Volume, Voxelization, Wave,
+    ShellOffsets, Skinning, UvMapping, Volume, Voxelization, Wave,
 };
 
 /// A rig that animates its own voxels is simplified to this many triangles.
@@ -49,6 +49,9 @@ options! {
         ///
         /// A built-in mesh has a default of its own.
         cage: Option<CageKind> = None => option("cage").group("Cage").by_default("auto");
+        /// A shell that reaches these distances in and out of the mesh everywhere, in its units, as in the paper.
+        shell: Option<ShellOffsets> = None
+            => option("shell").value_name("INNER,OUTER").group("Cage").by_default("fitted to the voxels");
         /// Keep each voxel with its own piece or limb of the mesh. Without this, matter that touches is stretched.
         ///
         /// It is off for a built-in mesh.
@@ -201,6 +204,9 @@ impl Model {
                 "give `mesh`, or leave out `rest` and `mapping`",
             ));
         }
+        if files.shell.is_some() && files.mapping.is_some() {
+            return Err(Error::input("a volume that is mapped by UVs has a thickness of its own", "leave out `shell`"));
+        }
         let volume = files.open_volume()?;
         if let Some((mapping, mesh)) = files.mapping.as_ref().zip(files.mesh.as_ref()) {
             return Self::mapped(&volume, mesh, files.rest.as_deref(), mapping)?
@@ -209,6 +215,9 @@ impl Model {
         let Some(animation) = files.open_animation(&volume)? else {
             if files.clip.is_some() || files.skinning.is_some() {
                 return Err(Error::input("only a rig has clips and skinning", "give one as `mesh`"));
+            }
+            if files.shell.is_some() {
+                return Err(Error::input("only a mesh has a shell", "give `mesh`, or leave out `shell`"));
             }
             return Self::still(volume);
         };
@@ -222,9 +231,13 @@ impl Model {
         let in_place =
             (builtin.is_some() || files.mesh.is_none() || is_of_mesh).then_some(Alignment::Fixed(DAffine3::IDENTITY));
         let binding = Binding {
-            cage: files.cage.or(builtin.map(|builtin| builtin.cage())).unwrap_or_default(),
+            cage: files
+                .cage
+                .or(builtin.filter(|_| files.shell.is_none()).map(|builtin| builtin.cage()))
+                .unwrap_or_default(),
             alignment: files.alignment.or(in_place).unwrap_or_default(),
             parts: files.parts.unwrap_or(builtin.is_none()),
+            shell: files.shell,
         };
         Self::bound(volume, files.tuned(animation)?, &binding)
     }

@@ -51,9 +51,11 @@ impl CameraOptions {
         let base = base.filter(|camera| scenes.is_some() || (is_wide && lens == camera.lens));
         let from = |eye| Camera { eye, target, up, lens };
         let front = scene.models()[0].volume().layout().front();
+        let aside = || from(target + three_quarter_view(bounds.max - bounds.min, up, front));
         match self.eye.or(base.map(|camera| camera.eye)) {
             Some(eye) => Ok(from(eye)),
-            None => from(target + three_quarter_view(bounds.max - bounds.min, up, front)).framing(bounds, size),
+            None if self.target.is_some() => aside().holding(&scene.outline, size),
+            None => aside().centring(&scene.outline, size),
         }
     }
 
@@ -64,7 +66,9 @@ impl CameraOptions {
     pub fn turntable_camera(&self, scene: &Scene, time: f64, size: [u32; 2]) -> Result<Camera> {
         let camera = self.camera(scene, time, size)?;
         let is_placed = self.eye.is_some() || scene.camera_at(time, size)?.is_some();
-        if is_placed { Ok(camera) } else { camera.framing_turns(scene.bounds(), size) }
+        let target = self.target.unwrap_or(scene.centre());
+        let about_middle = Camera { eye: camera.eye + target - camera.target, target, ..camera };
+        if is_placed { Ok(camera) } else { about_middle.holding_turns(&scene.outline, size) }
     }
 
     pub(super) fn lens(&self, otherwise: Lens) -> Result<Lens> {

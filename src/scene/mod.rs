@@ -29,11 +29,14 @@ pub use renderer::Renderer;
 pub use visibility::Part;
 
 use self::camera_path::CameraPath;
+use crate::outline::Outline;
 use crate::render::SceneDesc;
 use crate::{Animation, Bounds, Error, Instance, Light, Result, Settings, Style};
 
 const MAX_MODELS: usize = 128;
 const MAX_INSTANCES: usize = 1 << 22;
+/// A larger crowd is framed by its box.
+const MAX_OUTLINED: usize = 1024;
 const MAX_FRAMES: f64 = 1e7;
 
 /// Everything that a renderer draws. Instances of a model share its voxels, and all share one cache.
@@ -42,6 +45,7 @@ pub struct Scene {
     models: Vec<Model>,
     instances: Arc<[Instance]>,
     bounds: Bounds,
+    outline: Outline,
     frames: Arc<[i64]>,
     fps: f64,
     up: DVec3,
@@ -66,6 +70,7 @@ impl Scene {
         let up = model.up();
         let instances = [instance].into();
         Self {
+            outline: model.outline.clone(),
             models: vec![model],
             instances,
             bounds,
@@ -87,9 +92,10 @@ impl Scene {
             let cause = format!("the scene has {} models and {} instances", models.len(), instances.len());
             return Err(Error::input(cause, format!("give it up to {MAX_MODELS}, and 1 to {MAX_INSTANCES}")));
         }
-        let mut boxes = rustc_hash::FxHashMap::default();
+        let mut extents = rustc_hash::FxHashMap::default();
         let mut firsts = vec![None; models.len()];
         let mut bounds = Bounds::EMPTY;
+        let mut outline = Outline::default();
         let mut seconds = 0.0_f64;
         for (index, instance) in instances.iter().enumerate() {
             let model = checked(&models, instance, index)?;
@@ -100,13 +106,18 @@ impl Scene {
                 let cause = format!("instance {index} has a time of its own, but its mesh changes its faces");
                 return Err(Error::input(cause, "give all that model's instances one offset and one speed"));
             }
-            let model_bounds =
-                boxes.entry((instance.model, instance.clip)).or_insert_with(|| model.bounds_in(instance.clip));
-            bounds = bounds.union(model_bounds.clone()?.transformed(&instance.transform));
+            let extent =
+                extents.entry((instance.model, instance.clip)).or_insert_with(|| model.extent_in(instance.clip));
+            let (model_bounds, model_outline) = extent.as_ref().map_err(Error::clone)?;
+            bounds = bounds.union(model_bounds.transformed(&instance.transform));
+            if instances.len() <= MAX_OUTLINED {
+                outline = outline.with(model_outline.transformed(&instance.transform));
+            }
             seconds = model.animation().map_or(seconds, |animation| seconds.max(instance.period(animation)));
         }
         let first = Self::single(models[0].clone());
-        Self { models, instances: instances.into(), bounds, ..first }.lasting(seconds, 24.0)
+        let outline = if instances.len() <= MAX_OUTLINED { outline } else { bounds.into() };
+        Self { models, instances: instances.into(), bounds, outline, ..first }.lasting(seconds, 24.0)
     }
 
     /// With frames from 0 up to, but not at, that time, so that they loop.
@@ -214,7 +225,14 @@ impl Scene {
 
     pub(crate) fn describe(&self) -> SceneDesc<'_> {
         let models = self.models.iter().map(|model| (model.volume(), model.deformer())).collect();
-        SceneDesc { models, instances: &self.instances, bounds: self.bounds, lights: &self.lights, up: self.up }
+        SceneDesc {
+            models,
+            instances: &self.instances,
+            bounds: self.bounds,
+            lights: &self.lights,
+            up: self.up,
+            filter: None,
+        }
     }
 }
 

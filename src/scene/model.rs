@@ -6,7 +6,8 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 
 use super::visibility::Visibility;
-use crate::cage::{Cage, Deformer, coverage_volume, matter_bounds};
+use crate::cage::{Cage, Deformer, coverage_volume, matter_outline};
+use crate::outline::Outline;
 use crate::{Animation, Appearance, Bounds, Check, Error, Grids, OpenOptions, PosedCage, Result, Volume};
 
 /// Voxels that never change, and optionally an animated mesh that deforms them. Clones share both.
@@ -15,6 +16,8 @@ pub struct Model {
     pub(super) volume: Volume,
     pub(super) deformer: Option<Deformer>,
     pub(super) bounds: Bounds,
+    /// Of all that shows, through its whole animation.
+    pub(super) outline: Outline,
     pub(super) mesh_from_volume: DAffine3,
     /// The voxels in their own space, if they were brought to the mesh.
     pub(super) unmoved: Option<Volume>,
@@ -29,16 +32,18 @@ impl Model {
     /// # Errors
     /// The volume could not be read.
     pub fn still(volume: Volume) -> Result<Self> {
-        let bounds = matter_bounds(&volume)?;
+        let outline = matter_outline(&volume)?;
+        let bounds = outline.bounds();
         if bounds.is_empty() {
             log::warn!("the volume has no visible voxel, so its pictures are transparent");
         }
-        Ok(Self::in_place(volume, None, bounds))
+        Ok(Self { outline, ..Self::in_place(volume, None, bounds) })
     }
 
     pub(super) fn in_place(volume: Volume, deformer: Option<Deformer>, bounds: Bounds) -> Self {
         let mesh_from_volume = DAffine3::IDENTITY;
         Self {
+            outline: deformer.as_ref().map(Deformer::outline).unwrap_or_default(),
             volume,
             deformer,
             bounds,
@@ -86,16 +91,15 @@ impl Model {
         if let Some(deformer) = &mut self.deformer {
             deformer.animation = Arc::new(change((*deformer.animation).clone())?);
             self.bounds = deformer.animation.bounds().padded(DVec3::splat(deformer.cage.fit.typical_reach));
+            self.outline = deformer.outline();
         }
         Ok(self)
     }
 
-    /// Its bounds through one of its clips, or else through the one that it plays.
-    pub(super) fn bounds_in(&self, clip: Option<usize>) -> Result<Bounds> {
-        Ok(clip
-            .into_iter()
-            .try_fold(self.clone(), |model, clip| model.playing(|animation| animation.with_clip_at(clip)))?
-            .bounds)
+    /// Its bounds and its outline through one of its clips, or else through the one that it plays.
+    pub(super) fn extent_in(&self, clip: Option<usize>) -> Result<(Bounds, Outline)> {
+        let playing = |model: Self, clip| model.playing(|animation| animation.with_clip_at(clip));
+        clip.into_iter().try_fold(self.clone(), playing).map(|model| (model.bounds, model.outline))
     }
 
     /// Which way is up: by a rig's file if that says, and else by the volume's format.

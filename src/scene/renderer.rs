@@ -3,8 +3,10 @@
 use std::fmt;
 
 use super::{Camera, Model, Scene};
-use crate::render::{Engine, Purpose, Shot};
-use crate::{Bitmap, DeviceInfo, DeviceOptions, Error, FrameStats, Picture, Pipeline, Result, Segment, Settings, View};
+use crate::render::{Engine, Purpose, SceneDesc, Shot};
+use crate::{
+    Bitmap, DeviceInfo, DeviceOptions, Error, Filter, FrameStats, Picture, Pipeline, Result, Segment, Settings, View,
+};
 
 /// A prefetch casts one ray for this many pixels each way. A brick is at least as wide on the screen.
 const PREFETCH_STRIDE: u32 = 4;
@@ -16,9 +18,9 @@ const PREFETCH_STRIDE: u32 = 4;
 pub struct Renderer {
     engine: Engine,
     scene: Scene,
-    /// `None` after a change has failed: the engine may then hold parts of two scenes, and the next frame gives it this
-    /// one again.
-    held: Option<Held>,
+    /// With the filter that its bricks are made for. `None` after a change has failed: the engine may then hold parts
+    /// of two scenes, and the next frame gives it this one again.
+    held: Option<(Held, Option<Filter>)>,
     /// The last frame, if more samples can be added to it.
     exposed: Option<(Camera, f64, Settings)>,
 }
@@ -40,7 +42,7 @@ impl Renderer {
     /// The device is missing or has too little memory, or the volume could not be read.
     pub fn new(options: impl Into<DeviceOptions>, scene: &Scene) -> Result<Self> {
         let engine = Engine::new(&options.into(), &scene.describe())?;
-        Ok(Self { engine, scene: scene.clone(), held: Some(Held::Models), exposed: None })
+        Ok(Self { engine, scene: scene.clone(), held: Some((Held::Models, None)), exposed: None })
     }
 
     /// Draws another scene from now on, or the same with another look. This is faster than a new renderer.
@@ -52,10 +54,10 @@ impl Renderer {
     /// had.
     pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
         self.exposed = None;
-        self.held = None;
-        self.engine.replace(&scene.describe())?;
+        let filter = self.held.take().and_then(|(_, filter)| filter);
+        self.engine.replace(&SceneDesc { filter, ..scene.describe() })?;
         self.scene = scene.clone();
-        self.held = Some(Held::Models);
+        self.held = Some((Held::Models, filter));
         Ok(())
     }
 
@@ -68,7 +70,7 @@ impl Renderer {
             _ if settings.pipeline == Pipeline::Direct && has_masks() => Held::Unmasked,
             _ => Held::Models,
         };
-        if self.held != Some(wanted) {
+        if self.held != Some((wanted, settings.filter)) {
             self.held = None;
             let stand_in = |model: &Model| match wanted {
                 Held::Models => Ok(None),
@@ -76,12 +78,12 @@ impl Renderer {
                 Held::Coverage => model.coverage(),
             };
             let volumes = self.scene.models.iter().map(stand_in).collect::<Result<Vec<_>>>()?;
-            let mut desc = self.scene.describe();
+            let mut desc = SceneDesc { filter: settings.filter, ..self.scene.describe() };
             for (model, volume) in desc.models.iter_mut().zip(&volumes) {
                 *model = volume.as_ref().map_or(*model, |volume| (volume, None));
             }
             self.engine.replace(&desc)?;
-            self.held = Some(wanted);
+            self.held = Some((wanted, settings.filter));
         }
         Ok(&mut self.engine)
     }
@@ -112,7 +114,7 @@ impl Renderer {
         settings: &Settings,
     ) -> Result<FrameStats> {
         let camera = camera_at(time)?;
-        let samples = settings.samples;
+        let samples = settings.even_samples();
         let shutter = settings.shutter;
         let whole = shot(&camera, time, settings)?;
         let is_continued = |last: &(Camera, f64, Settings)| {
@@ -213,7 +215,7 @@ fn shot<'a>(camera: &Camera, time: f64, settings: &'a Settings) -> Result<Shot<'
     if !time.is_finite() {
         return Err(Error::input(format!("the time is {time}"), "give a number of seconds"));
     }
-    Ok(Shot { viewpoint: camera.viewpoint(settings.size)?, time, settings, stride: 1, medium_stride: 1, sample: 0 })
+    Ok(Shot::new(camera.viewpoint(settings.size)?, time, settings))
 }
 
 impl fmt::Debug for Renderer {

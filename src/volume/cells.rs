@@ -48,6 +48,10 @@ impl<'a> Cells<'a> {
         self.region().map_or(Ok(false), |region| self.volume.with_ranges(region, holds))
     }
 
+    pub fn may_be_nonzero(&self) -> Result<bool> {
+        self.region().map_or(Ok(false), |region| self.volume.may_be_nonzero(region))
+    }
+
     /// Whether every voxel here is the same, at this level and every finer one.
     pub fn is_uniform(&self) -> Result<bool> {
         let uniform = |ranges: &[ValueRange]| ranges.iter().all(|range| range.min == range.max);
@@ -61,14 +65,17 @@ impl<'a> Cells<'a> {
     }
 
     pub fn read(&self) -> Result<Corners<'a>> {
-        self.read_cube(self.first_voxel(), CORNER_SIDE)
+        self.read_padded(0)
     }
 
     pub fn read_around(&self) -> Result<Cube<'a, AROUND>> {
-        self.read_cube(self.first_voxel() - 1, AROUND_SIDE)
+        self.read_padded(1)
     }
 
-    fn read_cube<const N: usize>(&self, first: IVec3, side: usize) -> Result<Cube<'a, N>> {
+    /// The corners and some more voxels all round, which make N.
+    pub fn read_padded<const N: usize>(&self, padding: usize) -> Result<Cube<'a, N>> {
+        let first = self.first_voxel() - padding as i32;
+        let side = CORNER_SIDE + 2 * padding;
         let classifier = self.volume.classifier();
         let channels = self.volume.layout().channels().len();
         let region = self.volume.layout().whole(self.key.level).clipped(first, UVec3::splat(side as u32));

@@ -104,6 +104,18 @@ pub enum Role {
     /// Holds a file's own numbers beside the channels that show them. No volume that a program sees has it.
     #[doc(hidden)]
     Exact,
+    /// With the next, it holds a baked mesh's contours. No volume that a program sees has them either.
+    #[doc(hidden)]
+    Distance,
+    #[doc(hidden)]
+    Normal,
+}
+
+impl Role {
+    /// Whether it belongs to a volume beside the one that is shown.
+    pub(crate) fn is_hidden(self) -> bool {
+        matches!(self, Self::Exact | Self::Distance | Self::Normal)
+    }
 }
 
 /// One value of every voxel.
@@ -136,8 +148,8 @@ impl Channel {
     /// How a level stores this channel. Mips widen amounts, so that a faint mean does not round to 0.
     pub(crate) fn type_at(&self, level: u32) -> ValueType {
         match (self.role, self.value_type) {
-            _ if level == 0 => self.value_type,
-            (Role::Red | Role::Green | Role::Blue | Role::Label | Role::Exact, kept) => kept,
+            _ if level == 0 || self.role.is_hidden() => self.value_type,
+            (Role::Red | Role::Green | Role::Blue | Role::Label, kept) => kept,
             (_, ValueType::U8) => ValueType::F16,
             _ => ValueType::F32,
         }

@@ -27,6 +27,7 @@ impl Volume {
         let layout = Layout::new(old.size(), new_from_old * old.world_from_index(), old.channels().to_vec())?;
         Self::plain(Moved { volume: self.clone(), layout: layout.with_meaning(meaning), distances })?
             .with_exact(self.exact().filter(|_| distances.is_none()).cloned())
+            .with_contours(self.contours().cloned())
             .with_appearance(&self.appearance)
     }
 }

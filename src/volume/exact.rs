@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::{BrickSource, Channel, Layout, Number, Region, Role, ValueRange, ValueType, Volume};
+use super::{Channel, Layout, Number, Region, Role, ValueType, Volume};
 use crate::Result;
 
 const PARTS: usize = 4;
@@ -68,43 +68,5 @@ impl Volume {
 
     pub(crate) fn with_number_source(self, source: NumberSource) -> Self {
         Self { number_source: Some(source), ..self }
-    }
-
-    /// One volume with the channels of both, as a `.svx` file holds them.
-    pub(crate) fn joined(&self) -> Result<Self> {
-        let Some(exact) = self.exact() else { return Ok(self.clone()) };
-        let layout = self.layout().with_channels([self.layout().channels(), exact.layout().channels()].concat());
-        Self::plain(Joined { layout, halves: [self.clone(), exact.clone()] })
-    }
-}
-
-struct Joined {
-    layout: Layout,
-    halves: [Volume; 2],
-}
-
-impl BrickSource for Joined {
-    fn layout(&self) -> &Layout {
-        &self.layout
-    }
-
-    fn ranges(&self, region: Region, ranges: &mut [ValueRange]) -> Result<()> {
-        let [shown, exact] = &self.halves;
-        let (first, second) = ranges.split_at_mut(shown.layout().channels().len());
-        shown.source.ranges(region, first)?;
-        exact.source.ranges(region, second)
-    }
-
-    fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
-        let mut first = 0;
-        for half in &self.halves {
-            let count = half.layout().channels().len();
-            let voxels = values.chunks_exact_mut(self.layout.channels().len());
-            for (voxel, part) in voxels.zip(half.read(region)?.chunks_exact(count)) {
-                voxel[first..first + count].copy_from_slice(part);
-            }
-            first += count;
-        }
-        Ok(())
     }
 }

@@ -57,7 +57,7 @@ impl Layout {
             format!("two channels are named {:?}", channels[n].name)
         } else if ![Role::Alpha, Role::Coverage, Role::Density, Role::Scalar, Role::Label].into_iter().any(has) {
             "no channel says where the matter is".to_owned()
-        } else if has(Role::Exact) {
+        } else if channels.iter().any(|channel| channel.role.is_hidden()) {
             "a channel has a role that only a file's may have".to_owned()
         } else if has(Role::Alpha) && (has(Role::Coverage) || has(Role::Density)) {
             "an alpha channel stands beside coverage or density".to_owned()

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::plane::is_zero;
 use super::spool::Spool;
-use super::{BRICK_SIDE, BRICK_VOXELS, Brick, BrickKey, BrickSource, Layout, Region, Role, ValueRange, Volume, mip};
+use super::{BRICK_SIDE, BRICK_VOXELS, Brick, BrickKey, BrickSource, Layout, Region, ValueRange, Volume, mip};
 use crate::Result;
 
 /// Gathers the finest level of a volume, then adds the mips.
@@ -92,7 +92,7 @@ impl VolumeBuilder {
             bricks.extend(parents);
         }
         let tile_levels = tiles.iter().map(|key| key.level).collect::<FxHashSet<_>>().into_iter().collect();
-        let has_look = layout.find(Role::Exact).is_none();
+        let has_look = !layout.channels().iter().any(|channel| channel.role.is_hidden());
         let source = MemorySource { layout, bricks, tile_levels };
         if has_look { Volume::from_source(source) } else { Volume::plain(source) }
     }

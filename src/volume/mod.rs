@@ -7,9 +7,11 @@ mod brick;
 mod cells;
 mod census;
 mod channel;
+pub(crate) mod contours;
 mod derived;
 mod evidence;
 pub(crate) mod exact;
+mod joined;
 mod labels;
 mod layout;
 mod look;
@@ -30,7 +32,7 @@ use glam::{IVec3, UVec3};
 use rayon::prelude::*;
 
 pub(crate) use brick::{Brick, BrickView};
-pub(crate) use cells::{AROUND, AROUND_SIDE, CORNER_SIDE, CORNERS, CellSet, Cells, Corners, corner_rows};
+pub(crate) use cells::{AROUND, AROUND_SIDE, CORNER_SIDE, CORNERS, CellSet, Cells, Corners, Cube, corner_rows};
 pub use census::Census;
 pub(crate) use census::Tally;
 pub use channel::{Channel, Role, ValueRange, ValueType};
@@ -65,6 +67,9 @@ pub struct Volume {
     rest_pose: Option<Arc<Self>>,
     exact: Option<Arc<Self>>,
     number_source: Option<exact::NumberSource>,
+    contours: Option<Arc<Self>>,
+    /// Whether a renderer is to make its surface smoother than its voxels.
+    is_smoothed: bool,
     /// The rig's surface that the voxels were made from, if that is known.
     rig_surface: Option<Arc<VoxelizedSurface>>,
 }
@@ -96,6 +101,8 @@ impl Volume {
             rest_pose: None,
             exact: None,
             number_source: None,
+            contours: None,
+            is_smoothed: false,
             rig_surface: None,
         })
     }
@@ -135,7 +142,8 @@ impl Volume {
     /// The source could not be read.
     pub fn to_memory(&self) -> Result<Self> {
         let exact = self.exact().map(Self::copied).transpose()?;
-        self.copied()?.with_exact(exact).with_appearance(&self.appearance)
+        let contours = self.contours().map(Self::copied).transpose()?;
+        self.copied()?.with_exact(exact).with_contours(contours).with_appearance(&self.appearance)
     }
 
     fn copied(&self) -> Result<Self> {
@@ -207,7 +215,9 @@ impl Volume {
     /// Whether the renderer's bricks of one serve the other. A scalar's do not depend on its look.
     pub(crate) fn has_same_bricks(&self, other: &Self) -> bool {
         let are_scalars = self.classifier.scalar_channel().is_some() && other.classifier.scalar_channel().is_some();
-        Arc::ptr_eq(&self.source, &other.source) && (are_scalars || self.appearance == other.appearance)
+        Arc::ptr_eq(&self.source, &other.source)
+            && self.has_shape_bricks() == other.has_shape_bricks()
+            && (are_scalars || self.appearance == other.appearance)
     }
 
     /// Bounds a channel over the voxels of a box that lie inside the volume, at its level and every finer one.

@@ -4,6 +4,7 @@ use shellvox::{Appearance, Backend, Instance, Model, Pipeline, Renderer, Scene, 
 
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::Folder;
+use crate::support::models::unsmoothed;
 use crate::support::oracle;
 use crate::support::pairs::{PAIRS, Pair};
 use crate::support::pictures::{CAGED, assert_match, on_both_backends, renderer, unlit};
@@ -37,7 +38,7 @@ fn each_vdb_meets_its_silhouettes(backend: Backend) {
 
 fn posed_frames_match_the_oracle(backend: Backend) {
     for (name, pair) in PAIRS.map(|name| (name, Pair::open(name))) {
-        let model = pair.moving(&pair.volume());
+        let model = pair.moving(&unsmoothed(&pair.volume()));
         let mut renderer = renderer(backend, &model);
         for mask in pair.masks().iter().filter(|mask| mask.frame.is_some()).step_by(3) {
             let expected =
@@ -73,7 +74,7 @@ fn at_rest_each_cage_is_invisible(backend: Backend) {
 
 fn at_rest_the_parts_show_as_their_union(backend: Backend) {
     for (name, pair) in PAIRS.map(|name| (name, Pair::open(name))) {
-        let model = pair.at_rest(&pair.volume());
+        let model = pair.at_rest(&unsmoothed(&pair.volume()));
         let masked = model.cage_at(0.0, 0).unwrap().unwrap().volumes;
         let instances = (0..masked.len()).map(Instance::of).collect();
         let stills = masked.into_iter().map(|volume| Model::still(volume).unwrap()).collect();

@@ -10,7 +10,9 @@ use shellvox::{
 
 use crate::support::files::assert_refused;
 use crate::support::gltf::arm;
-use crate::support::models::{Matter, assert_posed, bend, colored_volume, pear, pear_mesh, pear_volume, posed, solid};
+use crate::support::models::{
+    Matter, assert_posed, bend, colored_volume, pear, pear_mesh, pear_volume, posed, solid, unsmoothed,
+};
 use crate::support::oracle;
 use crate::support::pictures::{CAGED, assert_match, covered, on_both_backends, renderer, unlit};
 
@@ -73,7 +75,7 @@ fn a_wave_has_its_closed_form_and_its_mirror_image() {
 fn rigs_and_waves_match_the_oracle(backend: Backend) {
     for (index, animation) in motions().into_iter().enumerate() {
         let shell = Model::animated(pear_volume(Matter::Both), animation.clone()).unwrap();
-        for (model, time) in [(shell, 1.3), (solid(&pear_volume(Matter::Solid), animation), 0.9)] {
+        for (model, time) in [(shell, 1.3), (solid(&unsmoothed(&pear_volume(Matter::Solid)), animation), 0.9)] {
             let settings = unlit(SIZE, Pipeline::Walk, Some(0));
             let picture = renderer(backend, &model).render(&camera(), time, &settings).unwrap();
             assert_match(&picture, &oracle::render(&model, &camera(), time, &settings), &format!("motion {index}"));

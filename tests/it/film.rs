@@ -99,7 +99,7 @@ fn a_bent_cylinder_has_its_closed_form_normals_depth_and_rest_positions(backend:
     let model =
         Model::bound(rod, posed(&capsule(DVec3::ZERO, 50.0, radius, [24, 40]), bend(turn)), &in_place(CageKind::Shell));
     let (mut renderer, mut settings) = (renderer(backend, &model.unwrap()), Settings::default());
-    (settings.size, settings.layers) = (SIZE, true);
+    (settings.size, settings.samples, settings.layers) = (SIZE, 1, true);
     let camera = Camera::look_at(DVec3::new(30.0, 40.0, 120.0), DVec3::Y * 5.0);
     let (picture, forward) =
         (renderer.render(&camera, 0.0, &settings).unwrap(), (camera.target - camera.eye).normalize());
@@ -143,7 +143,7 @@ fn a_small_koi_looks_like_a_large_one_scaled_down_and_does_not_shimmer(backend: 
     let mut renderer = renderer(backend, &koi.model().unwrap());
     let mut draw = |scale: u32, time: f64| -> Picture {
         let mut settings = Settings::default();
-        settings.size = SMALL.map(|side| scale * side);
+        (settings.size, settings.samples) = (SMALL.map(|side| scale * side), 1);
         renderer.render(&koi.camera(), time, &settings).unwrap()
     };
     let errors = [0.5, 0.51].map(|time| {

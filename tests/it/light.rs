@@ -21,7 +21,7 @@ const SIZE: [u32; 2] = [160, 120];
 
 fn lit() -> Settings {
     let mut settings = Settings::default();
-    settings.size = SIZE;
+    (settings.size, settings.samples) = (SIZE, 1);
     settings
 }
 

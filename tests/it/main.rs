@@ -1,6 +1,7 @@
 //! The one integration-test binary.
 
 mod align;
+mod antialias;
 mod appearance;
 mod bench;
 mod binvox;
@@ -15,9 +16,11 @@ mod corpus_rigs;
 mod corpus_volumes;
 mod crowds;
 mod cubes;
+mod distance;
 mod export;
 mod fbx_and_collada;
 mod film;
+mod framing;
 mod gltf;
 #[cfg(unix)]
 mod inputs;
@@ -47,6 +50,7 @@ mod smooth;
 mod solid;
 mod streaming;
 mod support;
+mod surfaces;
 mod svx;
 mod vdb;
 #[cfg(all(feature = "viewer", target_os = "linux"))]

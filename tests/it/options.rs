@@ -55,10 +55,12 @@ fn a_value_reads_back_as_it_was_written() {
         ("ground", "0,0,1,-2.5"),
         ("exposure", "-1.1"),
         ("samples", "9"),
+        ("samples", "auto"),
     ]);
     assert_texts_return::<ModelFiles>(&[
         ("mesh", "a b/#.obj"),
         ("rest", "rest.obj"),
+        ("shell", "0.5,2"),
         ("resolution", "64"),
         ("grid", "heat"),
         ("window", "-40.5,400"),

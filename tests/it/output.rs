@@ -42,7 +42,7 @@ fn channels(folder: &Folder, name: &str) -> [Vec<f32>; 11] {
 #[test]
 fn at_rest_the_layers_of_an_exr_agree_with_the_camera() {
     let folder = Folder::new();
-    run(&folder, "--frames 3 --rest-pose --eye 0,2,0.1 --target 0,0,0 -o a.exr");
+    run(&folder, "--frames 3 --rest-pose --samples 1 --eye 0,2,0.1 --target 0,0,0 -o a.exr");
     let [alpha, _, _, nx, ny, nz, x, y, z, _, depth] = channels(&folder, "a.exr");
     let eye = Vec3::new(0.0, 2.0, 0.1);
     let seen: Vec<usize> = (0..alpha.len()).filter(|&at| alpha[at] > 0.0).collect();

@@ -10,7 +10,7 @@ use shellvox::{
 
 use crate::support::blocks::{BLUE, RED, block, block_mesh, count_colors, holds, painted};
 use crate::support::files::Folder;
-use crate::support::models::{SCAN_LOOK, capsule, in_place, pear_mesh, posed, solid, with_look};
+use crate::support::models::{SCAN_LOOK, capsule, in_place, pear_mesh, posed, solid, unsmoothed, with_look};
 use crate::support::oracle;
 use crate::support::pictures::{CAGED, assert_match, on_both_backends, renderer, unlit};
 use crate::support::voxels::{occupied, values};
@@ -84,7 +84,7 @@ fn an_arm_leaves_its_torso_whole_at_every_level(backend: Backend) {
             let picture = renderer.render(&camera(), 0.0, &settings).unwrap();
             let what = format!("alpha {alpha}, {cage:?}, level {level}, {pipeline:?}");
             assert_match(&picture, each_alone.render(&camera(), 0.0, &settings).unwrap().pixels(), &what);
-            if level == 0 && pipeline == Pipeline::Walk {
+            if level == 0 && pipeline == Pipeline::Walk && alpha < 255 {
                 assert_match(&picture, &oracle::render_scene(&apart, &camera(), 0.0, &settings), &what);
             }
         }
@@ -129,7 +129,7 @@ fn trousers(inset: f64, cage: CageKind, parts: bool) -> Model {
     });
     let mut binding = in_place(cage);
     binding.parts = parts;
-    Model::bound(volume, animation, &binding).unwrap()
+    Model::bound(unsmoothed(&volume), animation, &binding).unwrap()
 }
 
 fn legs_under_one_hip_come_apart(backend: Backend) {

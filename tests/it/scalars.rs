@@ -138,6 +138,7 @@ fn a_scalar_keeps_colours_of_its_own(backend: Backend) {
 
 fn lit_from_aside() -> (Camera, Settings) {
     let mut settings = Settings::default();
+    settings.samples = 1;
     (settings.size, settings.step) = ([96, 96], 0.5);
     (Camera::look_at(DVec3::new(60.0, 70.0, 130.0), DVec3::splat(30.0)), settings)
 }

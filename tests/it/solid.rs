@@ -6,7 +6,9 @@ use shellvox::{Animation, Backend, Builtin, CageKind, Camera, Lens, Mesh, Model,
 
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::Folder;
-use crate::support::models::{Matter, bend, capsule, colored_volume, in_place, pear_mesh, pear_volume, posed, solid};
+use crate::support::models::{
+    Matter, bend, capsule, colored_volume, in_place, pear_mesh, pear_volume, posed, solid, unsmoothed,
+};
 use crate::support::pictures::{CAGED, assert_match, on_both_backends, renderer, unlit};
 use crate::support::warnings::with_warnings;
 
@@ -72,7 +74,7 @@ pub fn limbs() -> (Volume, Mesh) {
 
 fn limbs_come_apart_without_webbing(backend: Backend) {
     let (volume, mesh) = limbs();
-    let model = solid(&volume, posed(&mesh, |p| p + DVec3::Y * 20.0 * p.y.signum()));
+    let model = solid(&unsmoothed(&volume), posed(&mesh, |p| p + DVec3::Y * 20.0 * p.y.signum()));
     let found = model.check().unwrap();
     assert_eq!((found.covered, found.covered_twice), (1.0, 0.0));
     let rest = from_above(backend, &model, Pipeline::Direct);

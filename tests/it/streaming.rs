@@ -156,8 +156,8 @@ fn a_prefetch_loads_the_next_view_and_keeps_the_picture(backend: Backend) {
 }
 
 fn the_least_recently_used_bricks_go_first(backend: Backend) {
-    // The cache holds about four patches.
-    let mut renderer = renderer(backend, &terrain().0, 3 << 20);
+    // The cache holds about four patches, whose bricks take two slots each.
+    let mut renderer = renderer(backend, &terrain().0, 5 << 20);
     let mut settings = lit(VIEW);
     settings.shadows = false;
     let mut bricks_for = |patch| renderer.refine(&over_patch(patch), 0.0, &settings).unwrap().bricks_loaded;

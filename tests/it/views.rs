@@ -118,10 +118,12 @@ fn facing_the_cube(voxels_a_pixel: f64) -> Camera {
 }
 
 fn the_detail_view_follows_the_footprint(backend: Backend) {
-    let mut renderer = renderer(backend, &cube(1.0));
+    // A shorter volume would keep a finer level.
+    let cube = colored_volume(UVec3::new(768, 64, 8), DMat3::IDENTITY, |at| f64::from(at.x.abs() < 32.0));
+    let mut renderer = renderer(backend, &Model::still(cube).unwrap());
     let mut settings = showing(View::Detail);
     settings.level = None;
-    for (voxels_a_pixel, level) in [(0.7, 0), (1.5, 0), (2.5, 1), (4.5, 2)] {
+    for (voxels_a_pixel, level) in [(0.7, 0), (1.5, 0), (2.5, 1), (5.0, 2)] {
         let picture = renderer.render(&facing_the_cube(voxels_a_pixel), 0.0, &settings).unwrap();
         let share = count_of(&picture, View::Detail.legend()[level].1) as f64 / (64.0 / voxels_a_pixel).powi(2);
         assert!((0.8..1.2).contains(&share), "{voxels_a_pixel}: {share}");

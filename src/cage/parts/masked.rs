@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::coloring::MaskSet;
 use super::ownership::{Ownership, Shown};
-use crate::volume::voxelize::MeshSource;
+use crate::volume::voxelize::VoxelizedPart;
 use crate::volume::{BRICK_VOXELS, Brick, BrickKey, children_where, downsample};
 use crate::{BrickSource, Layout, Region, Result, ValueRange, Volume};
 
@@ -36,7 +36,7 @@ pub struct Masked {
 /// Where the contested bricks come from.
 enum Contested {
     /// The triangles that show, voxelized by themselves.
-    Voxelized(MeshSource),
+    Voxelized(VoxelizedPart),
     /// Up to some level, each voxel by its owner. Above that, mips; `None` is a brick of zeros.
     Sorted { last_level: u32, mips: FxHashMap<BrickKey, Option<Brick>> },
 }
@@ -87,6 +87,17 @@ impl Masking {
 }
 
 impl Masked {
+    /// What gives the contours of a region in place of the volume's own, where those are also of blanked triangles.
+    pub fn contours_apart(&self, region: Region) -> Option<&dyn BrickSource> {
+        /// A triangle has contours up to this many voxels beyond those that it owns.
+        const REACH: i32 = 2;
+        let Contested::Voxelized(part) = &self.contested else { return None };
+        let ownership = &self.masking.ownership;
+        let classes =
+            ownership.classes_in(region.level, region.min.as_ivec3() - REACH, region.end().as_ivec3() - 1 + REACH);
+        (ownership.shown(&classes, self.masks) != Shown::All).then_some(&*part.contours)
+    }
+
     fn shown(&self, key: BrickKey) -> Shown {
         self.masking.ownership.shown_of(&self.masking.ownership.node(key), self.masks)
     }
@@ -131,9 +142,9 @@ impl Masked {
     fn mask(&self, key: BrickKey, region: Region, values: &mut [f32]) -> Result<()> {
         let Masking { blank, ownership, .. } = &*self.masking;
         match &self.contested {
-            Contested::Voxelized(source) => {
+            Contested::Voxelized(part) => {
                 values.fill(0.0);
-                source.read(region, values)?;
+                part.voxels.read(region, values)?;
             }
             Contested::Sorted { mips, .. } if mips.contains_key(&key) => match &mips[&key] {
                 Some(brick) => brick.copy_to(self.layout(), key, region, values),
@@ -154,7 +165,7 @@ impl Masked {
     /// The same for ranges.
     fn mask_ranges(&self, key: BrickKey, region: Region, ranges: &mut [ValueRange]) -> Result<()> {
         match &self.contested {
-            Contested::Voxelized(source) => source.ranges(region, ranges)?,
+            Contested::Voxelized(part) => part.voxels.ranges(region, ranges)?,
             Contested::Sorted { mips, .. } => match mips.get(&key) {
                 Some(Some(brick)) => ranges.copy_from_slice(&brick.ranges),
                 Some(None) => ranges.fill(ValueRange::default()),

@@ -7,6 +7,7 @@
 
 mod coloring;
 mod conflicts;
+mod contours;
 mod facets;
 mod fragments;
 mod masked;
@@ -22,7 +23,8 @@ use glam::{DVec3, IVec3};
 
 use self::coloring::{Coloring, MaskSet};
 use self::conflicts::Neighbourhood;
-use self::masked::Masking;
+use self::contours::MaskedContours;
+use self::masked::{Masked, Masking};
 use self::owners::Owners;
 use self::ownership::{Ownership, Shown};
 use self::patches::Patches;
@@ -34,9 +36,28 @@ pub(crate) struct Parts {
     colorings: Vec<Coloring>,
     masking: Arc<Masking>,
     /// It is empty if one mask shows everything.
-    masked: Vec<Arc<dyn BrickSource>>,
+    masked: Vec<Mask>,
     /// All but the hidden parts, if there are any.
-    visible: Option<Arc<dyn BrickSource>>,
+    visible: Option<Mask>,
+}
+
+/// The volume through one mask.
+struct Mask {
+    voxels: Arc<dyn BrickSource>,
+    contours: Option<Volume>,
+}
+
+impl Mask {
+    fn new(masked: Masked, volume: &Volume) -> Result<Self> {
+        let masked = Arc::new(masked);
+        let of_mask = |whole: &Volume| Volume::plain(MaskedContours { whole: whole.clone(), masked: masked.clone() });
+        Ok(Self { contours: volume.contours().map(of_mask).transpose()?, voxels: masked })
+    }
+
+    /// With the look of `volume`.
+    fn over(&self, volume: &Volume) -> Volume {
+        volume.showing(self.voxels.clone()).with_contours(self.contours.clone())
+    }
 }
 
 impl Parts {
@@ -82,11 +103,15 @@ impl Parts {
     fn masking(colorings: Vec<Coloring>, masking: Arc<Masking>) -> Result<Self> {
         let count = colorings.iter().map(|coloring| coloring.mask + 1).max().unwrap_or(1);
         let hides = colorings.contains(&Coloring::HIDDEN);
-        let mut masked: Vec<Arc<dyn BrickSource>> = Vec::new();
+        let mut masked = Vec::new();
         if count > 1 || hides {
             log::debug!("the parts take {count} masks");
             let sets: Vec<MaskSet> = (0..count).map(|mask| 1 << mask).chain(hides.then_some(MaskSet::MAX)).collect();
-            masked.extend(masking.masked(&sets)?.into_iter().map(|source| Arc::new(source) as _));
+            masked = masking
+                .masked(&sets)?
+                .into_iter()
+                .map(|source| Mask::new(source, &masking.volume))
+                .collect::<Result<_>>()?;
         }
         Ok(Self { visible: masked.pop_if(|_| hides), colorings, masking, masked })
     }
@@ -109,13 +134,13 @@ impl Parts {
     pub fn volumes(&self, volume: &Volume) -> Vec<Volume> {
         match &self.masked[..] {
             [] => vec![volume.clone()],
-            masked => masked.iter().map(|source| volume.showing(source.clone())).collect(),
+            masked => masked.iter().map(|mask| mask.over(volume)).collect(),
         }
     }
 
     /// The volume less its hidden parts.
     pub fn visible(&self, volume: &Volume) -> Volume {
-        self.visible.as_ref().map_or(volume.clone(), |source| volume.showing(source.clone()))
+        self.visible.as_ref().map_or(volume.clone(), |mask| mask.over(volume))
     }
 
     /// The mask that a triangle's tetrahedra read; `None` if it is hidden.

@@ -166,7 +166,7 @@ impl<'a> Fitter<'a> {
         missed.len()
     }
 
-    fn missed(&self, targets: &[Target], tets: &[[u32; 4]], thickness: &[Thickness]) -> Vec<Target> {
+    pub fn missed(&self, targets: &[Target], tets: &[[u32; 4]], thickness: &[Thickness]) -> Vec<Target> {
         let vertices = extrude(self.extrusions, thickness);
         let coverage = Coverage::new(tets, &vertices);
         let held = |target: &Target| {

@@ -5,6 +5,7 @@
 
 mod coverage;
 mod fit;
+mod offsets;
 pub(super) mod ripple;
 mod tilt;
 
@@ -14,6 +15,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use self::fit::{FILLING_MARGIN, Fitter, OUTLINE_MARGIN, Target};
+pub use self::offsets::ShellOffsets;
 use super::base_mesh::BaseMesh;
 use super::extrude::{Thickness, extrude, extrusions};
 use super::survey::Survey;
@@ -49,11 +51,18 @@ impl Targets {
     }
 }
 
-/// `surveys` has those of the same levels for each mask.
-pub(super) fn fit(base_mesh: BaseMesh, parts: Arc<Parts>, layout: &Layout, surveys: &[Vec<Survey>]) -> Cage {
+/// `surveys` has those of the same levels for each mask. With `offsets`, the shell is that thick whatever they say.
+pub(super) fn fit(
+    mut base_mesh: BaseMesh,
+    offsets: Option<ShellOffsets>,
+    parts: Arc<Parts>,
+    layout: &Layout,
+    surveys: &[Vec<Survey>],
+) -> Cage {
+    base_mesh.has_constant_offsets = offsets.is_some();
     let extrusions = extrusions(&base_mesh, &base_mesh.rest);
     let fitter = Fitter::new(&base_mesh, &parts, &extrusions);
-    let mut thickness = vec![Thickness::default(); extrusions.len()];
+    let mut thickness = vec![offsets.map(Thickness::from).unwrap_or_default(); extrusions.len()];
     let (mut tets, mut levels, mut fit) = (Vec::new(), Vec::new(), Fit::default());
     let mut thicknesses = Vec::new();
     for (index, level) in surveys[0].iter().map(|survey| survey.level).enumerate() {
@@ -61,24 +70,29 @@ pub(super) fn fit(base_mesh: BaseMesh, parts: Arc<Parts>, layout: &Layout, surve
         let Targets { outline, filling, core } = &Targets::new(&fitter, layout, surveys.iter().map(|all| &all[index]));
         let targets = [&outline[..], filling].concat();
 
-        // Thickness only grows from level to level, so each shell holds the finer levels as well.
-        let finer = thickness.clone();
-        fitter.guess(outline, OUTLINE_MARGIN, voxel, &mut thickness);
-        fitter.guess(filling, FILLING_MARGIN, voxel, &mut thickness);
-        fitter.spread(voxel, &mut thickness);
-        tilt::tilt(
-            &base_mesh,
-            &extrusions,
-            [(outline, OUTLINE_MARGIN), (core, FILLING_MARGIN)],
-            voxel,
-            &finer,
-            &mut thickness,
-        );
+        if offsets.is_none() {
+            // Thickness only grows from level to level, so each shell holds the finer levels as well.
+            let finer = thickness.clone();
+            fitter.guess(outline, OUTLINE_MARGIN, voxel, &mut thickness);
+            fitter.guess(filling, FILLING_MARGIN, voxel, &mut thickness);
+            fitter.spread(voxel, &mut thickness);
+            tilt::tilt(
+                &base_mesh,
+                &extrusions,
+                [(outline, OUTLINE_MARGIN), (core, FILLING_MARGIN)],
+                voxel,
+                &finer,
+                &mut thickness,
+            );
+        }
         if levels.is_empty() {
             tets = ripple::split_prisms(&base_mesh.triangles, &extrude(&extrusions, &thickness));
             tets.iter_mut().for_each(|tet| tet.sort_unstable());
         }
-        let missed = fitter.grow(&targets, &tets, &mut thickness);
+        let missed = match offsets {
+            Some(_) => fitter.missed(&targets, &tets, &thickness).len(),
+            None => fitter.grow(&targets, &tets, &mut thickness),
+        };
         let outer =
             thickness.iter().zip(&extrusions).map(|(depth, extrusion)| depth.outer * extrusion.fan_length).sum::<f64>();
         let outer = outer / extrusions.len() as f64 / voxel;
@@ -114,6 +128,7 @@ impl Fit {
             astray: reaches.iter().filter(|&&reach| reach > limit).count() as f64 / total,
             missed: (missed as f64 / total).min(1.0),
             typical_reach: reaches.get(reaches.len() * 9 / 10).copied().unwrap_or(0.0),
+            overhang: base_mesh.overhang(outline.iter().map(|target| target.point)),
         }
     }
 }

@@ -21,7 +21,7 @@ pub(crate) struct Distant {
 }
 
 pub(crate) struct FarLattice {
-    /// The coarsest mip level whose matter it holds.
+    /// It serves where this mip level fits the pixels.
     pub level: u32,
     pub tet_mesh: TetMesh,
     pub bindings: Bindings,
@@ -37,8 +37,15 @@ impl Distant {
 }
 
 impl Cage {
-    /// A lattice for each mip level at which it has fewer tetrahedra than this cage.
-    pub fn distant(&self, parts: &Parts, volume: &Volume, has_medium: bool) -> Result<Distant> {
+    /// A lattice for each mip level at which it has fewer tetrahedra than this cage. It holds the matter of the level
+    /// that is `drawn` there.
+    pub fn distant(
+        &self,
+        parts: &Parts,
+        volume: &Volume,
+        has_medium: bool,
+        drawn: impl Fn(u32) -> u32,
+    ) -> Result<Distant> {
         let layout = volume.layout();
         let users = self.base_mesh.users();
         let binder = Binder::new(&self.base_mesh, &users, parts, volume);
@@ -51,8 +58,8 @@ impl Cage {
             if bits < finest_bits {
                 continue;
             }
-            let (cells, spacing) = matter.fitted_cells(bits, level);
-            let cells = binder.copies(cells, spacing, level..=level)?;
+            let (cells, spacing) = matter.fitted_cells(bits, drawn(level));
+            let cells = binder.copies(cells, spacing, drawn(level)..=drawn(level))?;
             if cells.is_empty()
                 || 6 * cells.len() >= self.tet_meshes[self.levels[self.level_for(level)].tet_mesh].tets.len()
             {

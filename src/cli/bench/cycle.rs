@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use shellvox::{FrameStats, Result, Scene};
+use shellvox::{FrameStats, Renderer, Result, Scene};
 
 use super::Workload;
 use super::check::Check;
@@ -20,7 +20,8 @@ pub fn time(workload: &mut Workload, count: u32) -> Result<Row> {
     let (mut frames, mut wall_ms, mut kept) = (Vec::new(), Vec::new(), Vec::new());
     for (index, &time) in (0..).zip(&times) {
         let began = Instant::now();
-        frames.push(renderer.draw(camera, time, settings)?);
+        let draw = if settings.samples == 1 { Renderer::draw } else { Renderer::refine };
+        frames.push(draw(renderer, camera, time, settings)?);
         wall_ms.push(began.elapsed().as_secs_f64() * 1e3);
         if index % count.div_ceil(CHECKED) == 0 {
             kept.push((time, renderer.picture()?));

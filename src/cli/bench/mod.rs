@@ -25,14 +25,14 @@ use self::sweep::{Quantity, Step, Sweep};
 use super::flags::input::{Input, has_extension};
 use super::flags::options::{Flags, Selection};
 
-/// A benchmark times one sample a pixel, and has its own list of pipelines.
-struct OneSample;
+/// A benchmark has its own list of pipelines.
+struct Timed;
 
-impl Selection for OneSample {
+impl Selection for Timed {
     type Of = Settings;
 
     fn takes(name: &str) -> bool {
-        !matches!(name, "samples" | "pipeline")
+        name != "pipeline"
     }
 }
 
@@ -67,7 +67,7 @@ pub struct Bench {
     #[command(flatten)]
     model: Flags<ModelFiles>,
     #[command(flatten)]
-    picture: Flags<OneSample>,
+    picture: Flags<Timed>,
     #[command(flatten)]
     camera: Flags<CameraOptions>,
     #[command(flatten)]
@@ -128,11 +128,15 @@ impl Bench {
 
         let mut input = Input::open(&files)?;
         let mut base = input.builtin.as_ref().map(Builtin::settings).unwrap_or_default();
+        base.samples = 1;
         base.step = base.step.min(input.scene.settings().step);
         if let Some(count) = swept(Quantity::Instances) {
             input = Input { scene: sweep::crowd(input.model(), count as usize)?, builtin: None };
         }
         let mut settings = self.picture.settings(base, &input.scene, camera.up)?;
+        if self.flight && settings.samples != 1 {
+            return Err(Error::input("a flight draws one sample a pixel", "leave out --samples"));
+        }
         if let Some(height) = swept(Quantity::Size) {
             let [wide, high] = settings.size.map(u64::from);
             settings.size = [(height * wide).div_ceil(high).try_into().unwrap_or(u32::MAX), height as u32];

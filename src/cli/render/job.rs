@@ -10,9 +10,6 @@ use crate::cli::flags::farm;
 use crate::cli::flags::frames::FrameFlags;
 use crate::cli::flags::options::Flags;
 
-/// The samples of a blurred picture, unless a flag says.
-const BLUR_SAMPLES: u32 = 16;
-
 #[derive(Clone, Copy)]
 pub enum Background {
     Transparent,
@@ -65,7 +62,6 @@ impl JobFlags {
     ) -> Result<()> {
         let shutter = output.flags.shutter.unwrap_or(0.0);
         let fps = scene.fps();
-        settings.samples = if shutter > 0.0 { BLUR_SAMPLES } else { 1 };
         settings.shutter = shutter / fps;
         settings.layers = output.format == Format::Exr;
         let settings = self.settings(settings, scene)?;

@@ -113,3 +113,9 @@ impl Ring {
         [before, tip, after]
     }
 }
+
+/// The values of three vertices, if there are so many.
+pub(in crate::formats) fn at_corners<T: Copy>(values: &[T], corners: [u32; 3]) -> Option<[T; 3]> {
+    let [a, b, c] = corners.map(|corner| values.get(corner as usize).copied());
+    Some([a?, b?, c?])
+}

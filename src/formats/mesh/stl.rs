@@ -44,7 +44,7 @@ pub(super) fn read_painted(path: &Path) -> Result<PaintedMesh> {
     Ok(PaintedMesh {
         z_up: false,
         mesh: Mesh::new(soup.positions, soup.triangles)?,
-        paint: Paint { face_paints: soup.face_paints, maps: Vec::new() },
+        paint: Paint { face_paints: soup.face_paints, ..Paint::default() },
     })
 }
 

@@ -76,6 +76,11 @@ impl Hull {
         hull
     }
 
+    /// That of the part that encloses most, with its sign.
+    pub fn largest_volume(&self) -> f64 {
+        self.volumes.iter().copied().max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0)
+    }
+
     /// The triangles from `originals` on are caps.
     fn measure(&self, positions: &[DVec3], originals: usize) -> Vec<Measures> {
         let mut parts = vec![Measures::default(); self.parts.iter().max().map_or(0, |&last| last as usize + 1)];

@@ -1,5 +1,6 @@
 //! Vectors, and the lens.
 
+use super::Ptr;
 use super::declare::shared;
 
 shared! {
@@ -50,12 +51,22 @@ shared! {
         height: u32,
     }
 
+    /// In pixels from the picture's centre.
+    struct ScreenPosition {
+        across: f32,
+        down: f32,
+    }
+
     /// The lens. A pixel is `pixel_size + z * pixel_growth` wide at depth z.
     struct Lens {
+        /// Unless it is null, a pass casts these. Its window and its targets are then part of their table.
+        extra_rays: Ptr<ScreenPosition>,
         width: u32,
         height: u32,
         /// The pixels to draw in this pass.
         window: Rect,
+        /// The pixels of the picture that their rays pass through.
+        screen: Rect,
         pixel_size: f32,
         /// 0 for an orthographic lens.
         pixel_growth: f32,
@@ -70,8 +81,8 @@ shared! {
         /// The step through a medium at rest, at level 0. Distances along a ray are counted in it.
         step: f32,
         inverse_step: f32,
-        /// Shifts the pattern by which rays choose a medium's level, from sample to sample.
-        dither: u32,
+        /// Shifts the pattern by which rays choose a level, from sample to sample.
+        dither: f32,
         /// The range of footprints over which they do, in voxels. At 0, each takes the finest level that any would.
         fade_width: f32,
     }

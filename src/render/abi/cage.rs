@@ -61,6 +61,9 @@ shared! {
         probes: Ptr<TetCorners>,
         /// The mesh's vertices at rest, in voxel space.
         rest: Ptr<Vec3>,
+        /// Whether the offsets are lengths in the mesh's own units.
+        has_constant_offsets: u32,
+        padding: [u32; 3],
     }
 
     /// What never changes about a tetrahedron. Face i lies opposite vertex i.

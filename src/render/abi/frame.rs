@@ -27,7 +27,7 @@ shared! {
     const GOAL_LIT: u32 = 1;
     const GOAL_SHADOW: u32 = 2;
     /// A medium goes on to the next level while a pixel grows from this share of a voxel's width to that. It has no
-    /// outline to fatten, so it goes early, which about halves the bricks that a view needs.
+    /// outline to fatten, so it goes earlier than a surface, which about halves the bricks that a view needs.
     const FADE_START_PERCENT: u32 = 110;
     const FADE_END_PERCENT: u32 = 130;
     const TONE_NONE: u32 = 0;
@@ -37,6 +37,11 @@ shared! {
     const SHARDS: u32 = 17;
     /// A team takes this many fragments at a time.
     const FRAGMENT_BATCH: u32 = 128;
+    /// The table of extra rays is drawn like a picture of this width.
+    const EXTRA_RAYS_A_ROW: u32 = 64;
+    const MAX_EXTRA_RAYS: u32 = 1 << 24;
+    /// A pixel gets its extra rays in pairs, on opposite sides of its centre.
+    const MAX_RAY_PAIRS: u32 = 32;
 
     ---
 
@@ -160,6 +165,30 @@ shared! {
         padding: u32,
     }
 
+    /// Sums over a picture.
+    struct RayTotals {
+        contrast: u64,
+        /// The pixels that show something, or lie beside one that does.
+        covered: u32,
+        rays: u32,
+    }
+
+    /// What the kernels of `kernels/raster/extra_rays.cuh` work on.
+    struct Antialiasing {
+        /// For each pixel, its rating, and later the span of its extra rays.
+        pixels: Ptr<u32>,
+        /// For each extra ray.
+        colors: Ptr<Vec4>,
+        totals: Ptr<RayTotals>,
+        /// Of the table of rays.
+        capacity: u32,
+        /// Whether every pixel counts as covered.
+        covers_all: u32,
+        /// A covered pixel gets the first, and the second for each step of its contrast.
+        min_pairs: u32,
+        pairs_a_contrast: f32,
+    }
+
     /// What kernel `present` works on.
     struct Screen aligned 16 {
         /// sRGB and alpha for each pixel of the picture.
@@ -175,6 +204,7 @@ shared! {
         lighting: Lighting,
         screen: Screen,
         film: Film,
+        antialiasing: Antialiasing,
         scene: SceneParams,
         lens: Lens,
         geometry: Geometry,

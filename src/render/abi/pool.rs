@@ -64,7 +64,7 @@ shared! {
         /// `ranges[8 * s + octant]`: bounds a scalar's values in that child and below it.
         ranges: Ptr<ValueRange>,
         bricks: Ptr<BrickInfo>,
-        /// For each slot, that of a scalar's own colours, or `NONE`.
+        /// For each slot, that of the colours of a scalar or a shape brick, or `NONE`.
         color_slots: Ptr<u32>,
         /// One for each two octrees.
         transfer_tables: Ptr<TransferTable>,

@@ -32,7 +32,11 @@ shared! {
         has_medium: u32,
         /// Whether its medium's texels are values, to be read through its look.
         is_scalar: u32,
-        padding: [u32; 3],
+        /// No coarser level gives its shape, however small it is in the picture.
+        max_level: i32,
+        /// Whether its surface may have shape bricks.
+        has_shapes: u32,
+        padding: u32,
     }
 
     struct Model aligned 16 {
@@ -91,7 +95,8 @@ shared! {
         only_footprint: f32,
         /// A `Filter` for all: 0 or 1, or else `NONE`.
         nearest: u32,
-        padding: u32,
+        /// An instance's `max_level` is at most this far below the level that fits its pixels.
+        finer_levels: i32,
     }
 
     /// The posed geometry of all the instances in view.

@@ -1,14 +1,16 @@
 //! A brick as the pool takes it, and the node that it belongs to.
 
-use crate::render::abi::Upload;
-use crate::volume::{BrickKey, MatterKind, corner};
+use std::slice::ChunksExact;
+
+use crate::render::abi::{EMISSION_STEPS, Upload};
+use crate::volume::{BrickKey, CellSet, Classifier, MatterKind, corner};
 
 /// A brick's own slot, and those of its gradients and its colours.
 pub(super) const MAX_BRICK_SLOTS: usize = 3;
 
 pub(super) struct Brick {
     pub main: Box<Upload>,
-    /// A medium's gradients, and a scalar's own colours. Only their texels count.
+    /// A medium's gradients, and the colours of a scalar or a shape brick. Only their texels count.
     pub companions: [Option<Box<Upload>>; 2],
 }
 
@@ -29,5 +31,29 @@ pub(super) struct NodeKey {
 impl NodeKey {
     pub fn child(self, octant: usize) -> Self {
         Self { brick: BrickKey { level: self.brick.level - 1, at: self.brick.at * 2 + corner(octant) }, ..self }
+    }
+}
+
+/// A word for each 4³ cells, and a bit in it for each cell, both with x lowest.
+pub(super) fn masks(cells: CellSet) -> [u64; 8] {
+    std::array::from_fn(|octant| {
+        let at = (corner(octant) * 4).as_usizevec3();
+        (0..16).map(|row| u64::from(cells.rows[at.z + row / 4][at.y + row % 4] >> at.x & 15) << (4 * row)).sum()
+    })
+}
+
+/// Each voxel's premultiplied colour. A solid one's alpha is short by its emission.
+pub(super) fn put_colors(
+    classifier: &Classifier,
+    voxels: ChunksExact<f32>,
+    alphas: &[u8],
+    kind: MatterKind,
+    texels: &mut [u32],
+) {
+    classifier.premultiply(voxels.clone(), alphas, texels);
+    if kind == MatterKind::Surface && classifier.emits() {
+        for (texel, voxel) in texels.iter_mut().zip(voxels).filter(|(texel, _)| **texel >> 24 == 255) {
+            *texel -= ((classifier.emission(voxel).min(1.0) * EMISSION_STEPS as f32).ceil() as u32) << 24;
+        }
     }
 }

@@ -2,10 +2,10 @@
 
 use bytemuck::Zeroable;
 
-use super::brick::{Brick, NodeKey};
-use super::{gradient, scalar};
-use crate::render::abi::{BLANK_EXPONENT, EMISSION_STEPS, NODE_EMPTY, NODE_MISSING, NODE_SELF, Upload};
-use crate::volume::{BrickKey, CORNERS, CellSet, Cells, MatterKind, corner};
+use super::brick::{Brick, NodeKey, masks, put_colors};
+use super::{gradient, scalar, shape};
+use crate::render::abi::{BLANK_EXPONENT, NODE_EMPTY, NODE_MISSING, NODE_SELF, Upload};
+use crate::volume::{BrickKey, CORNERS, CellSet, Cells, MatterKind};
 use crate::{Result, Volume};
 
 /// Opacities below 2⁻⁴⁰ are nothing.
@@ -18,7 +18,10 @@ fn scalar_of(volume: &Volume, kind: MatterKind) -> Option<usize> {
 
 /// The most slots that one brick takes.
 pub(super) fn slots_for(volume: &Volume, kind: MatterKind, with_gradients: bool) -> usize {
-    let has_colors = scalar_of(volume, kind).is_some() && volume.classifier().has_color_channels();
+    let has_colors = match kind {
+        MatterKind::Surface => volume.has_shape_bricks(),
+        MatterKind::Medium => scalar_of(volume, kind).is_some() && volume.classifier().has_color_channels(),
+    };
     1 + usize::from(with_gradients && kind == MatterKind::Medium) + usize::from(has_colors)
 }
 
@@ -27,8 +30,14 @@ pub(super) fn may_show(volume: &Volume, kind: MatterKind, key: BrickKey) -> Resu
     let cells = Cells { volume, key };
     match scalar_of(volume, kind) {
         Some(channel) => Ok(volume.classifier().shows_any(cells.range_around(channel)?)),
-        None => cells.may_hold(&[kind]),
+        None => may_hold(cells, kind),
     }
+}
+
+/// Contours may put a surface in cells that touch none of its voxels.
+fn may_hold(cells: Cells, kind: MatterKind) -> Result<bool> {
+    let contours = cells.volume.drawn_contours().filter(|_| kind == MatterKind::Surface);
+    Ok(cells.may_hold(&[kind])? || contours.map_or(Ok(false), |volume| Cells { volume, ..cells }.may_be_nonzero())?)
 }
 
 /// A node's brick, and which of its children there are; `None` if it has no matter at any level.
@@ -46,7 +55,8 @@ pub(super) fn encode(volume: &Volume, key: NodeKey, with_gradients: bool) -> Res
     // The bits of floats that are not negative keep their order, and whole numbers compare in bulk.
     let greatest = f32::from_bits(amounts.iter().fold(0, |most, amount| amount.to_bits().max(most)));
     let children = children(cells, key.kind, &amounts)?;
-    if greatest == 0.0 && children.iter().all(|&child| child != NODE_MISSING) {
+    let shape = if key.kind == MatterKind::Surface { shape::of(cells, &amounts)? } else { None };
+    if greatest == 0.0 && shape.is_none() && children.iter().all(|&child| child != NODE_MISSING) {
         return Ok(None);
     }
 
@@ -56,11 +66,9 @@ pub(super) fn encode(volume: &Volume, key: NodeKey, with_gradients: bool) -> Res
     }
     let scale = 255.0 * f32::from(upload.exponent as u8).exp2();
     let alphas = amounts.map(|amount| (amount * scale + 0.5) as u8);
-    volume.classifier().premultiply(corners.voxels(), &alphas, &mut upload.texels);
-    if key.kind == MatterKind::Surface && volume.classifier().emits() {
-        for (texel, voxel) in upload.texels.iter_mut().zip(corners.voxels()).filter(|(texel, _)| **texel >> 24 == 255) {
-            *texel -= ((volume.classifier().emission(voxel).min(1.0) * EMISSION_STEPS as f32).ceil() as u32) << 24;
-        }
+    put_colors(volume.classifier(), corners.voxels(), &alphas, key.kind, &mut upload.texels);
+    if let Some(shape) = shape {
+        return Ok(Some(shape.with_colors(upload)));
     }
     let least = if key.kind == MatterKind::Surface { 128 } else { 1 };
     upload.masks = masks(CellSet::touching(|at| alphas[at] >= least));
@@ -77,21 +85,14 @@ fn children(cells: Cells, kind: MatterKind, amounts: &[f32; CORNERS]) -> Result<
     if cells.key.level > 0 {
         // A surface hides the medium in the same coarse voxel, so a medium's absence only counts if there is none.
         let telling = cells.volume.has_complete_mips()
+            && cells.volume.drawn_contours().is_none()
             && (kind == MatterKind::Surface || !cells.may_hold(&[MatterKind::Surface])?);
         let occupied = if telling { masks(CellSet::touching(|at| amounts[at] > 0.0)) } else { [u64::MAX; 8] };
         for ((child, key), occupied) in children.iter_mut().zip(cells.key.children()).zip(occupied) {
-            if occupied != 0 && (Cells { key, ..cells }).may_hold(&[kind])? {
+            if occupied != 0 && may_hold(Cells { key, ..cells }, kind)? {
                 *child = NODE_MISSING;
             }
         }
     }
     Ok(children)
-}
-
-/// A word for each 4³ cells, and a bit in it for each cell, both with x lowest.
-fn masks(cells: CellSet) -> [u64; 8] {
-    std::array::from_fn(|octant| {
-        let at = (corner(octant) * 4).as_usizevec3();
-        (0..16).map(|row| u64::from(cells.rows[at.z + row / 4][at.y + row % 4] >> at.x & 15) << (4 * row)).sum()
-    })
 }

@@ -11,6 +11,7 @@ mod gradient;
 mod loader;
 mod pool;
 mod scalar;
+mod shape;
 mod size;
 mod staging;
 mod transfer_tables;

@@ -65,13 +65,15 @@ pub(super) struct Lighting {
     /// One for each of the first canvases.
     drawn: Vec<DrawnMap>,
     /// The shot that they are for, if they waited for every brick.
-    cached_for: Option<(Viewpoint, f64, Settings)>,
+    cached_for: Option<ShadowKey>,
     maps: Buffer<ShadowMap>,
 }
 
 /// All that a shot's shadows depend on.
-fn key(shot: &Shot) -> (Viewpoint, f64, Settings) {
-    (shot.viewpoint, shot.time, Settings { samples: 1, ..shot.settings.clone() })
+type ShadowKey = (Viewpoint, [f64; 2], Settings);
+
+fn key(shot: &Shot) -> ShadowKey {
+    (shot.viewpoint, [shot.time, shot.magnification], Settings { samples: 1, ..shot.settings.clone() })
 }
 
 impl Lighting {

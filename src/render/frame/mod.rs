@@ -1,5 +1,6 @@
 //! One frame, and the passes that it takes to finish one. `stages.rs` has what a pass runs.
 
+mod antialias;
 mod film;
 mod geometry;
 mod layers;
@@ -14,6 +15,7 @@ mod tests;
 
 use bytemuck::Zeroable;
 
+use self::antialias::ExtraRays;
 use self::film::Film;
 use self::geometry::Geometry;
 use self::layers::Layers;
@@ -50,6 +52,7 @@ pub(crate) struct Engine {
     targets: Targets,
     legends: Legends,
     lighting: Lighting,
+    extra_rays: ExtraRays,
     film: Film,
     layers: Layers,
     screen: Screen,
@@ -81,6 +84,7 @@ impl Engine {
             targets: Targets::new(&*device)?,
             legends: Legends::new(&*device)?,
             lighting: Lighting::new(&*device, desc)?,
+            extra_rays: ExtraRays::new(&*device)?,
             film: Film::new(&*device)?,
             layers: Layers::new(&*device)?,
             screen: Screen::new(&*device)?,
@@ -139,24 +143,34 @@ impl Engine {
         if is_shown {
             self.layers.forget();
         }
-        stats.add_shadows(&self.cast_shadows(shot, purpose)?);
-        let (mut frame, view) = self.describe(shot)?;
-        frame.lighting = self.lighting.params(&*self.device, shot, &view, is_shown)?;
+        let mut frame = self.lit_frame(shot, purpose, &mut stats)?;
         self.targets.attach_picture(&*self.device, &mut frame, is_shown)?;
         self.draw_whole(&mut frame, purpose, &mut stats)?;
+        if purpose == Purpose::Saved && shot.settings.is_adaptive() {
+            self.antialias(shot, &frame, &mut stats)?;
+        }
         if is_shown {
-            let samples = if purpose == Purpose::Saved { shot.settings.samples } else { 1 };
+            let samples = if purpose == Purpose::Saved { shot.settings.even_samples() } else { 1 };
             self.film.resolve(&*self.device, &mut self.targets.color, shot, samples)?;
         }
         stats.bricks_loaded = self.cache.installed - installed;
         stats.cache_bytes_used = self.cache.bytes()[1];
         let pictures = self.targets.bytes()
             + self.lighting.bytes()
+            + self.extra_rays.bytes()
             + self.film.bytes()
             + self.layers.bytes()
             + self.screen.bytes();
         stats.device_bytes = self.cache.device_bytes() + self.scene.bytes() + self.geometry.bytes() + pictures;
         Ok(stats)
+    }
+
+    /// Casts a shot's shadows, and describes it with its lights.
+    fn lit_frame(&mut self, shot: &Shot, purpose: Purpose, stats: &mut FrameStats) -> Result<Frame> {
+        stats.add_shadows(&self.cast_shadows(shot, purpose)?);
+        let (mut frame, view) = self.describe(shot)?;
+        frame.lighting = self.lighting.params(&*self.device, shot, &view, purpose != Purpose::Prefetch)?;
+        Ok(frame)
     }
 
     /// Draws the scene from each light that casts shadows, unless the maps of a saved frame serve again.
@@ -174,8 +188,9 @@ impl Engine {
                 let shadow::LightView { viewpoint, size, medium_stride, .. } = light_view;
                 let settings =
                     &Settings { size, view: View::Model, ground: None, level: None, ..shot.settings.clone() };
-                let (mut frame, view) =
-                    self.describe(&Shot { viewpoint, settings, medium_stride, sample: 0, ..*shot })?;
+                let from_light = Shot::new(viewpoint, shot.time, settings);
+                let from_light = Shot { stride: shot.stride, medium_stride, keeps_shape: false, ..from_light };
+                let (mut frame, view) = self.describe(&from_light)?;
                 frame.march.goal = GOAL_SHADOW;
                 self.lighting.attach_map(&*self.device, &mut frame, index, (view, &light_view), kinds)?;
                 self.draw_whole(&mut frame, if is_saved { purpose } else { Purpose::Prefetch }, &mut stats)?;
@@ -253,7 +268,7 @@ impl Engine {
         let view = self.scene.set_view(&*self.device, shot, &mut frame)?;
         frame.debug = self.legends.params(shot.settings.view);
         let march = &mut frame.march;
-        march.footprint_scale = FOOTPRINT_SLACK / shot.stride as f32;
+        march.footprint_scale = FOOTPRINT_SLACK * shot.filter_width() as f32;
         march.medium_coarsening = shot.medium_stride as f32;
         march.single_table = self.cache.first_table();
         march.min_transmittance = 1.0 - shot.settings.opaque_at;

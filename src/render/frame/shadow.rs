@@ -48,7 +48,7 @@ pub(super) fn views(
     let ball = BoundingSphere { radius: BALL_SLACK * sphere.radius, ..sphere };
     let eye = &shot.viewpoint;
     let pixel = eye.pixel_size + ball.depth(eye).max(0.25 * ball.radius) * eye.pixel_growth;
-    let texel = (0.5 * (2.0 * (TEXEL_PIXELS * pixel).log2()).ceil()).exp2();
+    let texel = (0.5 * (2.0 * (TEXEL_PIXELS * pixel / shot.magnification).log2()).ceil()).exp2();
     let most =
         shot.settings.size.map(f64::from).iter().product::<f64>().max(MIN_TEXELS / f64::from(shot.stride).powi(2));
     // With no surface, the picture itself is as coarse as the media need.

@@ -15,6 +15,10 @@ impl Engine {
         let has_cage = frame.march.pipeline != PIPELINE_DIRECT;
         self.targets.attach_abuffer(device, frame)?;
         frame.pixels = frame.lens.window;
+        let has_extra_rays = frame.lens.extra_rays.0 != 0;
+        if !has_extra_rays {
+            frame.lens.screen = frame.lens.window;
+        }
         if has_cage {
             frame.geometry = self.geometry.params();
         }
@@ -32,7 +36,7 @@ impl Engine {
             ],
             &[(Kernel::Setup, BATCH_TETS * batches(true))],
             &[if has_cage {
-                (Kernel::Raster, device.teams())
+                (if has_extra_rays { Kernel::RasterExtra } else { Kernel::Raster }, device.teams())
             } else {
                 (Kernel::RasterBox, tiles_in(frame.lens.window))
             }],
@@ -68,7 +72,7 @@ impl Engine {
     }
 
     #[expect(unsafe_code)]
-    fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
+    pub(super) fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
         // SAFETY: no `Frame` enters this module from outside. It makes each from the engine's own buffers, which only
         // grow between passes, and each pass attaches those anew. Kernels keep within the capacities that it states.
         unsafe { self.device.launch(kernel, frame, items) }

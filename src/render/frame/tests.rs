@@ -68,7 +68,7 @@ fn bricks_that_a_failed_frame_asked_for_are_asked_for_again() {
     let scene = Scene::single(Model::still(koi.volume().unwrap()).unwrap());
     let settings = &Settings { size: [160, 90], shading: Shading::Unlit, ..Settings::default() };
     let viewpoint = koi.camera().viewpoint(settings.size).unwrap();
-    let shot = Shot { viewpoint, time: 0.0, settings, stride: 1, medium_stride: 1, sample: 0 };
+    let shot = Shot::new(viewpoint, 0.0, settings);
     // The cache is too small for the view, so it also evicts.
     let engine = |countdown: &Arc<AtomicI64>| {
         Engine::on(Box::new(Faulty(Cpu::new(), countdown.clone())), Some(1 << 20), &scene.describe()).unwrap()

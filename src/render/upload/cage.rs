@@ -27,6 +27,7 @@ pub(super) fn levels(arena: &mut Arena, cage: &Cage, layout: &Layout, motion: &M
         probes: arena
             .with(cage.base_mesh.mirror_probes.sets.iter().flatten().map(|&vertices| TetCorners { vertices }))?,
         rest: arena.with(cage.base_mesh.rest.iter().map(in_voxels))?,
+        has_constant_offsets: u32::from(cage.base_mesh.has_constant_offsets),
         ..Zeroable::zeroed()
     };
     let gradients = cage.lattice().map(|lattice| gradients(arena, lattice, to_voxels)).transpose()?;

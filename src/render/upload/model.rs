@@ -8,6 +8,7 @@ use crate::cage::Deformer;
 use crate::render::abi::{
     self, BATCH_JOINTS, BATCH_TETS, BATCH_VERTICES, CAGE_SHELL, CAGE_SOLID, CLIP_FIRST, VolumeParams,
 };
+use crate::render::detail;
 use crate::render::device::Device;
 use crate::render::device::arena::{Allocations, Arena};
 use crate::render::view_space::{BoundingSphere, narrow, voxels_per_unit};
@@ -69,7 +70,9 @@ impl DeviceModel {
             }
             levels = cage::levels(&mut arena, &deformer.cage, layout, motion)?;
             if let Some(parts) = deformer.cage.parts.as_ref().filter(|_| is_many) {
-                let distant = deformer.cage.distant(parts, &desc.volume, desc.has_medium)?;
+                let distant = deformer.cage.distant(parts, &desc.volume, desc.has_medium, |level| {
+                    if desc.has_medium { level } else { detail::drawn_level(layout, level) }
+                })?;
                 cage::coarsen(&mut arena, &mut levels, (&deformer.cage, &distant), layout, motion)?;
             }
         }
@@ -113,7 +116,9 @@ impl ModelDesc {
             size: narrow(layout.size().as_dvec3()),
             has_medium: u32::from(self.has_medium),
             is_scalar: u32::from(self.volume.classifier().scalar_channel().is_some()),
-            padding: [0; 3],
+            max_level: detail::shape_level(layout).cast_signed(),
+            has_shapes: u32::from(self.volume.clone().smoothed(true).has_shape_bricks()),
+            padding: 0,
         }
     }
 }

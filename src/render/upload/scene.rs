@@ -17,7 +17,7 @@ use crate::render::device::{Buffer, Device};
 use crate::render::view_space::{
     BoundingSphere, FAR_SIDE_SLACK, ViewSpace, VoxelScale, double_rows, rows, voxel_from_world,
 };
-use crate::render::{Instance, Light, Pipeline, Settings, Shot};
+use crate::render::{Instance, Light, Pipeline, Settings, Shot, detail};
 use crate::volume::MatterKind;
 use crate::{Bounds, Filter, Result, Volume};
 
@@ -31,13 +31,19 @@ pub(crate) struct SceneDesc<'a> {
     /// With none, it has the default ones.
     pub lights: &'a [Light],
     pub up: DVec3,
+    /// For all the volumes, in place of their usual ones.
+    pub filter: Option<Filter>,
 }
 
 impl SceneDesc<'_> {
     pub(crate) fn volumes(&self) -> Vec<ModelVolumes> {
-        let of_model = |&(whole, deformer): &(&Volume, Option<&Deformer>)| ModelVolumes {
-            whole: whole.clone(),
-            masked: deformer.map_or_else(|| vec![whole.clone()], |deformer| deformer.cage.volumes(whole)),
+        let of_model = |&(whole, deformer): &(&Volume, Option<&Deformer>)| {
+            let is_smoothed = self.filter.unwrap_or(Filter::usual(whole.layout())) == Filter::Linear;
+            let masked = deformer.map_or_else(|| vec![whole.clone()], |deformer| deformer.cage.volumes(whole));
+            ModelVolumes {
+                whole: whole.clone(),
+                masked: masked.into_iter().map(|volume| volume.smoothed(is_smoothed)).collect(),
+            }
         };
         self.models.iter().map(of_model).collect()
     }
@@ -157,7 +163,12 @@ impl DeviceScene {
         march.is_instanced = u32::from(self.single.is_none());
         march.pipeline = if settings.pipeline == Pipeline::Full { PIPELINE_FULL } else { PIPELINE_WALK };
         let [least, most] = march.single.footprints;
-        let is_level = self.single.is_some() && 100.0 * most < FADE_START_PERCENT as f32 * least;
+        // A medium may go on to the level above the one that fits the pixels.
+        let finer_levels =
+            if shot.keeps_shape { detail::finer_levels(self.single.is_none()).cast_signed() } else { -1 };
+        march.single.max_level = march.single.max_level.max(most.log2() as i32 - finer_levels);
+        let stays = 100.0 * most < FADE_START_PERCENT as f32 * least || march.single.max_level == 0;
+        let is_level = self.single.is_some() && stays;
         march.medium_level = if is_level { least.log2() as u32 } else { NONE };
         // Media are cast together, so they are cubes only if all of them are.
         let mut media = self.models.iter().map(|model| model.params.volume).filter(|volume| volume.has_medium != 0);
@@ -178,11 +189,11 @@ impl DeviceScene {
             models: self.model_params.at(0),
             instances: self.instances.at(0),
             unit: self.voxel_scale.unit as f32,
-            footprint_scale: (FAR_SIDE_SLACK * f64::from(shot.medium_stride) / f64::from(shot.stride)) as f32,
+            footprint_scale: (FAR_SIDE_SLACK * f64::from(shot.medium_stride) * shot.filter_width()) as f32,
             last_clip,
             only_footprint: settings.level.map_or(0.0, |level| (level.min(32) as f32).exp2()),
             nearest: nearest.map_or(NONE, u32::from),
-            padding: 0,
+            finer_levels,
         };
         Ok(view)
     }

@@ -220,6 +220,11 @@ impl Classifier {
         }
     }
 
+    /// Whether a voxel's coverage is either 0 or 1.
+    pub fn is_binary(&self) -> bool {
+        matches!(self.opacity, Opacity::Alpha(_) | Opacity::Labels { .. })
+    }
+
     /// Whether any voxel can shine by itself.
     pub fn emits(&self) -> bool {
         matches!(self.opacity, Opacity::Labels { .. })

@@ -43,6 +43,12 @@ impl Facet {
         Bounds { min: a.min(b).min(c), max: a.max(b).max(c) }
     }
 
+    /// Of length 1, by its winding; `None` if it has collapsed.
+    pub fn normal(&self) -> Option<DVec3> {
+        let [a, b, c] = self.corners;
+        (b - a).cross(c - a).try_normalize()
+    }
+
     pub fn centre(&self) -> DVec3 {
         self.corners.iter().sum::<DVec3>() / 3.0
     }

@@ -3,8 +3,10 @@
 //! Memory follows the mesh, never the resolution. A voxel's value depends on its level and its index
 //! alone. All geometry is in grid space, where finest voxel (i, j, k) spans from (i, j, k) to one more.
 
+mod contours;
 mod facet;
 mod grid;
+mod sides;
 mod solid;
 mod source;
 mod surface;
@@ -18,12 +20,14 @@ use glam::DVec3;
 
 use super::layout::MAX_SIDE;
 use super::{Meaning, Volume};
-use crate::mesh::PaintedMesh;
+use crate::mesh::{Hull, PaintedMesh};
 use crate::{Appearance, Bounds, Error, Layout, Result};
+use contours::ContourSource;
 use facet::Facet;
 use grid::Grid;
-pub(crate) use source::MeshSource;
-pub(crate) use surface::VoxelizedSurface;
+use sides::Sides;
+use source::MeshSource;
+pub(crate) use surface::{VoxelizedPart, VoxelizedSurface};
 use tree::Tree;
 
 /// How a mesh becomes a volume.
@@ -58,8 +62,10 @@ pub(crate) fn voxelize(
 ) -> Result<(Volume, Option<VoxelizedSurface>)> {
     let grid = Grid::around(mesh.bounds(), how.resolution)?;
     let positions: Vec<DVec3> = mesh.positions().iter().map(|&position| grid.place(position)).collect();
+    let hull = Hull::new(&positions, mesh.triangles());
+    let sides = Arc::new(Sides::new(&hull, &positions, mesh.triangles().len(), &std::mem::take(&mut paint.normals)));
     let tree = if how.solid {
-        solid::enclose(&positions, mesh.triangles(), &mut paint, file)
+        solid::enclose(&hull, &positions, &mut paint, file)
     } else {
         let facet = |(index, &triangle)| Facet::sheet(index, triangle, &positions);
         Tree::new(mesh.triangles().iter().enumerate().map(facet).collect())
@@ -73,8 +79,9 @@ pub(crate) fn voxelize(
         source.thicken();
     }
     let source = Arc::new(source);
-    let surface = (!how.solid).then(|| VoxelizedSurface::new(mesh, source.clone()));
-    Ok((Volume::sharing(source)?.with_appearance(&Appearance::default())?, surface))
+    let contours = Volume::plain(ContourSource::new(source.clone(), sides.clone()))?;
+    let surface = (!how.solid).then(|| VoxelizedSurface::new(mesh, source.clone(), sides));
+    Ok((Volume::sharing(source)?.with_contours(Some(contours)).with_appearance(&Appearance::default())?, surface))
 }
 
 /// Whether voxels of this layout may have been made from a mesh with these bounds.

@@ -9,12 +9,11 @@ use super::facet::{Facet, Kind};
 use super::tree::Tree;
 use crate::mesh::{FacePaint, Hull, Paint, Use};
 
-/// Closes a mesh, and adds the coats of its caps to `paint`.
-pub(super) fn enclose(positions: &[DVec3], triangles: &[[u32; 3]], paint: &mut Paint, file: &Path) -> Tree {
-    let hull = Hull::new(positions, triangles);
-    let originals = triangles.len();
-    warn_of_repairs(&hull, file);
-    paint_caps(&hull, positions, paint);
+/// It adds the coats of the hull's caps to `paint`.
+pub(super) fn enclose(hull: &Hull, positions: &[DVec3], paint: &mut Paint, file: &Path) -> Tree {
+    let originals = paint.face_paints.len();
+    warn_of_repairs(hull, file);
+    paint_caps(hull, positions, paint);
     let facet = |index: usize| {
         let kind = match hull.uses[index] {
             Use::Sheet => Kind::Sheet,
@@ -25,7 +24,7 @@ pub(super) fn enclose(positions: &[DVec3], triangles: &[[u32; 3]], paint: &mut P
         Some(Facet { kind, sign: hull.uses[index].sign(), ..Facet::sheet(index, hull.triangles[index], positions) })
     };
     let mut tree = Tree::new((0..hull.triangles.len()).filter_map(facet).collect());
-    turn_parts_over(&hull, &mut tree);
+    turn_parts_over(hull, &mut tree);
     tree
 }
 
@@ -59,7 +58,7 @@ fn paint_caps(hull: &Hull, positions: &[DVec3], paint: &mut Paint) {
 /// A part that is wound against the largest one is a cavity if it lies within the others.
 /// If it sticks out it is only mirrored, and is turned over so that it cancels nothing where it overlaps.
 fn turn_parts_over(hull: &Hull, tree: &mut Tree) {
-    let largest = hull.volumes.iter().copied().max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
+    let largest = hull.largest_volume();
     let part = |facet: &Facet| hull.parts[facet.index as usize] as usize;
     let is_against = |facet: &Facet| hull.volumes[part(facet)] * largest.signum() < 0.0;
     let mut sticks_out = vec![false; hull.volumes.len()];

@@ -27,7 +27,7 @@ pub(crate) struct MeshSource {
     paint: Option<Arc<Paint>>,
     /// The value of a voxel beneath the skin.
     core: [f32; 4],
-    has_inside: bool,
+    pub(super) has_inside: bool,
     has_sheets: bool,
     has_caps: bool,
     /// Whether the finest level is filled as the coarse ones are.
@@ -93,7 +93,7 @@ impl MeshSource {
         self.tree.touches(grid_bounds(region).padded(DVec3::splat(beyond(0).max(beyond(region.level)) + SLACK)))
     }
 
-    fn tile(&self, region: Region) -> Tile<'_> {
+    pub(super) fn tile(&self, region: Region) -> Tile<'_> {
         let mut tile = Tile::new(&self.tree, region);
         if self.has_inside {
             tile.fill_inside();
@@ -128,7 +128,7 @@ impl BrickSource for MeshSource {
         let patch = f64::from(1 << region.level).powi(2);
         for piece in pieces(region) {
             let tile = self.tile(piece);
-            let skin = self.paint.as_ref().map(|paint| (paint, tile.nearest(self.reach(region.level))));
+            let skin = self.paint.as_ref().map(|paint| (paint, tile.nearest(&tile.filled, self.reach(region.level))));
             for (offset, voxel) in piece.voxels().enumerate().filter(|&(offset, _)| tile.filled[offset]) {
                 let color = skin.as_ref().and_then(|(paint, nearest)| {
                     let Nearest { facet, point } = nearest[offset]?;
@@ -175,7 +175,7 @@ mod tests {
     fn tetrahedron(resolution: u32, solid: bool) -> Volume {
         let positions = [[0.5, -1.0, 2.0], [1.2, 5.0, 2.5], [6.0, 0.0, 1.5], [1.0, 0.7, -4.0]].map(DVec3::from);
         let mesh = Mesh::new(positions.to_vec(), vec![[0, 1, 2], [0, 3, 1], [1, 3, 2], [2, 3, 0]]).unwrap();
-        let paint = Paint { face_paints: vec![FacePaint::Corners(Vec3::AXES); 4], maps: Vec::new() };
+        let paint = Paint { face_paints: vec![FacePaint::Corners(Vec3::AXES); 4], ..Paint::default() };
         voxelize(PaintedMesh { z_up: false, mesh, paint }, &Voxelization { resolution, solid }, Path::new(""))
             .unwrap()
             .0

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+use super::contours::ContourSource;
+use super::sides::Sides;
 use super::source::MeshSource;
 use super::tile::{SLACK, grid_bounds};
 use crate::volume::{BrickKey, children_where};
@@ -15,11 +17,18 @@ const COMPARED_BRICKS: usize = 256;
 pub(crate) struct VoxelizedSurface {
     pub mesh: Mesh,
     source: Arc<MeshSource>,
+    sides: Arc<Sides>,
+}
+
+/// Some of those triangles by themselves.
+pub(crate) struct VoxelizedPart {
+    pub voxels: Arc<dyn BrickSource>,
+    pub contours: Arc<dyn BrickSource>,
 }
 
 impl VoxelizedSurface {
-    pub(super) fn new(mesh: Mesh, source: Arc<MeshSource>) -> Self {
-        Self { mesh, source }
+    pub(super) fn new(mesh: Mesh, source: Arc<MeshSource>, sides: Arc<Sides>) -> Self {
+        Self { mesh, source, sides }
     }
 
     /// Visits the triangles from which a region's voxels, or finer ones, may take their matter or their colour.
@@ -32,9 +41,10 @@ impl VoxelizedSurface {
         });
     }
 
-    /// The voxels of those triangles that pass a test.
-    pub fn only(&self, keeps: impl Fn(u32) -> bool) -> MeshSource {
-        self.source.only(keeps)
+    /// Those triangles that pass a test.
+    pub fn only(&self, keeps: impl Fn(u32) -> bool) -> VoxelizedPart {
+        let voxels = Arc::new(self.source.only(keeps));
+        VoxelizedPart { contours: Arc::new(ContourSource::new(voxels.clone(), self.sides.clone())), voxels }
     }
 
     /// Whether a volume on the same grid has its voxels, by an even sample of the bricks that either fills.

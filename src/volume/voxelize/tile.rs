@@ -92,22 +92,21 @@ impl<'a> Tile<'a> {
         });
     }
 
-    /// For each filled voxel, the nearest point that is less than `reach` from its centre.
-    pub fn nearest(&self, reach: f64) -> Vec<Option<Nearest<'a>>> {
+    /// For each voxel that is wanted, the nearest point that is less than `reach` from its centre.
+    pub fn nearest(&self, wanted: &[bool; BRICK_VOXELS], reach: f64) -> Vec<Option<Nearest<'a>>> {
         let mut nearest = vec![None; self.region.count()];
-        let mut squares = self.filled.map(|filled| if filled { reach * reach } else { 0.0 });
+        let mut squares = wanted.map(|is_wanted| if is_wanted { reach * reach } else { 0.0 });
         let around = grid_bounds(self.region).padded(DVec3::splat(reach - 0.5 * self.edge + SLACK));
         self.tree.for_each(around, |facet| {
             if !facet.touches(around) {
                 return;
             }
-            let [a, b, c] = facet.corners;
             let bounds = facet.bounds();
-            let normal = (b - a).cross(c - a).normalize_or_zero();
+            let normal = facet.normal().unwrap_or_default();
             for voxel in self.centres_in(bounds.padded(DVec3::splat(reach))).voxels() {
                 let (offset, centre) = (self.region.offset(voxel), self.centre(voxel));
                 let to_box = centre.distance_squared(centre.clamp(bounds.min, bounds.max));
-                if to_box.max(normal.dot(centre - a).powi(2)) < squares[offset] {
+                if to_box.max(normal.dot(centre - facet.corners[0]).powi(2)) < squares[offset] {
                     let point = closest_point(facet.corners, centre);
                     if point.distance_squared(centre) < squares[offset] {
                         squares[offset] = point.distance_squared(centre);
@@ -124,7 +123,7 @@ impl<'a> Tile<'a> {
     }
 
     /// The voxels of the tile whose centres lie in a box. There may be none.
-    fn centres_in(&self, bounds: Bounds) -> Region {
+    pub fn centres_in(&self, bounds: Bounds) -> Region {
         let first = (bounds.min / self.edge - 0.5).ceil().as_uvec3().max(self.region.min);
         let end = (bounds.max / self.edge + 0.5).as_uvec3().min(self.region.end());
         Region::new(self.region.level, first, end.saturating_sub(first))

@@ -84,7 +84,7 @@ pub enum Matter {
     Solid,
     /// A translucent rind around nothing.
     Rind,
-    /// The solid within a haze.
+    /// The solid within a haze, [`unsmoothed`].
     Both,
     /// Translucent all through.
     Jelly,
@@ -127,7 +127,7 @@ pub fn pear_volume(matter: Matter) -> Volume {
         let value = |at: UVec3| (200.0 - 700.0 * height_at(place.transform_point3(at.as_dvec3()))).clamp(0.0, 400.0);
         return with_look(&Volume::from_fn(layout, |at, voxel| voxel[0] = value(at) as f32).unwrap(), SCAN_LOOK);
     }
-    colored_volume(size, axes, |p| {
+    let volume = colored_volume(size, axes, |p| {
         let height = height_at(p);
         let haze = |middle: f64| 0.2 * (1.0 - ((height - middle) / 0.15).powi(2)).max(0.0).powi(2);
         match matter {
@@ -137,7 +137,8 @@ pub fn pear_volume(matter: Matter) -> Volume {
             Matter::Both => haze(0.1),
             Matter::Jelly => (0.03 + 0.01 * p.x) * (-height / 0.25).clamp(0.0, 1.0),
         }
-    })
+    });
+    if matter == Matter::Both { unsmoothed(&volume) } else { volume }
 }
 
 /// The jelly and the scan have a solid cage, and the others a shell.
@@ -207,4 +208,28 @@ pub fn assert_posed(found: &Mesh, rest: &Mesh, pose: impl Fn(DVec3) -> DVec3) {
     for (&at, &rest) in found.positions().iter().zip(rest.positions()) {
         assert!(at.distance(pose(rest)) < 1e-5 * found.bounds().diagonal(), "{rest} is at {at}, not {}", pose(rest));
     }
+}
+
+/// Opaque unit voxels about the origin, wherever `color` gives one.
+pub fn binary_volume(size: UVec3, color: impl Fn(DVec3) -> Option<[f32; 3]> + Sync) -> Volume {
+    let place = DAffine3::from_translation(-0.5 * (size.as_dvec3() - 1.0));
+    let layout = Layout::new(size, place, Channel::colored(ValueType::U8, &[Role::Alpha])).unwrap();
+    let fill = |at: UVec3, voxel: &mut [f32]| {
+        if let Some([red, green, blue]) = color(place.transform_point3(at.as_dvec3())) {
+            voxel.copy_from_slice(&[red, green, blue, 255.0]);
+        }
+    };
+    Volume::from_fn(layout, fill).unwrap()
+}
+
+/// RGBA voxels as coverage and density, which are drawn as the oracle filters them. Opaque ones would be smoothed.
+pub fn unsmoothed(volume: &Volume) -> Volume {
+    let (old, values) = (volume.layout(), super::voxels::values(volume));
+    let channels = Channel::colored(ValueType::U8, &[Role::Coverage, Role::Density]);
+    let fill = |at: UVec3, voxel: &mut [f32]| {
+        let rgba = &values[4 * (at.x + old.size().x * (at.y + old.size().y * at.z)) as usize..][..4];
+        voxel[..3].copy_from_slice(&rgba[..3]);
+        voxel[if rgba[3] == 255.0 { 3 } else { 4 }] = rgba[3];
+    };
+    Volume::from_fn(Layout::new(old.size(), old.world_from_index(), channels).unwrap(), fill).unwrap()
 }

@@ -1,5 +1,5 @@
 //! A slow renderer in f64 that shares no code with the kernels. It clips each ray against the planes of
-//! every tetrahedron, and filters the finest level of an RGBA volume or a scalar by brute force.
+//! every tetrahedron, and filters the finest level of a coloured volume or a scalar by brute force.
 
 use std::collections::BTreeMap;
 
@@ -53,14 +53,14 @@ impl Voxels {
         let size = volume.layout().size();
         let values = volume.read(Region::new(0, UVec3::ZERO, size)).unwrap();
         let linear = |byte: f32| linear(f64::from(byte) / 255.0);
+        let width = volume.layout().channels().len();
         let layer = |opaque: bool| {
-            let premultiplied = |v: &[f32]| match v[3] > 0.0 && (v[3] == 255.0) == opaque {
-                true => (DVec4::new(linear(v[0]), linear(v[1]), linear(v[2]), 1.0) * f64::from(v[3]) / 255.0)
-                    .as_vec4()
-                    .to_array(),
-                false => [0.0; 4],
+            let premultiplied = |v: &[f32]| {
+                assert!(width == 5 || v[3] < 255.0, "the oracle does not smooth opaque voxels");
+                let amount = if opaque { v[3] * f32::from(width == 5) } else { v[width - 1] };
+                (DVec4::new(linear(v[0]), linear(v[1]), linear(v[2]), 1.0) * f64::from(amount) / 255.0).as_vec4().into()
             };
-            values.chunks(4).map(premultiplied).collect()
+            values.chunks(width).map(premultiplied).collect()
         };
         let is_scalar = volume.layout().channels()[0].role == Role::Scalar;
         let layers = match is_scalar {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use shellvox::glam::DVec3;
+use shellvox::glam::{DVec3, DVec4, Vec4};
 use shellvox::{Backend, Camera, Lens, Model, Picture, Pipeline, Renderer, Scene, Settings, Shading, Volume};
 
 /// Turns functions of a back end into two tests each: `name::cpu`, and `name::cuda`, which is ignored.
@@ -48,6 +48,7 @@ pub fn renderer(backend: Backend, model: &Model) -> Renderer {
 
 pub fn unlit(size: [u32; 2], pipeline: Pipeline, level: Option<u32>) -> Settings {
     let mut settings = Settings::default();
+    settings.samples = 1;
     (settings.size, settings.shading, settings.pipeline, settings.level) = (size, Shading::Unlit, pipeline, level);
     settings
 }
@@ -128,4 +129,27 @@ pub fn centres([columns, rows]: [u32; 2], height: f64) -> impl Iterator<Item = D
     let along =
         move |index: u32, count: u32| (f64::from(index) + 0.5 - 0.5 * f64::from(count)) * height / f64::from(rows);
     (0..columns * rows).map(move |at| DVec3::new(along(at % columns, columns), -along(at / columns, rows), 0.0))
+}
+
+/// Over the pixels that either covers.
+pub fn psnr(pixels: &[[f32; 4]], reference: &[[f32; 4]]) -> f64 {
+    let either: Vec<_> = pixels.iter().zip(reference).filter(|(a, b)| a[3] > 0.0 || b[3] > 0.0).collect();
+    let squares = either.iter().flat_map(|(a, b)| (0..4).map(|part| f64::from(a[part] - b[part]).powi(2)));
+    10.0 * (4.0 * either.len() as f64 / squares.sum::<f64>()).log10()
+}
+
+/// The mean of each square of `factor` pixels a side.
+pub fn scaled_down(picture: &Picture, factor: u32) -> Vec<[f32; 4]> {
+    let [width, height] = picture.size().map(|side| (side / factor) as usize);
+    let mut means = vec![[0.0; 4]; width * height];
+    for (at, pixel) in picture.pixels().iter().enumerate() {
+        let [x, y] = [at % (width * factor as usize), at / (width * factor as usize)].map(|at| at / factor as usize);
+        (0..4).for_each(|part| means[y * width + x][part] += pixel[part] / factor.pow(2) as f32);
+    }
+    means
+}
+
+/// The sum of the pixels.
+pub fn total(pixels: &[[f32; 4]]) -> DVec4 {
+    pixels.iter().map(|&pixel| Vec4::from(pixel).as_dvec4()).sum()
 }

@@ -1,11 +1,12 @@
 //! Files of the first release open for good, and files of later ones open as far as they can.
 
 use shellvox::glam::UVec3;
-use shellvox::{Channel, Layout, Region, Role, ValueType, Volume};
+use shellvox::{Backend, Channel, Layout, Pipeline, Region, Role, ValueType, Volume};
 
 use super::spec::{self, altered, record, with_header};
 use super::{TYPES, assert_same, bytes_of, levels, noisy, oblique};
 use crate::support::files::{Folder, assert_refused};
+use crate::support::pictures::{centres, from_above, unlit};
 use crate::support::warnings::with_warnings;
 
 /// Written by the first release from [`fixture_layout`] and [`fixture_voxel`]. Never write it again.
@@ -48,6 +49,43 @@ fn the_version_1_file_holds_every_value_that_it_was_given() {
     assert_eq!((census.voxels, census.bricks, census.brick_bytes), (320 + 128 + 24, Some(10), Some(75_264)));
     let mean = voxels().filter(|&at| fixture_voxel(at) != [0.0; 8]).sum::<UVec3>().as_dvec3() / 472.0;
     assert_eq!(census.centroid, Some(oblique().transform_point3(mean)));
+}
+
+/// The octahedron |x| + |y| + |z| = 9 with coloured corners, baked at 18. Never write it again.
+const VERSION_2: &[u8] = include_bytes!("../../fixtures/version-2.svx");
+
+#[test]
+fn the_version_2_file_holds_its_voxels_and_its_contours() {
+    let folder = Folder::new();
+    let file = Volume::open(folder.write("old.svx", VERSION_2)).unwrap();
+    // The first release bakes the same mesh to these bytes.
+    let bytes: Vec<u8> = levels(&file).unwrap()[0].iter().map(|&value| value as u8).collect();
+    assert_eq!(crc32fast::hash(&bytes), 0x0f0c_7a41);
+    let mut settings = unlit([36; 2], Pipeline::Walk, None);
+    settings.layers = true;
+    let picture = from_above(Backend::Cpu, &file, &settings, 0.5);
+    let on_faces =
+        centres([36; 2], 18.0).zip(picture.layers()).filter(|(at, _)| at.truncate().abs().min_element() > 2.0);
+    for (at, seen) in on_faces.filter(|(at, _)| at.abs().element_sum() < 6.0) {
+        let seen = seen.unwrap();
+        assert!((seen.rest.abs().element_sum() - 9.0).abs() < 0.2, "{seen:?}");
+        assert!(seen.normal.angle_between(at.as_vec3().signum()).to_degrees() < 2.0, "{seen:?}");
+    }
+    file.save(folder.path("again.svx")).unwrap();
+    assert!(from_above(Backend::Cpu, &Volume::open(folder.path("again.svx")).unwrap(), &settings, 0.5) == picture);
+}
+
+#[test]
+fn contours_make_a_file_at_most_half_as_large_again() {
+    let folder = Folder::new();
+    let file = Volume::open(folder.write("old.svx", VERSION_2)).unwrap();
+    let values = levels(&file).unwrap().swap_remove(0);
+    let fill = |at: UVec3, voxel: &mut [f32]| {
+        voxel.copy_from_slice(&values[4 * (at.x + 18 * (at.y + 18 * at.z)) as usize..][..4])
+    };
+    let bare = bytes_of(&Volume::from_fn(file.layout().clone(), fill).unwrap());
+    assert_eq!(bare[8], 1);
+    assert!(2 * bytes_of(&file).len() <= 3 * bare.len());
 }
 
 #[test]
@@ -109,6 +147,6 @@ fn unknown_sections_and_fields_are_skipped_and_the_totals_may_be_missing() {
 #[test]
 fn a_newer_version_asks_for_an_update() {
     let folder = Folder::new();
-    let path = folder.write("newer.svx", altered(VERSION_1, |file| file[8] = 2));
-    assert_refused(Volume::open(path), &["newer.svx: byte 8: ", "version 2", "up to version 1", "update shellvox"]);
+    let path = folder.write("newer.svx", altered(VERSION_1, |file| file[8] = 3));
+    assert_refused(Volume::open(path), &["newer.svx: byte 8: ", "version 3", "up to version 2", "update shellvox"]);
 }

@@ -12,7 +12,7 @@ use super::scan::{Statement, Statements};
 use crate::formats::io::quoted;
 use crate::formats::io::text::read_text;
 use crate::formats::mesh::image::Textures;
-use crate::formats::mesh::polygon::triangle_places;
+use crate::formats::mesh::polygon::{at_corners, triangle_places};
 use crate::mesh::{FacePaint, Map, Paint, PaintedMesh};
 use crate::{Error, Mesh, Result};
 
@@ -49,6 +49,7 @@ struct Painter {
     /// One a vertex, in sRGB.
     colors: Vec<Option<Vec3>>,
     uvs: Vec<Vec2>,
+    normals: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
     paint: Paint,
     unmapped: usize,
@@ -60,8 +61,9 @@ impl Painter {
         let mut painter = Self { path: path.to_owned(), ..Self::default() };
         for statement in Statements::new(text) {
             match statement.keyword() {
-                b"v" | b"V" => painter.colors.push(vertex_color(&statement)),
+                b"v" | b"V" => painter.colors.push(three_numbers(&statement, 3)),
                 b"vt" => painter.uvs.push(uv(&statement).map_err(|error| error.at_line(statement.line))?),
+                b"vn" => painter.normals.push(three_numbers(&statement, 0).unwrap_or_default()),
                 b"mtllib" => painter.library.add(path, &statement)?,
                 _ => {}
             }
@@ -76,15 +78,19 @@ impl Painter {
         let mut faces = geometry.faces();
         let mut brush = Brush::default();
         let mut uvs_seen = 0;
+        let mut normals_seen = 0;
         for statement in Statements::new(text) {
             match statement.keyword() {
                 b"vt" => uvs_seen += 1,
+                b"vn" => normals_seen += 1,
                 b"usemtl" => brush = self.brush(statement.name_after(1))?,
                 b"f" | b"F" | b"fo" => {
                     let words = statement.arguments().filter(|_| brush.map.is_some());
                     let uvs: Result<Vec<_>> = words.map(|word| self.corner_uv(word, uvs_seen)).collect();
                     let uvs = uvs.map_err(|error| error.at_line(statement.line))?;
-                    self.add_face(faces.next().unwrap_or_default(), &uvs, brush, geometry);
+                    let normals: Vec<_> =
+                        statement.arguments().map_while(|word| self.corner_normal(word, normals_seen)).collect();
+                    self.add_face(faces.next().unwrap_or_default(), (&uvs, &normals), brush, geometry);
                 }
                 _ => {}
             }
@@ -92,7 +98,7 @@ impl Painter {
         Ok(())
     }
 
-    fn add_face(&mut self, corners: &[u32], uvs: &[Vec2], brush: Brush, geometry: &Geometry) {
+    fn add_face(&mut self, corners: &[u32], (uvs, normals): (&[Vec2], &[Vec3]), brush: Brush, geometry: &Geometry) {
         for places in triangle_places(corners, &geometry.positions) {
             let triangle = places.map(|place| corners[place]);
             let mapped = brush
@@ -104,6 +110,7 @@ impl Painter {
             self.paint
                 .face_paints
                 .push(mapped.or_else(blended).or(brush.color.map(FacePaint::flat)).unwrap_or(FacePaint::PLAIN));
+            self.paint.normals.push(at_corners(normals, places.map(|place| place as u32)));
             self.triangles.push(triangle);
         }
     }
@@ -121,6 +128,12 @@ impl Painter {
             let cause = format!("the corner {} names none of the {} vt lines", quoted(word), self.uvs.len());
             Error::input(cause, "mend the index, or export the file again")
         })
+    }
+
+    /// The same for its normal. A face can do without, so one that is missing is no error.
+    fn corner_normal(&self, word: &[u8], seen: i64) -> Option<Vec3> {
+        let index: i64 = str::from_utf8(word.split(|&byte| byte == b'/').nth(2)?).ok()?.parse().ok()?;
+        self.normals.get(usize::try_from(if index < 0 { seen + index } else { index - 1 }).ok()?).copied()
     }
 
     fn brush(&mut self, name: &[u8]) -> Result<Brush> {
@@ -150,10 +163,11 @@ impl Painter {
     }
 }
 
-/// The three numbers after the position, which an alpha may follow.
-fn vertex_color(statement: &Statement) -> Option<Vec3> {
-    let mut numbers = statement.arguments().skip(3).map(|word| statement.number(word).ok());
-    Some(DVec3::new(numbers.next()??, numbers.next()??, numbers.next()??).as_vec3()).filter(|color| color.is_finite())
+/// A normal, or the colour after a position, which an alpha may follow.
+fn three_numbers(statement: &Statement, first: usize) -> Option<Vec3> {
+    let mut numbers = statement.arguments().skip(first).map(|word| statement.number(word).ok());
+    Some(DVec3::new(numbers.next()??, numbers.next()??, numbers.next()??).as_vec3())
+        .filter(|numbers| numbers.is_finite())
 }
 
 /// Old Windows programs print NaN as `-1.#IND`, for a face that was never unwrapped.

@@ -12,12 +12,13 @@ const COLOR_NAMES: [&[&str]; 3] =
     [&["red", "diffuse_red", "r"], &["green", "diffuse_green", "g"], &["blue", "diffuse_blue", "b"]];
 const UV_NAMES: [&[&str]; 2] = [&["s", "u", "texture_u", "texture_s"], &["t", "v", "texture_v", "texture_t"]];
 
-/// A list of colours, coordinates or textures is empty if the file lacks that property. Colours are sRGB.
+/// A list of colours, normals, coordinates or textures is empty if the file lacks that property. Colours are sRGB.
 #[derive(Default)]
 pub(super) struct Content {
     pub positions: Vec<DVec3>,
     pub vertex_colors: Vec<Vec3>,
     pub vertex_uvs: Vec<Vec2>,
+    pub vertex_normals: Vec<Vec3>,
     /// Vertices that exist, face after face.
     pub corners: Vec<u32>,
     /// NaN for a face that has none.
@@ -56,9 +57,11 @@ impl Content {
     fn read_vertices(&mut self, element: &Element, body: &mut Body) -> Result<()> {
         let position = columns(element, [&["x"], &["y"], &["z"]]).ok_or_else(|| lacks(element, "x, y and z"))?;
         let (color, uv) = (columns(element, COLOR_NAMES), columns(element, UV_NAMES));
+        let normal = columns(element, [&["nx"], &["ny"], &["nz"]]);
         body.read(element, |record| {
             self.positions.push(checked_position(position.map(|at| record.value(at)).into())?);
             self.vertex_colors.extend(color.map(|color| DVec3::from(color.map(|at| record.value(at))).as_vec3()));
+            self.vertex_normals.extend(normal.map(|normal| DVec3::from(normal.map(|at| record.value(at))).as_vec3()));
             self.vertex_uvs.extend(uv.map(|uv| DVec2::from(uv.map(|at| record.value(at))).as_vec2()));
             Ok(())
         })?;

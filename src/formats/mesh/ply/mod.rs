@@ -9,7 +9,7 @@ mod header;
 use std::path::Path;
 
 use super::image::Textures;
-use super::polygon::triangle_places;
+use super::polygon::{at_corners, triangle_places};
 use crate::formats::io::text::read_bytes;
 use crate::mesh::{FacePaint, Map, Paint, PaintedMesh};
 use crate::{Mesh, Result};
@@ -40,7 +40,9 @@ pub(super) fn read_painted(path: &Path) -> Result<PaintedMesh> {
     if !maps.is_empty() && !face_paints.iter().any(|face_paint| matches!(face_paint, FacePaint::Mapped { .. })) {
         log::warn!("{}: the mesh has a texture but no UVs; export the UVs", path.display());
     }
-    Ok(PaintedMesh { z_up: false, mesh: Mesh::new(content.positions, triangles)?, paint: Paint { face_paints, maps } })
+    let normals = triangles.iter().map(|&corners| at_corners(&content.vertex_normals, corners)).collect();
+    let paint = Paint { face_paints, maps, normals };
+    Ok(PaintedMesh { z_up: false, mesh: Mesh::new(content.positions, triangles)?, paint })
 }
 
 fn parse(path: &Path) -> Result<(Header, Content)> {

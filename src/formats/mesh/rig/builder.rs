@@ -52,6 +52,8 @@ pub struct Part {
     pub triangles: Vec<[u32; 3]>,
     /// One a triangle with its UVs, if paint is wanted.
     pub face_paints: Vec<(FacePaint, Option<[Vec2; 3]>)>,
+    /// The same, in the mesh's own space.
+    pub normals: Vec<Option<[Vec3; 3]>>,
     /// What the points with no weight follow.
     pub node: Option<u32>,
     pub skin: Option<Skin>,
@@ -158,7 +160,7 @@ impl Builder {
     }
 
     pub fn add_part(&mut self, part: Part) -> Result<()> {
-        let Part { name, points, triangles, face_paints, node, skin } = part;
+        let Part { name, points, triangles, face_paints, normals, node, skin } = part;
         let joints = skin.as_ref().map_or(&[][..], |skin| &skin.joints);
         self.count(
             triangles.len() + joints.len() + points.iter().map(|point| 1 + point.morph_deltas.len()).sum::<usize>(),
@@ -201,6 +203,7 @@ impl Builder {
         }
         self.triangles.extend(triangles.iter().map(|corners| corners.map(|corner| first + corner)));
         self.paint.face_paints.extend(face_paints.iter().map(|&(face_paint, _)| face_paint));
+        self.paint.normals.extend(normals);
         self.uvs.extend(face_paints.iter().map(|&(_, uvs)| uvs));
         Ok(())
     }
@@ -226,6 +229,13 @@ impl Builder {
     fn turn_over(&mut self, triangles: Range<usize>) {
         self.triangles[triangles.clone()].iter_mut().for_each(|corners| corners.swap(1, 2));
         self.uvs.get_mut(triangles.clone()).into_iter().flatten().flatten().for_each(|uvs| uvs.swap(1, 2));
+        self.paint
+            .normals
+            .get_mut(triangles.clone())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .for_each(|normals| normals.swap(1, 2));
         for face_paint in self.paint.face_paints.get_mut(triangles).into_iter().flatten() {
             match face_paint {
                 FacePaint::Corners(colors) => colors.swap(1, 2),
@@ -246,6 +256,10 @@ impl Builder {
         }
         for mut part in std::mem::take(&mut self.placed) {
             self.grow(&mut part);
+            let turn = part.bind_from_mesh.matrix3.inverse().transpose();
+            for normal in self.paint.normals.get_mut(part.triangles.clone()).into_iter().flatten().flatten().flatten() {
+                *normal = (turn * normal.as_dvec3()).normalize_or_zero().as_vec3();
+            }
             if part.bind_from_mesh.matrix3.determinant() < 0.0 {
                 self.turn_over(part.triangles);
             }

@@ -117,6 +117,12 @@ fn part(node: &ufbx::Node, mesh: &ufbx::Mesh, materials: &[Material], wants_pain
             in_slot.and_then(|assigned| materials.get(assigned.element.typed_id as usize)).unwrap_or(&Material::PLAIN);
         for triangle in corners.as_chunks::<3>().0[..count].iter().map(|corners| corners.map(|at| at as usize)) {
             part.triangles.push(triangle.map(|corner| mesh.vertex_indices[corner]));
+            let normal = |corner: usize| {
+                let normals = &mesh.vertex_normal;
+                let normal = normals.indices.get(corner).and_then(|&at| normals.values.get(at as usize));
+                normal.map_or(Vec3::ZERO, |&normal| vector(normal).as_vec3())
+            };
+            part.normals.extend(wants_paint.then(|| Some(triangle.map(normal))));
             part.face_paints.extend(wants_paint.then(|| {
                 let uv = |corner: usize| {
                     let uv = mesh.vertex_uv.indices.get(corner).and_then(|&at| mesh.vertex_uv.values.get(at as usize));

@@ -9,6 +9,7 @@ use super::find;
 use crate::formats::mesh::obj::{Geometry, read_with_faces, with_uvs};
 use crate::formats::mesh::rig;
 use crate::mesh::{MeshSource, UvMesh};
+use crate::outline::Outline;
 use crate::{Animation, Bounds, Error, Result};
 
 /// An animation, its rest pose with UVs, and a box around the UVs of all its frames.
@@ -42,12 +43,12 @@ pub(crate) fn open_mapped(mesh: &Path, rest: Option<&Path>) -> Result<(Animation
         );
     }
     let frames = Frames(paths);
-    let boxes = (0..numbers.len())
-        .into_par_iter()
-        .map(|index| frames.mesh(index).map(|frame| [frame.mesh.bounds(), frame.uv_bounds()]));
-    let [bounds, uvs] = boxes.try_reduce(|| [Bounds::EMPTY; 2], |a, b| Ok([a[0].union(b[0]), a[1].union(b[1])]))?;
+    let extent = |frame: UvMesh| (frame.mesh.outline_in(frame.mesh.positions()), frame.uv_bounds());
+    let extents = (0..numbers.len()).into_par_iter().map(|index| frames.mesh(index).map(extent));
+    let (outline, uvs) =
+        extents.try_reduce(|| (Outline::default(), Bounds::EMPTY), |a, b| Ok((a.0.union(b.0), a.1.union(b.1))))?;
     let first = frames.mesh(0)?;
-    Ok((Animation::remeshed(first.mesh.clone(), numbers, Arc::new(frames), bounds), first, uvs))
+    Ok((Animation::remeshed(first.mesh.clone(), numbers, Arc::new(frames), outline), first, uvs))
 }
 
 /// The same for any order of the faces and of their corners.

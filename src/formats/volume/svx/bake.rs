@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::block::Block;
 use super::header::Totals;
-use super::{page, top};
+use super::{PAGE_DEPTH, page, top};
 use crate::volume::{Brick, BrickKey, Tally, downsample, read_brick};
-use crate::{Result, Volume};
+use crate::{Layout, Result, Volume};
 
 /// The children of a node of this level or a coarser one are worth a task each.
 const PARALLEL_LEVEL: u32 = 3;
@@ -88,7 +88,7 @@ pub(super) fn join(volume: &Volume, key: BrickKey, mut below: Vec<Subtree>) -> S
     let pages = std::array::from_fn(|octant| tree.append(&below[octant]));
     let nodes = std::array::from_fn(|slot| below[slot / 8].children[slot % 8].as_ref());
     if nodes.iter().any(Option::is_some) || key == top(layout) {
-        tree.append_page(nodes, pages);
+        tree.append_page((layout, key.level.saturating_sub(PAGE_DEPTH)), nodes, pages);
     }
     // The nodes above the root are stored nowhere, so they cannot stand for it.
     if key.level > layout.coarsest_level() || tree.brick.as_ref().is_some_and(|brick| !brick.is_constant()) {
@@ -107,8 +107,8 @@ impl Subtree {
         page
     }
 
-    fn append_page(&mut self, nodes: [Option<&Brick>; super::SLOTS], below: [Option<Block>; 8]) {
-        let index = page::encode(nodes, below, self.length, &mut self.unwritten);
+    fn append_page(&mut self, level: (&Layout, u32), nodes: [Option<&Brick>; super::SLOTS], below: [Option<Block>; 8]) {
+        let index = page::encode(level, nodes, below, self.length, &mut self.unwritten);
         self.page = Some(index);
         self.length = index.offset + u64::from(index.length);
         for brick in nodes.into_iter().flatten().filter(|brick| !brick.is_constant()) {

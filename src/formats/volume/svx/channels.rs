@@ -24,8 +24,12 @@ pub(super) struct StoredChannel {
 }
 
 impl StoredChannel {
+    pub fn width(&self, level: u32) -> usize {
+        self.widths[usize::from(level > 0)].into()
+    }
+
     pub fn plane_bytes(&self, level: u32) -> usize {
-        BRICK_VOXELS * usize::from(self.widths[usize::from(level > 0)])
+        BRICK_VOXELS * self.width(level)
     }
 }
 
@@ -40,6 +44,8 @@ fn role_code(role: Role) -> u8 {
         Role::Scalar => 7,
         Role::Label => 8,
         Role::Exact => 9,
+        Role::Distance => 10,
+        Role::Normal => 11,
     }
 }
 
@@ -62,7 +68,7 @@ fn codes(channel: &Channel) -> [u8; 5] {
 /// The channel that has exactly these codes.
 fn recognize(name: &str, stored: [u8; 5]) -> Option<Channel> {
     use {Role::*, ValueType::*};
-    let roles = [Red, Green, Blue, Alpha, Coverage, Density, Scalar, Label, Exact];
+    let roles = [Red, Green, Blue, Alpha, Coverage, Density, Scalar, Label, Exact, Distance, Normal];
     let role = roles.into_iter().find(|&role| role_code(role) == stored[0])?;
     let value_type = [U8, U16, I16, F16, F32].into_iter().find(|&value_type| type_code(value_type) == stored[1])?;
     Some(Channel::new(name, role, value_type)).filter(|channel| codes(channel) == stored)

@@ -6,20 +6,20 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::block::{Block, Fields};
+use super::coding::Coding;
 use super::damaged;
 use crate::formats::io::open_file;
 use crate::{Error, Result};
 
 const MAGIC: [u8; 8] = *b"\x89SVX\r\n\x1a\n";
-const VERSION: u32 = 1;
 pub(super) const PREAMBLE_BYTES: usize = 40;
 /// The most bytes in the header.
 pub(super) const MAX_HEADER_BYTES: u32 = 16 << 20;
 
 /// The first bytes of a file that is `length` long.
-pub(super) fn preamble(length: u64, header: Block) -> Vec<u8> {
+pub(super) fn preamble(coding: Coding, length: u64, header: Block) -> Vec<u8> {
     let mut bytes = MAGIC.to_vec();
-    bytes.extend(VERSION.to_le_bytes());
+    bytes.extend((coding as u32).to_le_bytes());
     bytes.extend(length.to_le_bytes());
     header.encode(&mut bytes);
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
@@ -31,17 +31,18 @@ pub(super) struct BlockFile {
     file: File,
     pub path: PathBuf,
     length: u64,
+    pub coding: Coding,
 }
 
 impl BlockFile {
     /// Also tells where the header is.
     pub fn open(path: &Path) -> Result<(Self, Block)> {
         let (file, length) = open_file(path)?;
-        let file = Self { file, path: path.to_owned(), length };
+        let mut file = Self { file, path: path.to_owned(), length, coding: Coding::Lz4 };
         let preamble = file.read_at(0, length.min(PREAMBLE_BYTES as u64) as usize)?;
         check_preamble(&preamble)?;
         let mut fields = Fields::new(&preamble[MAGIC.len()..], MAGIC.len() as u64);
-        check_version(fields.u32()?)?;
+        file.coding = coding_of(fields.u32()?)?;
         check_length(length, fields.u64()?)?;
         Ok((file, fields.block()?))
     }
@@ -86,17 +87,14 @@ fn check_preamble(bytes: &[u8]) -> Result<()> {
     }
 }
 
-fn check_version(version: u32) -> Result<()> {
+fn coding_of(version: u32) -> Result<Coding> {
     let offset = MAGIC.len() as u64;
-    match version {
-        VERSION => Ok(()),
-        0 => Err(damaged("there is no version 0", offset)),
-        _ => Err(Error::input(
-            format!("the file is of version {version}, and this release reads up to version {VERSION}"),
-            "update shellvox",
-        )
-        .at_offset(offset)),
-    }
+    let index = version.checked_sub(1).ok_or_else(|| damaged("there is no version 0", offset))?;
+    Coding::ALL.get(index as usize).copied().ok_or_else(|| {
+        let cause =
+            format!("the file is of version {version}, and this release reads up to version {}", Coding::ALL.len());
+        Error::input(cause, "update shellvox").at_offset(offset)
+    })
 }
 
 fn check_length(length: u64, recorded: u64) -> Result<()> {

@@ -8,7 +8,7 @@ use glam::{DAffine3, U64Vec3, UVec3};
 use super::block::{Block, Fields, encode_record};
 use super::channels::{self, StoredChannel};
 use super::damaged;
-use crate::volume::{MAX_CHANNELS, Meaning, Tally};
+use crate::volume::{MAX_CHANNELS, Meaning, Tally, contours};
 use crate::{Census, Channel, Layout, Result, Role};
 
 type Tag = [u8; 4];
@@ -50,6 +50,8 @@ pub(super) struct Header {
     pub census: Option<Census>,
     /// The same file as the volume of its exact numbers, if it has any.
     pub exact: Option<Box<Header>>,
+    /// And as that of its contours.
+    pub contours: Option<Box<Header>>,
 }
 
 pub(super) fn encode(layout: &Layout, top: Block, totals: Totals) -> Vec<u8> {
@@ -80,23 +82,25 @@ pub(super) fn decode(bytes: &[u8], offset: u64) -> Result<Header> {
         find(tag)?.ok_or_else(|| damaged(format_args!("the header has no section `{}`", tag.escape_ascii()), offset))
     };
     let all = channels::decode(require(CHANNELS)?)?;
-    let half = |is_exact: bool| -> Vec<StoredChannel> {
-        let belongs = |channel: &Channel| (channel.role == Role::Exact) == is_exact;
-        all.iter()
-            .map(|stored| StoredChannel { known: stored.known.clone().filter(belongs), ..stored.clone() })
-            .collect()
+    let only = |belongs: fn(Role) -> bool| -> Vec<StoredChannel> {
+        let known = |stored: &StoredChannel| stored.known.clone().filter(|channel| belongs(channel.role));
+        all.iter().map(|stored| StoredChannel { known: known(stored), ..stored.clone() }).collect()
     };
-    let (channels, exact_channels) = (half(false), half(true));
+    let channels = only(|role| !role.is_hidden());
     let meaning = find(MEANING)?.map(decode_meaning).transpose()?.unwrap_or_default();
     let layout = decode_layout(require(GRID)?, &channels)?.with_meaning(meaning);
     let census = find(TOTALS)?.map(|fields| decode_census(fields, &layout)).transpose()?;
     let top = require(TREE)?.block()?;
-    let exact = known(&exact_channels);
-    let exact = (1..=MAX_CHANNELS.saturating_sub(layout.channels().len())).contains(&exact.len()).then(|| {
-        let layout = layout.with_channels(exact);
-        Box::new(Header { layout, channels: exact_channels, top, census: None, exact: None })
-    });
-    Ok(Header { layout, channels, top, census, exact })
+    let beside = |channels: Vec<StoredChannel>| {
+        let layout = layout.with_channels(known(&channels));
+        Box::new(Header { layout, channels, top, census: None, exact: None, contours: None })
+    };
+    let room = MAX_CHANNELS.saturating_sub(layout.channels().len());
+    let exact = Some(beside(only(|role| role == Role::Exact)));
+    let exact = exact.filter(|exact| (1..=room).contains(&exact.layout.channels().len()));
+    let contours = Some(beside(only(|role| matches!(role, Role::Distance | Role::Normal))));
+    let contours = contours.filter(|contours| room >= 3 && contours.layout == contours::layout(&layout));
+    Ok(Header { layout, channels, top, census, exact, contours })
 }
 
 fn known(channels: &[StoredChannel]) -> Vec<Channel> {

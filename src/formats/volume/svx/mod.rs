@@ -3,13 +3,16 @@
 //! Every file that a release has written must open in all later ones. Add to the format only in the
 //! ways that the specification leaves open, and never change the meaning of a byte.
 
+mod arithmetic;
 mod bake;
 mod block;
 mod bricks;
 mod channels;
+mod coding;
 mod file;
 mod header;
 mod page;
+mod predictive;
 mod source;
 mod write;
 

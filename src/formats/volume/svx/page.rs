@@ -5,22 +5,22 @@
 
 use std::ops::Range;
 
-use lz4_flex::block::{compress_into, get_maximum_output_size};
-
 use super::SLOTS;
 use super::block::{Block, Fields};
 use super::channels::{PlaneSet, StoredChannel, with_planes};
+use super::coding::Coding;
 use super::header::Header;
 use crate::volume::{Brick, BrickKey};
-use crate::{Result, ValueRange};
+use crate::{Layout, Result, ValueRange};
 
 /// The most bytes in an index.
 pub(super) const MAX_INDEX_BYTES: u32 = 1 << 20;
 
 /// Appends a page's bricks and then its index, and tells where the index is.
 ///
-/// The page begins at `offset`, counted from the same place as the offsets of the pages `below`.
+/// Its nodes are of `level`. It begins at `offset`, counted from the same place as the offsets of the pages `below`.
 pub(super) fn encode(
+    (layout, level): (&Layout, u32),
     nodes: [Option<&Brick>; SLOTS],
     below: [Option<Block>; 8],
     offset: u64,
@@ -29,8 +29,14 @@ pub(super) fn encode(
     let start = bytes.len();
     let mut records = Vec::new();
     for brick in nodes.iter().flatten() {
-        records.extend(compress(&brick.planes, bytes).to_le_bytes());
-        records.extend(brick.ranges.iter().flat_map(|range| [range.min, range.max]).flat_map(f32::to_le_bytes));
+        records.extend(compress(layout, level, brick, bytes).to_le_bytes());
+        for (channel, range) in layout.channels().iter().zip(&brick.ranges) {
+            if Coding::suiting(layout).has_byte_range(channel.type_at(level).bytes()) {
+                records.extend([range.min as u8, range.max as u8]);
+            } else {
+                records.extend([range.min, range.max].into_iter().flat_map(f32::to_le_bytes));
+            }
+        }
     }
     let index = bytes.len();
     let crc = crc32fast::hash(&bytes[start..]);
@@ -44,15 +50,17 @@ pub(super) fn encode(
 }
 
 /// Appends a brick's planes, and tells how many bytes they took. No planes take none.
-fn compress(planes: &[u8], bytes: &mut Vec<u8>) -> u32 {
-    if planes.is_empty() {
-        return 0;
-    }
+fn compress(layout: &Layout, level: u32, brick: &Brick, bytes: &mut Vec<u8>) -> u32 {
     let start = bytes.len();
-    bytes.resize(start + get_maximum_output_size(planes.len()), 0);
-    let length = compress_into(planes, &mut bytes[start..]).expect("there is room for the longest output");
-    bytes.truncate(start + length);
-    length as u32
+    if !brick.is_constant() {
+        let varied = layout.channels().iter().zip(&brick.ranges).filter(|(_, range)| !range.is_single());
+        Coding::suiting(layout).compress(
+            &brick.planes,
+            varied.map(|(channel, _)| channel.type_at(level).bytes()),
+            bytes,
+        );
+    }
+    (bytes.len() - start) as u32
 }
 
 fn mask<T>(items: &[Option<T>]) -> u64 {
@@ -95,7 +103,7 @@ impl Page {
     }
 
     /// Reads the index of a page whose nodes are of `level`.
-    pub fn decode(header: &Header, level: u32, mut fields: Fields) -> Result<Self> {
+    pub fn decode(header: &Header, coding: Coding, level: u32, mut fields: Fields) -> Result<Self> {
         let mut page = Self::empty(header);
         let offset = fields.offset();
         let before = |distance: u64| {
@@ -108,16 +116,22 @@ impl Page {
         }
         page.nodes.reserve_exact(nodes.count_ones() as usize);
         page.ranges.reserve_exact(nodes.count_ones() as usize * page.channels);
-        bits(nodes).try_for_each(|slot| page.decode_node(slot, &header.channels, level, &mut fields))?;
+        bits(nodes).try_for_each(|slot| page.decode_node(slot, &header.channels, (coding, level), &mut fields))?;
         page.bricks = Block { offset: before(page.bricks.length.into())?, crc, ..page.bricks };
         Ok(page)
     }
 
-    fn decode_node(&mut self, slot: usize, channels: &[StoredChannel], level: u32, fields: &mut Fields) -> Result<()> {
+    fn decode_node(
+        &mut self,
+        slot: usize,
+        channels: &[StoredChannel],
+        (coding, level): (Coding, u32),
+        fields: &mut Fields,
+    ) -> Result<()> {
         let length = fields.u32()?;
-        let planes = self.decode_ranges(channels, fields)?;
+        let planes = self.decode_ranges(channels, (coding, level), fields)?;
         let bytes = with_planes(channels, planes).map(|channel| channel.plane_bytes(level) as u32).sum();
-        // LZ4 adds far less than this, and the bound keeps a page's sum from overflowing.
+        // Either coding adds far less than this, and the bound keeps a page's sum from overflowing.
         if length > 2 * bytes {
             return Err(fields.damaged("a brick is longer than its planes allow"));
         }
@@ -127,10 +141,18 @@ impl Page {
         Ok(())
     }
 
-    fn decode_ranges(&mut self, channels: &[StoredChannel], fields: &mut Fields) -> Result<PlaneSet> {
+    fn decode_ranges(
+        &mut self,
+        channels: &[StoredChannel],
+        (coding, level): (Coding, u32),
+        fields: &mut Fields,
+    ) -> Result<PlaneSet> {
         let mut planes = 0;
         for (index, channel) in channels.iter().enumerate() {
-            let range = ValueRange { min: fields.f32()?, max: fields.f32()? };
+            let is_bytes = coding.has_byte_range(channel.width(level));
+            let [min, max] =
+                if is_bytes { fields.array::<2>()?.map(f32::from) } else { [fields.f32()?, fields.f32()?] };
+            let range = ValueRange { min, max };
             planes |= PlaneSet::from(!range.is_single()) << index;
             if channel.known.is_some() {
                 if !(range.min.is_finite() && range.max.is_finite() && range.min <= range.max) {

@@ -4,6 +4,7 @@
 //! touches it, and stays in one of two bounded caches: ranges need only a page's index, and voxels its
 //! bricks too. The caches are sharded, and no lock is held during a read.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -32,10 +33,10 @@ const ENTRY_BYTES: usize = 192;
 pub(in crate::formats) fn read(path: &Path) -> Result<Volume> {
     let (file, block) = BlockFile::open(path)?;
     let mut header = header::decode(&file.read(block, MAX_HEADER_BYTES, "the header")?, block.offset)?;
-    let exact = header.exact.take();
-    let is_exact = |index: usize| exact.as_ref().is_some_and(|exact| exact.channels[index].known.is_some());
+    let besides = [header.exact.take(), header.contours.take()];
+    let is_beside = |index: usize| besides.iter().flatten().any(|beside| beside.channels[index].known.is_some());
     for (index, channel) in header.channels.iter().enumerate() {
-        if channel.known.is_none() && !is_exact(index) {
+        if channel.known.is_none() && !is_beside(index) {
             let path = path.display();
             let name = quoted(&channel.name);
             log::warn!("{path}: channel {name} is of a kind that this release does not know, and is left out");
@@ -43,14 +44,15 @@ pub(in crate::formats) fn read(path: &Path) -> Result<Volume> {
     }
     let census = header.census;
     let file = Arc::new(file);
+    let bricks = Arc::new(cache(BRICK_CACHE_BYTES, BRICK_SHARDS));
     let source = |header: Header| FileSource {
         file: file.clone(),
         header,
         pages: cache(INDEX_CACHE_BYTES, INDEX_SHARDS),
-        bricks: cache(BRICK_CACHE_BYTES, BRICK_SHARDS),
+        bricks: bricks.clone(),
     };
-    let exact = exact.map(|header| Volume::plain(source(*header))).transpose()?;
-    Ok(Volume::from_source(source(header))?.with_census(census).with_exact(exact))
+    let [exact, contours] = besides.map(|beside| beside.map(|header| Volume::plain(source(*header))).transpose());
+    Ok(Volume::from_source(source(header))?.with_census(census).with_exact(exact?).with_contours(contours?))
 }
 
 #[derive(Clone)]
@@ -89,7 +91,8 @@ struct FileSource {
     file: Arc<BlockFile>,
     header: Header,
     pages: PageCache<Page>,
-    bricks: PageCache<Bricks>,
+    /// The volumes of one file share these.
+    bricks: Arc<PageCache<Bricks>>,
 }
 
 impl FileSource {
@@ -111,7 +114,7 @@ impl FileSource {
 
     fn read_page(&self, owner: BrickKey, index: Block) -> Result<Page> {
         let bytes = self.file.read(index, MAX_INDEX_BYTES, "a page's index")?;
-        Page::decode(&self.header, owner.level - PAGE_DEPTH, Fields::new(&bytes, index.offset))
+        Page::decode(&self.header, self.file.coding, owner.level - PAGE_DEPTH, Fields::new(&bytes, index.offset))
     }
 
     /// Calls `visit` with each page that a region touches, its owner, and the part of the region in it.
@@ -156,9 +159,9 @@ impl BrickSource for FileSource {
                 let Some(index) = page.find(key) else { return Ok(()) };
                 let planes = match bricks.as_ref().filter(|_| page.nodes[index].planes != 0) {
                     Some(bricks) => bricks.planes(page, index, &self.header.channels, key.level)?,
-                    None => &[],
+                    None => Cow::default(),
                 };
-                BrickView { ranges: page.ranges(index), planes }.copy_to(self.layout(), key, region, values);
+                BrickView { ranges: page.ranges(index), planes: &planes }.copy_to(self.layout(), key, region, values);
                 Ok(())
             })
         })

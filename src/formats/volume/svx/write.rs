@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use super::bake::{self, Subtree};
 use super::block::Block;
+use super::coding::Coding;
 use super::file::{MAX_HEADER_BYTES, PREAMBLE_BYTES, preamble};
 use super::{header, top};
 use crate::formats::io::write_atomically;
@@ -127,7 +128,7 @@ impl Writer<'_, '_> {
         let block = Block::of(&header, start + tree.length);
         self.put(&header)?;
         self.file.rewind().map_err(|error| self.failed(&error))?;
-        self.put(&preamble(block.offset + u64::from(block.length), block))
+        self.put(&preamble(Coding::suiting(self.volume.layout()), block.offset + u64::from(block.length), block))
     }
 
     fn put(&mut self, bytes: &[u8]) -> Result<()> {

@@ -75,6 +75,8 @@ pub fn part<'a>(
         let [uvs, colors] = ["TEXCOORD", "COLOR"].map(|semantic| material.map_or(Ok(None), |_| attribute(semantic)));
         let uvs = uvs?;
         let colors = colors?;
+        // A mesh whose normals are broken gets those of its faces.
+        let normals = material.and_then(|_| attribute("NORMAL").ok()?);
         for face in faces.iter().filter(|face| face.len() >= 3) {
             let corners: Vec<u32> = face.iter().map(|&corner| indices[corner * width + vertex]).collect();
             if let Some(corner) = corners.iter().find(|&&corner| corner as usize >= positions.len()) {
@@ -85,6 +87,7 @@ pub fn part<'a>(
                 let at = places.map(|place| &indices[face[place] * width..][..width]);
                 let uvs = values::<2>(&uvs, at).map(|uvs| uvs.map(Vec2::from));
                 let colors = values::<3>(&colors, at).map(|all| all.map(|rgb| Vec3::from(rgb).map(linear_from_srgb)));
+                part.normals.extend(material.map(|_| values::<3>(&normals, at).map(|all| all.map(Vec3::from))));
                 part.face_paints.extend(material.map(|material| material.face_paint(uvs, colors)));
             }
         }

@@ -7,6 +7,7 @@ use super::data::{Data, Table};
 use super::document::{Primitive, item};
 use super::material::Finish;
 use crate::Result;
+use crate::formats::mesh::polygon::at_corners;
 use crate::formats::mesh::rig::broken;
 use crate::formats::mesh::rig::builder::Part;
 use crate::mesh::rig::Point;
@@ -92,15 +93,20 @@ pub fn part(
         let uvs = attributes.rows::<2>(&format!("TEXCOORD_{}", finish.uv_set), count)?.unwrap_or_default();
         let colors = attributes.rows::<3>("COLOR_0", count)?.unwrap_or_default();
         let face_paint = |&corners: &[u32; 3]| {
-            let uvs = at(&uvs, corners).map(|uvs| uvs.map(|[u, v]| finish.uv(Vec2::new(u as f32, v as f32))));
-            finish.material.face_paint(uvs, at(&colors, corners).map(|colors| colors.map(|c| DVec3::from(c).as_vec3())))
+            let uvs = at_corners(&uvs, corners).map(|uvs| uvs.map(|[u, v]| finish.uv(Vec2::new(u as f32, v as f32))));
+            finish
+                .material
+                .face_paint(uvs, at_corners(&colors, corners).map(|colors| colors.map(|c| DVec3::from(c).as_vec3())))
         };
         part.face_paints = part.triangles.iter().map(face_paint).collect();
+        // With no normals, the specification asks for flat faces. Broken ones are no reason to refuse a mesh.
+        let normals = attributes.rows::<3>("NORMAL", count).ok().flatten().unwrap_or_default();
+        let normals_of = |&corners: &[u32; 3]| {
+            let [a, b, c] = at_corners(&positions, corners)?.map(DVec3::from);
+            let given = at_corners(&normals, corners).map(|normals| normals.map(DVec3::from));
+            Some(given.unwrap_or([(b - a).cross(c - a).normalize_or_zero(); 3]).map(|normal| normal.as_vec3()))
+        };
+        part.normals = part.triangles.iter().map(normals_of).collect();
     }
     Ok(Some(part))
-}
-
-fn at<T: Copy>(values: &[T], corners: [u32; 3]) -> Option<[T; 3]> {
-    let [a, b, c] = corners.map(|corner| values.get(corner as usize).copied());
-    Some([a?, b?, c?])
 }
