@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// A rig that animates its own voxels is simplified to this many triangles.
-const OWN_TRIANGLES: usize = 4000;
+const OWN_TRIANGLES: usize = 8000;
 /// Waves with no mesh get one of this many.
 const WAVE_TRIANGLES: usize = 1000;
 
