@@ -123,6 +123,17 @@ fn a_baked_mesh_keeps_its_creases(backend: Backend) {
     assert!(near_edges > 500);
 }
 
+/// A face that leans a little passes the borders of bricks at every depth.
+fn nothing_stands_out_of_a_baked_mesh(backend: Backend) {
+    let folder = Folder::new();
+    let turn = DQuat::from_scaled_axis(DVec3::new(0.11, 0.07, 0.0));
+    let slab = folder.write("slab.obj", obj(&turned_box(DVec3::new(45.0, 45.0, 6.0), turn), None));
+    for (at, hit) in seen(backend, &voxelize(&slab, 96, false).unwrap(), 80.0) {
+        let height = (turn.inverse() * at.with_z(hit.unwrap().0)).z;
+        assert!((height - 6.0).abs() < 0.2, "{height} at {at}");
+    }
+}
+
 fn a_plate_or_a_sheet_thinner_than_a_voxel_has_no_hole(backend: Backend) {
     let folder = Folder::new();
     for (thickness, tilt) in [(0.0, [0.3, 0.5]), (0.1, [0.6, 0.6]), (0.6, [0.0, 0.785]), (1.2, [0.1, 0.05])] {
@@ -141,6 +152,7 @@ on_both_backends!(
     smoothing_loses_no_strand_and_closes_no_hole,
     a_baked_mesh_keeps_its_place_within_the_voxels,
     a_baked_mesh_keeps_its_creases,
+    nothing_stands_out_of_a_baked_mesh,
     a_plate_or_a_sheet_thinner_than_a_voxel_has_no_hole,
 );
 

@@ -76,5 +76,6 @@ pub(super) fn finest(cells: Cells, contours: &Volume, coverage: &[f32; CORNERS])
             shape.borrowed.push((index, mean_color(filled.map(|other| colors[other]))));
         }
     }
-    Ok(Some(shape).filter(|shape| shape.coverage.iter().any(|&share| share >= 0.5)))
+    // A filled voxel may have its centre outside the mesh, and by itself it would be drawn.
+    Ok(Some(shape).filter(|shape| shape.coverage.iter().chain(coverage).any(|&share| share >= 0.5)))
 }
