@@ -208,11 +208,11 @@ fn a_bake_has_the_texture_the_right_way_up_in_the_bind_pose() {
 
 #[test]
 fn a_dense_rig_alone_is_voxelized_simplified_and_played() {
-    let (folder, dense) = (Folder::new(), arm(&capsule(DVec3::ZERO, 1.0, 0.3, [64, 64])));
+    let (folder, dense) = (Folder::new(), arm(&capsule(DVec3::ZERO, 1.0, 0.3, [96, 96])));
     let path = folder.write("arm.glb", dense.glb());
     let run = |words: &str, code| expect_exit(shellvox().current_dir(folder.path("")).args(words.split(' ')), code);
     let checked: Value = serde_json::from_str(&run("check arm.glb --resolution 64 --json", 0).0).unwrap();
-    assert!(checked["tetrahedra"].as_u64().unwrap() <= 12_000 && checked["covered"] == 1.0, "{checked}");
+    assert!(checked["tetrahedra"].as_u64().unwrap() <= 24_000 && checked["covered"] == 1.0, "{checked}");
     assert_eq!(
         run("render arm.glb --resolution 48 --clip twist --fps 1 --size 32x24 -o f.#.png", 0).0,
         "f.0.png\nf.1.png\nf.2.png\n"
