@@ -202,3 +202,19 @@ fn sigterm_leaves_whole_files_and_a_second_run_adds_the_rest() {
     run(&folder, &format!("{job} -o whole/##.png"));
     assert!(contents(&folder, "parts") == contents(&folder, "whole"));
 }
+
+#[test]
+fn a_turntable_keeps_fractional_numbers_whole_and_has_a_limit() {
+    let folder = Folder::new();
+    assert_eq!(run(&folder, "--frames 1.5 --turntable 2 --samples 1 -o a#.png"), ["a1.5_00.png", "a1.5_01.png"]);
+    let stderr = expect_exit(&mut koi(&folder, "--frames 0-40x0.001 --turntable 3600 -o a#.png"), 2).1;
+    assert!(stderr.contains("a#.png") && stderr.contains("in parts"), "{stderr}");
+}
+
+#[test]
+fn an_empty_file_is_not_done() {
+    let folder = Folder::new();
+    folder.write("1.png", "");
+    folder.write("2.png", "a picture");
+    assert_eq!(run(&folder, "--frames 1-2 --samples 1 --skip-existing -o #.png"), ["1.png"]);
+}

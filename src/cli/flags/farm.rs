@@ -39,7 +39,9 @@ impl FarmFlags {
         let [index, count] = self.chunk.unwrap_or([1, 1]).map(|number| number as usize);
         let mut share: Vec<T> = jobs.drain(jobs.len() * (index - 1) / count..jobs.len() * index / count).collect();
         let shared = share.len();
-        share.retain(|job| !(self.skip_existing && path(job).is_file()));
+        // A farm's scheduler may make an empty file to claim a frame.
+        let is_done = |path: &Path| path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+        share.retain(|job| !(self.skip_existing && is_done(path(job))));
         if share.len() < shared {
             log::info!("{} of {shared} files exist already", shared - share.len());
         } else if shared == 0 {

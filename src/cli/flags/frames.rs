@@ -70,14 +70,16 @@ fn frame_list(text: &str) -> Result<FrameList, String> {
     Ok(FrameList(frames))
 }
 
-/// The first frame, the last and the step.
+/// The first frame, the last and the size of the step.
 fn frame_range(text: &str) -> Option<(f64, f64, f64)> {
     let number = |text: &str| text.parse::<f64>().ok().filter(|number| number.is_finite());
     let (range, step) = text.split_once('x').unwrap_or((text, "1"));
     // A dash at the very start is a minus sign.
     let dash = range.match_indices('-').map(|(at, _)| at).find(|&at| at > 0);
     let (first, last) = dash.map_or((range, range), |at| (&range[..at], &range[at + 1..]));
-    Some((number(first)?, number(last)?, number(step).filter(|&step| step > 0.0)?))
+    let (first, last) = (number(first)?, number(last)?);
+    let step = number(step).filter(|&step| step > 0.0 || (step < 0.0 && last <= first))?;
+    Some((first, last, step.abs()))
 }
 
 #[cfg(test)]
@@ -86,7 +88,7 @@ mod tests {
 
     #[test]
     fn frame_lists_expand_as_written() {
-        let cases: [(&str, &[f64]); 7] = [
+        let cases: [(&str, &[f64]); 8] = [
             ("7", &[7.0]),
             ("3,7", &[3.0, 7.0]),
             ("1-12x5", &[1.0, 6.0, 11.0]),
@@ -94,6 +96,7 @@ mod tests {
             ("0-0.3x0.1", &[0.0, 0.1, 0.2, 0.3]),
             ("-3--1", &[-3.0, -2.0, -1.0]),
             ("3-1", &[3.0, 2.0, 1.0]),
+            ("5-1x-2", &[5.0, 3.0, 1.0]),
         ];
         for (text, frames) in cases {
             assert_eq!(frame_list(text).unwrap().0, frames, "{text}");

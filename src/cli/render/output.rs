@@ -11,6 +11,7 @@ use crate::cli::flags::input::has_extension;
 
 /// A turntable that is the whole of an animated file takes this long.
 const TURN_SECONDS: f64 = 4.0;
+const MAX_TURNTABLE_PICTURES: u64 = 1_000_000;
 
 #[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Output")]
@@ -84,6 +85,11 @@ impl Output {
     /// The files that this process is to write.
     pub fn files(&self, frames: &[f64], fps: f64) -> Result<Vec<File>> {
         let count = self.flags.turntable.unwrap_or(1);
+        if count > 1 && frames.len() as u64 * u64::from(count) > MAX_TURNTABLE_PICTURES {
+            let cause =
+                format!("{} frames from {count} directions are over {MAX_TURNTABLE_PICTURES} pictures", frames.len());
+            return Err(Error::input(cause, "render them in parts, by --frames").in_file(&self.path));
+        }
         let take = |frame: f64, direction: u32| Take { frame, turns: f64::from(direction) / f64::from(count) };
         let files = match (self.format, frames) {
             (Format::Animated, &[frame]) => {
@@ -105,9 +111,11 @@ impl Output {
                 );
             }
             _ => {
+                // The direction goes in first, as a frame's number may have a dot of its own.
                 let file = |frame: f64, direction| {
-                    let path = self.pattern.as_ref().map_or(self.path.clone(), |pattern| pattern.path(frame));
-                    File { path: self.directed(&path, direction), takes: vec![take(frame, direction)], fps }
+                    let directed = self.directed(&self.path, direction);
+                    let path = FramePattern::parse(&directed).map_or(directed, |pattern| pattern.path(frame));
+                    File { path, takes: vec![take(frame, direction)], fps }
                 };
                 frames.iter().flat_map(|&frame| (0..count).map(move |direction| file(frame, direction))).collect()
             }
