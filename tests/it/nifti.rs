@@ -128,9 +128,12 @@ fn both_versions_are_read_in_either_byte_order_gzipped_or_as_a_pair() {
 #[test]
 fn the_sform_wins_over_the_qform_with_a_warning_if_they_differ() {
     let agreeing = DQuat::from_scaled_axis(DVec3::new(0.3, -0.5, 0.9));
-    for (sform, qform, warns) in
-        [(None, agreeing, false), (Some(oblique()), agreeing, false), (Some(oblique()), DQuat::IDENTITY, true)]
-    {
+    for (sform, qform, warns) in [
+        (None, agreeing, false),
+        (Some(DAffine3::ZERO), agreeing, false),
+        (Some(oblique()), agreeing, false),
+        (Some(oblique()), DQuat::IDENTITY, true),
+    ] {
         let (volume, warnings) =
             with_warnings(|| Scan { sform, qform: Some(qform), ..Scan::default() }.open().unwrap());
         assert_place(&volume, oblique());

@@ -29,9 +29,12 @@ fn qform(header: &Header) -> Option<DAffine3> {
     })
 }
 
+/// Some writers set its code and leave its matrix as zeros, beside a good qform.
 fn sform(header: &Header) -> Option<DAffine3> {
     let columns = || [0, 1, 2, 3].map(|column| vector(header, SROW, column, 4).into());
-    (header.integer(SFORM_CODE, 0) > 0).then(|| DAffine3::from_cols_array_2d(&columns()))
+    (header.integer(SFORM_CODE, 0) > 0)
+        .then(|| DAffine3::from_cols_array_2d(&columns()))
+        .filter(|sform| sform.matrix3 != DMat3::ZERO || qform(header).is_none())
 }
 
 pub(super) fn read(header: &Header, path: &Path) -> DAffine3 {
