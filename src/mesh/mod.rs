@@ -21,7 +21,7 @@ pub(crate) use hull::{Hull, Use, components, set_numbers};
 pub(crate) use paint::{FacePaint, Map, Paint, PaintedMesh};
 pub use rig::{Clip, Skinning, Wave, WaveWeights};
 pub(crate) use rigged::Rigged;
-pub(crate) use texture::Texture;
+pub(crate) use texture::{Sampler, Texture, Wrap};
 pub(crate) use triangle::{area, barycentric, closest_point, outer_square};
 pub(crate) use uv::{MeshSource, UvMesh};
 

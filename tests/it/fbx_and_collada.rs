@@ -77,6 +77,38 @@ fn an_fbx_pre_rotation_comes_after_the_keys() {
     assert_rig_mutants_are_read_or_blamed("wedge.fbx", fbx().as_bytes(), 400);
 }
 
+/// [`fbx`] with a second wedge, both under a group of this kind and with these properties.
+fn grouped_fbx(kind: &str, of_group: &str, of_second: &str) -> Result<Animation> {
+    let objects = format!(
+        r#"Model: 7, "Model::Group", "{kind}" {{ Properties70: {{
+{of_group}
+}} }}
+NodeAttribute: 8, "NodeAttribute::", "{kind}" {{ }}
+Model: 9, "Model::Second", "Mesh" {{ Properties70: {{
+{of_second}
+}} }}
+AnimationStack: 3"#
+    );
+    let connections = [(7, 0), (8, 7), (2, 7), (9, 7), (1, 9)].map(|(from, to)| format!(r#"C: "OO",{from},{to}"#));
+    let text = fbx().replace("AnimationStack: 3", &objects).replace(r#"C: "OO",2,0"#, &connections.join("\n"));
+    Animation::open(Folder::new().write("group.fbx", text))
+}
+
+#[test]
+fn fbx_leaves_out_hidden_groups_and_coarser_levels_of_detail() {
+    let (hidden, apart) = (
+        r#"P: "Visibility", "Visibility", "", "A",0"#,
+        r#"P: "Visibility Inheritance", "Visibility Inheritance", "", "",0"#,
+    );
+    // The first wedge stands at x = 1,000, and the second at the origin.
+    let shown = |rig: Result<Animation>| rig.unwrap().rest().bounds();
+    let both = shown(grouped_fbx("Null", "", ""));
+    assert!(both.min.x < 500.0 && both.max.x > 500.0);
+    assert!(shown(grouped_fbx("LodGroup", "", "")).min.x > 500.0);
+    assert!(shown(grouped_fbx("Null", hidden, apart)).max.x < 500.0);
+    assert_refused(grouped_fbx("Null", hidden, ""), &["group.fbx", "hidden"]);
+}
+
 fn source(id: &str, kind: &str, stride: usize, items: &str) -> String {
     format!(
         r#"<source id="{id}"><{kind}_array>{items}</{kind}_array><technique_common><accessor stride="{stride}"/></technique_common></source>"#

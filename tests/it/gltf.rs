@@ -11,7 +11,7 @@ use crate::support::files::{Folder, assert_refused};
 use crate::support::gltf::{Gltf, arm};
 use crate::support::models::{assert_posed, capsule, wedge};
 use crate::support::mutation::assert_rig_mutants_are_read_or_blamed;
-use crate::support::voxels::values;
+use crate::support::voxels::{values, voxel_at, voxelize};
 use crate::support::warnings::with_warnings;
 
 fn tube() -> Mesh {
@@ -182,8 +182,8 @@ fn broken_files_are_refused_by_their_fault() {
     assert_rig_mutants_are_read_or_blamed("arm.glb", &arm(&wedge()).glb(), 1500);
 }
 
-#[test]
-fn a_bake_has_the_texture_the_right_way_up_in_the_bind_pose() {
+/// A square of side 2, with a texture that is red above and green below, so many times over.
+fn card(repeats: f64, sampler: Value) -> Gltf {
     let corners = [[0.0, 0.0], [2.0, 0.0], [2.0, 2.0], [0.0, 2.0]];
     let mut gltf =
         Gltf::of(&Mesh::new(corners.map(|[x, y]| DVec3::new(x, y, 0.0)).to_vec(), vec![[0, 1, 2], [0, 2, 3]]).unwrap());
@@ -192,11 +192,61 @@ fn a_bake_has_the_texture_the_right_way_up_in_the_bind_pose() {
     encoder.set_color(png::ColorType::Rgb);
     encoder.write_header().unwrap().write_image_data(&[255, 0, 255, 0, 255, 255]).unwrap();
     let (image, uvs) =
-        (gltf.view(&png), gltf.floats("VEC2", corners.iter().flat_map(|[x, y]| [x / 2.0, 1.0 - y / 2.0])));
-    (gltf.json["images"], gltf.json["textures"]) = (json!([{"bufferView": image}]), json!([{"source": 0}]));
+        (gltf.view(&png), gltf.floats("VEC2", corners.iter().flat_map(|[x, y]| [x / 2.0, (1.0 - y / 2.0) * repeats])));
+    (gltf.json["images"], gltf.json["textures"]) =
+        (json!([{"bufferView": image}]), json!([{"source": 0, "sampler": 0}]));
     let surface = json!({"baseColorFactor": [1, 1, 0, 1], "baseColorTexture": {"index": 0}});
     gltf.primitive()["material"] = gltf.push("materials", json!({"pbrMetallicRoughness": surface})).into();
     gltf.primitive()["attributes"]["TEXCOORD_0"] = uvs.into();
+    gltf.push("samplers", sampler);
+    gltf
+}
+
+/// The colours of the card at these shares of its height, from the top.
+fn card_colors<const N: usize>(gltf: &Gltf, shares: [f64; N]) -> [[u8; 3]; N] {
+    let volume = voxelize(&Folder::new().write("card.glb", gltf.glb()), 64, false).unwrap();
+    shares.map(|share| voxel_at(&volume, [1.0, 2.0 - 2.0 * share, 0.0])).map(|[red, green, blue, _]| [red, green, blue])
+}
+
+#[test]
+fn a_sampler_repeats_mirrors_or_clamps_each_axis_and_keeps_texels_crisp() {
+    let (red, green) = ([255, 0, 0], [0, 255, 0]);
+    for (wrap, expected) in
+        [(10_497, [red, green, red, green]), (33_648, [red, green, green, red]), (33_071, [red, green, green, green])]
+    {
+        let gltf = card(2.0, json!({"magFilter": 9728, "wrapS": 10_497, "wrapT": wrap}));
+        assert_eq!(card_colors(&gltf, [0.22, 0.28, 0.53, 0.97]), expected, "{wrap}");
+    }
+    let [[red, green, _]] = card_colors(&card(1.0, json!({})), [0.45]);
+    assert!(red > green && green > 100, "{red} {green}");
+}
+
+#[test]
+fn vertex_colours_multiply_a_texture_and_stand_alone_without_a_material() {
+    let mut gltf = card(1.0, json!({}));
+    gltf.primitive()["attributes"]["COLOR_0"] = gltf.floats("VEC3", [0.0, 1.0, 1.0].repeat(4)).into();
+    assert_eq!(card_colors(&gltf, [0.1, 0.9]), [[0, 0, 0], [0, 255, 0]]);
+    gltf.primitive()["material"] = Value::Null;
+    assert_eq!(card_colors(&gltf, [0.1]), [[0, 255, 255]]);
+}
+
+#[test]
+fn a_hidden_node_hides_its_children_and_unread_motion_is_named() {
+    let mut gltf = Gltf::of(&wedge());
+    let child = gltf.push("nodes", json!({"mesh": 0, "translation": [9, 0, 0]}));
+    let parent = gltf.push("nodes", json!({"children": [child]}));
+    gltf.push("scenes", json!({"nodes": [0, parent]}));
+    assert_eq!(gltf.open().unwrap().rest().triangles().len(), 2 * wedge().triangles().len());
+    gltf.json["nodes"][parent]["extensions"] = json!({"KHR_node_visibility": {"visible": false}});
+    gltf.json["extensionsUsed"] = json!(["KHR_node_visibility", "KHR_animation_pointer"]);
+    let (rig, warnings) = with_warnings(|| gltf.open().unwrap());
+    assert_posed(rig.rest(), &wedge(), |at| at);
+    assert!(warnings.contains("KHR_animation_pointer") && !warnings.contains("visibility"), "{warnings}");
+}
+
+#[test]
+fn a_bake_has_the_texture_the_right_way_up_in_the_bind_pose() {
+    let mut gltf = card(1.0, json!({}));
     gltf.animate("", (0, "translation"), "LINEAR", &[0.0], &[50.0, 0.0, 0.0]);
     let mut voxelization = Voxelization::default();
     voxelization.resolution = 8;

@@ -13,7 +13,7 @@ use crate::formats::io::quoted;
 use crate::formats::io::text::read_text;
 use crate::formats::mesh::image::Textures;
 use crate::formats::mesh::polygon::{at_corners, triangle_places};
-use crate::mesh::{FacePaint, Map, Paint, PaintedMesh};
+use crate::mesh::{FacePaint, Map, Paint, PaintedMesh, Sampler};
 use crate::{Error, Mesh, Result};
 
 /// Vertex colours run to 255 if one of them is above this. Colours that run to 1 may overshoot a little.
@@ -157,7 +157,12 @@ impl Painter {
         {
             let [base, gain] = map.base_and_gain.to_array();
             brush.map = Some((self.paint.maps.len() as u32, map.scale, map.offset));
-            self.paint.maps.push(Map { texture, clamp: map.clamp, base, gain: Vec3::splat(gain) });
+            self.paint.maps.push(Map {
+                texture,
+                sampler: Sampler::clamping([map.clamp; 2]),
+                base,
+                gain: Vec3::splat(gain),
+            });
         }
         Ok(brush)
     }

@@ -11,7 +11,7 @@ use std::path::Path;
 use super::image::Textures;
 use super::polygon::{at_corners, triangle_places};
 use crate::formats::io::text::read_bytes;
-use crate::mesh::{FacePaint, Map, Paint, PaintedMesh};
+use crate::mesh::{FacePaint, Map, Paint, PaintedMesh, Sampler};
 use crate::{Mesh, Result};
 use content::Content;
 use header::Header;
@@ -66,7 +66,12 @@ fn read_maps(path: &Path, header: &Header) -> Result<(Vec<Map>, Vec<Option<u32>>
     for name in &header.textures {
         let texture = textures.get(path, name)?;
         places.push(texture.is_some().then_some(maps.len() as u32));
-        maps.extend(texture.map(|texture| Map { texture, clamp: false, base: 0.0, gain: glam::Vec3::ONE }));
+        maps.extend(texture.map(|texture| Map {
+            texture,
+            sampler: Sampler::default(),
+            base: 0.0,
+            gain: glam::Vec3::ONE,
+        }));
     }
     Ok((maps, places))
 }

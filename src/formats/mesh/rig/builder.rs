@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::broken;
 use crate::mesh::rig::{Joint, Node, Point, Rig, Tracks};
-use crate::mesh::{FacePaint, Map, Paint, Texture};
+use crate::mesh::{FacePaint, Map, Paint, Sampler, Texture};
 use crate::{Bounds, Clip, Error, Result};
 
 /// A small file can use one mesh many times, so these are checked as the parts come.
@@ -80,6 +80,8 @@ pub struct Material {
 }
 
 impl Material {
+    /// What a face with no material has, if its corners have colours.
+    pub const WHITE: Self = Self { color: Vec3::ONE, map: None };
     pub const PLAIN: Self = Self { color: Vec3::splat(0.8), map: None };
 
     /// A texture goes before the corners' own colours, which multiply the material's.
@@ -132,9 +134,9 @@ impl Builder {
     }
 
     /// The texture multiplies `tint`.
-    pub fn textured(&mut self, color: Vec3, texture: Option<Arc<Texture>>, tint: Vec3, clamp: bool) -> Material {
+    pub fn textured(&mut self, color: Vec3, texture: Option<Arc<Texture>>, tint: Vec3, sampler: Sampler) -> Material {
         let map = texture.map(|texture| {
-            self.paint.maps.push(Map { texture, clamp, base: 0.0, gain: tint.clamp(Vec3::ZERO, Vec3::ONE) });
+            self.paint.maps.push(Map { texture, sampler, base: 0.0, gain: tint.clamp(Vec3::ZERO, Vec3::ONE) });
             self.paint.maps.len() as u32 - 1
         });
         Material { color, map }
@@ -239,7 +241,10 @@ impl Builder {
         for face_paint in self.paint.face_paints.get_mut(triangles).into_iter().flatten() {
             match face_paint {
                 FacePaint::Corners(colors) => colors.swap(1, 2),
-                FacePaint::Mapped { uvs, .. } => uvs.swap(1, 2),
+                FacePaint::Mapped { uvs, tints, .. } => {
+                    uvs.swap(1, 2);
+                    tints.swap(1, 2);
+                }
             }
         }
     }

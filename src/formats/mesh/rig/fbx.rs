@@ -8,10 +8,11 @@ use ufbx::{AllocatorOpts, BakeOpts, BakedVec3, BlendChannel, CoordinateAxis, Loa
 
 use super::broken;
 use super::builder::{Builder, MAX_DEPTH, Material, Part, Skin, part_name};
-use crate::Result;
 use crate::formats::io::text::read_bytes;
 use crate::formats::mesh::image::{Textures, decode};
+use crate::mesh::Sampler;
 use crate::mesh::rig::{Interpolation, Node, Point, Target, Track, Tracks};
+use crate::{Error, Result};
 
 /// Curves are sampled this many times a second.
 const RATE: f64 = 120.0;
@@ -40,8 +41,14 @@ pub(super) fn read(path: &Path, builder: &mut Builder) -> Result<()> {
 
     let materials = materials(path, &scene, builder)?;
     let mut channels = Channels::default();
-    for node in scene.nodes.iter().filter(|node| node.visible) {
-        let Some(mesh) = &node.mesh else { continue };
+    let meshes = || scene.nodes.iter().filter_map(|node| Some((node, node.mesh.as_ref()?)));
+    if meshes().next().is_some() && !meshes().any(|(node, _)| is_shown(node)) {
+        return Err(Error::input("all its meshes are hidden", "show them, and export the file again"));
+    }
+    for (node, mesh) in meshes().filter(|(node, _)| is_shown(node)) {
+        if !mesh.cache_deformers.is_empty() && !builder.wants_paint {
+            log::warn!("{}: its vertex cache is not read; export that motion as OBJ frames", path.display());
+        }
         let mut part = part(node, mesh, &materials, builder.wants_paint);
         for channel in mesh.blend_deformers.iter().flat_map(|deformer| &deformer.channels) {
             add_shapes(channel, &mut part.points, &mut channels, builder);
@@ -60,6 +67,17 @@ pub(super) fn read(path: &Path, builder: &mut Builder) -> Result<()> {
         builder.add_clip(&stack.element.name, Some([stack.time_begin, stack.time_end]), tracks(&baked, &channels)?)?;
     }
     Ok(())
+}
+
+/// A node is hidden with its parent, unless it says otherwise. Of a group of levels of detail, the first is the finest.
+fn is_shown(node: &ufbx::Node) -> bool {
+    let by_parent = |parent: &ufbx::Node| {
+        let is_coarser = parent.attrib_type == ufbx::ElementType::LodGroup
+            && parent.children.iter().next().is_some_and(|first| first.element.typed_id != node.element.typed_id);
+        let inherits = node.element.props.find_prop("Visibility Inheritance").is_none_or(|prop| prop.value_int != 0);
+        !is_coarser && (!inherits || is_shown(parent))
+    };
+    node.visible && node.parent.as_deref().is_none_or(by_parent)
 }
 
 fn up(axis: CoordinateAxis) -> Option<DVec3> {
@@ -97,8 +115,9 @@ fn materials(path: &Path, scene: &Scene, builder: &mut Builder) -> Result<Vec<Ma
             Some(file) => files.get(path, file.relative_filename.as_bytes())?,
             None => None,
         };
-        let clamp = file.is_some_and(|file| file.wrap_u == ufbx::WrapMode::Clamp);
-        materials.push(builder.textured(color, texture, Vec3::ONE, clamp));
+        let clamps =
+            file.map_or([false; 2], |file| [file.wrap_u, file.wrap_v].map(|wrap| wrap == ufbx::WrapMode::Clamp));
+        materials.push(builder.textured(color, texture, Vec3::ONE, Sampler::clamping(clamps)));
     }
     Ok(materials)
 }

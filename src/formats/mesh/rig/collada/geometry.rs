@@ -10,6 +10,7 @@ use crate::color::linear_from_srgb;
 use crate::formats::mesh::image::Textures;
 use crate::formats::mesh::polygon::{MAX_CORNERS, triangle_places};
 use crate::formats::mesh::rig::builder::{Builder, Material, Part};
+use crate::mesh::Sampler;
 use crate::mesh::rig::Point;
 
 pub fn positions<'a>(geometry: Element<'a>, ids: &Ids<'a>) -> Result<Vec<DVec3>> {
@@ -122,5 +123,5 @@ pub fn material<'a>(
     let image = name.and_then(|name| ids.get(through(through(name, "source"), "init_from"))?.all("init_from").next());
     let file = image.map(|image| percent_encoding::percent_decode_str(image.text()).collect::<Vec<u8>>());
     let texture = file.map(|file| textures.get(path, file.strip_prefix(b"file://").unwrap_or(&file))).transpose()?;
-    Ok(builder.textured(color, texture.flatten(), Vec3::ONE, false))
+    Ok(builder.textured(color, texture.flatten(), Vec3::ONE, Sampler::default()))
 }

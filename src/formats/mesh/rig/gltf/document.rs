@@ -25,6 +25,7 @@ lenient! {
     Document {
         asset: Asset,
         extensions_required: Vec<String>,
+        extensions_used: Vec<String>,
         scene: usize,
         scenes: Vec<Scene>,
         nodes: Vec<Node>,
@@ -51,6 +52,7 @@ lenient! {
         rotation: Option<[f64; 4]>,
         scale: Option<[f64; 3]>,
         weights: Option<Vec<f64>>,
+        extensions: Extensions,
     }
     Mesh { name: String, primitives: Vec<Primitive>, weights: Vec<f64>, }
     Primitive {
@@ -87,14 +89,16 @@ lenient! {
     TextureUse { index: usize, tex_coord: usize, extensions: Extensions, }
     TextureTransform { offset: [f32; 2], rotation: f32, scale: Option<[f32; 2]>, tex_coord: Option<usize>, }
     Texture { source: Option<usize>, sampler: Option<usize>, }
-    Sampler { wrap_s: u32, wrap_t: u32, }
+    Sampler { wrap_s: u32, wrap_t: u32, mag_filter: u32, }
     Image { uri: Option<String>, buffer_view: Option<usize>, }
     Extensions {
         #[serde(rename = "KHR_draco_mesh_compression")] draco: Option<Draco>,
         #[serde(rename = "EXT_meshopt_compression", alias = "KHR_meshopt_compression")] meshopt: Option<Meshopt>,
         #[serde(rename = "KHR_texture_transform")] transform: Option<TextureTransform>,
         #[serde(rename = "KHR_materials_pbrSpecularGlossiness")] glossy: Option<Box<Surface>>,
+        #[serde(rename = "KHR_node_visibility")] visibility: Visibility,
     }
+    Visibility { visible: Option<bool>, }
     Draco { buffer_view: usize, attributes: BTreeMap<String, u32>, }
     Meshopt {
         buffer: usize,

@@ -7,13 +7,15 @@ use glam::{Affine2, Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
 use super::data::{Data, embedded, file_name};
-use super::document::item;
+use super::document::{self, item};
 use crate::Result;
 use crate::formats::mesh::image::{Textures, decode};
 use crate::formats::mesh::rig::builder::{Builder, Material};
-use crate::mesh::Texture;
+use crate::mesh::{Sampler, Texture, Wrap};
 
+const NEAREST: u32 = 9728;
 const CLAMP_TO_EDGE: u32 = 33_071;
+const MIRRORED_REPEAT: u32 = 33_648;
 
 /// A material, and how it uses texture coordinates.
 pub struct Finish {
@@ -43,6 +45,15 @@ fn image(data: &Data, path: &Path, index: usize) -> Result<Option<Arc<Texture>>>
     }
 }
 
+fn sampler_of(sampler: &document::Sampler) -> Sampler {
+    let wrap = |code| match code {
+        CLAMP_TO_EDGE => Wrap::Clamp,
+        MIRRORED_REPEAT => Wrap::Mirror,
+        _ => Wrap::Repeat,
+    };
+    Sampler { wraps: [sampler.wrap_s, sampler.wrap_t].map(wrap), is_nearest: sampler.mag_filter == NEAREST }
+}
+
 pub fn finishes(data: &Data, path: &Path, builder: &mut Builder) -> Result<Vec<Finish>> {
     let document = data.document;
     let mut images = FxHashMap::default();
@@ -61,8 +72,7 @@ pub fn finishes(data: &Data, path: &Path, builder: &mut Builder) -> Result<Vec<F
                 }
             };
             let sampler = texture.sampler.and_then(|sampler| document.samplers.get(sampler));
-            let clamp = sampler.is_some_and(|sampler| [sampler.wrap_s, sampler.wrap_t] == [CLAMP_TO_EDGE; 2]);
-            finish.material = builder.textured(color, picture, color, clamp);
+            finish.material = builder.textured(color, picture, color, sampler.map(sampler_of).unwrap_or_default());
             finish.uv_set = used.tex_coord;
             if let Some(moved) = &used.extensions.transform {
                 let scale = moved.scale.map_or(Vec2::ONE, Vec2::from);

@@ -23,7 +23,7 @@ use crate::mesh::rig::{Interpolation, Node, Rig, Target, Track, Tracks};
 use crate::{Bounds, Error, Result};
 
 /// Required extensions that begin so are read, or change no shape.
-const KNOWN: [&str; 8] = [
+const KNOWN: [&str; 9] = [
     "KHR_mesh_quantization",
     "KHR_draco_mesh_compression",
     "EXT_meshopt_compression",
@@ -32,12 +32,18 @@ const KNOWN: [&str; 8] = [
     "EXT_texture_",
     "KHR_materials_",
     "KHR_lights_",
+    "KHR_node_visibility",
 ];
+/// These move or copy meshes, and are not read.
+const UNREAD: [&str; 2] = ["KHR_animation_pointer", "EXT_mesh_gpu_instancing"];
 
 pub(super) fn read(path: &Path, builder: &mut Builder) -> Result<()> {
     let bytes = read_bytes(path)?;
     let (json, chunk) = if bytes.starts_with(b"glTF") { chunks(&bytes)? } else { (&bytes[..], None) };
     let document = parse(json)?;
+    for name in document.extensions_used.iter().filter(|name| UNREAD.contains(&name.as_str()) && !builder.wants_paint) {
+        log::warn!("{}: the extension {name} is not read; export the file without it", path.display());
+    }
     let data = Data::new(&document, path, chunk);
     builder.set_nodes(nodes(&document)?)?;
     let finishes = if builder.wants_paint { material::finishes(&data, path, builder)? } else { Vec::new() };
@@ -112,7 +118,7 @@ fn nodes(document: &Document) -> Result<Vec<Node>> {
     Ok(nodes)
 }
 
-/// The nodes of the default scene, or all if there is no scene.
+/// The nodes of the default scene, or all if there is no scene, less those that are hidden.
 fn shown(document: &Document, rig: &Rig) -> Result<Vec<usize>> {
     let mut is_root = vec![document.scenes.is_empty(); rig.nodes.len()];
     if !document.scenes.is_empty() {
@@ -122,7 +128,10 @@ fn shown(document: &Document, rig: &Rig) -> Result<Vec<usize>> {
         }
     }
     let chain = |node: usize| std::iter::successors(Some(node), |&node| rig.nodes[node].parent.map(|up| up as usize));
-    Ok((0..rig.nodes.len()).filter(|&node| chain(node).any(|above| is_root[above])).collect())
+    let is_hidden = |node: usize| document.nodes[node].extensions.visibility.visible == Some(false);
+    Ok((0..rig.nodes.len())
+        .filter(|&node| chain(node).any(|above| is_root[above]) && !chain(node).any(is_hidden))
+        .collect())
 }
 
 /// Returns the numbers of the node's morph targets.

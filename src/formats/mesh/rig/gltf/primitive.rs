@@ -9,7 +9,7 @@ use super::material::Finish;
 use crate::Result;
 use crate::formats::mesh::polygon::at_corners;
 use crate::formats::mesh::rig::broken;
-use crate::formats::mesh::rig::builder::Part;
+use crate::formats::mesh::rig::builder::{Material, Part};
 use crate::mesh::rig::Point;
 
 const TRIANGLES: u32 = 4;
@@ -94,9 +94,11 @@ pub fn part(
         let colors = attributes.rows::<3>("COLOR_0", count)?.unwrap_or_default();
         let face_paint = |&corners: &[u32; 3]| {
             let uvs = at_corners(&uvs, corners).map(|uvs| uvs.map(|[u, v]| finish.uv(Vec2::new(u as f32, v as f32))));
-            finish
-                .material
-                .face_paint(uvs, at_corners(&colors, corners).map(|colors| colors.map(|c| DVec3::from(c).as_vec3())))
+            let colors = at_corners(&colors, corners).map(|colors| colors.map(|color| DVec3::from(color).as_vec3()));
+            let material =
+                if colors.is_some() && primitive.material.is_none() { Material::WHITE } else { finish.material };
+            let (face_paint, uvs) = material.face_paint(uvs, colors);
+            (colors.map_or(face_paint, |colors| face_paint.tinted(colors)), uvs)
         };
         part.face_paints = part.triangles.iter().map(face_paint).collect();
         // With no normals, the specification asks for flat faces. Broken ones are no reason to refuse a mesh.
