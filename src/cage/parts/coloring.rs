@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::conflicts::{Relation, Relations};
 use super::patches::Patches;
 use crate::cage::base_mesh::BaseMesh;
+use crate::mesh::area;
 
 /// A bit for each mask.
 pub type MaskSet = u64;
@@ -52,7 +53,8 @@ pub fn color(base_mesh: &BaseMesh, patches: &Patches, relations: &[Relations]) -
 
     // Large pieces go first, and each spreads from one place, so that a limb keeps its mask along its length.
     let mut pieces: Vec<_> = base_mesh.pieces.all.iter().map(|piece| &piece.triangles).collect();
-    pieces.sort_by_key(|triangles| std::cmp::Reverse(triangles.len()));
+    let area_of = |triangles: &[u32]| triangles.iter().map(|&at| area(base_mesh.corners(at as usize))).sum::<f64>();
+    pieces.sort_by_cached_key(|triangles| std::cmp::Reverse(area_of(triangles).to_bits()));
     for &seed in pieces.into_iter().flatten().filter_map(|&triangle| homes.get(triangle as usize)) {
         let mut queue = VecDeque::from([seed as usize]);
         while let Some(region) = queue.pop_front() {
