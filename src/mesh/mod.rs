@@ -69,7 +69,7 @@ impl Mesh {
         Bounds::around(self.corners_in(&self.positions))
     }
 
-    /// The same box with the vertices at other positions.
+    /// The corners of its triangles, with the vertices at other positions.
     fn corners_in(&self, pose: &[DVec3]) -> impl Iterator<Item = DVec3> {
         self.triangles.iter().flatten().map(|&corner| pose[corner as usize])
     }

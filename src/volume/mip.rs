@@ -91,7 +91,8 @@ fn halve(
         let openness = || solids.openness(inside.min % 16 + at * 2);
         if (at * 2 + 1).cmpge(inside.size).any() {
             let within = (0..8).filter(|&n| (at * 2 + corner(n)).cmplt(inside.size).all());
-            let (group, openness): (Vec<_>, Vec<_>) = within.map(|n| (voxel(n), openness()[n])).unzip();
+            let of_all = openness();
+            let (group, openness): (Vec<_>, Vec<_>) = within.map(|n| (voxel(n), of_all[n])).unzip();
             merge(layout, classifier, &group, &openness, merged);
         } else if !(0..4).all(|row| is_zero(&group[corners[2 * row]..][..2 * count])) {
             merge(layout, classifier, &std::array::from_fn::<_, 8, _>(voxel), &openness(), merged);

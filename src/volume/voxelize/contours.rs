@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, UVec3};
+use glam::DVec3;
 
 use super::facet::Facet;
 use super::sides::{Facing, Sides};
@@ -56,7 +56,7 @@ impl ContourSource {
 
     fn face<'a>(&self, facet: &'a Facet) -> Option<Face<'a>> {
         let facing = self.sides.facing(facet)?;
-        let normal = facet.normal()? * if facing == Facing::Backward { -1.0 } else { 1.0 };
+        let normal = self.sides.flat_normal(facet)?;
         Some(Face { facet, normal, is_wall: facing != Facing::Both, part: self.sides.part(facet) })
     }
 
@@ -71,7 +71,7 @@ impl ContourSource {
             let may_be_thin = part.iter().any(|face| face.normal.dot(part[0].normal) < -OPPOSITE);
             for ((voxel, foot), least) in region.voxels().zip(feet(tile, region, part)).zip(&mut distances) {
                 let Some(foot) = foot else { continue };
-                let distance = foot.distance(centre(voxel), if may_be_thin { part } else { &[] });
+                let distance = foot.distance(tile.centre(voxel), if may_be_thin { part } else { &[] });
                 *least = if distance.abs() < least.abs() { distance } else { *least };
             }
         }
@@ -79,16 +79,12 @@ impl ContourSource {
     }
 }
 
-fn centre(voxel: UVec3) -> DVec3 {
-    voxel.as_dvec3() + 0.5
-}
-
 fn feet(tile: &Tile, region: Region, faces: &[Face]) -> Vec<Option<Foot>> {
     let mut feet: Vec<Option<Foot>> = vec![None; region.count()];
     for &Face { facet, normal, is_wall, .. } in faces {
         let bounds = facet.bounds();
         for voxel in tile.centres_in(bounds.padded(DVec3::splat(REACH))).voxels() {
-            let (foot, centre) = (&mut feet[region.offset(voxel)], centre(voxel));
+            let (foot, centre) = (&mut feet[region.offset(voxel)], tile.centre(voxel));
             let least = foot.map_or(REACH * REACH, |foot| foot.square);
             let to_box = centre.distance_squared(centre.clamp(bounds.min, bounds.max));
             if to_box.max(normal.dot(centre - facet.corners[0]).powi(2)) > least + TIE {

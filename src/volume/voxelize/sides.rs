@@ -78,11 +78,14 @@ impl Sides {
         self.parts[facet.index as usize]
     }
 
+    /// Of its plane, on its front; `None` if it has collapsed.
+    pub fn flat_normal(&self, facet: &Facet) -> Option<DVec3> {
+        Some(facet.normal()? * if self.facing(facet) == Some(Facing::Backward) { -1.0 } else { 1.0 })
+    }
+
     /// On the facet's front.
     pub fn normal_at(&self, facet: &Facet, point: DVec3) -> Option<Vec3> {
-        let flat = facet
-            .normal()
-            .map(|normal| normal.as_vec3() * if self.facing(facet) == Some(Facing::Backward) { -1.0 } else { 1.0 });
+        let flat = self.flat_normal(facet).map(|normal| normal.as_vec3());
         let Some(&[a, b, c]) = self.normals.get(facet.index as usize) else { return flat };
         let weights = barycentric(facet.corners, point).as_vec3();
         let smooth = (a * weights.x + b * weights.y + c * weights.z).try_normalize().or(flat)?;

@@ -118,7 +118,7 @@ impl<'a> Tile<'a> {
         nearest
     }
 
-    fn centre(&self, voxel: UVec3) -> DVec3 {
+    pub fn centre(&self, voxel: UVec3) -> DVec3 {
         (voxel.as_dvec3() + 0.5) * self.edge
     }
 
