@@ -19,20 +19,34 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=kernels/cpu.cpp");
     println!("cargo::rerun-if-env-changed=SHELLVOX_DENY_WARNINGS");
 
+    compile_kernels(&out)
+}
+
+/// `out` holds the header of shared structs.
+fn compile_kernels(out: &Path) -> io::Result<()> {
     let mut build = cc::Build::new();
+    build.cpp(true).cpp_link_stdlib(None).std("c++17").opt_level(3).prefer_clang_cl_over_msvc(true);
+    let compiler = build.get_compiler();
+    let is_clang = compiler.is_like_clang() || compiler.is_like_clang_cl();
+    if !is_clang && !compiler.is_like_gnu() {
+        let path = compiler.path().display();
+        return Err(io::Error::other(format!("{path} cannot compile the kernels; install Clang or GCC, or set CXX")));
+    }
+    // The crossing test needs every product rounded the same way wherever it is inlined.
+    let mut flags = vec!["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-exceptions", "-fno-rtti"];
+    flags.extend(["-Wshadow", "-Wdouble-promotion"]);
+    if is_clang {
+        // Tests are joined with `&` and `|` where they are to make no branch. Clang before 14 lacks that warning.
+        flags.extend(["-Wno-unknown-warning-option", "-Wno-bitwise-instead-of-logical"]);
+    }
+    let prefix = if compiler.is_like_clang_cl() { "/clang:" } else { "" };
     // There the loader can choose between two copies of a function, by the processor.
     if env::var("TARGET").is_ok_and(|target| target == "x86_64-unknown-linux-gnu") {
         build.define("WITH_AVX2_COPIES", None);
     }
     build
-        .cpp(true)
-        .cpp_link_stdlib(None)
-        .std("c++17")
-        .opt_level(3)
-        .includes([&out, Path::new("kernels")])
-        // The crossing test needs every product rounded the same way wherever it is inlined.
-        .flags(["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-exceptions", "-fno-rtti"])
-        .flags(["-Wshadow", "-Wdouble-promotion"])
+        .includes([out, Path::new("kernels")])
+        .flags(flags.iter().map(|flag| format!("{prefix}{flag}")))
         .warnings_into_errors(env::var_os("SHELLVOX_DENY_WARNINGS").is_some())
         .file("kernels/cpu.cpp")
         .compile("shellvox_kernels");

@@ -12,9 +12,11 @@
 #include "geometry/setup.cuh"
 #include "octree/cache.cuh"
 #include "raster/raster.cuh"
+#include "resample/sample.cuh"
 #include "shade/ground.cuh"
 #include "shade/passes.cuh"
 #include "shade/present.cuh"
+#include "shade/projection.cuh"
 
 // A thread for each item: f(frame, item).
 PER_ITEM(place, place)
@@ -28,6 +30,7 @@ PER_ITEM(choose_victims, choose_victims)
 PER_ITEM(gather_rays, gather_rays)
 PER_ITEM(resolve, resolve)
 PER_ITEM(present, present)
+PER_ITEM(map_tet, map_tet)
 
 // A few threads for each item: f(frame, item, lane, lanes).
 PER_GROUP(fit_gradient, fit_gradient)
@@ -39,6 +42,8 @@ PER_TEAM(raster_extra, raster<true>)
 PER_TEAM(rate_pixels, rate_pixels)
 PER_TEAM(allot_rays, allot_rays)
 PER_TEAM(install, install)
+PER_TEAM(claim_voxels, claim_voxels)
+PER_TEAM(sample_row, sample_row)
 
 // A thread for each of the frame's `pixels`: f(frame, column, row).
 // The number is the most registers that a CUDA thread may have. With fewer, more threads run at once.
@@ -56,6 +61,7 @@ PER_PIXEL(scalars_shadow, 72, shadow_of_medium<SINGLE_SCALARS>)
 PER_PIXEL(medium_general, 96, draw_medium<GENERAL, false>)
 PER_PIXEL(medium_lit_general, 96, draw_medium<GENERAL, true>)
 PER_PIXEL(medium_shadow_general, 96, shadow_of_medium<GENERAL>)
+PER_PIXEL(project, 96, project)
 PER_PIXEL(debug_view, 128, debug_view)
 PER_PIXEL(ground, 80, ground)
 PER_PIXEL(inspect, 80, inspect)

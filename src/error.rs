@@ -38,10 +38,10 @@ impl Error {
         Self { kind: ErrorKind::Resource, ..Self::input(cause, remedy) }
     }
 
-    /// Names the file at fault, unless the error names one already.
+    /// Names the file at fault, unless the error names one already. An empty path is none.
     #[must_use]
     pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
-        self.file.get_or_insert_with(|| path.as_ref().display().to_string());
+        self.file = self.file.or_else(|| Some(path.as_ref().display().to_string()).filter(|file| !file.is_empty()));
         self
     }
 

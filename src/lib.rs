@@ -23,10 +23,16 @@
 //! That is the picture which `shellvox render` saves. Positions, cameras and times are `f64`, in the mesh file's own
 //! axes and units. Warnings go to the [`log`] crate.
 
+// The command and the viewer keep to the public names, and import them as another crate would.
+#[cfg(feature = "cli")]
+extern crate self as shellvox;
+
 mod bounds;
 mod builtin;
 mod bytes;
 mod cage;
+#[cfg(feature = "cli")]
+pub mod cli;
 mod color;
 mod error;
 mod formats;
@@ -36,6 +42,8 @@ mod outline;
 mod render;
 mod resample;
 mod scene;
+#[cfg(feature = "viewer")]
+mod viewer;
 mod volume;
 
 pub use bounds::Bounds;
@@ -43,14 +51,14 @@ pub use builtin::Builtin;
 pub use bytes::ByteSize;
 pub use cage::{CageKind, Check, PosedCage, ShellOffsets, UvMapping};
 pub use error::{Error, ErrorKind, Result};
-pub use formats::{FramePattern, Grids, InputGuard, OpenOptions};
+pub use formats::{FramePattern, Grids, InputGuard, OpenOptions, VoxelArray};
 pub use glam;
 pub use mesh::{Animation, Clip, Mesh, Skinning, Wave, WaveWeights};
 pub use render::{
-    Backend, Bitmap, DeviceInfo, DeviceOptions, Filter, FrameStats, Ground, Instance, Light, LightKind, Picture,
+    Backend, Bitmap, Cut, DeviceInfo, DeviceOptions, Filter, FrameStats, Ground, Instance, Light, LightKind, Picture,
     Pipeline, Segment, Settings, Shading, Sighting, Tone, View,
 };
-pub use resample::Interpolation;
+pub use resample::{Interpolation, Measure};
 pub use scene::{
     Alignment, Binding, Camera, CameraOptions, Lens, Model, ModelFiles, Part, Poser, PoserOptions, Renderer, Scene,
 };

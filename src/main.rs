@@ -1,13 +1,10 @@
 //! The `shellvox` command.
 
-mod cli;
-#[cfg(feature = "viewer")]
-mod viewer;
+use shellvox::cli::{Allocator, run};
 
-/// While streaming, every core allocates and frees bricks. The system's allocator makes them queue in the kernel.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: Allocator = Allocator;
 
 fn main() -> std::process::ExitCode {
-    cli::run()
+    run(std::env::args_os()).into()
 }

@@ -1,4 +1,4 @@
-// Vectors and affine maps in f64, for the few numbers that place a whole instance or a joint.
+// Vectors and affine maps in f64, for resampling and for the few numbers that place a whole instance or a joint.
 #pragma once
 
 #include "base/math.cuh"
@@ -10,6 +10,7 @@ FN Double4 operator+(Double4 a, Double4 b) { return {a.xyz + b.xyz, a.w + b.w}; 
 FN Double4 operator*(Double4 a, f64 s) { return {a.xyz * s, a.w * s}; }
 FN f64 dot(Double3 a, Double3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 FN f64 dot(Double4 a, Double4 b) { return dot(a.xyz, b.xyz) + a.w * b.w; }
+FN Double3 cross(Double3 a, Double3 b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
 FN Vec3 narrowed(Double3 a) { return {f32(a.x), f32(a.y), f32(a.z)}; }
 FN Vec4 narrowed(Double4 a) { return {narrowed(a.xyz), f32(a.w)}; }
 FN f64 fraction(f64 x) { return x - floor(x); }
@@ -26,6 +27,10 @@ FN Affine operator*(const Affine &a, const Affine &b) {
         return b.rows[0] * r.xyz.x + b.rows[1] * r.xyz.y + b.rows[2] * r.xyz.z + Double4{{}, r.w};
     };
     return {{row(a.rows[0]), row(a.rows[1]), row(a.rows[2])}};
+}
+
+FN Double3 transform_point(const Double4 *rows, Double3 p) {
+    return {dot(rows[0].xyz, p) + rows[0].w, dot(rows[1].xyz, p) + rows[1].w, dot(rows[2].xyz, p) + rows[2].w};
 }
 
 // How many of `count` rising times are at most `time`.

@@ -51,6 +51,7 @@ FN u64 atomic_increment(u64 *counter) {
 }
 FN u32 atomic_exchange(u32 *word, u32 value) { return atomicExch(word, value); }
 FN void atomic_max(u64 *word, u64 value) { atomicMax(word, value); }
+FN u32 atomic_min(u32 *word, u32 value) { return atomicMin(word, value); }
 // A word that threads race for. A reader may see an older value, but never a mix of two.
 template <class T> FN T load_relaxed(const T *word) { return *word; }
 template <class T> FN void store_relaxed(T *word, T value) { *word = value; }
@@ -69,6 +70,9 @@ template <class T> FN void store_aligned(T *address, const T &value) {
     memcpy(words, &value, sizeof(T));
     for (u32 i = 0; i < sizeof(T) / 16; ++i) reinterpret_cast<uint4 *>(address)[i] = words[i];
 }
+
+// Says that a struct will soon be read. Here other warps run meanwhile.
+template <class T> FN void prefetch(const T *) {}
 
 // A copy that has been through memory, so the compiler gives it registers, and spills it, apart from the original.
 template <class T> FN T detached(const T &value) {
@@ -177,6 +181,12 @@ FN void atomic_max(u64 *word, u64 value) {
     while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
 }
+FN u32 atomic_min(u32 *word, u32 value) {
+    u32 seen = load_relaxed(word);
+    while (seen > value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+    return seen;
+}
 // Looking first keeps the cache line shared between cores.
 template <class T> FN void store_relaxed(T *word, T value) {
     if (load_relaxed(word) != value) __atomic_store_n(word, value, __ATOMIC_RELAXED);
@@ -184,6 +194,10 @@ template <class T> FN void store_relaxed(T *word, T value) {
 template <class T> FN T load_constant(const T *address) { return *address; }
 template <class T> FN const T &load_aligned(const T *address) { return *address; }
 template <class T> FN void store_aligned(T *address, const T &value) { *address = value; }
+
+template <class T> FN void prefetch(const T *address) {
+    for (u32 line = 0; line < sizeof(T); line += 64) __builtin_prefetch(reinterpret_cast<const char *>(address) + line);
+}
 
 template <class T> FN T detached(const T &value) { return value; }
 

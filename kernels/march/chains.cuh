@@ -4,6 +4,9 @@
 
 #include "march/batch.cuh"
 
+// More chains than this are a *crowd*. To take turns among them would cost the square of their number.
+constexpr u32 CROWD = 32;
+
 // What a ray carries through a medium.
 struct MediumRay {
     // The first chain that waits, and the distance that it has come to; FAR if there is none.
@@ -31,25 +34,46 @@ FN Fragment resume(const Frame &frame, MediumRay &at) {
     return fragment;
 }
 
-FN void suspend(const Frame &frame, MediumRay &at, u32 index, const Fragment &progress) {
+// Makes a chain wait, and counts those that wait before it.
+FN u32 suspend(const Frame &frame, MediumRay &at, u32 index, const Fragment &progress) {
     frame.abuffer.fragments[index] = progress;
-    set_waiting(frame, at, insert_fragment(frame, at.waiting, index, progress));
+    const u32 passed = insert_fragment(frame, at.waiting, index, progress);
+    set_waiting(frame, at, at.waiting);
+    return passed;
+}
+
+// Sorts the list `others` by instance, and merges it into one that is so sorted.
+FN void merge_by_instance(const Frame &frame, u32 &sorted, u32 others) {
+    Fragment *all = frame.abuffer.fragments;
+    const auto less = [&](const Fragment &a, const Fragment &b) {
+        return instance_of(frame, a.tet) < instance_of(frame, b.tet);
+    };
+    if (others != NONE && all[others].next != NONE) merge_sort(all, &others, less);
+    for (u32 before = NONE, after = sorted; others != NONE;) {
+        for (; after != NONE && less(all[after], all[others]); after = all[after].next) before = after;
+        const u32 index = others;
+        others = all[index].next;
+        all[index].next = after;
+        if (before != NONE) all[before].next = index;
+        sorted = before == NONE ? index : sorted;
+        before = index;
+    }
 }
 
 // Moves the chains that have come no further than t to the list `active`, which keeps each instance's together.
 template <Variant variant> FN void activate(const Frame &frame, MediumRay &at, u32 &active, f32 t) {
     Fragment *all = frame.abuffer.fragments;
+    u32 begun = variant == GENERAL ? NONE : active;
     while (at.limit <= t) {
-        const u32 begun = at.waiting, tet = resume(frame, at).tet & ~IN_MATTER;
-        u32 before = NONE, after = active;
-        while (variant == GENERAL && after != NONE && instance_of(frame, all[after].tet) < instance_of(frame, tet)) {
-            before = after;
-            after = all[after].next;
-        }
-        all[begun].tet = tet;
-        all[begun].next = after;
-        if (before != NONE) all[before].next = begun;
-        active = before == NONE ? begun : active;
+        const u32 index = at.waiting;
+        all[index].tet = resume(frame, at).tet & ~IN_MATTER;
+        all[index].next = begun;
+        begun = index;
+    }
+    if (variant == GENERAL) {
+        merge_by_instance(frame, active, begun);
+    } else {
+        active = begun;
     }
 }
 
@@ -73,6 +97,9 @@ FN void for_each_active(const Frame &frame, const Ray &ray, u32 &active, f32 t, 
     for (u32 index = active, previous = NONE; index != NONE;) {
         Fragment &fragment = all[index];
         const u32 next = fragment.next;
+        // A crowd's chains lie all over the memory.
+        if (next != NONE) prefetch(frame.geometry.tets + all[next].tet);
+        if (next != NONE && all[next].next != NONE) prefetch(all + all[next].next);
         Walk walk = {NONE, fragment.tet, -FAR};
         while ((walk.exit <= t) & (walk.beyond != NONE)) walk = walk_into(frame, ray, walk.beyond, -FAR);
         if (walk.exit > t) {

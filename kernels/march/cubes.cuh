@@ -2,10 +2,14 @@
 #pragma once
 
 #include "march/chains.cuh"
+#include "march/cut.cuh"
 #include "march/line.cuh"
 
 // A ray looks this far ahead to tell which cube it is entering, in voxels of the level drawn.
 constexpr f32 LOOK_AHEAD = 1.0f / 512;
+// In a crowd, a stretch has at least this many of the finest voxels. Each costs every chain, and all add their own
+// ends.
+constexpr f32 CROWDED_RUN = 1.0f / 8;
 
 // A cube's opacity over one voxel edge, and its colour times that.
 FN Samples<1> cube_in(const Frame &frame, const VolumeParams &volume, u32 node, Int3 cell) {
@@ -27,6 +31,11 @@ struct Run {
 };
 
 FN Run run_from(const Frame &frame, const Ray &ray, Cursor &cursor, const Segment &segment, f32 t, f32 end) {
+    if (has_cuts<GENERAL>(frame)) {
+        const Interval shown = uncut_within(frame, segment, t, end);
+        if (shown.entry > t) return {{}, 0, shown.entry};
+        end = shown.exit;
+    }
     // Cubes do not fade, so they change level where a surface does.
     const f32 scale = footprint_scale(frame, segment) * frame.march.medium_coarsening;
     const Detail detail = detail_at(frame.lens, ray, segment.volume, scale, SURFACE_BIAS, t, end);
@@ -53,7 +62,8 @@ FN void march_cubes(const Frame &frame, const Ray &ray, MediumRay &at, Accumulat
     u32 active = NONE;
     for (f32 t = at.limit; (t < at.stop) & !is_opaque(frame, at.transmittance);) {
         activate<GENERAL>(frame, at, active, t);
-        f32 until = min(at.limit, at.stop), most = 0.0f;
+        f32 until = min(at.limit, at.stop), most = 0.0f, table_coord = 0.0f, voxel = FAR;
+        u32 chains = 0;
         Mixture<1> mixture;
         SampleSite site = {};
         for_each_active(frame, ray, active, t, [&](const Walk &walk, Fragment &) {
@@ -63,12 +73,16 @@ FN void march_cubes(const Frame &frame, const Ray &ray, MediumRay &at, Accumulat
             mixture.add(run.matter, walk.tet, segment.instance, segment.volume.density);
             until = min(run.end, until);
             if (opacity > most) site = {walk.tet, segment.instance, {{}, 0.0f, NONE}, {}, run.level};
+            table_coord = opacity > most ? run.matter.table_coords[0] : table_coord;
             most = max(opacity, most);
+            voxel = min(exp2i(run.level) * segment.voxel_length * frame.lens.inverse_step, voxel);
+            ++chains;
         });
+        if (chains > CROWD) until = min(max(t + CROWDED_RUN * voxel, until), at.stop);
         if (most > 0.0f) {
             const f32 before = at.transmittance;
             const Sums sums = composite(mixture.samples(1.0f, (until - t) * frame.lens.step), 0.0f, at.transmittance);
-            const SampleBatch batch = {sums.color, before, t, until, t, site, 0.0f, 0.0f};
+            const SampleBatch batch = {sums.color, before, t, until, t, site, table_coord, 0.0f};
             if (sums.color.w > 0.0f) accumulator.add(frame, ray, batch);
         }
         t = until;

@@ -34,7 +34,16 @@ template <Variant variant> FN bool next_span(const Frame &frame, const Ray &ray,
     const Segment segment = segment_in<variant>(frame, ray, tet);
     chain.walk = {tet, walk.exit < at.stop ? walk.beyond : NONE, min(walk.exit, at.stop)};
     // A span lies wholly before the next chain, or wholly beyond its start.
-    const f32 end = t < at.limit ? min(at.limit, chain.walk.exit) : chain.walk.exit;
+    f32 end = t < at.limit ? min(at.limit, chain.walk.exit) : chain.walk.exit;
+    if (has_cuts<variant>(frame)) {
+        const Interval shown = uncut_within(frame, segment, t, end);
+        if (shown.entry > t) {
+            // The first sample stands for all from the plane on.
+            chain.table_coord = NO_VALUE;
+            at.covered = shown.entry < min(at.limit, end) ? shown.entry : at.covered;
+        }
+        t = shown.entry, end = shown.exit;
+    }
     const Detail detail = medium_detail<variant>(frame, ray, at, segment, t, end);
     chain.span = span_of(segment, detail, step_for(segment, detail), t);
     enter(at.cursor, segment.volume, MEDIUM);
@@ -91,33 +100,33 @@ FN void march_until_conflict(const Frame &frame, const Ray &ray, MediumRay &at, 
     } while (goes_on);
 }
 
-// Makes a chain wait that has found matter beyond the start of another.
-// Returns 0, or its step if another has matter at the same distance: of all those, the first
-// in the list's order sets the step.
-FN f32 give_way(const Frame &frame, MediumRay &at, Chain &chain) {
+// Makes a chain wait that has found matter beyond the start of another. It overlaps one that has matter at the same
+// distance: of all those, the first in the list's order sets the step. If it has passed a crowd, that is sampled side
+// by side up to here, and does not run ahead chain by chain.
+template <Variant variant> FN Overlap give_way(const Frame &frame, MediumRay &at, Chain &chain) {
     Span &span = chain.span;
     const Fragment progress = {span.next * span.step, chain.walk.tet | IN_MATTER, NONE, chain.table_coord};
-    const bool overlaps = precedes(frame, progress, frame.abuffer.fragments[at.waiting]);
-    suspend(frame, at, chain.fragment, progress);
+    const u32 passed = suspend(frame, at, chain.fragment, progress);
     span.last = span.next;
     span.end = FAR;
     chain.walk.beyond = NONE;
-    return overlaps ? span.step : 0.0f;
+    const bool is_crowded = variant == GENERAL && passed > CROWD;
+    return {passed == 0 || is_crowded ? span.step : 0.0f, is_crowded ? progress.entry : -FAR};
 }
 
-// Follows any chains to the ray's end. Unless `shared_step` is 0, it begins with an overlap.
+// Follows any chains to the ray's end. It may begin with an overlap.
 template <Variant variant, class Accumulator>
-FN void march_chains(const Frame &frame, const Ray &ray, MediumRay &at, f32 shared_step, Accumulator &accumulator) {
+FN void march_chains(const Frame &frame, const Ray &ray, MediumRay &at, Overlap overlap, Accumulator &accumulator) {
     do {
-        if (shared_step > 0.0f) march_overlap<variant>(frame, ray, at, shared_step, accumulator);
-        shared_step = 0.0f;
+        if (overlap.step > 0.0f) march_overlap<variant>(frame, ray, at, overlap, accumulator);
+        overlap = {};
         if (is_opaque(frame, at.transmittance)) return;
         Chain chain = {};
         march_until_conflict<variant>(frame, ray, at, chain, accumulator, [&] {
-            shared_step = give_way(frame, at, chain);
-            return shared_step == 0.0f;
+            overlap = give_way<variant>(frame, at, chain);
+            return overlap.step == 0.0f;
         });
-    } while (shared_step > 0.0f);
+    } while (overlap.step > 0.0f);
 }
 
 // The same. Most rays never give way, so they get a copy of the loop that need not share its registers.
@@ -130,10 +139,10 @@ FN void march_fast_path(const Frame &frame, const Ray &ray, MediumRay &at, Accum
         return false;
     });
     if (!is_stopped) return;
-    const f32 shared_step = give_way(frame, at, chain);
+    const Overlap overlap = give_way<variant>(frame, at, chain);
     MediumRay rest = detached(at);
     Accumulator gathered = detached(accumulator);
-    march_chains<variant>(frame, detached(ray), rest, shared_step, gathered);
+    march_chains<variant>(frame, detached(ray), rest, overlap, gathered);
     at = detached(rest);
     accumulator = detached(gathered);
 }
@@ -149,7 +158,7 @@ FN f32 march_medium(const Frame &frame, const Ray &ray, u32 first, f32 stop, f32
     } else if (variant != GENERAL && !SKIPPING_PAYS) {
         march_fast_path<variant>(frame, ray, at, accumulator);
     } else {
-        march_chains<variant>(frame, ray, at, 0.0f, accumulator);
+        march_chains<variant>(frame, ray, at, {}, accumulator);
     }
     count_ancestor_ray(frame, at.cursor);
     return max(at.transmittance, 0.0f);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "march/chains.cuh"
+#include "march/cut.cuh"
 
 template <Variant variant>
 FN Detail medium_detail(const Frame &frame, const Ray &ray, const MediumRay &at, const Segment &segment, f32 t,
@@ -11,16 +12,25 @@ FN Detail medium_detail(const Frame &frame, const Ray &ray, const MediumRay &at,
     return detail_at(frame.lens, ray, segment.volume, scale, at.bias, t, end);
 }
 
-// Starts at the chains that wait first, with a step of which their distance is a multiple. It goes on at the finest of
-// their steps, until fewer than two are in bricks with matter.
+// Where chains are to be sampled side by side.
+struct Overlap {
+    // The distance between the first samples; 0 if there is no overlap.
+    f32 step = 0.0f;
+    // It lasts at least to this distance.
+    f32 until = -FAR;
+};
+
+// Starts at the chains that wait first. It goes on at the finest of their steps, until fewer than two are in bricks
+// with matter.
 template <Variant variant, class Accumulator>
-FN void march_overlap(const Frame &frame, const Ray &ray, MediumRay &at, f32 step, Accumulator &accumulator) {
+FN void march_overlap(const Frame &frame, const Ray &ray, MediumRay &at, Overlap overlap, Accumulator &accumulator) {
     // A scalar must know its last sample before the others have had their say, so it takes one at a time.
     // So does a lit ray, for which more would take registers from the usual loop.
     constexpr i32 N = variant == SINGLE_COLORS && !Accumulator::IS_SHADED ? MAX_BATCH : 1;
     u32 active = NONE, in_matter = 2;
-    f32 now = at.limit;
-    for (f32 t = now; (in_matter > 1) & (t < at.stop) & !is_opaque(frame, at.transmittance);) {
+    f32 now = at.limit, step = overlap.step;
+    for (f32 t = ceil(now * inverse_power(step)) * step;
+         ((in_matter > 1) | (t <= overlap.until)) & (t < at.stop) & !is_opaque(frame, at.transmittance);) {
         activate<variant>(frame, at, active, t);
         f32 count = min(f32(N), ceil((min(at.limit, at.stop) - t) * inverse_power(step))), finest = FAR;
         Mixture<N> mixture;
@@ -39,7 +49,8 @@ FN void march_overlap(const Frame &frame, const Ray &ray, MediumRay &at, f32 ste
             Span span = span_of(segment, detail, step, t);
             Visit visit = {NODE_EMPTY, {}, 1.0f};
             enter(at.cursor, segment.volume, MEDIUM);
-            for (bool is_due = span.next < span.last; is_due;) {
+            const bool is_cut = has_cuts<variant>(frame) && uncut_within(frame, segment, t, FAR).entry > t;
+            for (bool is_due = span.next < span.last && !is_cut; is_due;) {
                 visit = visit_next(frame, at.cursor, span);
                 is_due = is_missing(visit.node);
                 if (is_due) fall_back(span, visit, true);

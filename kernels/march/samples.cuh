@@ -47,7 +47,7 @@ FN f32 start_of_next(const Span &span, bool is_scalar) { return (span.next - lag
 // `covered`. A chain that has met no empty space since may also have crossed spans that were too short for a sample.
 FN f32 first_length(const Span &span, f32 covered, bool is_unbroken, bool is_scalar) {
     const f32 length = start_of_next(span, is_scalar) + span.step - covered;
-    return is_unbroken | (length <= 1.5f * span.step) ? max(length, 0.0f) : span.step;
+    return (is_unbroken | (length <= 1.5f * span.step)) ? max(length, 0.0f) : span.step;
 }
 
 FN Vec3 position_in(const Visit &visit, const Span &span, f32 sample) { return visit.within + span.stride * sample; }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "march/cell.cuh"
+#include "march/cut.cuh"
 #include "march/line.cuh"
 
 struct Hit {
@@ -52,7 +53,11 @@ template <Variant variant> FN bool next_line(const Frame &frame, const Ray &ray,
     }
     at.walk = walk_into(frame, ray, tet, at.t);
     const Segment segment = segment_in<variant>(frame, ray, tet);
-    const f32 end = min(at.walk.exit, at.stop);
+    f32 end = min(at.walk.exit, at.stop);
+    if (has_cuts<variant>(frame)) {
+        const Interval shown = uncut_within(frame, segment, at.t, end);
+        at.t = shown.entry, end = shown.exit;
+    }
     const f32 scale = footprint_scale(frame, segment);
     Detail detail = detail_at(frame.lens, ray, segment.volume, scale, surface_bias(frame.lens, ray), at.t, end);
     if (at.t < at.fallback.until) detail = {at.fallback.level, min(at.fallback.until, end)};

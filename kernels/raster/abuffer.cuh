@@ -56,25 +56,26 @@ FN bool precedes(const Frame &frame, const Fragment &a, const Fragment &b) {
     return is_lower(frame, a.tet & ~IN_MATTER, b.tet & ~IN_MATTER);
 }
 
-// Puts a fragment into a sorted list, and returns the list's head. Only its link is stored.
-FN u32 insert_fragment(const Frame &frame, u32 head, u32 index, const Fragment &fragment) {
+// Puts a fragment into a sorted list, and counts those before it. Only its link is stored.
+FN u32 insert_fragment(const Frame &frame, u32 &head, u32 index, const Fragment &fragment) {
     Fragment *all = frame.abuffer.fragments;
-    u32 before = NONE, after = head;
+    u32 before = NONE, after = head, passed = 0;
     for (bool is_passed = after != NONE; is_passed;) {
         const Fragment other = all[after];
         is_passed = precedes(frame, other, fragment);
+        passed += is_passed;
         before = is_passed ? after : before;
         after = is_passed ? other.next : after;
         is_passed &= after != NONE;
     }
     all[index].next = after;
     if (before != NONE) all[before].next = index;
-    return before == NONE ? index : head;
+    head = before == NONE ? index : head;
+    return passed;
 }
 
 // A bottom-up merge sort needs no room, however long the list.
-FN void merge_sort(const Frame &frame, u32 *head) {
-    Fragment *all = frame.abuffer.fragments;
+template <class Less> FN void merge_sort(Fragment *all, u32 *head, Less less) {
     for (u32 run = 1, merges = 2; merges > 1; run *= 2) {
         u32 *tail = head;
         merges = 0;
@@ -83,7 +84,7 @@ FN void merge_sort(const Frame &frame, u32 *head) {
             for (; left_count < run && right != NONE; ++left_count) right = all[right].next;
             while (left_count > 0 || (right_count > 0 && right != NONE)) {
                 const bool from_left =
-                    left_count > 0 && (right_count == 0 || right == NONE || precedes(frame, all[left], all[right]));
+                    left_count > 0 && (right_count == 0 || right == NONE || less(all[left], all[right]));
                 const u32 taken = from_left ? left : right, after = all[taken].next;
                 *tail = taken;
                 tail = &all[taken].next;
@@ -106,13 +107,13 @@ FN u32 sort_fragments(const Frame &frame, u32 pixel) {
     all[sorted].next = NONE;
     for (u32 count = 1; (count < SHORT_LIST) & (rest != NONE); ++count) {
         const Fragment fragment = all[rest];
-        sorted = insert_fragment(frame, sorted, rest, fragment);
+        insert_fragment(frame, sorted, rest, fragment);
         rest = fragment.next;
     }
     *head = sorted;
     if (rest == NONE) return sorted;
     while (all[sorted].next != NONE) sorted = all[sorted].next;
     all[sorted].next = rest;
-    merge_sort(frame, head);
+    merge_sort(all, head, [&](const Fragment &a, const Fragment &b) { return precedes(frame, a, b); });
     return *head;
 }

@@ -7,6 +7,8 @@
 
 // A coarse voxel's colour is read this share of its width before the hit, where the voxels within do not count.
 constexpr f32 COLOR_LEAD = 0.4f;
+// A hit this many voxels from a cut lies on it.
+constexpr f32 ON_CAP = 0.02f;
 
 // Coarse levels give thin parts too much say, so the colour is filtered over at most a 48th of the volume, four voxels,
 // or two of its shape's, whichever is most.
@@ -70,14 +72,18 @@ FN Vec3 paint(const Frame &frame, const Ray &ray, Cursor &cursor, const Hit &hit
     const bool is_sighted = variant == GENERAL && frame.debug.sightings;
     if (frame.march.goal != GOAL_LIT && !is_sighted) return albedo;
 
-    const Vec3 gradient = volume.nearest ? axis_direction(hit.face) : surface_gradient(frame, cursor, place);
+    const Cap cap = has_cuts<variant>(frame) ? cap_near(frame, segment.instance, segment, hit.distance) : Cap{};
+    const bool is_cap = cap.depth < ON_CAP;
+    const Vec3 gradient = is_cap           ? cap.inward
+                          : volume.nearest ? axis_direction(hit.face)
+                                           : surface_gradient(frame, cursor, place);
     const Outward outward = outward_at(frame, ray, hit, gradient);
     if (is_sighted) {
         frame.debug.sightings[pixel] = {voxel, point.z, outward.in_view, segment.instance};
         return albedo;
     }
     const f32 openness =
-        frame.lighting.occludes ? openness_at(frame, cursor, volume, voxel, outward.in_voxels, place) : 1.0f;
+        frame.lighting.occludes && !is_cap ? openness_at(frame, cursor, volume, voxel, outward.in_voxels, place) : 1.0f;
     // The faces of cubes are flat, and a smooth surface has steps of up to a voxel.
     const f32 voxel_width = fast_exp(fast_log(segment.compression) * (-1.0f / 3.0f));
     const f32 voxel_size = volume.nearest ? 0.0f : 0.5f * exp2i(hit.level) * voxel_width;

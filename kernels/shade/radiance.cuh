@@ -2,12 +2,17 @@
 #pragma once
 
 #include "march/batch.cuh"
+#include "march/cut.cuh"
 #include "shade/shade.cuh"
 
 // A steep medium is lit as a two-sided sheet, up to this share, and an even one as a cloud.
 constexpr f32 MAX_SOLIDITY = 0.75f;
 // Below this cosine to the line of sight, a sheet gives way to a cloud, so no line shows where it turns its other side.
 constexpr f32 EDGE_ON = 0.15f;
+// Within this many voxels of a cut, a medium is lit as its cap, and over as many more that gives way.
+constexpr f32 CAP_DEPTH = 2.0f;
+// From this glow on, a fire shows no light but its own. src/volume/look/fire.rs has the same.
+constexpr f32 FULL_GLOW = 0.25f;
 
 // The bytes of the gradient at a site. Cubes have none, and nor has a uniform brick.
 FN Vec4 gradient_texel(const Pool &pool, const SampleSite &site) {
@@ -37,17 +42,35 @@ FN Vec4 normal_and_solidity(const Frame &frame, Vec3 direction, const SampleBatc
             MAX_SOLIDITY * steepness * saturate(abs(facing) * (1.0f / EDGE_ON))};
 }
 
+// Turns a normal and its solidity to those of a cut's cap, if the batch lies near one.
+FN Vec4 capped(const Frame &frame, const Ray &ray, const SampleBatch &batch, Vec4 relief) {
+    const Tet *tet = frame.geometry.tets + batch.site.tet;
+    const Cap cap = cap_near(frame, batch.site.instance, to_voxels(frame.lens, ray, tet), batch.middle);
+    const f32 share = saturate(2.0f - cap.depth * exp2i(-batch.site.level) * (1.0f / CAP_DEPTH));
+    if (!(share > 0.0f)) return relief;
+    return mix(relief, Vec4{normalize(transform_transposed(map_of(tet).rows, cap.inward)) * -1.0f, MAX_SOLIDITY},
+               share);
+}
+
+// A fire's colour under the lights, with its own light. The hottest is brighter than white.
+FN Vec3 glowing(Vec3 lit, Vec3 color, f32 glow) {
+    return mix(lit, color * (0.2f + glow * (0.8f + 3.0f * glow)), saturate(glow * (1.0f / FULL_GLOW)));
+}
+
 template <Variant variant> FN Vec3 shade_batch(const Frame &frame, const Ray &ray, const SampleBatch &batch) {
     const bool is_scalar = volume_of<variant>(frame, batch.site.instance).is_scalar;
     ShadingPoint shading = {batch.middle, {}, 0.0f, 1.0f, 0.5f * batch.step * frame.lens.step, is_scalar};
     const Vec4 texel = gradient_texel(frame.pool, batch.site);
     // The shadow of colours does not depend on their normal, so the two fetches need not wait for each other.
     const f32 key_share = variant == SINGLE_COLORS ? key_visibility(frame, ray, shading) : 0.0f;
-    const Vec4 relief = normal_and_solidity<variant>(frame, direction_of(frame.lens, ray), batch, texel);
+    Vec4 relief = normal_and_solidity<variant>(frame, direction_of(frame.lens, ray), batch, texel);
+    if (has_cuts<variant>(frame)) relief = capped(frame, ray, batch, relief);
     shading.normal = relief.xyz;
     shading.solidity = relief.w;
-    return variant == SINGLE_COLORS ? shade_default(frame, ray, batch.color, shading, key_share)
-                                    : shade<variant>(frame, ray, batch.color, shading);
+    const Vec3 lit = variant == SINGLE_COLORS ? shade_default(frame, ray, batch.color, shading, key_share)
+                                              : shade<variant>(frame, ray, batch.color, shading);
+    // A scalar's gradients have their glow in w.
+    return variant == GENERAL && is_scalar ? glowing(lit, batch.color.xyz, texel.w) : lit;
 }
 
 // The accumulator of a picture.

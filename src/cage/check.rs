@@ -14,6 +14,8 @@ use crate::{Animation, Region, Result, Volume};
 const MAX_BRICKS: usize = 12_000;
 /// The same for the choice of a cage, and for the voxels that are followed through the poses.
 const FEW_BRICKS: usize = 400;
+/// And for the voxels that a given cage leaves out.
+const MANY_BRICKS: usize = 1 << 15;
 /// Likewise for frames, and for those poses.
 const MAX_FRAMES: usize = 256;
 const FOLLOWED_POSES: usize = 12;
@@ -56,6 +58,8 @@ struct Coverage {
     held: f64,
     held_visible: f64,
     twice: f64,
+    /// The number of those counted that are not held.
+    missed: u64,
     is_sampled: bool,
 }
 
@@ -70,7 +74,7 @@ impl Cage {
         let (flipped, minus_frame) = flips.collect::<Result<Vec<_>>>()?.into_iter().max().unwrap_or_default();
         let tetrahedra = shown.iter().filter(|&&is_shown| is_shown).count();
         Ok(Check {
-            cage: if self.lattice().is_some() { CageKind::Solid } else { CageKind::Shell },
+            cage: if self.is_solid() { CageKind::Solid } else { CageKind::Shell },
             tetrahedra,
             covered: coverage.held,
             covered_visible: coverage.held_visible,
@@ -87,7 +91,7 @@ impl Cage {
     /// See [`Check::objection`].
     pub(super) fn objection(&self, volume: &Volume) -> Result<Option<String>> {
         let percent = |share: f64| format!("{:.1}%", 100.0 * share);
-        if self.lattice().is_some() {
+        if self.is_solid() {
             return Ok(None);
         } else if self.fit.missed > MAX_MISSED {
             return Ok(Some(format!("a shell misses {} of the voxels' outline", percent(self.fit.missed))));
@@ -103,6 +107,17 @@ impl Cage {
         })
     }
 
+    /// How many of the voxels that are not empty lie outside it, in words; `None` if none does.
+    pub fn voxels_outside(&self, volume: &Volume) -> Result<Option<String>> {
+        let Coverage { held, missed, is_sampled, .. } = self.coverage(volume, MANY_BRICKS)?;
+        let count = match is_sampled {
+            _ if missed == 0 => return Ok(None),
+            true => format!("about {:.0}", (1.0 - held) * volume.census()?.voxels as f64),
+            false => missed.to_string(),
+        };
+        Ok(Some(format!("{count} voxels ({:.1}%)", 100.0 * (1.0 - held))))
+    }
+
     fn coverage(&self, volume: &Volume, max_bricks: usize) -> Result<Coverage> {
         let (locator, volume) = (Locator::new(self, volume, 0), &self.visible(volume));
         let (bricks, is_sampled) = sampled_bricks(volume, max_bricks)?;
@@ -114,6 +129,7 @@ impl Cage {
             held: 1.0 - lack(held, voxels),
             held_visible: 1.0 - lack(held_visible, visible),
             twice: twice as f64 / voxels.max(1) as f64,
+            missed: voxels - held,
             is_sampled,
         })
     }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::base_mesh::BaseMesh;
 use super::inside::Inside;
 use super::survey::{Survey, finest_level, sample, survey};
-use super::{Cage, Parts, ShellOffsets, shell, solid};
+use super::{Cage, Parts, ShellOffsets, given, shell, solid};
 use crate::options::choices;
 use crate::{Animation, Bounds, Layout, Result, Volume};
 
@@ -43,6 +43,9 @@ pub(crate) struct Recipe {
 impl Cage {
     /// With [`CageKind::Auto`], it also returns the reason for its choice.
     pub fn new(volume: &Volume, animation: &Animation, recipe: Recipe) -> Result<(Self, Option<String>)> {
+        if let Some(cells) = animation.cells() {
+            return given::build(volume, animation, cells).map(|cage| (cage, None));
+        }
         let base_mesh = BaseMesh::new(animation)?;
         let bits = solid::cell_bits(volume)?;
         let parts = Arc::new(Parts::new(volume, animation, &base_mesh, recipe.parts.then_some(bits))?);

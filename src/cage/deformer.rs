@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Cage, Recipe, Tiling};
+use super::{Cage, Recipe, Shape, Tiling};
 use crate::outline::Outline;
 use crate::{Animation, Result};
 
@@ -24,6 +24,14 @@ impl Deformer {
 
     /// Of all that shows, through the whole animation.
     pub fn outline(&self) -> Outline {
+        match &self.cage.shape {
+            Shape::Given { outline } => outline.clone(),
+            _ => self.outline_of_mesh(),
+        }
+    }
+
+    /// Of the mesh and the matter beyond it, even where none shows.
+    pub fn outline_of_mesh(&self) -> Outline {
         self.animation.outline().padded(self.tiling.map_or(self.cage.fit.overhang, |tiling| tiling.thickness))
     }
 

@@ -1,6 +1,7 @@
 //! Finds the tetrahedra that hold each voxel at rest, and show it.
 
 use glam::{DAffine3, DMat3, DVec3};
+use rayon::prelude::*;
 use rstar::RTree;
 use rstar::primitives::{GeomWithData, Rectangle};
 
@@ -11,10 +12,12 @@ use crate::{Bounds, Region, Result, Volume};
 
 /// Centres are moved by this many voxels, so that one on a face counts for one tetrahedron.
 const NUDGE: DVec3 = DVec3::new(1.3e-5, 2.9e-5, 4.7e-5);
+/// A tree is built by one thread, so a large cage has several.
+const TETS_IN_A_TREE: usize = 1 << 19;
 
 /// One level's tetrahedra in that level's voxel indices.
 pub(super) struct Locator {
-    tets: RTree<GeomWithData<Rectangle<[f64; 3]>, Tet>>,
+    trees: Vec<RTree<GeomWithData<Rectangle<[f64; 3]>, Tet>>>,
     /// The volume through each mask, unless one shows everything.
     masked: Vec<Volume>,
 }
@@ -45,20 +48,25 @@ impl Locator {
                 tet.map(|vertex| to_index.transform_point3(level.rest[vertex as usize]) - NUDGE);
             let weights_from_index =
                 DAffine3::from_mat3_translation(DMat3::from_cols(b - a, c - a, d - a), a).inverse();
-            let is_hidden = cage.lattice().is_none() && number / 3 >= cage.base_mesh.first_hidden;
+            let is_hidden = !cage.is_solid() && number / 3 >= cage.base_mesh.first_hidden;
             let tet = Tet { number, mask: tet_mesh.mask(number), weights_from_index };
             (weights_from_index.is_finite() && !is_hidden)
                 .then(|| GeomWithData::new(Rectangle::from_aabb(envelope(Bounds::around(corners))), tet))
         };
-        let tets = RTree::bulk_load(tet_mesh.tets.iter().enumerate().filter_map(item).collect());
-        Self { tets, masked: cage.masked_parts().map_or(Vec::new(), |parts| parts.volumes(volume)) }
+        let tree = |(run, tets): (usize, &[[u32; 4]])| {
+            RTree::bulk_load((run * TETS_IN_A_TREE..).zip(tets).filter_map(item).collect())
+        };
+        let trees = tet_mesh.tets.par_chunks(TETS_IN_A_TREE).enumerate().map(tree).collect();
+        Self { trees, masked: cage.masked_parts().map_or(Vec::new(), |parts| parts.volumes(volume)) }
     }
 
     /// Of the voxels of a region whose positions in it are `wanted`.
     pub fn holders(&self, region: Region, wanted: &[bool]) -> Result<Vec<Holder>> {
         let mut holders = Vec::new();
         let whole = [region.min, region.end() - 1].map(|at| at.as_dvec3());
-        for tet in self.tets.locate_in_envelope_intersecting(envelope(Bounds::around(whole))) {
+        for tet in
+            self.trees.iter().flat_map(|tree| tree.locate_in_envelope_intersecting(envelope(Bounds::around(whole))))
+        {
             let first = DVec3::from(tet.geom().lower()).max(whole[0]).ceil();
             let size = DVec3::from(tet.geom().upper()).min(whole[1]).floor() + 1.0 - first;
             for at in Region::new(0, first.as_uvec3(), size.as_uvec3()).voxels().filter(|&at| wanted[region.offset(at)])

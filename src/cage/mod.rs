@@ -1,7 +1,7 @@
 //! The cage: tetrahedra around the voxels that follow a mesh. It is built once for each model.
 //!
-//! A *shell* is extruded from the mesh, and a *solid* cage is a lattice that is bound to it. From stage `setup` on,
-//! nothing tells the two apart.
+//! A *shell* is extruded from the mesh, a *solid* cage is a lattice that is bound to it, and a *given* one is the
+//! user's own tetrahedra. From stage `setup` on, nothing tells them apart.
 
 mod adjacency;
 mod align;
@@ -14,6 +14,7 @@ mod coverage;
 mod deformer;
 mod depth;
 mod extrude;
+mod given;
 mod inside;
 mod locator;
 mod mapped;
@@ -48,12 +49,13 @@ pub use shell::ShellOffsets;
 pub(crate) use solid::{Bindings, CUBE_TETS, Distant, Lattice};
 pub(crate) use survey::matter_outline;
 
+use crate::outline::Outline;
 use crate::{ValueRange, Volume};
 
 #[derive(Debug)]
 pub(crate) struct Cage {
     pub base_mesh: BaseMesh,
-    /// `None` if the volume is mapped by UVs.
+    /// `None` if the volume is mapped by UVs, or the cage is given.
     pub parts: Option<Arc<Parts>>,
     /// A shell has one. A lattice has coarser ones for the mip levels whose voxels outgrow its cells.
     pub tet_meshes: Vec<TetMesh>,
@@ -78,6 +80,11 @@ pub(crate) enum Shape {
         corners: Vec<[DVec3; 4]>,
     },
     Solid(Lattice),
+    /// They are the animation's own. The base mesh is only their boundary.
+    Given {
+        /// Of those that show, through the animation.
+        outline: Outline,
+    },
 }
 
 /// Tetrahedra and how they join.
@@ -119,7 +126,7 @@ pub(crate) struct Level {
     pub rest: Arc<[DVec3]>,
     /// For each tetrahedron, whether it holds matter, or may under some look.
     pub occupied: Vec<bool>,
-    /// In a scalar's lattice, the values that reach each cell of six tetrahedra.
+    /// For a scalar, unless this is a shell, the values that reach each run of six tetrahedra.
     pub ranges: Option<Vec<ValueRange>>,
 }
 
@@ -167,11 +174,13 @@ impl Cage {
         (mip_level.saturating_sub(self.first_level) as usize).min(self.levels.len() - 1)
     }
 
-    /// Whether it also holds all that its voxels show under another look. Only a scalar's lattice can.
+    /// Whether it also holds all that its voxels show under another look. Only a scalar's can, and no shell.
     pub fn serves(&self, restyled: &Volume) -> bool {
-        let Some(lattice) = self.lattice().filter(|_| self.levels[0].ranges.is_some()) else { return false };
-        restyled.classifier().scalar_channel().is_some()
-            && (lattice.holds_zeros || !restyled.classifier().shows_any(ValueRange::default()))
+        let classifier = restyled.classifier();
+        let lacks_zeros = self.lattice().is_some_and(|lattice| !lattice.holds_zeros);
+        self.levels[0].ranges.is_some()
+            && classifier.scalar_channel().is_some()
+            && !(lacks_zeros && classifier.shows_any(ValueRange::default()))
     }
 
     /// The volume through each mask.
@@ -197,10 +206,36 @@ impl Cage {
         matches!(self.shape, Shape::Mapped { .. })
     }
 
+    pub fn is_given(&self) -> bool {
+        matches!(self.shape, Shape::Given { .. })
+    }
+
+    /// Whether it holds the inside of its mesh too.
+    pub fn is_solid(&self) -> bool {
+        matches!(self.shape, Shape::Solid(_) | Shape::Given { .. })
+    }
+
     /// The farthest that the finest cage reaches out from the mesh at rest, or more.
     pub fn reach(&self) -> f64 {
         let ends = self.levels[0].rest.iter().enumerate().map(|(end, at)| at.distance(self.base_mesh.rest[end / 2]));
-        self.lattice().map_or_else(|| ends.fold(0.0, f64::max), |lattice| lattice.reach)
+        match &self.shape {
+            Shape::Solid(lattice) => lattice.reach,
+            Shape::Given { .. } => 0.0,
+            Shape::Shell { .. } | Shape::Mapped { .. } => ends.fold(0.0, f64::max),
+        }
+    }
+
+    /// Those vertices of the mesh's file that the cage follows.
+    pub fn points(&self, pose: Vec<DVec3>) -> Vec<DVec3> {
+        if self.is_given() { pose } else { self.base_mesh.select(&pose) }
+    }
+
+    /// The measure of the mesh's scale, from some such points.
+    pub fn edge_length_sum(&self, points: &[DVec3]) -> f64 {
+        match self.is_given() {
+            true => self.base_mesh.edge_length_sum(&self.base_mesh.select(points)),
+            false => self.base_mesh.edge_length_sum(points),
+        }
     }
 
     /// The vertices of one of `levels`. `pose` has a position for every vertex of the mesh's file.
@@ -211,6 +246,7 @@ impl Cage {
             Shape::Mapped { thickness, .. } => extrude(&extrusions(&self.base_mesh, &positions), thickness),
             Shape::Solid(lattice) => lattice.bindings[self.levels[level].tet_mesh]
                 .apply(&lattice.gradients.posed(&self.base_mesh, &positions)),
+            Shape::Given { .. } => pose.to_vec(),
         }
     }
 

@@ -80,8 +80,8 @@ fn survey_brick(cells: Cells) -> Result<Survey> {
     let (coverage, opacity) = (corners.amounts(MatterKind::Surface), corners.amounts(MatterKind::Medium));
     let solid: [bool; CORNERS] = std::array::from_fn(|at| coverage[at] >= 0.5 || opacity[at] >= OPAQUE);
     let mut foggy = opacity.map(|opacity| opacity > 0.0 && opacity < OPAQUE);
-    if let Some(channel) = cells.volume.classifier().scalar_channel() {
-        mark_bands(cells.volume.classifier(), &corners.values(channel), &opacity, &mut foggy);
+    if cells.volume.classifier().scalar_channel().is_some() {
+        mark_bands(cells.volume.classifier(), &corners.values(), &opacity, &mut foggy);
     }
     let (solids, fog) = (CellSet::touching(|at| solid[at]), CellSet::touching(|at| foggy[at]));
     let surface = solids.combined(CellSet::touching(|at| !solid[at]), |a, b| a & b);

@@ -57,7 +57,10 @@ impl Bake {
             voxelization.solid = self.solid;
             return Volume::from_mesh_file(&self.input, &voxelization).map(Some);
         }
-        if self.solid {
+        if Volume::is_sequence(&self.input) {
+            let error = Error::input("bake writes one volume", "give a sequence to export, with -o 'name.####.svx'");
+            return Err(error.in_file(&self.input));
+        } else if self.solid {
             return Err(Error::input("only a mesh can be made solid", "leave out --solid").in_file(&self.input));
         }
         (!is_plain_file(files)).then(|| files.open_volume()).transpose()

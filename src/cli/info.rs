@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Map, Value, json};
-use shellvox::{Animation, Mesh, ModelFiles, Result, Scene, Volume};
+use shellvox::{Animation, ModelFiles, Result, Scene, Volume};
 
 use super::console;
-use super::flags::input::{has_extension, is_mesh, is_scene};
+use super::flags::input::{is_mesh, is_scene};
 use super::flags::options::{Flags, Selection};
 
 /// How a volume or a mesh is read.
@@ -23,7 +23,7 @@ impl Selection for Reading {
 
 #[derive(Args)]
 pub struct Info {
-    /// A voxel file, builtin:NAME, a mesh or a rig, a folder or pattern of OBJ frames, or a scene file.
+    /// A voxel file, builtin:NAME, a mesh or a rig, a folder or pattern of frames, or a scene file.
     file: PathBuf,
     /// Give a mesh's bounds at this moment.
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
@@ -40,8 +40,6 @@ impl Info {
         let files = self.reading.files(&self.file)?;
         let facts = if is_scene(&self.file) {
             scene_facts(&Scene::open(&self.file)?)
-        } else if has_extension(&self.file, &["ply", "stl"]) {
-            mesh_facts(&Animation::still(Mesh::open(&self.file)?), self.time)?
         } else if is_mesh(&self.file) {
             let animation = files.fps.into_iter().try_fold(Animation::open(&self.file)?, Animation::with_fps)?;
             let played = files.clip.as_deref().into_iter().try_fold(animation, Animation::with_clip);
@@ -61,7 +59,7 @@ impl Info {
 }
 
 fn volume_facts(volume: &Volume) -> Result<Value> {
-    let (layout, census) = (volume.layout(), volume.census()?);
+    let (layout, census) = (volume.layout(), volume.frame(0)?.census()?);
     let channels = layout.channels().iter().map(|channel| {
         json!({"name": channel.name, "role": format!("{:?}", channel.role).to_lowercase(), "type": channel.value_type.name()})
     });
@@ -78,6 +76,9 @@ fn volume_facts(volume: &Volume) -> Result<Value> {
     if let Some((style, range)) = volume.appearance().style.as_ref().zip(volume.value_range()) {
         facts["range"] = json!([range.min, range.max]);
         facts["look"] = style.name().into();
+    }
+    if let frames @ [first, .., last] = volume.frames() {
+        facts["frames"] = json!({"count": frames.len(), "first": first, "last": last});
     }
     if let Some(window) = volume.appearance().window {
         facts["window"] = json!([window.level, window.width]);
@@ -104,7 +105,7 @@ fn mesh_facts(animation: &Animation, time: Option<f64>) -> Result<Value> {
         Some(time) => animation.mesh_at(time)?.bounds(),
         None => animation.rest().bounds(),
     };
-    Ok(json!({
+    let mut facts = json!({
         "kind": "mesh",
         "vertices": animation.rest().positions().len(),
         "triangles": animation.rest().triangles().len(),
@@ -112,7 +113,11 @@ fn mesh_facts(animation: &Animation, time: Option<f64>) -> Result<Value> {
         "clips": clips,
         "parts": animation.parts().iter().map(|name| json!({"name": name})).collect::<Value>(),
         "bounds": {"min": bounds.min.to_array(), "max": bounds.max.to_array()},
-    }))
+    });
+    if let Some(cells) = animation.cells() {
+        facts["tetrahedra"] = cells.len().into();
+    }
+    Ok(facts)
 }
 
 fn scene_facts(scene: &Scene) -> Value {

@@ -1,5 +1,7 @@
-//! The command line: one file for each command, and one for each group of flags that they share.
+//! The command line, for a program that is to be the `shellvox` command.
+// It has one file for each command, and one for each group of flags that they share.
 
+mod allocator;
 mod bake;
 mod bench;
 mod cage;
@@ -13,14 +15,18 @@ mod render;
 #[cfg(feature = "viewer")]
 mod view;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 use shellvox::{ErrorKind, InputGuard};
 
+pub use self::allocator::Allocator;
+pub use self::flags::input::with_flags;
+pub use self::flags::options::spelt_as_flags;
+
 /// Animates huge voxel models with a coarse mesh, on an NVIDIA GPU or on the CPU.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, bin_name = "shellvox")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -52,8 +58,10 @@ enum Command {
     Bench(bench::Bench),
 }
 
-pub fn run() -> ExitCode {
-    let cli = Cli::parse();
+/// Runs a command line, whose first word is the program, and returns the exit code. It takes over the process's log
+/// and signals, and ends the process after `--help` or bad usage.
+pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
+    let cli = Cli::parse_from(words);
     console::install(cli.verbose);
     InputGuard::enable();
     let outcome = match cli.command {
@@ -71,10 +79,10 @@ pub fn run() -> ExitCode {
     outcome.map_or_else(
         |error| {
             let code = if error.kind() == ErrorKind::Input { 2 } else { 3 };
-            log::error!("{}", flags::input::with_flags(error));
+            log::error!("{}", with_flags(error));
             flags::farm::pass_signal_on();
-            ExitCode::from(code)
+            code
         },
-        |()| ExitCode::SUCCESS,
+        |()| 0,
     )
 }

@@ -8,7 +8,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::weld::{WELD_TOLERANCE, part, weld_at_rest};
-use super::{Mesh, MeshSource, Rigged, check_finite};
+use super::{Mesh, MeshSource, Rigged, Tetrahedra, check_finite};
 use crate::outline::Outline;
 use crate::{Bounds, Error, Result};
 
@@ -48,6 +48,8 @@ pub struct Animation {
     pub(super) meshes: Option<Arc<dyn MeshSource>>,
     /// The rig's parts whose voxels are left out.
     pub(super) hidden: Vec<u32>,
+    /// The cells between its vertices, if it has any.
+    pub(super) tetrahedra: Option<Tetrahedra>,
 }
 
 impl Animation {
@@ -64,6 +66,7 @@ impl Animation {
             meshes: None,
             rigged: None,
             hidden: Vec::new(),
+            tetrahedra: None,
         }
     }
 
@@ -102,16 +105,39 @@ impl Animation {
         Ok(animation)
     }
 
+    /// The same mesh held in one pose, as frame 0. Vertices that it parts are no longer welded.
+    pub(crate) fn posed(&self, pose: Vec<DVec3>) -> Result<Self> {
+        if self.rigged.is_some() || self.meshes.is_some() || self.field().is_some() {
+            return Err(Error::input(
+                "the mesh is a rig, a field or one that changes its faces, and takes no other pose",
+                "choose a time, or make a model of its vertices and cells",
+            ));
+        }
+        let (count, expected) = (pose.len(), self.rest.positions.len());
+        if count != expected {
+            let cause = format!("the pose has {count} vertices, but the rest pose has {expected}");
+            return Err(Error::input(cause, "give the same vertices in the same order"));
+        }
+        check_finite(&pose)?;
+        let mut posed = Self { frames: vec![0], outline: self.rest.outline_in(&pose), ..self.clone() };
+        part(&mut posed.welded, &pose, WELD_TOLERANCE * posed.outline.bounds().diagonal());
+        posed.source = Arc::new(vec![pose]);
+        let posed = posed.map_tetrahedra(|tetrahedra| Tetrahedra { is_before_and_after: false, ..tetrahedra });
+        if posed.welded == self.welded { Ok(posed) } else { posed.with_cells_welded() }
+    }
+
+    /// Whether the two differ in nothing but the places of the vertices in their frames, if they have one mesh at rest.
+    pub(crate) fn has_frames_of(&self, other: &Self) -> bool {
+        let is_sequence = |animation: &Self| animation.rigged.is_none() && animation.meshes.is_none();
+        is_sequence(self) && is_sequence(other) && (&self.frames, self.fps) == (&other.frames, other.fps)
+    }
+
     /// The same frames at another rate. A rig keeps its speed, and gets other frames.
     ///
     /// # Errors
     /// `fps` is not a positive number.
     pub fn with_fps(self, fps: f64) -> Result<Self> {
-        if fps > 0.0 && fps.is_finite() {
-            self.rigged.clone().into_iter().try_fold(Self { fps, ..self }, Self::playing)
-        } else {
-            Err(Error::input(format!("the frame rate is {fps}"), "give a positive number, such as 24"))
-        }
+        self.rigged.clone().into_iter().try_fold(Self { fps: check_fps(fps)?, ..self }, Self::playing)
     }
 
     /// Frames a second.
@@ -203,6 +229,13 @@ impl Animation {
     /// For each vertex, the first vertex that is at the same place at rest and in every frame.
     pub(crate) fn welded(&self) -> &[u32] {
         &self.welded
+    }
+}
+
+pub(crate) fn check_fps(fps: f64) -> Result<f64> {
+    match fps > 0.0 && fps.is_finite() {
+        true => Ok(fps),
+        false => Err(Error::input(format!("the frame rate is {fps}"), "give a positive number, such as 24")),
     }
 }
 

@@ -29,11 +29,14 @@ impl Animation {
         let tolerance = WELD_TOLERANCE * animation.bounds().diagonal();
         let mut moving = None;
         for clip in (0..rigged.rig.clips.len()).map(Some).chain([None]) {
-            let poses: Vec<_> = rigged.moments(clip, SAMPLES).map(|time| rigged.pose(clip, time)).collect();
-            for pose in &poses {
-                check_finite(pose)?;
-                part(&mut animation.welded, pose, tolerance);
-                if pose.iter().zip(&poses[0]).any(|(now, first)| now.distance(*first) > 100.0 * tolerance) {
+            let mut first = None;
+            for pose in
+                rigged.moments(clip, if clip.is_some() { SAMPLES } else { 1 }).map(|time| rigged.pose(clip, time))
+            {
+                check_finite(&pose)?;
+                part(&mut animation.welded, &pose, tolerance);
+                let first = first.get_or_insert_with(|| pose.clone());
+                if pose.iter().zip(first).any(|(now, first)| now.distance(*first) > 100.0 * tolerance) {
                     moving = moving.or(clip);
                 }
             }
@@ -126,10 +129,19 @@ impl Animation {
 
     /// The same rig playing another clip, by its name or its number.
     ///
+    /// Several with commas between them play together, as a new clip of that name. Where two move the same thing, the
+    /// later one counts.
+    ///
     /// # Errors
     /// As for [`Animation::find_clip`].
-    pub fn with_clip(self, name: &str) -> Result<Self> {
-        self.find_clip(name).and_then(|clip| self.with_clip_at(clip))
+    pub fn with_clip(mut self, name: &str) -> Result<Self> {
+        if let Ok(clip) = self.find_clip(name) {
+            return self.with_clip_at(clip);
+        }
+        let clips = name.split(',').map(|name| self.find_clip(name.trim())).collect::<Result<Vec<_>>>()?;
+        let joined = self.clips().len();
+        self.rigged.iter_mut().for_each(|rigged| Arc::make_mut(&mut rigged.rig).join_clips(name, &clips));
+        self.with_clip_at(joined)
     }
 
     pub(crate) fn with_clip_at(self, clip: usize) -> Result<Self> {

@@ -2,23 +2,30 @@
 
 mod animation;
 mod clips;
+mod field;
 mod hull;
+mod material;
 mod paint;
 pub(crate) mod rig;
 mod rigged;
 mod smooth;
 mod stencil;
+mod tetrahedra;
 mod texture;
 mod triangle;
 mod uv;
 mod weld;
 
+use std::sync::Arc;
+
 use glam::DVec3;
 
 pub use animation::Animation;
-pub(crate) use animation::PoseSource;
+pub(crate) use animation::{PoseSource, check_fps};
+pub(crate) use field::Field;
 pub(crate) use hull::{Hull, Use, components, set_numbers};
-pub(crate) use paint::{FacePaint, Map, Paint, PaintedMesh};
+pub(crate) use material::{Channels, Input, Map, Material, opacity_of_glass};
+pub(crate) use paint::{FacePaint, Paint, PaintedMesh, Spot};
 pub use rig::{Clip, Skinning, Wave, WaveWeights};
 pub(crate) use rigged::Rigged;
 pub(crate) use texture::{Sampler, Texture, Wrap};
@@ -69,9 +76,11 @@ impl Mesh {
         Bounds::around(self.corners_in(&self.positions))
     }
 
-    /// The corners of its triangles, with the vertices at other positions.
+    /// The vertices that some triangle uses, at other positions.
     fn corners_in(&self, pose: &[DVec3]) -> impl Iterator<Item = DVec3> {
-        self.triangles.iter().flatten().map(|&corner| pose[corner as usize])
+        let mut is_used = vec![false; pose.len()];
+        self.triangles.as_flattened().iter().for_each(|&corner| is_used[corner as usize] = true);
+        pose.iter().zip(is_used).filter_map(|(&position, is_used)| is_used.then_some(position))
     }
 
     pub(crate) fn outline_in(&self, pose: &[DVec3]) -> Outline {
@@ -79,7 +88,22 @@ impl Mesh {
     }
 }
 
-fn check_finite(positions: &[DVec3]) -> Result<()> {
+/// The cells of an animation that has any.
+#[derive(Clone)]
+struct Tetrahedra {
+    /// Each one's points rise. Neighbours in the list lie together at rest.
+    cells: Arc<[[u32; 4]]>,
+    /// The same by the points that were given, of which several may be at one place.
+    unwelded: Arc<[[u32; 4]]>,
+    /// The field that they follow, from rest at frame 0 to all of it at frame 1.
+    field: Option<Arc<Field>>,
+    /// Frame 0 is the rest pose, and frame 1 is what the user is after.
+    is_before_and_after: bool,
+    /// Whether the file says that its coordinates are LPS, or RAS.
+    is_lps: Option<bool>,
+}
+
+pub(crate) fn check_finite(positions: &[DVec3]) -> Result<()> {
     match positions.iter().position(|position| !position.is_finite()) {
         None => Ok(()),
         Some(vertex) => {

@@ -1,9 +1,12 @@
-//! A picture to be sampled at any scale. Texels are sRGB bytes, and are blended in linear light.
+//! A picture to be sampled at any scale. Texels are sRGB and alpha bytes, and are blended in linear light.
 
-use glam::{IVec2, UVec2, Vec2, Vec3};
+use glam::{IVec2, UVec2, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
 use crate::color::SrgbTables;
+
+/// A clear texel counts this much in a blend of colours. Its own is often black, and would darken a cut-out's rim.
+const CLEAR_WEIGHT: f32 = 1e-4;
 
 /// What lies beyond a picture's edges.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -48,22 +51,29 @@ impl Wrap {
 /// A picture and its halvings, down to one texel.
 pub(crate) struct Texture {
     levels: Vec<Level>,
+    has_alpha: bool,
 }
 
 struct Level {
     size: UVec2,
     /// Row by row from the top.
-    texels: Vec<[u8; 3]>,
+    texels: Vec<[u8; 4]>,
 }
 
 impl Texture {
     /// `texels` holds `size` of them, at least one, row by row from the top.
-    pub fn new(size: UVec2, texels: Vec<[u8; 3]>) -> Self {
-        Self { levels: std::iter::successors(Some(Level { size, texels }), Level::halved).collect() }
+    pub fn new(size: UVec2, texels: Vec<[u8; 4]>) -> Self {
+        let has_alpha = texels.iter().any(|&[.., alpha]| alpha < u8::MAX);
+        Self { levels: std::iter::successors(Some(Level { size, texels }), Level::halved).collect(), has_alpha }
     }
 
-    /// The linear colour around `uv`, where v points up, over a patch that covers the share `footprint` of the picture.
-    pub fn sample(&self, uv: Vec2, footprint: f32, Sampler { wraps, is_nearest }: Sampler) -> Vec3 {
+    /// Whether some texel is not opaque.
+    pub fn has_alpha(&self) -> bool {
+        self.has_alpha
+    }
+
+    /// The linear colour and the alpha around `uv`, where v points up, over the share `footprint` of the picture.
+    pub fn sample(&self, uv: Vec2, footprint: f32, Sampler { wraps, is_nearest }: Sampler) -> Vec4 {
         let texels = footprint * self.levels[0].texels.len() as f32;
         let level = &self.levels[((0.5 * texels.log2() + 0.5) as usize).min(self.levels.len() - 1)];
         let at = Vec2::new(wraps[0].folded(uv.x), 1.0 - wraps[1].folded(uv.y));
@@ -79,13 +89,14 @@ impl Level {
         let srgb = SrgbTables::get();
         let texel = |index: u32| {
             let centre = (UVec2::new(index % size.x, index / size.x).as_vec2() + 0.5) / size.as_vec2();
-            self.bilinear(centre, [Wrap::Clamp; 2]).to_array().map(|part| srgb.byte(part))
+            let mean = self.bilinear(centre, [Wrap::Clamp; 2]);
+            [srgb.byte(mean.x), srgb.byte(mean.y), srgb.byte(mean.z), (255.0 * mean.w + 0.5) as u8]
         };
         (size != self.size).then(|| Self { size, texels: (0..size.x * size.y).into_par_iter().map(texel).collect() })
     }
 
     /// `at` runs from 0 at the top left corner to 1 at the bottom right.
-    fn bilinear(&self, at: Vec2, wraps: [Wrap; 2]) -> Vec3 {
+    fn bilinear(&self, at: Vec2, wraps: [Wrap; 2]) -> Vec4 {
         let size = self.size.as_ivec2();
         let srgb = SrgbTables::get();
         let at = at * size.as_vec2() - 0.5;
@@ -93,8 +104,11 @@ impl Level {
         let texel = |x, y| {
             let at = first + IVec2::new(x, y);
             let at = IVec2::new(wraps[0].texel(at.x, size.x), wraps[1].texel(at.y, size.y));
-            Vec3::from_array(self.texels[(at.y * size.x + at.x) as usize].map(|byte| srgb.linear[usize::from(byte)]))
+            let [color @ .., alpha] = self.texels[(at.y * size.x + at.x) as usize];
+            let color = Vec3::from_array(color.map(|byte| srgb.linear[usize::from(byte)]));
+            color.extend(1.0) * (f32::from(alpha) / 255.0).max(CLEAR_WEIGHT)
         };
-        texel(0, 0).lerp(texel(1, 0), share.x).lerp(texel(0, 1).lerp(texel(1, 1), share.x), share.y)
+        let sum = texel(0, 0).lerp(texel(1, 0), share.x).lerp(texel(0, 1).lerp(texel(1, 1), share.x), share.y);
+        (sum.truncate() / sum.w).extend(sum.w)
     }
 }

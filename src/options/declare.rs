@@ -145,7 +145,7 @@ impl<T: 'static> OptionSpec<T> {
     }
 
     /// Gives one of the [`Settings`](crate::Settings) a control in the viewer: a slider over its range, a tick for its
-    /// first choice if it has a key, and else a list.
+    /// first choice if it has a key, and a list if that leaves a choice.
     pub(crate) fn control(mut self, label: &'static str, key: Option<&'static str>) -> Self {
         self.info.label = Some(label);
         self.info.key = key;

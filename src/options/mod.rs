@@ -76,7 +76,7 @@ pub struct OptionInfo {
     pub default: Option<String>,
     /// The label of its control in the viewer, if it has one.
     pub label: Option<&'static str>,
-    /// The key that steps through its choices in the viewer.
+    /// The key that switches between its first two choices in the viewer.
     pub key: Option<&'static str>,
 }
 

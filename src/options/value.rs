@@ -25,12 +25,14 @@ pub enum Form {
     Text,
     /// A path, or one of its choices. Setting it may read the file.
     Path,
+    /// Lists of numbers, end to end. On the command line, each has a flag of its own.
+    NumberLists,
 }
 
 impl Form {
     pub(super) fn value_name(self) -> &'static str {
         match self {
-            Self::Integer | Self::Numbers | Self::OptionalNumbers => "N",
+            Self::Integer | Self::Numbers | Self::OptionalNumbers | Self::NumberLists => "N",
             Self::Switch | Self::Choice | Self::Text => "NAME",
             Self::Path => "FILE",
         }

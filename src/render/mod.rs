@@ -5,6 +5,7 @@
 
 mod abi;
 mod cache;
+mod cut;
 mod debug_view;
 mod detail;
 mod device;
@@ -13,10 +14,12 @@ mod instance;
 mod light;
 mod picture;
 mod report;
+mod resampler;
 mod settings;
 mod upload;
 mod view_space;
 
+pub use cut::Cut;
 pub use debug_view::View;
 pub use device::DeviceInfo;
 pub(crate) use device::cpu_info;
@@ -25,6 +28,7 @@ pub use instance::Instance;
 pub use light::{Ground, Light, LightKind};
 pub use picture::{Bitmap, Picture, Sighting};
 pub use report::{FrameStats, Segment};
+pub(crate) use resampler::{Carriers, DeviceResampler, Scan};
 pub use settings::{Backend, DeviceOptions, Filter, Pipeline, Settings, Shading, Tone};
 pub(crate) use upload::SceneDesc;
 pub(crate) use view_space::Viewpoint;

@@ -16,6 +16,8 @@ pub struct FrameStats {
     pub passes: u32,
     /// Rays, from the eye or a light, that drew a coarser brick as theirs was missing. At 0 the frame is sharp.
     pub ancestor_rays: u64,
+    /// The volumes that showed an earlier frame, as theirs was still loading.
+    pub late_volumes: u32,
     /// The instances that were in view, in the last pass.
     pub instances: u32,
     /// Bricks that entered the cache.
@@ -44,6 +46,10 @@ impl FrameStats {
     pub(super) fn add_shadows(&mut self, shadows: &Self) {
         self.stage_ms[PASS_STAGES] += shadows.total_ms();
         self.ancestor_rays += shadows.ancestor_rays;
+    }
+
+    pub(crate) fn with_late_volumes(self, late_volumes: u32) -> Self {
+        Self { late_volumes, ..self }
     }
 
     /// The figures of this sample, and of an earlier part of the same frame.

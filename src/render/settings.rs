@@ -1,8 +1,9 @@
 //! The choices that make a picture, besides the scene, the camera and the time.
 
 use crate::options::{Form, OptionSpec, choices, option, options, refused};
-use crate::volume::Kind;
-use crate::{ByteSize, Error, Ground, Layout, Result, View};
+use crate::render::abi::XRAY_DEPTH;
+use crate::volume::{Kind, Projection};
+use crate::{ByteSize, Cut, Error, Ground, Layout, Result, View};
 
 /// Where frames are rendered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,9 +44,13 @@ pub enum Shading {
     Lit,
     /// The stored colour.
     Unlit,
+    /// The greatest value along each ray, from black to white across the look's window.
+    Mip,
+    /// The sum of the values along each ray.
+    Xray,
 }
 
-choices!(Shading { Lit = "lit", Unlit = "unlit" });
+choices!(Shading { Lit = "lit", Unlit = "unlit", Mip = "mip", Xray = "xray" });
 
 /// How light that is brighter than white is brought within it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -116,8 +121,10 @@ options! {
         size: [u32; 2] = [1920, 1080], in 1..=16_384 => option("size").value_name("WxH");
         /// How rays find their way through the cage.
         pipeline: Pipeline = Pipeline::Walk => option("pipeline");
-        /// Under lights, or the stored colour.
+        /// Under lights, the stored colour, the greatest value along each ray (mip), or the sum of the values (xray).
         shading: Shading = Shading::Lit => option("shading").control("Lighting", Some("L"));
+        /// Hide what lies at rest where N·p > D, in world space. Give up to 6.
+        cuts: Vec<Cut> = Vec::new() => option("cut").value_name("NX,NY,NZ,D");
         /// The distance between samples of a medium, in voxels.
         step: f32 = 1.0, in 0.0625..=4.0 => option("step").value_name("VOXELS").by_default("1, or 0.5 for scans");
         /// A ray stops at this opacity.
@@ -144,7 +151,8 @@ options! {
         /// How light that is brighter than white is brought within it: soft eases towards white, and filmic is an
         /// S-curve that keeps middle grey.
         tone: Tone = Tone::None => option("tone").group("Light").control("Tone", None);
-        /// Rays a pixel in a finished picture. auto casts one through each centre, and more where the picture needs them.
+        /// Rays a pixel in a finished picture. auto casts one through each centre, and more where the picture needs
+        /// them.
         ///
         /// That is [`Settings::AUTO_SAMPLES`]. With an open shutter it is 16, and in a view that explains, 1.
         samples: u32 = Settings::AUTO_SAMPLES, in 0..=4096
@@ -186,11 +194,21 @@ impl Settings {
         self.samples == Self::AUTO_SAMPLES && self.shutter == 0.0 && self.view == View::Model
     }
 
+    /// A view that explains has none.
+    pub(crate) fn projection(&self) -> Option<Projection> {
+        match self.shading {
+            Shading::Mip if self.view == View::Model => Some(Projection::Maximum),
+            Shading::Xray if self.view == View::Model => Some(Projection::Sum { white: XRAY_DEPTH as f32 }),
+            _ => None,
+        }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         self.check_ranges()?;
         if !(0.0..f64::INFINITY).contains(&self.shutter) {
             return Err(Error::input(format!("the shutter is open for {} s", self.shutter), "give it 0 or more"));
         }
+        Cut::check(&self.cuts)?;
         self.ground.iter().try_for_each(Ground::check)
     }
 }

@@ -34,7 +34,7 @@ pub(crate) struct Masks {
 struct Caged {
     cage: Arc<Cage>,
     depth: Depth,
-    /// Of each point.
+    /// Of each point; or 0 in a given cage, which may have millions.
     depths: Vec<f64>,
 }
 
@@ -46,15 +46,15 @@ impl Domain {
         Self { points, tets: CUBE_TETS.into(), voxel, cage: None, masks: None }
     }
 
-    /// The cells of a solid cage that hold a value.
+    /// The cells of a solid cage that hold a value, or all of a given one.
     pub fn caged(cage: Arc<Cage>, layout: &Layout) -> Self {
-        let filled = cage.lattice().into_iter().flat_map(|lattice| lattice.filled.iter().enumerate());
-        let kept: Vec<usize> = filled.filter_map(|(tet, &is_filled)| is_filled.then_some(tet)).collect();
+        let is_filled = |&tet: &usize| cage.lattice().is_none_or(|lattice| lattice.filled[tet]);
+        let kept: Vec<usize> = (0..cage.tet_meshes[0].tets.len()).filter(is_filled).collect();
         let tets = kept.iter().map(|&tet| cage.tet_meshes[0].tets[tet]).collect();
         let masks = cage.masked_parts().map(|parts| Masks::new(&cage, parts.clone(), &kept, layout));
         let points = cage.levels[0].rest.clone();
         let depth = Depth::new(&cage);
-        let depths = points.par_iter().map(|&point| depth.at(point)).collect();
+        let depths = points.par_iter().map(|&point| if cage.is_given() { 0.0 } else { depth.at(point) }).collect();
         Self { points, tets, voxel: layout.voxel_edge(), cage: Some(Caged { cage, depth, depths }), masks }
     }
 

@@ -149,7 +149,7 @@ impl Method {
         let shares = taps.shares();
         let near = self.sample.values([numbers[0], numbers[x], numbers[y], numbers[x + y]]);
         let far = self.sample.values([numbers[z], numbers[z + x], numbers[z + y], numbers[z + x + y]]);
-        if near.min(far).cmplt(DVec4::splat(self.min_measured)).any() {
+        if [near, far].iter().flat_map(DVec4::to_array).any(|value| self.is_padding(value)) {
             return f64::NAN;
         }
         trilinear(near, far, shares)
@@ -172,12 +172,14 @@ impl Method {
         let mut sum = 0.0;
         let mut min = f64::MAX;
         let mut max = f64::MIN;
+        let mut has_padding = false;
         for (z, y) in (0..16).map(|row| (row / 4, row % 4)) {
             let row = [0, 1, 2, 3].map(|x| self.sample.value(taps.numbers[first + x * to_x + y * to_y + z * to_z]));
             sum += along_z[z] * along_y[y] * row.iter().zip(along_x).map(|(value, weight)| value * weight).sum::<f64>();
             (min, max) = row.iter().fold((min, max), |(min, max), &value| (min.min(value), max.max(value)));
+            has_padding |= row.iter().any(|&value| self.is_padding(value));
         }
-        if min >= self.min_measured && sum.is_finite() { sum.clamp(min, max) } else { f64::NAN }
+        if !has_padding && sum.is_finite() { sum.clamp(min, max) } else { f64::NAN }
     }
 
     fn blend(&self, taps: &Taps, voxel: &mut [Number]) {
@@ -233,7 +235,7 @@ impl Method {
         let factor = compression.unwrap_or(1.0);
         let background = Some(self.sample.value(self.background[self.background.len() - 1])).filter(|v| v.is_finite());
         *number = self.content.sample().nearest(match self.blend {
-            _ if compression.is_none() || value < self.min_measured => value,
+            _ if compression.is_none() || self.is_padding(value) => value,
             Blend::Alpha { full } if value >= full => value,
             Blend::Alpha { full } => (1.0 - (1.0 - value / full).powf(factor)).min(MAX_OPACITY) * full,
             _ => background.map_or(value * factor, |background| background + (value - background) * factor),

@@ -56,8 +56,8 @@ pub(crate) struct Method {
     /// The type of the source's values, and the one that a blend of them is rounded to.
     pub(super) sample: Sample,
     pub(super) filtered_sample: Sample,
-    /// A scanner pads with values below this.
-    pub(super) min_measured: f64,
+    /// The values from the first to the second are a scanner's padding.
+    pub(super) padding: [f64; 2],
     /// The source's voxel around its matter.
     pub(super) background: Vec<Number>,
     /// What new voxels get, in the result's numbers and in the source's.
@@ -111,6 +111,7 @@ impl Method {
             }
         }
         content.make_room_for(result.value(outside[last]));
+        let padding = export.volume.classifier().missing().padding;
         let is_long = matches!(sample, Sample::I64 | Sample::U64);
         Ok(Self {
             interpolation: request.interpolation.unwrap_or(Interpolation::Linear),
@@ -119,20 +120,25 @@ impl Method {
             content,
             sample,
             filtered_sample: if is_long { sample } else { result },
-            min_measured: export.volume.classifier().min_measured().map_or(f64::NEG_INFINITY, f64::from),
+            padding: [padding.min, padding.max].map(f64::from),
             background,
             outside,
             outside_in_source,
         })
     }
 
+    #[inline]
+    pub(super) fn is_padding(&self, value: f64) -> bool {
+        (value >= self.padding[0]) & (value <= self.padding[1])
+    }
+
     /// Whether a block of the source is single numbers that a linear blend takes as they are, with no overflow.
     pub(super) fn blends_plainly(&self, numbers: &[Number]) -> bool {
-        let usable = self.min_measured.max(0.25 * f64::MIN)..0.25 * f64::MAX;
+        let is_usable = |value: f64| (value.abs() < 0.25 * f64::MAX) & !self.is_padding(value);
         self.interpolation == Interpolation::Linear
             && self.outside.len() == 1
             && !matches!(self.sample, Sample::I64 | Sample::U64)
-            && numbers.iter().fold(true, |all, number| all & usable.contains(&f64::from_bits(number.0)))
+            && numbers.iter().fold(true, |all, number| all & is_usable(f64::from_bits(number.0)))
     }
 
     /// How much a voxel of the source counts where a pose overlaps itself.
@@ -163,8 +169,8 @@ fn background(export: &Export) -> Result<Vec<Number>> {
     let sample = content.sample();
     let shown = volume.background()?;
     let mut alike = Vec::new();
-    for row in volume.border_rows().into_iter().filter(|_| volume.exact().is_some()) {
-        let is_shown_so = |number: &Number| content.value.value_type.nearest(sample.value(*number) as f32) == shown;
+    for row in volume.border_rows(0).into_iter().filter(|_| volume.exact().is_some()) {
+        let is_shown_so = |number: &Number| content.shown(sample.value(*number) as f32) == shown;
         alike.extend(export.read(row)?.into_iter().filter(is_shown_so));
     }
     alike.sort_unstable_by_key(|number| number.0);

@@ -5,16 +5,19 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, IVec3};
 
 use super::extent::CellMatter;
+use super::field::FieldWarp;
 use super::filter::Sampler;
+use super::measure::{Gauge, Measure};
 use super::reader::{Position, Reader};
 use super::warp::{NONE, Piece, Warp};
 use super::{Domain, Extent, Source};
-use crate::formats::Conversion;
-use crate::volume::{Number, exact};
+use crate::formats::{Content, Conversion};
+use crate::mesh::Field;
+use crate::volume::{Meaning, Number, Space, exact};
 use crate::{BrickSource, Layout, Region, Result, ValueRange, Volume};
 
 /// Two points or depths that differ by less than this many voxels are the same.
-const SAME: f64 = 0.02;
+pub(super) const SAME: f64 = 0.02;
 
 /// The sources of an export, and what carries them.
 pub(crate) struct Resampler {
@@ -34,53 +37,101 @@ pub(crate) struct Target {
     pub index_from_mesh: DAffine3,
 }
 
+/// One pose.
+pub(crate) enum Deformation {
+    /// The domain's points.
+    Points(Vec<DVec3>),
+    /// A field, and its share from 0 to 1.
+    Field(Arc<Field>, f64),
+}
+
+/// A deformation on a target's grid.
+enum Carrier {
+    Cells(Warp),
+    Field(FieldWarp),
+}
+
 impl Target {
+    fn field_warp(&self, field: &Arc<Field>, share: f64) -> FieldWarp {
+        FieldWarp { field: field.clone(), share, mesh_from_target: self.index_from_mesh.inverse() }
+    }
+
+    /// The layout of the voxels `first` to `last`, and the way from its own indices to the world of that.
+    pub(super) fn part(
+        &self,
+        content: &mut Content,
+        [first, last]: [IVec3; 2],
+        source: &Meaning,
+    ) -> Result<(Layout, DAffine3)> {
+        let grid = &self.layout;
+        content.meaning.first_index = IVec3::from(grid.meaning().first_index).saturating_add(first).into();
+        let world_from_target = source.to(&content.meaning) * grid.meaning().to(source) * grid.world_from_index();
+        let place = world_from_target * DAffine3::from_translation(first.as_dvec3());
+        Ok((content.layout((last + 1 - first).as_uvec3(), place)?, world_from_target))
+    }
+
     fn indices(&self, points: &[DVec3]) -> Vec<DVec3> {
         points.iter().map(|&point| self.index_from_mesh.transform_point3(point)).collect()
     }
 }
 
 impl Resampler {
-    pub fn new(domain: Domain, sources: Vec<Source>, apart: Vec<Source>) -> Result<Self> {
+    pub fn new(domain: Arc<Domain>, sources: Vec<Source>, apart: Vec<Source>) -> Result<Self> {
         let matter = sources.iter().map(|source| CellMatter::new(&domain, source)).collect::<Result<_>>()?;
-        Ok(Self { domain: Arc::new(domain), sources, apart, matter })
+        Ok(Self { domain, sources, apart, matter })
     }
 
-    /// What a source covers when the domain's points are at `posed`.
-    pub fn extent(&self, source: usize, posed: &[DVec3], target: &Target) -> Extent {
-        self.matter[source].extent(&self.domain, self.sources[source].index_from_mesh, &target.indices(posed))
+    /// What a source covers in a pose.
+    pub fn extent(&self, source: usize, posed: &Deformation, target: &Target) -> Extent {
+        match posed {
+            Deformation::Points(points) => {
+                self.matter[source].extent(&self.domain, self.sources[source].index_from_mesh, &target.indices(points))
+            }
+            Deformation::Field(field, share) => target.field_warp(field, *share).extent(),
+        }
     }
 
-    /// The voxels `first` to `last` of a target's lattice. The volume has no mips, so it is only good for being saved
-    /// or copied.
+    /// The first and the last of some voxels of a target's lattice, as a source has them in a pose, or as a measure of
+    /// that. The volume has no mips, so it is only good for being saved or copied.
     pub fn volume(
         self: &Arc<Self>,
-        source: usize,
-        posed: &[DVec3],
+        (source, measure): (usize, Option<(Measure, Space)>),
+        posed: &Deformation,
         target: &Target,
-        [first, last]: [IVec3; 2],
+        voxels: [IVec3; 2],
     ) -> Result<Volume> {
-        let method = &self.sources[source].method;
-        let grid = &target.layout;
-        let mut content = method.content.clone();
-        content.meaning.first_index = IVec3::from(grid.meaning().first_index).saturating_add(first).into();
-        let place = grid.world_from_index() * DAffine3::from_translation(first.as_dvec3());
-        let to_own_world = grid.meaning().to(&content.meaning);
-        let layout = content.layout((last + 1 - first).as_uvec3(), to_own_world * place)?;
+        let Source { method, export, index_from_mesh, .. } = &self.sources[source];
+        let mut content =
+            measure.map_or(method.content.clone(), |(measure, space)| measure.content(&method.content.meaning, space));
+        let (layout, world_from_target) = target.part(&mut content, voxels, &method.content.meaning)?;
+        let world_from_mesh = world_from_target * target.index_from_mesh;
+        let world_from_source = world_from_mesh * index_from_mesh.inverse();
+        let source_size = export.layout().size();
         let pose = Arc::new(Pose {
             resampler: self.clone(),
             source,
-            warp: Warp::new(self.domain.clone(), target.indices(posed)),
-            first,
-            world_from_target: to_own_world * grid.world_from_index(),
+            gauge: measure.map(|(measure, space)| Gauge {
+                measure,
+                components_from_world: space.to(Space::Lps).matrix3,
+                world_from_target,
+                world_from_source,
+                world_from_mesh,
+                source_size,
+            }),
+            carrier: match posed {
+                Deformation::Points(points) => Carrier::Cells(Warp::new(self.domain.clone(), target.indices(points))),
+                Deformation::Field(field, share) => Carrier::Field(target.field_warp(field, *share)),
+            },
+            first: voxels[0],
+            world_from_target,
             conversion: Conversion::of_content(&content, &layout),
         });
 
         let may_round = content.sample().is_wide()
             || content.meaning.vector.is_some()
             || !content.meaning.background.is_empty()
-            || self.sources[source].export.volume.exact().is_some()
-            || !content.sample().value(method.outside[content.width() - 1]).is_finite();
+            || export.volume.exact().is_some()
+            || !content.sample().value(method.outside[method.outside.len() - 1]).is_finite();
         let half = |layout, import| Volume::plain(Half::new(pose.clone(), layout, import));
         let exact =
             may_round.then(|| half(exact::layout(&layout, content.stored_parts().len()), Conversion::import_exact));
@@ -128,7 +179,9 @@ fn matter_at(readers: &mut [Reader], point: DVec3) -> Result<u32> {
 struct Pose {
     resampler: Arc<Resampler>,
     source: usize,
-    warp: Warp,
+    /// It gives the numbers in place of the source, if there is one.
+    gauge: Option<Gauge>,
+    carrier: Carrier,
     /// The target's index of the volume's first voxel.
     first: IVec3,
     /// To the source's own world.
@@ -139,7 +192,8 @@ struct Pose {
 impl Pose {
     fn may_hold_matter(&self, region: Region) -> bool {
         let [first, end] = [region.min, region.end()].map(|at| self.first + (at << region.level).as_ivec3());
-        self.warp.cells_in(first, end - 1).any(|cell| !self.resampler.matter[self.source].0[cell].is_empty())
+        let (Carrier::Cells(warp), None) = (&self.carrier, &self.gauge) else { return true };
+        warp.cells_in(first, end - 1).any(|cell| !self.resampler.matter[self.source].0[cell].is_empty())
     }
 
     fn numbers(&self, region: Region) -> Result<Vec<Number>> {
@@ -148,10 +202,21 @@ impl Pose {
         let first = self.first + region.min.as_ivec3();
         let mut readers: Vec<Reader> = self.resampler.sources.iter().map(Reader::new).collect();
         let mut apart: Vec<Reader> = self.resampler.apart.iter().map(Reader::new).collect();
-        let claims = self.warp.claims(first, region.size, |new, old, at| {
-            Ok(self.resampler.is_carried(&mut apart, new, at)?
-                && old.map_or(Ok(true), |old| self.resampler.wins(&mut readers, [new, old], at))?)
-        })?;
+        let needs_gradients =
+            self.gauge.is_some() || source.method.preserves_mass || source.method.content.meaning.vector.is_some();
+        let claims = match &self.carrier {
+            Carrier::Cells(warp) => warp.claims(first, region.size, |new, old, at| {
+                Ok(self.resampler.is_carried(&mut apart, new, at)?
+                    && old.map_or(Ok(true), |old| self.resampler.wins(&mut readers, [new, old], at))?)
+            })?,
+            Carrier::Field(warp) => warp.claims(first, region.size, needs_gradients),
+        };
+        if let Some(gauge) = &self.gauge {
+            let voxels = region.voxels().zip(claims.owners);
+            return Ok(voxels
+                .flat_map(|(at, owner)| gauge.numbers(self.first + at.as_ivec3(), claims.pieces.get(owner as usize)))
+                .collect());
+        }
         let samplers: Vec<Sampler> =
             claims.pieces.iter().map(|piece| Sampler::new(source, piece, self.world_from_target)).collect();
 
@@ -191,7 +256,9 @@ struct Half {
 impl Half {
     fn new(pose: Arc<Pose>, layout: Layout, import: Import) -> Self {
         let mut outside = vec![0.0; layout.channels().len()];
-        import(&pose.conversion, &pose.resampler.sources[pose.source].method.outside, &mut outside);
+        if pose.gauge.is_none() {
+            import(&pose.conversion, &pose.resampler.sources[pose.source].method.outside, &mut outside);
+        }
         Self { pose, layout, import, outside }
     }
 }

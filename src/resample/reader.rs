@@ -13,6 +13,9 @@ use crate::volume::Number;
 const UNIT: f64 = (1_u64 << 32) as f64;
 /// A position within 1/512 of a voxel's centre is that centre, so the rounding in a mesh's file blurs nothing.
 const SNAP: u32 = 1 << 23;
+/// Likewise, one within 1/8192 of the middle between two voxels takes the later one as its nearest.
+const TIE: u32 = 1 << 19;
+const HALF: u32 = 1 << 31;
 
 /// A source's index in fixed point. Whole steps give the same position wherever a row begins.
 #[derive(Clone, Copy)]
@@ -54,7 +57,7 @@ impl<'a> Reader<'a> {
         let fixed = position.0.wrapping_add(I64Vec3::splat(SNAP.into()));
         let voxel = (fixed >> 32_i32).as_ivec3();
         let fraction = fixed.as_uvec3();
-        let to_nearest = fraction >> 31_u32;
+        let to_nearest = UVec3::from(fraction.cmpge(UVec3::splat(HALF + SNAP - TIE)));
         let [first, last] = self.source.limits;
         let nearest = voxel.wrapping_add(to_nearest.as_ivec3());
         if (nearest.cmplt(first) | nearest.cmpgt(last)).any() {

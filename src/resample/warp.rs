@@ -35,6 +35,11 @@ pub struct Piece {
 }
 
 impl Piece {
+    /// One that holds a single voxel, and is no tetrahedron.
+    pub fn of_voxel(voxel: IVec3, rest_from_target: DAffine3) -> Self {
+        Self { tet: 0, mask: None, anchor: voxel, rest_from_target, unit_from_target: DAffine3::ZERO }
+    }
+
     /// Its corners' shares in a point.
     pub fn weights(&self, point: DVec3) -> DVec4 {
         with_first(self.unit_from_target.transform_point3(point), 1.0)

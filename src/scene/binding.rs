@@ -80,12 +80,21 @@ impl Default for Binding {
 }
 
 impl Binding {
-    fn recipe(&self) -> Result<Recipe> {
+    fn recipe(&self, volume: &Volume, animation: &Animation) -> Result<Recipe> {
         let offsets = self.shell.map(ShellOffsets::check).transpose()?;
         if offsets.is_some() && self.cage == CageKind::Solid {
             return Err(Error::input("a solid cage has no offsets", "leave out `shell` or `cage`"));
         }
-        Ok(Recipe { kind: offsets.map_or(self.cage, |_| CageKind::Shell), parts: self.parts, offsets })
+        let is_series = !volume.frames().is_empty();
+        let kind = match offsets.map_or(self.cage, |_| CageKind::Shell) {
+            CageKind::Shell if animation.cells().is_some() => {
+                return Err(Error::input("tetrahedra and fields bring their own cage", "leave out `cage` and `shell`"));
+            }
+            // A shell is fitted to an outline, and each frame has another.
+            CageKind::Auto if is_series => CageKind::Solid,
+            kind => kind,
+        };
+        Ok(Recipe { kind, parts: self.parts && !is_series, offsets })
     }
 }
 
@@ -96,10 +105,11 @@ impl Model {
     /// # Errors
     /// The volume could not be read, or every face of the mesh has collapsed.
     pub fn animated(volume: Volume, animation: Animation) -> Result<Self> {
+        let cage = if animation.cells().is_some() { CageKind::Auto } else { CageKind::Shell };
         Self::bound(
             volume,
             animation,
-            &Binding { cage: CageKind::Shell, alignment: Alignment::Fixed(DAffine3::IDENTITY), ..Binding::default() },
+            &Binding { cage, alignment: Alignment::Fixed(DAffine3::IDENTITY), ..Binding::default() },
         )
     }
 
@@ -109,7 +119,10 @@ impl Model {
     /// As for [`Model::animated`], a fixed transform cannot be inverted, no alignment is clearly right, or the shell's
     /// offsets are not valid.
     pub fn bound(volume: Volume, animation: Animation, binding: &Binding) -> Result<Self> {
-        let recipe = binding.recipe()?;
+        let recipe = binding.recipe(&volume, &animation)?;
+        // One deformation serves all the frames of a volume.
+        let is_held = animation.is_before_and_after() && !volume.frames().is_empty();
+        let animation = if is_held { animation.held_at_end()? } else { animation };
         let mesh_from_volume = match binding.alignment {
             Alignment::Fixed(transform) => transform,
             Alignment::Auto => align(&volume, &animation)?.inspect(tell_of_alignment).unwrap_or_default(),
@@ -121,6 +134,12 @@ impl Model {
             log::info!("using a {}: {reason}", if cage.lattice().is_some() { "solid cage" } else { "shell" });
         }
         warn_of_faults(&cage, &volume);
+        if cage.is_given()
+            && animation.field().is_none()
+            && let Some(outside) = cage.voxels_outside(&volume)?
+        {
+            log::warn!("{outside} lie outside the tetrahedra at rest, and are left out");
+        }
         let bounds = animation.bounds().padded(DVec3::splat(cage.fit.typical_reach));
         let deformer = Deformer { animation: Arc::new(animation), cage: Arc::new(cage), recipe, tiling: None };
         Ok(Self { mesh_from_volume, unmoved, ..Self::in_place(volume, Some(deformer), bounds) })
@@ -134,6 +153,7 @@ impl Model {
     /// # Errors
     /// A file is broken or has no UVs, the volume is too large for a tile, or there are too many tiles.
     pub fn mapped(tile: &Volume, mesh: &Path, rest: Option<&Path>, mapping: &UvMapping) -> Result<Self> {
+        tile.check_is_still("name one frame's file, or leave out `mapping`")?;
         let (animation, mapped, uvs) = open_mapped(mesh, rest)?;
         let (tiling, volume) = Tiling::new(tile, &mapped, uvs, mapping)?;
         let cage = tiling.cage(&animation, &mapped)?;

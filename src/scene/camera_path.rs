@@ -32,6 +32,8 @@ pub(super) enum CameraPath {
     /// At least one, at rising times, all with one kind of lens.
     Keys(Vec<Key>),
     Turntable(Turntable),
+    /// That of a rig.
+    Named(String),
 }
 
 impl CameraPath {
@@ -43,6 +45,7 @@ impl CameraPath {
         match self {
             Self::Keys(keys) => between(keys, time),
             Self::Turntable(turntable) => turntable.camera_at(time, scene, size),
+            Self::Named(name) => scene.named_camera(name, time),
         }
     }
 }

@@ -21,21 +21,28 @@ options! {
     #[derive(Clone, Debug)]
     pub struct ModelFiles in "Model" {
         /// A voxel file, `builtin:NAME`, or a glTF, FBX or Collada file, which is voxelized and is its own mesh too.
+        /// A pattern or a folder of voxel files changes with time.
         volume: PathBuf = PathBuf::new();
-        /// The coarse mesh: a folder of OBJ frames, a pattern such as 'run.####.obj', one OBJ, a glTF, FBX or Collada
-        /// file, or builtin:NAME.
+        /// The coarse mesh: a folder of OBJ, PLY or STL frames, a pattern such as 'run.####.obj', one such file, a
+        /// glTF, FBX or Collada file, or builtin:NAME. Tetrahedra in .vtu, .vtk or .pvd files are the cage as they are.
         mesh: Option<PathBuf> = None => option("mesh").value_name("MESH");
+        /// The array of vectors that moves the points of VTK files.
+        displacement: Option<String> = None => option("displacement").value_name("ARRAY");
+        /// A displacement field as ITK and ANTs write it, in place of a mesh. Frame 0 is at rest, and 1 has all of it.
+        field: Option<PathBuf> = None => option("field");
         /// The mesh in the pose that the voxels have.
         rest: Option<PathBuf> = None => option("rest").by_default("a rig's bind pose, or the first frame");
         /// Voxels along the longest side of a built-in model, a rig or a mesh that is baked, up to 65536.
         resolution: Option<u32> = None => option("resolution").by_default("1024 if it is built in, and else 256");
         /// How the voxel file is read.
         options: OpenOptions = OpenOptions::default() => OptionSpec::nested();
+        /// Whether smoke comes with the heat that its file has. An export has no use for that.
+        with_heat: bool = true;
         /// `None` is the volume's own.
         appearance: Option<Appearance> = None => OptionSpec::nested_in_option();
         /// Frames a second.
         fps: Option<f64> = None => option("fps").by_default("24");
-        /// A rig's clip, by its name or its number from 0.
+        /// A rig's clip, by its name or its number from 0. Several, with commas between them, play together.
         clip: Option<String> = None => option("clip").by_default("the first that moves");
         /// How a rig's joints are blended: as matrices, or as dual quaternions.
         skinning: Option<Skinning> = None => option("skinning").group("Cage").by_default("as its file says");
@@ -90,9 +97,13 @@ impl ModelFiles {
     /// The voxels alone, with their appearance.
     ///
     /// # Errors
-    /// See [`Volume::open`], [`Volume::from_mesh_file`] and [`Volume::with_appearance`].
+    /// See [`Volume::open_all`], [`Volume::from_mesh_file`] and [`Volume::with_appearance`].
     pub fn open_volume(&self) -> Result<Volume> {
-        let volume = match (self.builtin()?, self.resolution) {
+        self.styled(self.read_volume()?)
+    }
+
+    fn read_volume(&self) -> Result<Volume> {
+        match (self.builtin()?, self.resolution) {
             (Some(builtin), _) => builtin.volume(),
             (None, resolution) if is_rig(&self.volume) => {
                 let default = Voxelization::default();
@@ -101,11 +112,14 @@ impl ModelFiles {
                     &Voxelization { resolution: resolution.unwrap_or(default.resolution), ..default },
                 )
             }
-            (None, None) => Volume::open_with(&self.volume, &self.options),
+            (None, None) => Volume::open_frames(&self.volume, &self.options, self.with_heat),
             (None, Some(_)) => {
                 Err(Error::input("a voxel file has its own resolution", "leave out `resolution`").in_file(&self.volume))
             }
-        }?;
+        }
+    }
+
+    fn styled(&self, volume: Volume) -> Result<Volume> {
         let Some(mut appearance) = self.appearance.clone() else { return Ok(volume) };
         appearance.style = appearance.style.or_else(|| volume.appearance().style.clone());
         volume.with_appearance(&appearance).map_err(|error| error.in_file(&self.volume))
@@ -130,9 +144,41 @@ impl ModelFiles {
         model.with_hidden(&hidden).map_err(|error| error.in_file(&self.volume))
     }
 
+    /// Refuses choices that exclude each other.
+    fn check(&self) -> Result<()> {
+        if (self.smooth || self.triangles.is_some()) && self.mapping.is_some() {
+            return Err(Error::input(
+                "a mesh that is mapped by UVs cannot be made finer",
+                "leave out `smooth`, and subdivide it yourself",
+            ));
+        }
+        if self.mesh.is_none() && (self.mapping.is_some() || self.rest.is_some()) {
+            return Err(Error::input(
+                "only a mesh has a rest pose or UVs",
+                "give `mesh`, or leave out `rest` and `mapping`",
+            ));
+        }
+        if self.field.is_some() && self.mesh.is_some() {
+            return Err(Error::input("a field takes the place of a mesh", "leave out `field` or `mesh`"));
+        }
+        if self.displacement.is_some()
+            && (self.mesh.as_deref().is_none_or(|mesh| builtin_name(mesh).is_some()) || self.mapping.is_some())
+        {
+            return Err(Error::input("only a VTK file has arrays", "give one as `mesh`, or leave out `displacement`"));
+        }
+        if self.shell.is_some() && self.mapping.is_some() {
+            return Err(Error::input("a volume that is mapped by UVs has a thickness of its own", "leave out `shell`"));
+        }
+        Ok(())
+    }
+
     fn open_animation(&self, volume: &Volume) -> Result<Option<Animation>> {
         let mesh = self.mesh.as_deref();
         let animation = match (mesh.and_then(builtin_name), mesh, &self.rest) {
+            (_, None, None) if let Some(field) = &self.field => Some(Animation::open_field(field, volume)?),
+            (None, Some(mesh), rest) if let Some(array) = &self.displacement => {
+                Some(Animation::open_displaced(mesh, rest.as_deref(), array)?)
+            }
             (Some(_), _, Some(_)) | (_, None, Some(_)) => {
                 return Err(Error::input("only a mesh from a file takes a rest pose", "leave out `rest`"));
             }
@@ -150,7 +196,11 @@ impl ModelFiles {
             }
             (None, None, None) => self.builtin()?.map(|builtin| builtin.animation_of(self.triangles)).transpose()?,
         };
+        let is_reshaped = self.smooth || self.triangles.is_some() || !self.waves.is_empty();
         match animation {
+            Some(animation) if animation.cells().is_some() && is_reshaped => {
+                Err(Error::input("tetrahedra and fields are used as they are", "leave out `smooth` and any waves"))
+            }
             _ if self.waves.is_empty() => Ok(animation),
             Some(animation) => Animation::procedural(animation.rest(), &self.waves).map(Some),
             None => Animation::procedural(&volume.coarse_mesh(WAVE_TRIANGLES)?, &self.waves).map(Some),
@@ -188,52 +238,55 @@ impl Model {
     /// # Errors
     /// A file cannot be read, or the choices do not suit the files.
     pub fn load(files: &ModelFiles) -> Result<Self> {
-        files.hiding(Self { file: Some((files.volume.clone(), files.options.clone())), ..Self::of_files(files)? })
+        files.check()?;
+        Self::assemble(files.read_volume()?, None, files)
     }
 
-    fn of_files(files: &ModelFiles) -> Result<Self> {
-        if (files.smooth || files.triangles.is_some()) && files.mapping.is_some() {
-            return Err(Error::input(
-                "a mesh that is mapped by UVs cannot be made finer",
-                "leave out `smooth`, and subdivide it yourself",
-            ));
+    /// As [`Model::load`], with voxels that are at hand, and perhaps an animation in place of `mesh`. `files.volume` is
+    /// the file that the voxels were opened from, or empty.
+    ///
+    /// # Errors
+    /// As for [`Model::load`], or there are two meshes.
+    pub fn assemble(volume: Volume, animation: Option<Animation>, files: &ModelFiles) -> Result<Self> {
+        files.check()?;
+        if animation.is_some() && (files.mesh.is_some() || files.field.is_some() || files.smooth) {
+            return Err(Error::input("the vertices are used as they are", "leave out `mesh`, `field` and `smooth`"));
         }
-        if files.mesh.is_none() && (files.mapping.is_some() || files.rest.is_some()) {
-            return Err(Error::input(
-                "only a mesh has a rest pose or UVs",
-                "give `mesh`, or leave out `rest` and `mapping`",
-            ));
-        }
-        if files.shell.is_some() && files.mapping.is_some() {
-            return Err(Error::input("a volume that is mapped by UVs has a thickness of its own", "leave out `shell`"));
-        }
-        let volume = files.open_volume()?;
+        let file = (!files.volume.as_os_str().is_empty()).then(|| (files.volume.clone(), files.options.clone()));
+        files.hiding(Self { file, ..Self::of_parts(files.styled(volume)?, animation, files)? })
+    }
+
+    fn of_parts(volume: Volume, given: Option<Animation>, files: &ModelFiles) -> Result<Self> {
         if let Some((mapping, mesh)) = files.mapping.as_ref().zip(files.mesh.as_ref()) {
             return Self::mapped(&volume, mesh, files.rest.as_deref(), mapping)?
                 .playing(|animation| files.tuned(animation));
         }
-        let Some(animation) = files.open_animation(&volume)? else {
+        let is_given = given.is_some();
+        let Some(animation) = given.map_or_else(|| files.open_animation(&volume), |given| Ok(Some(given)))? else {
             if files.clip.is_some() || files.skinning.is_some() {
                 return Err(Error::input("only a rig has clips and skinning", "give one as `mesh`"));
             }
             if files.shell.is_some() {
                 return Err(Error::input("only a mesh has a shell", "give `mesh`, or leave out `shell`"));
             }
-            return Self::still(volume);
+            return files.fps.into_iter().try_fold(Self::unmirrored(volume)?, Self::with_fps);
         };
-        let builtin = builtin_name(files.mesh.as_ref().unwrap_or(&files.volume)).map(Builtin::named).transpose()?;
+        let builtin = builtin_name(files.mesh.as_ref().unwrap_or(&files.volume)).filter(|_| !is_given);
+        let builtin = builtin.map(Builtin::named).transpose()?;
         let volume = match files.mesh.as_deref().filter(|mesh| is_rig(mesh)) {
             Some(rig) => volume.with_surface_of(rig, animation.rest())?,
             None => volume,
         };
         let is_of_mesh =
             volume.rig_surface().is_some_and(|surface| surface.mesh.positions() == animation.rest().positions());
-        let in_place =
-            (builtin.is_some() || files.mesh.is_none() || is_of_mesh).then_some(Alignment::Fixed(DAffine3::IDENTITY));
+        let in_place = (builtin.is_some() || (files.mesh.is_none() && !is_given) || is_of_mesh)
+            .then_some(Alignment::Fixed(DAffine3::IDENTITY));
         let binding = Binding {
             cage: files
                 .cage
-                .or(builtin.filter(|_| files.shell.is_none()).map(|builtin| builtin.cage()))
+                .or(builtin
+                    .filter(|_| files.shell.is_none() && files.field.is_none() && volume.frames().is_empty())
+                    .map(|builtin| builtin.cage()))
                 .unwrap_or_default(),
             alignment: files.alignment.or(in_place).unwrap_or_default(),
             parts: files.parts.unwrap_or(builtin.is_none()),

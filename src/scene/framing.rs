@@ -9,6 +9,8 @@ options! {
     /// The parts of a camera that a user has given. Start from the default, which leaves all to the scene.
     #[derive(Clone, Debug, PartialEq)]
     pub struct CameraOptions in "Camera" {
+        /// A camera in the mesh's glTF or FBX file, with its motion. The other choices change a part of it.
+        name: Option<String> = None => option("camera");
         /// Where the camera is.
         eye: Option<DVec3> = None
             => option("eye").value_name("X,Y,Z").by_default("where it frames the whole animation");
@@ -40,7 +42,7 @@ impl CameraOptions {
     /// # Errors
     /// The camera or its lens is not valid.
     pub fn camera(&self, scene: &Scene, time: f64, size: [u32; 2]) -> Result<Camera> {
-        let scenes = scene.camera_at(time, size)?;
+        let scenes = self.leading(scene, time, size)?;
         let base = scenes.or(scene.builtin_camera);
         let bounds = scene.bounds();
         let lens = self.lens(base.map(|camera| camera.lens).unwrap_or_default())?;
@@ -59,13 +61,21 @@ impl CameraOptions {
         }
     }
 
+    /// The named camera or else the scene's own, if there is one. It may move.
+    ///
+    /// # Errors
+    /// As for [`Scene::named_camera`] and [`Scene::camera_at`].
+    pub fn leading(&self, scene: &Scene, time: f64, size: [u32; 2]) -> Result<Option<Camera>> {
+        self.name.as_ref().map_or_else(|| scene.camera_at(time, size), |name| scene.named_camera(name, time).map(Some))
+    }
+
     /// The first camera of a turntable. Unless it is placed, it frames the animation from every side.
     ///
     /// # Errors
     /// As for [`CameraOptions::camera`].
     pub fn turntable_camera(&self, scene: &Scene, time: f64, size: [u32; 2]) -> Result<Camera> {
         let camera = self.camera(scene, time, size)?;
-        let is_placed = self.eye.is_some() || scene.camera_at(time, size)?.is_some();
+        let is_placed = self.eye.is_some() || self.leading(scene, time, size)?.is_some();
         let target = self.target.unwrap_or(scene.centre());
         let about_middle = Camera { eye: camera.eye + target - camera.target, target, ..camera };
         if is_placed { Ok(camera) } else { about_middle.holding_turns(&scene.outline, size) }

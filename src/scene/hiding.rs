@@ -70,6 +70,9 @@ impl Model {
         if hidden == self.visibility.hidden {
             return Ok(self.clone());
         }
+        if hidden.iter().any(|part| part.label.is_none()) {
+            self.volume.check_is_still("hide a rig's meshes only in a volume that has one")?;
+        }
         let mut model = self.without_labels(&Vec::from_iter(hidden.iter().filter_map(|part| part.label)))?;
         if let Some(deformer) = &mut model.deformer {
             let is_hidden = |name: &String| hidden.iter().any(|part| part.label.is_none() && part.name == *name);

@@ -7,10 +7,14 @@ mod file;
 mod files;
 mod framing;
 mod hiding;
+mod load;
 mod model;
+mod named_camera;
 mod poser;
+mod posing;
 mod renderer;
 pub(crate) mod scatter;
+mod timing;
 mod visibility;
 
 use std::fmt;
@@ -31,7 +35,7 @@ pub use visibility::Part;
 use self::camera_path::CameraPath;
 use crate::outline::Outline;
 use crate::render::SceneDesc;
-use crate::{Animation, Bounds, Error, Instance, Light, Result, Settings, Style};
+use crate::{Bounds, Cut, Error, Instance, Light, Result, Settings, Shading, Style};
 
 const MAX_MODELS: usize = 128;
 const MAX_INSTANCES: usize = 1 << 22;
@@ -53,19 +57,16 @@ pub struct Scene {
     /// From where a built-in model is shown, unless a user says otherwise.
     pub(crate) builtin_camera: Option<Camera>,
     lights: Vec<Light>,
+    /// What its file says of the settings.
+    shading: Shading,
+    cuts: Vec<Cut>,
 }
 
 impl Scene {
     /// One model where it is, on its own clock and with its own frames.
     pub fn single(model: Model) -> Self {
-        let animation = model.animation();
-        let frames = animation.map_or(&[0][..], Animation::frames).into();
-        let fps = animation.map_or(24.0, Animation::fps);
-        let instance = Instance {
-            offset: -animation.map_or(0.0, |animation| animation.span()[0]),
-            loops: false,
-            ..Instance::of(0)
-        };
+        let (frames, fps) = (model.frames().into(), model.fps());
+        let instance = Instance { offset: -model.span()[0], loops: false, ..Instance::of(0) };
         let bounds = model.bounds();
         let up = model.up();
         let instances = [instance].into();
@@ -80,6 +81,8 @@ impl Scene {
             camera_path: None,
             builtin_camera: None,
             lights: Vec::new(),
+            shading: Shading::default(),
+            cuts: Vec::new(),
         }
     }
 
@@ -102,8 +105,10 @@ impl Scene {
             let first: &Instance = firsts[instance.model].get_or_insert(instance);
             let is_in_step =
                 (first.offset, first.speed, first.loops) == (instance.offset, instance.speed, instance.loops);
-            if !is_in_step && model.animation().is_some_and(|animation| animation.meshes().is_some()) {
-                let cause = format!("instance {index} has a time of its own, but its mesh changes its faces");
+            let is_remeshed = model.animation().is_some_and(|animation| animation.meshes().is_some());
+            if !is_in_step && (is_remeshed || !model.volume().frames().is_empty()) {
+                let what = if is_remeshed { "mesh changes its faces" } else { "volume changes with time" };
+                let cause = format!("instance {index} has a time of its own, but its {what}");
                 return Err(Error::input(cause, "give all that model's instances one offset and one speed"));
             }
             let extent =
@@ -113,7 +118,7 @@ impl Scene {
             if instances.len() <= MAX_OUTLINED {
                 outline = outline.with(model_outline.transformed(&instance.transform));
             }
-            seconds = model.animation().map_or(seconds, |animation| seconds.max(instance.period(animation)));
+            seconds = seconds.max(model.period(instance));
         }
         let first = Self::single(models[0].clone());
         let outline = if instances.len() <= MAX_OUTLINED { outline } else { bounds.into() };
@@ -146,23 +151,34 @@ impl Scene {
         Light::check(&lights).map(|()| Self { lights, ..self })
     }
 
+    /// The same scene with another direction up, for its sky, its ground and its cameras.
+    ///
+    /// # Errors
+    /// That is no direction.
+    pub fn with_up(self, up: DVec3) -> Result<Self> {
+        let up = up.try_normalize().ok_or_else(|| Error::input("up has no direction", "give it one"))?;
+        Ok(Self { up, ..self })
+    }
+
     /// The same scene with another model in the place of its first. A single model brings its own frames.
     ///
     /// # Errors
     /// As for [`Scene::new`].
     pub fn with_first_model(&self, model: Model) -> Result<Self> {
         let (single, mut models) = (Self::single(self.models[0].clone()), self.models.clone());
-        let camera_path = self.camera_path.clone();
-        let lights = self.lights.clone();
-        let up = self.up;
-        let builtin_camera = self.builtin_camera;
+        let with = |Self { models, instances, bounds, outline, .. }| Self {
+            models,
+            instances,
+            bounds,
+            outline,
+            ..self.clone()
+        };
         if (models.len(), &single.instances, &single.frames) == (1, &self.instances, &self.frames) {
-            return Ok(Self { camera_path, builtin_camera, lights, up, ..Self::single(model) });
+            let single = Self::single(model);
+            return Ok(Self { frames: single.frames.clone(), fps: single.fps, ..with(single) });
         }
         models[0] = model;
-        let frames = self.frames.clone();
-        let fps = self.fps;
-        Ok(Self { camera_path, builtin_camera, lights, up, frames, fps, ..Self::new(models, self.instances.to_vec())? })
+        Self::new(models, self.instances.to_vec()).map(with)
     }
 
     /// There is at least one.
@@ -192,9 +208,9 @@ impl Scene {
 
     /// The settings that suit it, from which the command line starts.
     pub fn settings(&self) -> Settings {
-        let defaults = Settings::default();
+        let defaults = Settings { shading: self.shading, cuts: self.cuts.clone(), ..Settings::default() };
         match self.models[0].volume().appearance().style {
-            None | Some(Style::Grey | Style::Fog | Style::Labels) => defaults,
+            None | Some(Style::Grey | Style::Fog | Style::Fire | Style::Labels) => defaults,
             // Tissue turns opaque within a voxel, so its light needs more than one sample there.
             Some(_) => Settings { step: 0.5, ..defaults },
         }

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 
 use super::visibility::Visibility;
-use crate::cage::{Cage, Deformer, coverage_volume, matter_outline};
+use crate::cage::{Cage, Deformer, Recipe, coverage_volume, matter_outline};
+use crate::mesh::check_fps;
 use crate::outline::Outline;
-use crate::{Animation, Appearance, Bounds, Check, Error, Grids, OpenOptions, PosedCage, Result, Volume};
+use crate::volume::{Projection, Space};
+use crate::{Animation, Appearance, Bounds, CageKind, Check, Error, Grids, OpenOptions, PosedCage, Result, Volume};
 
-/// Voxels that never change, and optionally an animated mesh that deforms them. Clones share both.
+/// Voxels, and optionally an animated mesh that deforms them. Clones share both.
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(super) volume: Volume,
@@ -24,6 +26,8 @@ pub struct Model {
     /// The voxel file that it was loaded from.
     pub(super) file: Option<(PathBuf, OpenOptions)>,
     pub(super) visibility: Visibility,
+    /// That of its volume's frames, unless a mesh has one.
+    pub(super) fps: f64,
 }
 
 impl Model {
@@ -40,6 +44,15 @@ impl Model {
         Ok(Self { outline, ..Self::in_place(volume, None, bounds) })
     }
 
+    /// The same, but a scan in LAS is brought into RAS. Its own axes are left-handed, and would show a mirror image.
+    pub(super) fn unmirrored(volume: Volume) -> Result<Self> {
+        if volume.layout().meaning().space != Some(Space::Las) {
+            return Self::still(volume);
+        }
+        let mesh_from_volume = Space::Las.to(Space::Ras);
+        Ok(Self { mesh_from_volume, unmoved: Some(volume.clone()), ..Self::still(volume.moved(mesh_from_volume)?)? })
+    }
+
     pub(super) fn in_place(volume: Volume, deformer: Option<Deformer>, bounds: Bounds) -> Self {
         let mesh_from_volume = DAffine3::IDENTITY;
         Self {
@@ -51,6 +64,7 @@ impl Model {
             unmoved: None,
             file: None,
             visibility: Visibility::default(),
+            fps: 24.0,
         }
     }
 
@@ -75,7 +89,7 @@ impl Model {
     /// # Errors
     /// As for [`Animation::with_fps`].
     pub fn with_fps(self, fps: f64) -> Result<Self> {
-        self.playing(|animation| animation.with_fps(fps))
+        Self { fps: check_fps(fps)?, ..self }.playing(|animation| animation.with_fps(fps))
     }
 
     /// The model playing another clip of its rig, with the same cage.
@@ -130,10 +144,29 @@ impl Model {
         deformer.cage.check(&self.volume, &deformer.animation)
     }
 
+    /// Whether it is tiled over its mesh by UVs, as by [`Model::mapped`].
+    pub fn is_mapped(&self) -> bool {
+        self.deformer.as_ref().is_some_and(|deformer| deformer.cage.is_mapped())
+    }
+
     /// What [`View::Coverage`](crate::View::Coverage) shows; `None` if no cage could miss a voxel.
     pub(super) fn coverage(&self) -> Result<Option<Volume>> {
         let caged = self.deformer.as_ref().filter(|deformer| !deformer.cage.is_mapped());
         caged.map(|deformer| coverage_volume(&self.volume, deformer.cage.clone())).transpose()
+    }
+
+    /// As a picture of its inside needs it: with a cage that holds all its voxels, and perhaps the look of a
+    /// projection.
+    pub(super) fn opened(&self, projection: Option<Projection>) -> Result<Self> {
+        let volume = projection.map_or(Ok(self.volume.clone()), |projection| self.volume.projected(projection))?;
+        let mut deformer = self.deformer.clone();
+        if let Some(Deformer { animation, cage, recipe, tiling: None }) = &mut deformer
+            && !(cage.is_solid() && (projection.is_none() || cage.serves(&volume)))
+        {
+            let kind = if recipe.offsets.is_some() { CageKind::Shell } else { CageKind::Solid };
+            *cage = Arc::new(Cage::new(&volume, animation, Recipe { kind, ..*recipe })?.0);
+        }
+        Ok(Self { volume, deformer, ..self.clone() })
     }
 
     /// If its cage reads through masks, the voxels that any of them shows.
@@ -147,7 +180,10 @@ impl Model {
     }
 
     /// The voxels in their own space, with the model's look.
-    pub(super) fn own_volume(&self) -> Result<Volume> {
+    ///
+    /// # Errors
+    /// They could not be read.
+    pub fn own_volume(&self) -> Result<Volume> {
         self.unmoved.as_ref().map_or(Ok(self.volume.clone()), |volume| volume.with_appearance(self.volume.appearance()))
     }
 
@@ -157,6 +193,13 @@ impl Model {
     /// As for [`Grids::open`].
     pub fn grids(&self, output: impl AsRef<Path>) -> Result<Grids> {
         match &self.file {
+            // Smoke that has taken up its heat is read again, as grids of their own.
+            Some((path, options))
+                if !self.volume.frames().is_empty() && self.volume.layout().heat_channel().is_none() =>
+            {
+                let keeps_all = Grids::are_all_kept(path, options, output.as_ref()) && !self.visibility.hides_labels();
+                Ok(Grids { keeps_all, ..Grids::single(self.own_volume()?, path) })
+            }
             Some((path, options)) if Grids::are_all_kept(path, options, output.as_ref()) => {
                 let grids = Grids::open(path, options, output)?;
                 if grids.volumes().len() > 1 {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{Camera, Model, Scene};
 use crate::render::{Engine, Purpose, SceneDesc, Shot};
+use crate::volume::Projection;
 use crate::{
     Bitmap, DeviceInfo, DeviceOptions, Error, Filter, FrameStats, Picture, Pipeline, Result, Segment, Settings, View,
 };
@@ -18,17 +19,28 @@ const PREFETCH_STRIDE: u32 = 4;
 pub struct Renderer {
     engine: Engine,
     scene: Scene,
-    /// With the filter that its bricks are made for. `None` after a change has failed: the engine may then hold parts
-    /// of two scenes, and the next frame gives it this one again.
-    held: Option<(Held, Option<Filter>)>,
+    /// `None` after a change has failed: the engine may then hold parts of two scenes, and the next frame gives it this
+    /// one again.
+    held: Option<Held>,
     /// The last frame, if more samples can be added to it.
     exposed: Option<(Camera, f64, Settings)>,
 }
 
 /// What the engine has of each model.
-#[derive(Clone, Copy, PartialEq)]
-enum Held {
-    Models,
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Held {
+    voxels: Voxels,
+    /// The one that its bricks are made for.
+    filter: Option<Filter>,
+    /// Whether its inside shows, and how.
+    is_opened: bool,
+    projection: Option<Projection>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Voxels {
+    #[default]
+    Own,
     /// A model with masks as one volume, for [`Pipeline::Direct`].
     Unmasked,
     /// The volumes of [`View::Coverage`].
@@ -42,50 +54,65 @@ impl Renderer {
     /// The device is missing or has too little memory, or the volume could not be read.
     pub fn new(options: impl Into<DeviceOptions>, scene: &Scene) -> Result<Self> {
         let engine = Engine::new(&options.into(), &scene.describe())?;
-        Ok(Self { engine, scene: scene.clone(), held: Some((Held::Models, None)), exposed: None })
+        Ok(Self { engine, scene: scene.clone(), held: Some(Held::default()), exposed: None })
     }
 
     /// Draws another scene from now on, or the same with another look. This is faster than a new renderer.
     ///
-    /// If only the style, the window or the density of scalars has changed, every brick stays in the cache.
+    /// If only the style, the window or the density of scalars has changed, every brick stays in the cache. If only
+    /// the lights or the [poses](Model::posed) have, the cages stay too.
     ///
     /// # Errors
     /// The device has too little memory, or the volume could not be read. It then goes on drawing the scene that it
     /// had.
     pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
         self.exposed = None;
-        let filter = self.held.take().and_then(|(_, filter)| filter);
-        self.engine.replace(&SceneDesc { filter, ..scene.describe() })?;
+        if self.held.is_some_and(|held| held.voxels == Voxels::Own)
+            && scene.differs_in_motion_alone(&self.scene)
+            && self.engine.take_poses(&scene.describe())
+        {
+            self.scene = scene.clone();
+            return Ok(());
+        }
+        let held = Held { voxels: Voxels::Own, ..self.held.take().unwrap_or_default() };
+        hold(&mut self.engine, scene, held)?;
         self.scene = scene.clone();
-        self.held = Some((Held::Models, filter));
+        self.held = Some(held);
         Ok(())
     }
 
-    /// The engine, with the volume that a view needs.
+    /// The engine, with the volumes that some settings need.
     fn engine_for(&mut self, settings: &Settings) -> Result<&mut Engine> {
         self.exposed = None;
-        let has_masks = || self.scene.models.iter().any(|model| model.unmasked().is_some());
-        let wanted = match settings.view {
-            View::Coverage => Held::Coverage,
-            _ if settings.pipeline == Pipeline::Direct && has_masks() => Held::Unmasked,
-            _ => Held::Models,
-        };
-        if self.held != Some((wanted, settings.filter)) {
-            self.held = None;
-            let stand_in = |model: &Model| match wanted {
-                Held::Models => Ok(None),
-                Held::Unmasked => Ok(model.unmasked()),
-                Held::Coverage => model.coverage(),
-            };
-            let volumes = self.scene.models.iter().map(stand_in).collect::<Result<Vec<_>>>()?;
-            let mut desc = SceneDesc { filter: settings.filter, ..self.scene.describe() };
-            for (model, volume) in desc.models.iter_mut().zip(&volumes) {
-                *model = volume.as_ref().map_or(*model, |volume| (volume, None));
+        let models = &self.scene.models;
+        if !settings.cuts.is_empty()
+            && models.iter().filter_map(Model::deformer).any(|deformer| deformer.tiling.is_some())
+        {
+            return Err(Error::input("a volume that is mapped by UVs has no place to be cut", "leave out `cut`"));
+        }
+        let voxels = match settings.view {
+            View::Coverage => Voxels::Coverage,
+            _ if settings.pipeline == Pipeline::Direct && models.iter().any(|model| model.unmasked().is_some()) => {
+                Voxels::Unmasked
             }
-            self.engine.replace(&desc)?;
-            self.held = Some((wanted, settings.filter));
+            _ => Voxels::Own,
+        };
+        let projection = settings.projection();
+        let is_opened = projection.is_some() || (!settings.cuts.is_empty() && voxels == Voxels::Own);
+        let wanted = Held { voxels, filter: settings.filter, is_opened, projection };
+        if self.held != Some(wanted) {
+            self.held = None;
+            hold(&mut self.engine, &self.scene, wanted)?;
+            self.held = Some(wanted);
         }
         Ok(&mut self.engine)
+    }
+
+    /// The same, with each volume's frame for a time, however long that takes to load.
+    fn engine_at(&mut self, time: f64, settings: &Settings) -> Result<&mut Engine> {
+        let frames = self.scene.volume_frames(time);
+        let engine = self.engine_for(settings)?;
+        engine.play(&frames, true).map(|_| engine)
     }
 
     /// The device in use.
@@ -122,25 +149,26 @@ impl Renderer {
                 && *last == (camera, time, Settings { samples: last.2.samples, ..settings.clone() })
         };
         let first = self.exposed.take().filter(is_continued).map_or(0, |last| last.2.samples);
-        let engine = self.engine_for(settings)?;
         let mut stats = FrameStats::default();
         for sample in first..samples {
             let moment = time + shutter * ((f64::from(sample) + 0.5) / f64::from(samples) - 0.5);
-            stats = engine
-                .draw(&Shot { sample, ..shot(&camera_at(moment)?, moment, settings)? }, Purpose::Saved)?
-                .after(&stats);
+            let shot = Shot { sample, ..shot(&camera_at(moment)?, moment, settings)? };
+            stats = self.engine_at(moment, settings)?.draw(&shot, Purpose::Saved)?.after(&stats);
         }
         if settings.layers {
-            stats = stats.after(&engine.draw_layers(&whole)?);
+            stats = stats.after(&self.engine_at(time, settings)?.draw_layers(&whole)?);
         }
         self.exposed = (shutter == 0.0 && samples > 1).then(|| (camera, time, settings.clone()));
         Ok(stats)
     }
 
     /// Draws one sample a pixel at once, with coarser bricks wherever finer ones are still loading, and leaves it on
-    /// the device.
+    /// the device. A volume whose frame is still loading shows an earlier one.
     pub fn draw(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<FrameStats> {
-        self.engine_for(settings)?.draw(&shot(camera, time, settings)?, Purpose::Interactive)
+        let (shot, frames) = (shot(camera, time, settings)?, self.scene.volume_frames(time));
+        let engine = self.engine_for(settings)?;
+        let late = engine.play(&frames, false)?;
+        Ok(engine.draw(&shot, Purpose::Interactive)?.with_late_volumes(late))
     }
 
     /// Starts to load the bricks that a coming frame will want, from a sixteenth of its rays.
@@ -188,7 +216,10 @@ impl Renderer {
         settings: &Settings,
         pixel: [u32; 2],
     ) -> Result<Option<f64>> {
-        self.engine_for(settings)?.probe(&shot(camera, time, settings)?, inside(pixel, settings)?)
+        let (shot, frames) = (shot(camera, time, settings)?, self.scene.volume_frames(time));
+        let engine = self.engine_for(settings)?;
+        engine.play(&frames, false)?;
+        engine.probe(&shot, inside(pixel, settings)?)
     }
 
     /// Every segment of the ray through a pixel (column, row), nearest first, hidden ones too.
@@ -201,6 +232,23 @@ impl Renderer {
     ) -> Result<Vec<Segment>> {
         self.engine_for(settings)?.inspect(&shot(camera, time, settings)?, inside(pixel, settings)?)
     }
+}
+
+/// Gives an engine a scene's models in some form.
+fn hold(engine: &mut Engine, scene: &Scene, held: Held) -> Result<()> {
+    let form = |model: &Model| {
+        let alone = |volume| Model::in_place(volume, None, model.bounds);
+        let stand_in = match held.voxels {
+            Voxels::Own => None,
+            Voxels::Unmasked => model.unmasked(),
+            Voxels::Coverage => model.coverage()?,
+        };
+        let model = stand_in.map_or(model.clone(), alone);
+        if held.is_opened { model.opened(held.projection) } else { Ok(model) }
+    };
+    let models: Vec<Model> = scene.models.iter().map(form).collect::<Result<_>>()?;
+    let models = models.iter().map(|model| (model.volume(), model.deformer())).collect();
+    engine.replace(&SceneDesc { models, filter: held.filter, ..scene.describe() })
 }
 
 fn inside(pixel: [u32; 2], settings: &Settings) -> Result<[u32; 2]> {

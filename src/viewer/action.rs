@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::orbit::Orbit;
+
 /// A place in the picture, from (0, 0) at its top left to (1, 1) at its bottom right.
 pub type Place = [f32; 2];
 
@@ -46,6 +48,27 @@ pub enum Action {
     Key {
         name: String,
     },
+    /// Goes on where an earlier session left off.
+    Resume {
+        bookmark: Box<Bookmark>,
+    },
+}
+
+/// What a session has of its own. The page keeps it through a reload, which starts a new session.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bookmark {
+    /// `None` at home.
+    pub orbit: Option<Orbit>,
+    pub frame: f64,
+    pub rate: f64,
+    pub is_playing: bool,
+    pub looping: bool,
+    pub rest_pose: bool,
+    pub has_ground: bool,
+    pub shows_cubes: bool,
+    pub shows_panels: bool,
+    /// The name and the value of the view, and of each setting that has a control.
+    pub settings: Vec<[String; 2]>,
 }
 
 impl Action {
@@ -60,13 +83,12 @@ pub enum Command {
     Step(isize),
     Loop,
     RestPose,
-    Front,
-    Right,
-    Top,
+    LookFrom(Side),
     Orthographic,
     Reset,
     /// Gives a setting its next choice.
     Cycle(&'static str),
+    NextView,
     Ground,
     Cubes,
     Panels,
@@ -74,4 +96,11 @@ pub enum Command {
     Dismiss,
     Save,
     Copy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Side {
+    Front,
+    Right,
+    Top,
 }

@@ -22,11 +22,13 @@ pub fn render_command(state: &State) -> String {
     let model = state.document.model();
     let is_scene = state.document.source.is_scene();
     let clips = model.animation().map(|animation| animation.clips()).filter(|clips| clips.len() > 1);
-    let mut files = ModelFiles::default();
-    files.clip = clips.zip(clip).map(|(clips, clip)| clips[clip].name.clone());
-    files.hide = (!hidden.is_empty()).then(|| hidden.iter().map(Part::key).collect::<Vec<_>>().join(","));
-    // It is pinned, as another look could move it.
-    files.alignment = (model.animation().is_some() && !is_scene).then(|| Alignment::Fixed(model.mesh_from_volume()));
+    let files = ModelFiles {
+        clip: clips.zip(clip).map(|(clips, clip)| clips[clip].name.clone()),
+        hide: (!hidden.is_empty()).then(|| hidden.iter().map(Part::key).collect::<Vec<_>>().join(",")),
+        // It is pinned, as another look could move it.
+        alignment: (model.animation().is_some() && !is_scene).then(|| Alignment::Fixed(model.mesh_from_volume())),
+        ..ModelFiles::default()
+    };
     let changes = [
         files.changes_from(&ModelFiles::default()),
         appearance.changes_from(&Default::default()),
@@ -35,8 +37,8 @@ pub fn render_command(state: &State) -> String {
     ];
 
     let mut words = state.document.source.arguments();
-    if model.animation().is_some() || is_scene {
-        words.extend(["--frames".to_owned(), state.playback.frame().to_string()]);
+    if model.animation().is_some() || model.frames().len() > 1 || is_scene {
+        words.extend(["--frames".to_owned(), state.playback.scene_frame().to_string()]);
     }
     words.extend(changes.into_iter().flatten().flat_map(flag_words));
     let [r, g, b] = state.background;

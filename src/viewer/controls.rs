@@ -1,12 +1,15 @@
 //! Every control, for both front ends. They draw what this lays out, and send back its keys and names.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::Serialize;
 use shellvox::options::{Form, Options};
-use shellvox::{Animation, Part, Settings, View};
+use shellvox::{Animation, Cut, Part, Settings, View};
 
-use super::action::Command;
-use super::shortcuts;
+use super::action::{Command, Side};
 use super::state::State;
+use super::views::describe;
+use super::{cuts, shortcuts};
 
 /// A model with more parts lists only the first.
 const MAX_PARTS: usize = 512;
@@ -38,6 +41,10 @@ pub enum Control {
     Heading {
         text: &'static str,
     },
+    /// Small print on the control above.
+    Note {
+        text: String,
+    },
     Buttons {
         buttons: Vec<Button>,
     },
@@ -46,6 +53,8 @@ pub enum Control {
         value: String,
         /// Each one's value and its title.
         choices: Vec<[String; 2]>,
+        /// The values that cannot be chosen, and why.
+        disabled: BTreeMap<&'static str, &'static str>,
         /// Whether all show at once.
         is_open: bool,
     },
@@ -67,19 +76,13 @@ pub enum Control {
     Figures,
 }
 
-/// A view's title, and a sentence on what it shows.
-pub fn describe(view: View) -> [&'static str; 2] {
-    match view {
-        View::Cage => ["Cage", "The faces by which rays first enter the shell."],
-        View::Tetrahedra => ["Tetrahedra", "Each maps its part of the pose back to the voxels."],
-        View::TextureCoordinates => ["Texture coordinates", "Red, green and blue give the place at rest."],
-        View::Depth => ["A-buffer depth", "Segments along each pixel's ray."],
-        View::Detail => ["Level of detail", "The mip level that each pixel asks for."],
-        View::Flipped => ["Flipped tetrahedra", "Where the pose turns the shell inside out."],
-        View::Coverage => ["Coverage", "The voxels at rest, and how the cage holds them."],
-        View::Parts => ["Parts", "The piece or the limb of the mesh that each voxel follows."],
-        _ => ["Model", "The voxels in their own colours."],
-    }
+/// The buttons below the side panel, which stay in sight while it scrolls.
+pub fn toolbar() -> Vec<Button> {
+    vec![
+        Button::new("Copy command", Command::Copy),
+        Button::new("Save", Command::Save),
+        Button::new("Help", Command::Help),
+    ]
 }
 
 /// The side panel, from the top.
@@ -88,20 +91,21 @@ pub fn panel(state: &State) -> Vec<Control> {
     let buttons = |row: &[(&'static str, Command)]| Control::Buttons {
         buttons: row.iter().map(|&(label, command)| Button::new(label, command)).collect(),
     };
-    let views = View::ALL.iter().map(|&view| [view.name(), describe(view)[0]].map(str::to_owned)).collect();
 
     let mut panel: Vec<Control> = clips(state).into_iter().flat_map(|list| [heading("Clip"), list]).collect();
     panel.push(heading("View"));
-    panel.push(Control::List { name: "view", value: state.settings.view.name().into(), choices: views, is_open: true });
+    panel.extend(views(state));
     panel.push(heading("Look"));
     panel.extend(appearance(state));
     panel.extend(settings(state));
+    panel.push(heading("Cuts"));
+    panel.extend(cuts(state));
     panel.extend([
         heading("Camera"),
         buttons(&[
-            ("Front", Command::Front),
-            ("Right", Command::Right),
-            ("Top", Command::Top),
+            ("Front", Command::LookFrom(Side::Front)),
+            ("Right", Command::LookFrom(Side::Right)),
+            ("Top", Command::LookFrom(Side::Top)),
             ("Reset", Command::Reset),
         ]),
         Control::Buttons {
@@ -109,10 +113,21 @@ pub fn panel(state: &State) -> Vec<Control> {
         },
         heading("Frame"),
         Control::Figures,
-        buttons(&[("Copy command", Command::Copy), ("Save", Command::Save), ("Help", Command::Help)]),
     ]);
     panel.extend(parts(state));
     panel
+}
+
+/// The reasons for which some are disabled stand below the list, as a touch screen has no tooltips.
+fn views(state: &State) -> Vec<Control> {
+    let choices = View::ALL.iter().map(|&view| [view.name(), describe(view)[0]].map(str::to_owned)).collect();
+    let disabled: BTreeMap<_, _> =
+        View::ALL.iter().filter_map(|&view| Some((view.name(), state.why_disabled(view)?))).collect();
+    let reasons: BTreeSet<&str> = disabled.values().copied().collect();
+    let list =
+        Control::List { name: "view", value: state.settings.view.name().into(), choices, disabled, is_open: true };
+    let notes = reasons.into_iter().map(|reason| Control::Note { text: format!("Disabled: {reason}.") });
+    std::iter::once(list).chain(notes).collect()
 }
 
 /// The first model's, if it has several. They come last, as there may be hundreds.
@@ -125,13 +140,31 @@ fn parts(state: &State) -> Vec<Control> {
 
 fn drop_down<'a>(name: &'static str, value: &str, choices: impl Iterator<Item = &'a str>) -> Control {
     let choices = choices.map(|choice| [choice, choice].map(str::to_owned)).collect();
-    Control::List { name, value: value.to_owned(), choices, is_open: false }
+    Control::List { name, value: value.to_owned(), choices, disabled: BTreeMap::new(), is_open: false }
 }
 
 /// The first model's, if it has several.
 fn clips(state: &State) -> Option<Control> {
     let clips = state.document.model().animation().map(Animation::clips).filter(|clips| clips.len() > 1)?;
     Some(drop_down("clip", &clips.get(state.document.clip()?)?.name, clips.iter().map(|clip| clip.name.as_str())))
+}
+
+/// Those that there are, and a list that adds one.
+fn cuts(state: &State) -> Vec<Control> {
+    let (all, bounds) = (&state.settings.cuts, state.document.opened.bounds());
+    let controls = |(index, &[name, slider]): (usize, &[&'static str; 2])| {
+        let (value, choices) = cuts::sides(all.get(index));
+        let list = Control::List { name, value, choices, disabled: BTreeMap::new(), is_open: false };
+        let at = |cut: &Cut| Control::Slider {
+            name: slider,
+            label: "At",
+            value: cut.offset,
+            range: cuts::range(cut, bounds),
+            is_logarithmic: false,
+        };
+        [list].into_iter().chain(all.get(index).map(at))
+    };
+    cuts::NAMES.iter().enumerate().take(all.len() + 1).flat_map(controls).collect()
 }
 
 fn appearance(state: &State) -> Vec<Control> {
@@ -159,18 +192,24 @@ fn settings(state: &State) -> Vec<Control> {
         let info = &option.info;
         let Some(label) = info.label else { continue };
         let value = option.get(&state.settings).unwrap_or_default();
+        let has_tick = info.key.is_some() && matches!(info.form, Form::Switch | Form::Choice);
+        ticks.extend(has_tick.then(|| Button::tick(label, Command::Cycle(info.name), value == info.choices[0])));
         match info.range {
             Some(range) => {
                 let value = value.parse().unwrap_or(range[0]);
                 controls.push(Control::Slider { name: info.name, label, value, range, is_logarithmic: false });
             }
-            None if info.key.is_some() && matches!(info.form, Form::Switch | Form::Choice) => {
-                ticks.push(Button::tick(label, Command::Cycle(info.name), value == info.choices[0]));
-            }
+            None if has_tick && info.choices.len() == 2 => {}
             None => {
                 let choices =
                     info.choices.iter().map(|&choice| [choice.into(), format!("{label}: {choice}")]).collect();
-                controls.push(Control::List { name: info.name, value, choices, is_open: false });
+                controls.push(Control::List {
+                    name: info.name,
+                    value,
+                    choices,
+                    disabled: BTreeMap::new(),
+                    is_open: false,
+                });
             }
         }
     }

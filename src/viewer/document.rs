@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use shellvox::{
-    Appearance, Camera, CameraOptions, DeviceOptions, Model, Part, Renderer, Result, Scene, Settings, Style,
+    Animation, Appearance, Camera, CameraOptions, DeviceOptions, Model, Part, Renderer, Result, Scene, Settings, Style,
 };
+use tokio::sync::watch;
 
 /// The files and flags behind a model. The command line implements this.
 pub trait Source: Send + Sync {
@@ -40,7 +41,7 @@ pub struct Document {
     /// The name of the GPU or the processor.
     pub device: String,
     renderer: Mutex<Renderer>,
-    scene: Mutex<Arc<Scene>>,
+    scene: watch::Sender<Arc<Scene>>,
 }
 
 impl Document {
@@ -48,13 +49,18 @@ impl Document {
         camera.camera(&opened, 0.0, Settings::default().size)?;
         let renderer = Renderer::new(device, &opened)?;
         let device = renderer.device().name.clone();
-        let scene = Mutex::new(Arc::new(opened.clone()));
+        let scene = watch::Sender::new(Arc::new(opened.clone()));
         Ok(Self { source, opened, camera, device, renderer: Mutex::new(renderer), scene })
     }
 
-    /// The camera from which the scene is first seen, at a time and in a picture of some size.
+    /// The camera that frames the scene as it is now, at a time and in a picture of some size.
     pub fn home(&self, time: f64, size: [u32; 2]) -> Result<Camera> {
-        self.camera.camera(&self.opened, time, size)
+        self.camera.camera(&self.scene(), time, size)
+    }
+
+    /// Whether that is a camera of the scene's or of a rig's, which may move.
+    pub fn has_leading_camera(&self) -> bool {
+        matches!(self.camera.leading(&self.opened, 0.0, [1, 1]), Ok(Some(_)))
     }
 
     /// The first model, as it was opened.
@@ -64,7 +70,12 @@ impl Document {
 
     /// As it is now.
     pub fn scene(&self) -> Arc<Scene> {
-        self.scene.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.scene.borrow().clone()
+    }
+
+    /// Tells of every later change, whichever session makes it.
+    pub fn changes(&self) -> watch::Receiver<Arc<Scene>> {
+        self.scene.subscribe()
     }
 
     pub fn appearance(&self) -> Appearance {
@@ -89,7 +100,32 @@ impl Document {
         let (mut renderer, old) = (self.renderer(), self.scene());
         let scene = old.with_first_model(change(old.models()[0].clone())?)?;
         renderer.set_scene(&scene)?;
-        *self.scene.lock().unwrap_or_else(PoisonError::into_inner) = Arc::new(scene);
+        self.scene.send_replace(Arc::new(scene));
+        Ok(())
+    }
+
+    pub fn restyle(&self, appearance: &Appearance) -> Result<()> {
+        self.change(|model| {
+            if model.volume().appearance().style != Some(Style::Labels) || appearance.style == Some(Style::Labels) {
+                return model.with_appearance(appearance);
+            }
+            // That look may have made labels of the values, so another starts from the model as it was opened.
+            with_clip_of(&model, self.model().clone())?.with_appearance(appearance)?.with_hidden(model.hidden())
+        })
+    }
+
+    /// Makes the changes that the user has made to an earlier version of the model.
+    pub fn adopt_changes(&self, earlier: &Self) -> Result<()> {
+        let opened = earlier.model();
+        if earlier.clip() != opened.animation().and_then(Animation::clip) {
+            self.change(|model| with_clip_of(&earlier.scene().models()[0], model))?;
+        }
+        if earlier.appearance() != *opened.volume().appearance() {
+            self.restyle(&earlier.appearance())?;
+        }
+        if earlier.hidden() != opened.hidden() {
+            self.change(|model| model.with_hidden(&earlier.hidden()))?;
+        }
         Ok(())
     }
 
@@ -99,8 +135,18 @@ impl Document {
         custom.chain(Style::PRESETS)
     }
 
+    /// The scene does not change while this is held.
     pub fn renderer(&self) -> MutexGuard<'_, Renderer> {
         self.renderer.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// `model` with the clip that `other` plays, if it has one of that name.
+fn with_clip_of(other: &Model, model: Model) -> Result<Model> {
+    let name = other.animation().and_then(|animation| Some(&animation.clips()[animation.clip()?].name));
+    match name.filter(|name| model.animation().is_some_and(|animation| animation.find_clip(name).is_ok())) {
+        Some(name) => model.with_clip(name),
+        None => Ok(model),
     }
 }
 

@@ -7,6 +7,7 @@ mod action;
 pub mod bench;
 mod command;
 mod controls;
+mod cuts;
 mod document;
 mod orbit;
 mod pacing;
@@ -16,6 +17,7 @@ mod session;
 mod shortcuts;
 mod state;
 mod status;
+mod views;
 pub mod window;
 
 use action::Action;

@@ -2,6 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
+use serde::{Deserialize, Serialize};
 use shellvox::glam::{DQuat, DVec2, DVec3};
 use shellvox::{Bounds, Camera, Lens};
 
@@ -12,10 +13,12 @@ const CLOSEST: f64 = 4.0;
 /// The widest is this many times the model's size.
 const WIDEST: f64 = 50.0;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Orbit {
+    #[serde(with = "Point")]
     target: DVec3,
     /// Takes +Y to the direction that is up.
+    #[serde(with = "Rotation")]
     basis: DQuat,
     yaw: f64,
     /// Positive above the target.
@@ -24,6 +27,23 @@ pub struct Orbit {
     height: f64,
     fov_degrees: f64,
     pub orthographic: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "DVec3")]
+struct Point {
+    x: f64,
+    y: f64,
+    z: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "DQuat")]
+struct Rotation {
+    x: f64,
+    y: f64,
+    z: f64,
+    w: f64,
 }
 
 impl Orbit {
@@ -41,6 +61,14 @@ impl Orbit {
             _ => (back.length() * orbit.spread(), false),
         };
         orbit
+    }
+
+    /// Whether it gives a camera. One that a client has sent may hold any numbers.
+    pub fn is_valid(&self) -> bool {
+        let Camera { eye, target, .. } = self.camera(Bounds::EMPTY);
+        let has_lens = self.height > 0.0 && self.fov_degrees > 0.0 && self.fov_degrees < 180.0;
+        let has_sight = eye.as_vec3().is_finite() && target.as_vec3().is_finite() && eye != target;
+        has_lens && has_sight && self.basis.is_normalized() && self.pitch.abs() < 1.01 * FRAC_PI_2
     }
 
     /// The height of a perspective view for each unit of depth.
@@ -72,6 +100,12 @@ impl Orbit {
 
     pub fn turn(&mut self, by: DVec2) {
         self.look_from(self.yaw - TURN * by.x, self.pitch + TURN * by.y);
+    }
+
+    /// The yaw that puts the eye on one side of the target; `None` for a side that is straight above or below.
+    pub fn yaw_of(&self, side: DVec3) -> Option<f64> {
+        let back = self.basis.inverse() * side;
+        (back.x.hypot(back.z) > 1e-6).then(|| back.x.atan2(back.z))
     }
 
     pub fn look_from(&mut self, yaw: f64, pitch: f64) {
@@ -126,7 +160,6 @@ mod tests {
         let height = match camera.lens {
             Lens::Perspective { fov_degrees } => 2.0 * from_eye.dot(forward) * (fov_degrees / 2.0).to_radians().tan(),
             Lens::Orthographic { height } => height,
-            _ => unreachable!(),
         };
         DVec2::new(from_eye.dot(right), from_eye.dot(forward.cross(right))) / height
     }

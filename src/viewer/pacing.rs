@@ -89,7 +89,8 @@ impl Pacing {
     pub fn record(&mut self, now: Instant, quality: Quality, size: [u32; 2], stats: &FrameStats) {
         self.drawn = Some(now);
         // A smaller picture says nothing about the bricks of the whole one.
-        self.lacks_bricks = stats.ancestor_rays > 0 || matches!(quality, Quality::Moving(2..));
+        self.lacks_bricks =
+            stats.ancestor_rays > 0 || stats.late_volumes > 0 || matches!(quality, Quality::Moving(2..));
         if let Quality::Refined(samples) = quality {
             self.samples[0] = samples;
             self.lacks_bricks = false;

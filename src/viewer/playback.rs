@@ -6,6 +6,9 @@ use shellvox::Scene;
 
 /// Frames are shown to this precision, so that a short number on a command line names the same moment.
 const FRAME_PARTS: f64 = 1000.0;
+/// One deformation is scrubbed in per cent, and plays in this many seconds.
+const PER_CENT: i64 = 100;
+const DEFORMING_SECONDS: f64 = 2.0;
 const RATES: [f64; 2] = [0.1, 1000.0];
 
 #[derive(Clone, Debug)]
@@ -14,6 +17,10 @@ pub struct Playback {
     frames: Vec<i64>,
     /// The rate at which the renderer turns seconds into frames.
     fps: f64,
+    /// For how many frames a loop holds the last one.
+    hold: f64,
+    /// How many of its own frames make one of the scene's.
+    steps_a_frame: f64,
     position: f64,
     /// While it plays, the moment at which it stood at `position`.
     since: Option<Instant>,
@@ -23,11 +30,29 @@ pub struct Playback {
 
 impl Playback {
     pub fn new(scene: &Scene) -> Self {
-        Self::of(scene.frames().to_vec(), scene.fps())
+        // A clip's two ends are one moment of its loop. Any other last frame lasts as long as the rest, as in a film.
+        let animation = scene.models()[0].animation();
+        if animation.is_some() && scene.main_frame() == Some(1) {
+            let steps = PER_CENT as f64;
+            let shares = Self::of((0..=PER_CENT).collect(), steps * scene.fps());
+            return Self { steps_a_frame: steps, rate: steps / DEFORMING_SECONDS, hold: 0.25 * steps, ..shares };
+        }
+        let is_clip =
+            animation.is_some_and(|animation| animation.clip().is_some() && animation.frames() == scene.frames());
+        Self { hold: if is_clip { 0.0 } else { 1.0 }, ..Self::of(scene.frames().to_vec(), scene.fps()) }
     }
 
     fn of(frames: Vec<i64>, fps: f64) -> Self {
-        Self { position: frames[0] as f64, frames, fps, since: None, rate: fps, looping: true }
+        Self {
+            position: frames[0] as f64,
+            frames,
+            fps,
+            hold: 0.0,
+            steps_a_frame: 1.0,
+            since: None,
+            rate: fps,
+            looping: true,
+        }
     }
 
     /// The same place and manner of playing in another scene.
@@ -41,16 +66,30 @@ impl Playback {
         next
     }
 
+    pub fn steps_a_frame(&self) -> f64 {
+        self.steps_a_frame
+    }
+
     pub fn range(&self) -> [f64; 2] {
         [self.frames[0] as f64, self.frames[self.frames.len() - 1] as f64]
     }
 
     pub fn frame(&self) -> f64 {
-        (self.position * FRAME_PARTS).round() / FRAME_PARTS
+        (self.position.min(self.range()[1]) * FRAME_PARTS).round() / FRAME_PARTS
+    }
+
+    /// The number for the timeline, which counts whole frames while it plays.
+    pub fn shown_frame(&self) -> f64 {
+        if self.is_playing() { self.frame().floor() } else { self.frame() }
+    }
+
+    /// The number that `--frames` takes.
+    pub fn scene_frame(&self) -> f64 {
+        self.frame() / self.steps_a_frame
     }
 
     pub fn time(&self) -> f64 {
-        self.frame() / self.fps
+        self.scene_frame() / (self.fps / self.steps_a_frame)
     }
 
     pub fn rate(&self) -> f64 {
@@ -65,8 +104,9 @@ impl Playback {
         self.since.is_some()
     }
 
+    /// Stops on the frame that the timeline shows.
     pub fn pause(&mut self) {
-        self.since = None;
+        self.seek(self.shown_frame());
     }
 
     pub fn play(&mut self, now: Instant) {
@@ -97,7 +137,7 @@ impl Playback {
         let [first, last] = self.range();
         self.position += elapsed.as_secs_f64() * self.rate;
         if self.position > last && self.looping {
-            self.position = first + (self.position - first) % (last - first);
+            self.position = first + (self.position - first) % (last - first + self.hold);
         } else if self.position > last {
             self.seek(last);
         }
@@ -135,6 +175,16 @@ mod tests {
             assert_eq!(playback.frame(), 1003.5);
             playback.advance(start + Duration::from_millis(1250));
             assert_eq!((playback.frame(), playback.is_playing()), (end, looping));
+        }
+    }
+
+    #[test]
+    fn a_loop_gives_the_last_frame_of_a_sequence_its_time() {
+        let (start, mut playback) = (Instant::now(), Playback { hold: 1.0, ..gapped() });
+        playback.play(start);
+        for (ms, frame) in [(1050, 1011.0), (1150, 1001.5)] {
+            playback.advance(start + Duration::from_millis(ms));
+            assert_eq!(playback.frame(), frame);
         }
     }
 

@@ -22,6 +22,8 @@ pub enum Event {
     Act(Action),
     /// The front end has taken a frame, and has room for another.
     Shown,
+    /// Some session has changed the document.
+    Changed,
     /// Another model, or why there is none.
     Opened(Result<Arc<Document>>),
     Tell(String),
@@ -116,6 +118,7 @@ impl<S: Sink> Session<S> {
                 self.state.apply(action)?;
             }
             Event::Shown => self.frames_ahead = self.frames_ahead.saturating_sub(1),
+            Event::Changed => {}
             Event::Opened(Ok(document)) => {
                 self.state.notice = None;
                 self.pacing = Pacing::new(Instant::now(), self.state.settings.samples);
@@ -138,10 +141,7 @@ impl<S: Sink> Session<S> {
     /// Does what a batch of actions has asked for, short of drawing.
     fn catch_up(&mut self) -> Result<()> {
         if let Some(appearance) = self.state.wanted_appearance.take() {
-            self.state
-                .document
-                .change(|model| model.with_appearance(&appearance))
-                .unwrap_or_else(|error| self.state.tell(Err(error)));
+            self.state.document.restyle(&appearance).unwrap_or_else(|error| self.state.tell(Err(error)));
         }
         if let Some(hidden) = self.state.wanted_hidden.take() {
             self.state
@@ -149,7 +149,7 @@ impl<S: Sink> Session<S> {
                 .change(|model| model.with_hidden(&hidden))
                 .unwrap_or_else(|error| self.state.tell(Err(error)));
         }
-        self.state.follow_clip();
+        self.state.follow_clip()?;
         if self.state.snapshot() != self.snapshot || self.state.playback.is_playing() {
             self.pacing.change(Instant::now());
         }
@@ -164,7 +164,7 @@ impl<S: Sink> Session<S> {
 
     fn inspect(&mut self) -> Result<()> {
         self.inspection = None;
-        if let Some(place) = self.state.inspected.filter(|_| self.state.has_pixels()) {
+        if let Some(place) = self.state.place_to_inspect() {
             let (Snapshot { camera, time, settings, .. }, pixel) = (self.state.snapshot(), self.state.pixel_at(place));
             let segments = self.state.document.renderer().segments(&camera, time, &settings, pixel)?;
             let edge = self.state.document.model().volume().layout().voxel_edge();
@@ -184,10 +184,11 @@ impl<S: Sink> Session<S> {
             self.state.playback.advance(Instant::now());
             self.inspect()?;
         }
+        // The renderer is taken first, so that no other session makes the snapshot untrue.
+        let mut renderer = self.state.document.renderer();
         self.snapshot = self.state.snapshot();
         let Snapshot { camera, time, mut settings, .. } = self.snapshot.clone();
         let is_final = quality == Quality::Refined(settings.samples);
-        let mut renderer = self.state.document.renderer();
         let stats = match quality {
             Quality::Moving(divisor) => {
                 settings.size = settings.size.map(|side| side.div_ceil(divisor));

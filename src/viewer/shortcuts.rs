@@ -3,17 +3,19 @@
 use shellvox::Settings;
 use shellvox::options::{OptionSpec, Options};
 
-use super::action::Command;
+use super::action::{Command, Side};
 
 /// The front end acts on it, as only that can reach the clipboard.
 pub const COPY_KEY: &str = "C";
 pub const DISMISS_KEY: &str = "Escape";
+/// A field that is being edited keeps these. Any other shortcut ends the editing, and has its usual effect.
+pub const FIELD_KEYS: &[&str] = &["1", "3", "5", "7", "ArrowLeft", "ArrowRight", "Home", "End", "Enter", DISMISS_KEY];
 
 /// A key, its line in the help, and what it does. Keys have the names that browsers give them, in upper case.
 const SHORTCUTS: &[(&str, &str, Command)] = &[
-    ("1", "From the front", Command::Front),
-    ("3", "From the right", Command::Right),
-    ("7", "From the top", Command::Top),
+    ("1", "From the front", Command::LookFrom(Side::Front)),
+    ("3", "From the right", Command::LookFrom(Side::Right)),
+    ("7", "From the top", Command::LookFrom(Side::Top)),
     ("5", "Orthographic", Command::Orthographic),
     ("Enter", "Reset the camera", Command::Reset),
     ("Space", "Play or pause", Command::Play),
@@ -23,7 +25,7 @@ const SHORTCUTS: &[(&str, &str, Command)] = &[
     ("End", "Last frame", Command::Step(isize::MAX)),
     ("O", "Loop", Command::Loop),
     ("R", "Rest pose", Command::RestPose),
-    ("V", "Next view", Command::Cycle("view")),
+    ("V", "Next view", Command::NextView),
     ("G", "Ground", Command::Ground),
     ("N", "Cubes or smooth shapes", Command::Cubes),
     ("P", "Panels", Command::Panels),
@@ -55,7 +57,7 @@ pub fn help() -> Vec<[&'static str; 2]> {
 
 /// The setting of this name, if a control may change it. A client can reach no other.
 pub fn setting(name: &str) -> Option<&'static OptionSpec<Settings>> {
-    Settings::option(name).filter(|option| option.info.label.is_some() || name == "view")
+    Settings::option(name).filter(|option| option.info.label.is_some())
 }
 
 #[cfg(test)]

@@ -7,10 +7,11 @@ use serde::Serialize;
 use shellvox::glam::DVec3;
 use shellvox::{ByteSize, FrameStats, Segment, View};
 
-use super::action::Command;
+use super::action::{Bookmark, Command};
 use super::command::render_command;
-use super::controls::{self, Button, Control, describe};
+use super::controls::{self, Button, Control};
 use super::state::{Notice, State};
+use super::views::describe;
 
 /// Rates and times are averaged over this long.
 const SPAN: Duration = Duration::from_secs(1);
@@ -23,6 +24,7 @@ pub struct Status {
     pub summary: String,
     pub timeline: Option<Timeline>,
     pub panel: Vec<Control>,
+    pub toolbar: Vec<Button>,
     /// Of any view but the model's own.
     pub legend: Option<Legend>,
     pub shows_help: bool,
@@ -33,6 +35,7 @@ pub struct Status {
     pub inspection: Option<Inspection>,
     pub notice: Option<Notice>,
     pub command: String,
+    pub bookmark: Bookmark,
     /// How many actions have taken effect.
     pub actions: u64,
     /// The last frame was final, and nothing has changed since.
@@ -142,7 +145,7 @@ impl Status {
         let timeline =
             (document.model().animation().is_some() || document.opened.frames().len() > 1).then(|| Timeline {
                 range: playback.range(),
-                frame: playback.frame(),
+                frame: playback.shown_frame(),
                 rate: playback.rate(),
                 play: Button::new(if playback.is_playing() { "Pause" } else { "Play" }, Command::Play),
                 switches: vec![
@@ -155,6 +158,7 @@ impl Status {
             summary: format!("{} × {} × {} voxels\n{copies}{}", size.x, size.y, size.z, document.device),
             timeline,
             panel: controls::panel(state),
+            toolbar: controls::toolbar(),
             legend: (settings.view != View::Model)
                 .then(|| Legend { caption: describe(settings.view)[1], swatches: settings.view.legend() }),
             shows_help: state.shows_help,
@@ -164,6 +168,7 @@ impl Status {
             inspection,
             notice: state.notice.clone(),
             command: render_command(state),
+            bookmark: state.bookmark(),
             actions,
             sharp,
         }

@@ -59,9 +59,11 @@ impl<'a> Cells<'a> {
         whole.map_or(Ok(false), |region| self.volume.with_ranges(region, uniform))
     }
 
-    /// Bounds a channel over the corners and one more voxel all round, at this level and every finer one.
-    pub fn range_around(&self, channel: usize) -> Result<ValueRange> {
-        self.volume.range_in(channel, self.key.level, self.first_voxel() - 1, UVec3::splat(AROUND_SIDE as u32))
+    /// Bounds the scalar over the corners and one more voxel all round, at this level and every finer one.
+    pub fn range_around(&self) -> Result<ValueRange> {
+        let whole = self.volume.layout().whole(self.key.level);
+        let scalar = |region| self.volume.with_ranges(region, |ranges| self.volume.classifier().scalar_range(ranges));
+        whole.clipped(self.first_voxel() - 1, UVec3::splat(AROUND_SIDE as u32)).map_or(Ok(ValueRange::NONE), scalar)
     }
 
     pub fn read(&self) -> Result<Corners<'a>> {
@@ -98,12 +100,15 @@ impl<'a> Cells<'a> {
 impl Volume {
     /// Whether it has a surface and no medium. Ranges cannot tell clear and opaque voxels from those in between, so
     /// this reads the finest level, and gives up on a large one.
-    pub(crate) fn is_plainly_opaque(&self) -> Result<bool> {
+    ///
+    /// # Errors
+    /// It could not be read.
+    pub fn is_plainly_opaque(&self) -> Result<bool> {
         const MAX_BRICKS: usize = 1 << 14;
         let cells = |key| Cells { volume: self, key };
         let mut keys = vec![BrickKey::root(self.layout())];
-        if self.rig_surface().is_some() {
-            return Ok(true);
+        if let Some(surface) = self.rig_surface() {
+            return Ok(!surface.is_translucent());
         } else if !self.has_complete_mips() || !cells(keys[0]).may_hold(&[MatterKind::Surface])? {
             return Ok(false);
         }
@@ -148,12 +153,15 @@ impl<const N: usize> Cube<'_, N> {
         amounts
     }
 
-    /// Each voxel's scalar, or NaN if it is outside or padding.
-    pub fn values(&self, channel: usize) -> [f32; N] {
+    /// Each voxel's scalar, or NaN if it is outside or missing.
+    pub fn values(&self) -> [f32; N] {
         let mut values = [0.0; N];
-        for (value, voxel) in values.iter_mut().zip(self.voxels()) {
-            *value = if self.classifier.is_padding(voxel[channel]) { f32::NAN } else { voxel[channel] };
+        match self.channels == 1 && self.classifier.fire().is_none() {
+            true => values.copy_from_slice(&self.values),
+            false => values.iter_mut().zip(self.voxels()).for_each(|(to, voxel)| *to = self.classifier.scalar(voxel)),
         }
+        let missing = self.classifier.missing();
+        values.iter_mut().for_each(|value| *value = if missing.includes(*value) { f32::NAN } else { *value });
         self.outside().for_each(|at| values[at] = f32::NAN);
         values
     }

@@ -101,6 +101,8 @@ pub enum Role {
     Scalar,
     /// A label or palette index. Mips pick one and never blend. With no opacity or scalar beside it, it is drawn.
     Label,
+    /// The share of a surface's colour that needs no light.
+    Emission,
     /// Holds a file's own numbers beside the channels that show them. No volume that a program sees has it.
     #[doc(hidden)]
     Exact,
@@ -149,7 +151,7 @@ impl Channel {
     pub(crate) fn type_at(&self, level: u32) -> ValueType {
         match (self.role, self.value_type) {
             _ if level == 0 || self.role.is_hidden() => self.value_type,
-            (Role::Red | Role::Green | Role::Blue | Role::Label, kept) => kept,
+            (Role::Red | Role::Green | Role::Blue | Role::Label | Role::Emission, kept) => kept,
             (_, ValueType::U8) => ValueType::F16,
             _ => ValueType::F32,
         }
@@ -198,4 +200,11 @@ impl ValueRange {
             None => ranges.iter_mut().for_each(|range| *range = range.union(Self::default())),
         }
     }
+}
+
+/// The names of the scalars that glow, in any letter case. A file that has several glows by the first.
+pub(crate) const HEAT_NAMES: [&str; 4] = ["flame", "flames", "fire", "temperature"];
+
+pub(crate) fn is_heat_name(name: &str) -> bool {
+    HEAT_NAMES.iter().any(|known| known.eq_ignore_ascii_case(name))
 }

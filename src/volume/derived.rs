@@ -25,9 +25,11 @@ impl Volume {
             distances = old.find(Role::Scalar).map(|index| (index, scale as f32));
         }
         let layout = Layout::new(old.size(), new_from_old * old.world_from_index(), old.channels().to_vec())?;
-        Self::plain(Moved { volume: self.clone(), layout: layout.with_meaning(meaning), distances })?
+        let moved = Self::plain(Moved { volume: self.clone(), layout: layout.with_meaning(meaning), distances })?;
+        Self { survey: self.survey.clone(), ..moved }
             .with_exact(self.exact().filter(|_| distances.is_none()).cloned())
             .with_contours(self.contours().cloned())
+            .with_frames_of(self, move |frame| frame.moved(new_from_old))
             .with_appearance(&self.appearance)
     }
 }

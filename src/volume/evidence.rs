@@ -4,7 +4,7 @@ use glam::UVec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Kind, MatterKind};
+use super::{Kind, MatterKind, Missing, NO_VALUE};
 use crate::{Region, Result, Role, Style, Volume};
 
 /// At most this many bricks are looked at.
@@ -44,19 +44,26 @@ impl Volume {
     }
 
     /// The value that surrounds the matter of the channel that is drawn: 0, unless that stands for something, as it
-    /// does for water in a CT, or there is none.
+    /// does for water in a CT, or there is none. It may be [`NO_VALUE`].
     pub(crate) fn background(&self) -> Result<f32> {
         let (layout, Some(channel)) = (self.layout(), self.classifier.styled_channel()) else { return Ok(0.0) };
-        let range = self.ranges[channel];
+        let has_nan = self.ranges[channel].min == NO_VALUE;
+        let range = self.value_range().filter(|_| has_nan).unwrap_or(self.ranges[channel]);
         let is_label = layout.channels()[channel].role == Role::Label;
         let has_empty_zero = range.min == 0.0 || (is_label && range.min < 0.0 && range.max >= 0.0);
-        if layout.meaning().kind != Kind::Plain || has_empty_zero || range.is_single() {
+        let is_zero = layout.meaning().kind != Kind::Plain || has_empty_zero || range.is_single();
+        if is_zero && !has_nan {
             return Ok(0.0);
         }
-        let rows = self.border_rows().into_iter().map(|row| self.read_channel(row, channel));
-        let mut border = rows.collect::<Result<Vec<_>>>()?.concat();
+        let mut border = self.border(0, channel)?;
+        let [nans, zeros] = [NO_VALUE, 0.0].map(|wanted| border.iter().filter(|&&value| value == wanted).count());
+        if 2 * nans >= border.len() || (is_zero && nans > zeros) {
+            return Ok(NO_VALUE);
+        } else if is_zero {
+            return Ok(0.0);
+        }
         let is_ct = matches!(self.appearance.style, Some(Style::Ct | Style::CtBone | Style::CtSkin | Style::CtLung));
-        border.retain(|&value| !is_ct || value < AIR);
+        border.retain(|&value| !Missing::UNPADDED.includes(value) && (!is_ct || value < AIR));
         border.par_sort_unstable_by(f32::total_cmp);
         let shows_zero = self.classifier.amount(MatterKind::Medium, &vec![0.0; layout.channels().len()]) > 0.0;
         Ok(match border.chunk_by(|a, b| a == b).max_by_key(|run| run.len()) {
@@ -66,22 +73,26 @@ impl Volume {
         })
     }
 
-    /// The rows on the faces of the volume's box. Of a large one, some stand for all.
-    pub(crate) fn border_rows(&self) -> Vec<Region> {
+    /// A channel's values in [`Volume::border_rows`].
+    pub(super) fn border(&self, level: u32, channel: usize) -> Result<Vec<f32>> {
+        let rows = self.border_rows(level).into_iter().map(|row| self.read_channel(row, channel));
+        Ok(rows.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The rows on the faces of a level's box. Of a large one, some stand for all.
+    pub(crate) fn border_rows(&self, level: u32) -> Vec<Region> {
         const MAX_ROWS: u32 = 64;
-        let size = self.layout().size();
+        let size = self.layout().size_at(level);
         let mut rows = Vec::new();
         for (face, across) in [(0, 2), (1, 2), (2, 1)] {
             let unit = |axis: usize| UVec3::AXES[axis];
             let row = UVec3::ONE + unit(3 - face - across) * (size - 1);
             for at in (0..size[across]).step_by(size[across].div_ceil(MAX_ROWS) as usize) {
-                rows.extend([0, size[face] - 1].map(|side| Region::new(0, unit(face) * side + unit(across) * at, row)));
+                rows.extend(
+                    [0, size[face] - 1].map(|side| Region::new(level, unit(face) * side + unit(across) * at, row)),
+                );
             }
         }
         rows
-    }
-
-    fn read_channel(&self, region: Region, channel: usize) -> Result<Vec<f32>> {
-        Ok(self.read(region)?.into_iter().skip(channel).step_by(self.layout().channels().len()).collect())
     }
 }

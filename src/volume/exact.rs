@@ -35,6 +35,11 @@ pub(crate) fn layout(shown: &Layout, numbers: usize) -> Layout {
     shown.with_channels([mark].into_iter().chain((0..PARTS * numbers).map(part)).collect())
 }
 
+/// How many numbers a voxel of such a layout has.
+pub(crate) fn numbers_in(layout: &Layout) -> usize {
+    layout.channels().len() / PARTS
+}
+
 pub(crate) fn put(exact_voxel: &mut [f32], mark: Mark, numbers: &[Number]) {
     exact_voxel[0] = f32::from(mark as u8);
     for (parts, number) in exact_voxel[1..].chunks_exact_mut(PARTS).zip(numbers) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, IVec3, UVec3};
 
-use super::{BRICK_SIDE, BrickKey, Channel, Meaning, Region, Role, Space};
+use super::{BRICK_SIDE, BrickKey, Channel, Meaning, Region, Role, Space, is_heat_name};
 use crate::{Bounds, Error, Result};
 
 /// The most voxels along one side.
@@ -117,6 +117,16 @@ impl Layout {
         axes.x_axis.length().max(axes.y_axis.length()).max(axes.z_axis.length())
     }
 
+    /// A scan's anatomical directions of x, y and z: `RAS`, `LAS` or `LPS`.
+    pub fn space(&self) -> Option<&'static str> {
+        self.meaning.space.map(Space::name)
+    }
+
+    /// The length of a world unit in millimetres, if its file states one. A scan that states none is in millimetres.
+    pub fn millimetres(&self) -> Option<f64> {
+        self.meaning.millimetres()
+    }
+
     /// The direction that is up by the custom of the volume's format: +Z for MagicaVoxel and scans, and else +Y.
     pub fn up(&self) -> DVec3 {
         if self.meaning.z_up || self.meaning.space.is_some() { DVec3::Z } else { DVec3::Y }
@@ -128,6 +138,11 @@ impl Layout {
             Some(Space::Ras | Space::Las) => DVec3::Y,
             _ => DVec3::X.cross(self.up()),
         }
+    }
+
+    /// The side that is called right by that custom: the patient's in a scan, and else +X.
+    pub fn right(&self) -> DVec3 {
+        self.meaning.space.map_or(DVec3::X, |space| Space::Ras.to(space).transform_vector3(DVec3::X))
     }
 
     pub(crate) fn with_meaning(self, mut meaning: Meaning) -> Self {
@@ -171,6 +186,11 @@ impl Layout {
             let level = ((last - first).max_element() / (2 * BRICK_SIDE)).max(1).ilog2().min(self.coarsest_level());
             Region::new(level, first >> level, (last >> level) + 1 - (first >> level))
         })
+    }
+
+    /// The position of the scalar that is named as a temperature or a flame.
+    pub(crate) fn heat_channel(&self) -> Option<usize> {
+        self.channels.iter().position(|channel| channel.role == Role::Scalar && is_heat_name(&channel.name))
     }
 
     /// The position of the first channel with a role.

@@ -35,6 +35,10 @@ pub(crate) enum Space {
 impl Space {
     pub const ALL: [Self; 3] = [Self::Ras, Self::Las, Self::Lps];
 
+    pub fn name(self) -> &'static str {
+        ["RAS", "LAS", "LPS"][self as usize]
+    }
+
     /// Takes this space's coordinates to those of another.
     pub fn to(self, other: Self) -> DAffine3 {
         let to_ras = |space: Self| match space {
@@ -58,6 +62,12 @@ pub(crate) struct Swatch {
     pub emission: f32,
     /// The file's own material settings.
     pub properties: BTreeMap<String, String>,
+    /// A segment's layer in a segmentation that has several, and its value there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layer: Option<(u32, i32)>,
+    /// Unless this is empty, the label stands for the voxels where the segments of these labels overlap.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<i32>,
 }
 
 /// How a file held a voxel.
@@ -134,6 +144,9 @@ pub(crate) struct Meaning {
     /// The file's numbers for a voxel whose channels are all 0, as text, unless they are 0 too.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub background: Vec<String>,
+    /// A scalar's values from the first to the second are a scanner's padding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub padding: Option<[f32; 2]>,
     /// Facts that only one format's writer needs. A key begins with that format's extension and a dot.
     pub extras: BTreeMap<String, String>,
 }

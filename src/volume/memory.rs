@@ -55,14 +55,23 @@ impl VolumeBuilder {
 
     /// Adds all of a volume that has the same size and types.
     pub fn add_copy(&mut self, volume: &Volume) -> Result<()> {
-        let parts = volume.nonzero_parts()?;
-        parts.uniform.iter().for_each(|(key, voxel)| self.add_uniform(*key, voxel));
-        self.add_bricks(parts.varied.into_par_iter(), |region, values| volume.source().read(region, values))
+        self.add_mapped(volume, |value| value)
     }
 
-    /// Takes the scalars that have been added for labels.
-    pub fn with_labels(self) -> Self {
-        Self { layout: self.layout.with_labels(), ..self }
+    /// The same with each value changed. 0 must stay 0.
+    pub fn add_mapped(&mut self, volume: &Volume, map: impl Fn(f32) -> f32 + Sync) -> Result<()> {
+        let parts = volume.nonzero_parts()?;
+        for (key, voxel) in parts.uniform {
+            self.add_uniform(key, &Vec::from_iter(voxel.into_iter().map(&map)));
+        }
+        self.add_bricks(parts.varied.into_par_iter(), |region, values| {
+            volume.source().read(region, values).map(|()| values.iter_mut().for_each(|value| *value = map(*value)))
+        })
+    }
+
+    /// Changes what the voxels that have been added mean.
+    pub fn map_layout(self, change: impl FnOnce(Layout) -> Layout) -> Self {
+        Self { layout: change(self.layout), ..self }
     }
 
     /// Adds one layer of bricks: the 8 slices from `first_slice`, a multiple of 8, or fewer at the far end.

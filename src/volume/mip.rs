@@ -1,7 +1,7 @@
 //! Makes a brick from its eight children.
 //!
 //! A coarse voxel is surface if any of its eight voxels is, so a wall never opens up. Otherwise it
-//! holds their mean. Colour is averaged in linear light, weighted by what shows.
+//! holds their mean, without those that are missing. Colour is averaged in linear light, weighted by what shows.
 
 use glam::UVec3;
 
@@ -85,6 +85,17 @@ fn halve(
     let count = layout.channels().len();
     let offset = |at: UVec3| (at.x + BRICK_SIDE * (at.y + BRICK_SIDE * at.z)) as usize * count;
     let corners: [usize; 8] = std::array::from_fn(|n| offset(corner(n)));
+    // Most bricks of a scan or of smoke are this plain, and a series has mips made for each frame.
+    if layout.channels().iter().map(|channel| channel.role).eq([Role::Scalar])
+        && inside.count() == BRICK_VOXELS
+        && !fine.iter().fold(false, |any, &value| any | classifier.missing().includes(value))
+    {
+        for at in (0..64).map(|n| UVec3::new(n & 3, n >> 2 & 3, n >> 4)) {
+            let group = &fine[offset(at * 2)..];
+            coarse[offset(at)] = (corners.iter().fold(0.0, |sum, &at| sum + f64::from(group[at])) / 8.0) as f32;
+        }
+        return;
+    }
     Region::new(0, UVec3::ZERO, (inside.size + 1) / 2).voxels().for_each(|at| {
         let (group, merged) = (&fine[offset(at * 2)..], &mut coarse[offset(at)..][..count]);
         let voxel = |n: usize| &group[corners[n]..][..count];
@@ -111,12 +122,17 @@ fn merge(layout: &Layout, classifier: &Classifier, group: &[&[f32]], openness: &
             Role::Alpha | Role::Coverage if solid => channel.value_type.full(),
             Role::Alpha | Role::Coverage | Role::Density => faint_mean(values()),
             Role::Red | Role::Green | Role::Blue | Role::Distance | Role::Normal => 0.0,
+            Role::Scalar if classifier.styled_channel() == Some(index) => classifier.missing().mean(values()),
             Role::Scalar => (values().map(f64::from).sum::<f64>() / group.len() as f64) as f32,
             Role::Label if values().all(|label| label == group[0][index]) => group[0][index],
             Role::Label if solid && classifier.styled_channel() == Some(index) => {
                 commonest(|| values().zip(openness).filter(|&(_, &open)| open == most_open).map(|(label, _)| label))
             }
             Role::Label => commonest(values),
+            Role::Emission if solid => {
+                values().zip(openness).map(|(share, open)| share * open).sum::<f32>() / openness.iter().sum::<f32>()
+            }
+            Role::Emission => 0.0,
             Role::Exact => group[0][index],
         };
     }

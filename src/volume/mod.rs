@@ -11,6 +11,7 @@ pub(crate) mod contours;
 mod derived;
 mod evidence;
 pub(crate) mod exact;
+mod gather;
 mod joined;
 mod labels;
 mod layout;
@@ -18,9 +19,12 @@ mod look;
 mod meaning;
 mod memory;
 mod mip;
+mod missing;
 mod number;
+mod overlaps;
 mod plane;
 mod region;
+mod series;
 mod source;
 mod spool;
 pub(crate) mod voxelize;
@@ -36,19 +40,23 @@ pub(crate) use cells::{AROUND, AROUND_SIDE, CORNER_SIDE, CORNERS, CellSet, Cells
 pub use census::Census;
 pub(crate) use census::Tally;
 pub use channel::{Channel, Role, ValueRange, ValueType};
+pub(crate) use channel::{HEAT_NAMES, is_heat_name};
 pub(crate) use derived::Tiles;
 pub use layout::Layout;
 pub(crate) use layout::{MAX_CHANNELS, MAX_SIDE};
 pub use look::{Appearance, Style, TransferFunction, Window};
-pub(crate) use look::{Classifier, MatterKind, label_color};
+pub(crate) use look::{Classifier, GradientOpacity, MatterKind, Projection, label_color};
 pub(crate) use meaning::{Kind, Meaning, Space, Stored, Swatch, Variance, Vector};
 pub(crate) use memory::{VolumeBuilder, read_brick};
 pub(crate) use mip::downsample;
+pub(crate) use missing::{MIN_HOUNSFIELD, Missing, NO_VALUE};
 pub(crate) use number::{Number, Sample};
 pub use region::Region;
 pub(crate) use region::{BRICK_SIDE, BRICK_VOXELS, BrickKey, corner};
+pub(crate) use series::Frames;
 pub use source::BrickSource;
 
+use self::look::Survey;
 use self::voxelize::VoxelizedSurface;
 use crate::{Bounds, Error, Result};
 
@@ -61,6 +69,8 @@ pub struct Volume {
     appearance: Appearance,
     /// That appearance, worked out.
     classifier: Classifier,
+    /// Of the channel that a style shows, once the volume has had a look.
+    survey: Option<Arc<Survey>>,
     /// The answer to [`Volume::census`], if the volume's file records it.
     census: Option<Census>,
     /// The volume that this is a pose of. All its poses get one palette from it.
@@ -72,6 +82,8 @@ pub struct Volume {
     is_smoothed: bool,
     /// The rig's surface that the voxels were made from, if that is known.
     rig_surface: Option<Arc<VoxelizedSurface>>,
+    /// Its frames, if it changes with time.
+    series: Option<Arc<series::Series>>,
 }
 
 impl Volume {
@@ -97,6 +109,7 @@ impl Volume {
             source,
             ranges: ranges.into(),
             appearance: Appearance::default(),
+            survey: None,
             census: None,
             rest_pose: None,
             exact: None,
@@ -104,6 +117,7 @@ impl Volume {
             contours: None,
             is_smoothed: false,
             rig_surface: None,
+            series: None,
         })
     }
 
@@ -143,7 +157,8 @@ impl Volume {
     pub fn to_memory(&self) -> Result<Self> {
         let exact = self.exact().map(Self::copied).transpose()?;
         let contours = self.contours().map(Self::copied).transpose()?;
-        self.copied()?.with_exact(exact).with_contours(contours).with_appearance(&self.appearance)
+        let copy = self.copied()?.with_exact(exact).with_contours(contours);
+        copy.with_frames_of(self, |frame| Ok(frame.clone())).with_appearance(&self.appearance)
     }
 
     fn copied(&self) -> Result<Self> {
@@ -172,6 +187,10 @@ impl Volume {
         let mut values = vec![0.0; region.count() * layout.channels().len()];
         self.source.read(region, &mut values)?;
         Ok(values)
+    }
+
+    fn read_channel(&self, region: Region, channel: usize) -> Result<Vec<f32>> {
+        Ok(self.read(region)?.into_iter().skip(channel).step_by(self.layout().channels().len()).collect())
     }
 
     /// Counts the non-zero voxels. This reads the whole finest level, unless a `.svx` file records the answer.
@@ -212,18 +231,25 @@ impl Volume {
         &self.classifier
     }
 
-    /// Whether the renderer's bricks of one serve the other. A scalar's do not depend on its look.
+    /// Whether the renderer's bricks of one serve the other. A scalar's depend only on its gradient opacity and fire.
     pub(crate) fn has_same_bricks(&self, other: &Self) -> bool {
-        let are_scalars = self.classifier.scalar_channel().is_some() && other.classifier.scalar_channel().is_some();
+        let [ours, theirs] = [self, other].map(|volume| &volume.classifier);
+        let are_alike_scalars = ours.scalar_channel().and(theirs.scalar_channel()).is_some()
+            && ours.gradient_opacity() == theirs.gradient_opacity()
+            && ours.fire() == theirs.fire();
         Arc::ptr_eq(&self.source, &other.source)
+            && self.series.as_ref().map(Arc::as_ptr) == other.series.as_ref().map(Arc::as_ptr)
             && self.has_shape_bricks() == other.has_shape_bricks()
-            && (are_scalars || self.appearance == other.appearance)
+            && (are_alike_scalars || self.appearance == other.appearance)
     }
 
-    /// Bounds a channel over the voxels of a box that lie inside the volume, at its level and every finer one.
-    pub(crate) fn range_in(&self, channel: usize, level: u32, min: IVec3, size: UVec3) -> Result<ValueRange> {
-        let region = self.layout().whole(level).clipped(min, size);
-        region.map_or(Ok(ValueRange::NONE), |region| self.with_ranges(region, |ranges| ranges[channel]))
+    /// Bounds the scalar that is drawn, under any look and in any frame, from the channels' ranges.
+    pub(crate) fn scalar_bound(&self, ranges: &[ValueRange]) -> ValueRange {
+        let may_differ = self.series.is_some() || self.layout().heat_channel().is_some();
+        match may_differ && ranges.iter().any(|&range| range != ValueRange::default()) {
+            true => ValueRange::ANY,
+            false => self.classifier.scalar_range(ranges),
+        }
     }
 
     /// See [`BrickSource::has_complete_mips`]. The mean of a scalar may round to one that looks clear.

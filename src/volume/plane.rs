@@ -33,7 +33,11 @@ pub(super) fn round_and_encode(value_type: ValueType, plane: &mut Plane, bytes: 
             halves.convert_to_f32_slice(plane);
             bytes.extend(halves.iter().flat_map(|half| half.to_le_bytes()));
         }
-        ValueType::I16 | ValueType::F32 => {
+        ValueType::F32 => {
+            update(plane, |value| if value.is_nan() { 0.0 } else { value.clamp(f32::MIN, f32::MAX) });
+            bytes.extend_from_slice(plane.map(f32::to_le_bytes).as_flattened());
+        }
+        ValueType::I16 => {
             update(plane, |value| value_type.nearest(value));
             value_type.encode(plane.iter().copied(), bytes);
         }
@@ -128,6 +132,7 @@ impl Overlap {
             (8, 1) => self.copy_rows(8, 1, plane, values, convert),
             (8, 4) => self.copy_rows(8, 4, plane, values, convert),
             (8, step) => self.copy_rows(8, step, plane, values, convert),
+            (2, 1) => self.copy_rows(2, 1, plane, values, convert),
             (1, step) => self.copy_rows(1, step, plane, values, convert),
             (width, step) => self.copy_rows(width, step, plane, values, convert),
         }

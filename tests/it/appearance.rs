@@ -7,9 +7,8 @@ use shellvox::{
 };
 
 use crate::support::command::{expect_exit, shellvox};
-use crate::support::files::{Folder, assert_refused};
+use crate::support::files::Folder;
 use crate::support::models::{Matter, bend, pear, phantom};
-use crate::support::mutation::for_each_mutant;
 use crate::support::pictures::{covered, from_above, on_both_backends, renderer, unlit};
 use crate::support::vdb;
 
@@ -113,39 +112,11 @@ fn an_mri_gets_a_window_that_a_few_bright_voxels_do_not_stretch() {
     assert_eq!(volume.appearance().window, Some(Window { level: 195.0, width: 390.0 }));
 }
 
-const FILES: [(&str, &str); 3] = [
-    ("own.txt", "\u{feff}# value r g b opacity\r\n100 1 0 0 0\r\n\r\n300, 0, 0, 1, 0.08 # bone\r\n"),
-    ("slicer.VP", "1\n1\n0.9\n0.1\n0.2\n10\n4 100 0 300 0.08\n4 0 1 255 1\n8 100 1 0 0 300 0 0 1\n"),
-    ("paraview.json", r#"[{"Name":"a","RGBPoints":[100,1,0,0,300,0,0,1],"Points":[100,0,0.5,0,300,0.08,0.5,0]}]"#),
-];
-
-#[test]
-fn a_transfer_function_comes_from_a_table_slicer_or_paraview() {
-    let folder = Folder::new();
-    for (name, text) in FILES {
-        let path = folder.write(name, text);
-        let expected = TransferFunction::new(
-            path.to_str().unwrap(),
-            &[(100.0, [1.0, 0.0, 0.0, 0.0]), (300.0, [0.0, 0.0, 1.0, 0.08])],
-        );
-        assert_eq!(TransferFunction::open(path).unwrap(), expected.unwrap());
-        for_each_mutant(text.as_bytes(), 300, |bytes| {
-            let error = TransferFunction::open(folder.write(name, bytes)).err();
-            assert!(error.is_none_or(|error| error.to_string().contains(name)));
-        });
-    }
-    for (text, cause) in
-        [("1 0 0 0 0\n2 0 0 0", "line 2"), ("2 0 0 0 0\n1 0 0 0 0", "rising"), ("1 0 0 0 0\n2 255 0 0 1", "0 to 1")]
-    {
-        assert_refused(TransferFunction::open(folder.write("a.txt", text)), &["a.txt", cause]);
-    }
-}
-
 #[test]
 fn the_flags_choose_a_look_or_say_why_they_cannot() {
     let folder = Folder::new();
     phantom().save(folder.path("scan.nii.gz")).unwrap();
-    folder.write(FILES[0].0, FILES[0].1);
+    folder.write("own.txt", "100 1 0 0 0\n300 0 0 1 0.08\n");
     let render = |volume: &str, flags: &str, code| {
         let mut command = shellvox();
         command.current_dir(folder.path("")).args([

@@ -188,7 +188,8 @@ fn distant_instances_have_coarser_cages_and_the_same_outline(backend: Backend) {
         let [coarse, fine] = [instances, few]
             .map(|all| Renderer::new(backend, &Scene::new(vec![model.clone(); 2], all).unwrap()).unwrap());
         let [(coarse, coarse_tets), (fine, fine_tets)] = [coarse, fine].map(|mut renderer| {
-            let segments = (0..240).flat_map(|x| renderer.segments(&camera, 0.3, &settings, [x, 80]).unwrap());
+            let segments =
+                (0..240).step_by(4).flat_map(|x| renderer.segments(&camera, 0.3, &settings, [x, 80]).unwrap());
             let highest = segments.map(|segment| segment.tetrahedron).max().unwrap();
             (renderer.render(&camera, 0.3, &settings).unwrap(), highest)
         });

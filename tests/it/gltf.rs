@@ -4,14 +4,13 @@ use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use serde_json::{Value, json};
 use shellvox::glam::{DAffine3, DQuat, DVec3};
-use shellvox::{Animation, Bounds, Mesh, Skinning, Volume, Voxelization};
+use shellvox::{Animation, Bounds, Mesh, Skinning};
 
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::{Folder, assert_refused};
 use crate::support::gltf::{Gltf, arm};
 use crate::support::models::{assert_posed, capsule, wedge};
 use crate::support::mutation::assert_rig_mutants_are_read_or_blamed;
-use crate::support::voxels::{values, voxel_at, voxelize};
 use crate::support::warnings::with_warnings;
 
 fn tube() -> Mesh {
@@ -177,83 +176,136 @@ fn broken_files_are_refused_by_their_fault() {
         assert_refused(gltf.open(), &["rig.gltf", cause]);
     }
     let mut gltf = arm(&tube());
-    gltf.json["extensionsRequired"] = json!(["EXT_mesh_gpu_instancing"]);
-    assert_refused(gltf.open(), &["EXT_mesh_gpu_instancing"]);
+    gltf.json["extensionsRequired"] = json!(["ACME_wobble"]);
+    assert_refused(gltf.open(), &["ACME_wobble"]);
     assert_rig_mutants_are_read_or_blamed("arm.glb", &arm(&wedge()).glb(), 1500);
 }
 
-/// A square of side 2, with a texture that is red above and green below, so many times over.
-fn card(repeats: f64, sampler: Value) -> Gltf {
-    let corners = [[0.0, 0.0], [2.0, 0.0], [2.0, 2.0], [0.0, 2.0]];
-    let mut gltf =
-        Gltf::of(&Mesh::new(corners.map(|[x, y]| DVec3::new(x, y, 0.0)).to_vec(), vec![[0, 1, 2], [0, 2, 3]]).unwrap());
-    let mut png = Vec::new();
-    let mut encoder = png::Encoder::new(&mut png, 1, 2);
-    encoder.set_color(png::ColorType::Rgb);
-    encoder.write_header().unwrap().write_image_data(&[255, 0, 255, 0, 255, 255]).unwrap();
-    let (image, uvs) =
-        (gltf.view(&png), gltf.floats("VEC2", corners.iter().flat_map(|[x, y]| [x / 2.0, (1.0 - y / 2.0) * repeats])));
-    (gltf.json["images"], gltf.json["textures"]) =
-        (json!([{"bufferView": image}]), json!([{"source": 0, "sampler": 0}]));
-    let surface = json!({"baseColorFactor": [1, 1, 0, 1], "baseColorTexture": {"index": 0}});
-    gltf.primitive()["material"] = gltf.push("materials", json!({"pbrMetallicRoughness": surface})).into();
-    gltf.primitive()["attributes"]["TEXCOORD_0"] = uvs.into();
-    gltf.push("samplers", sampler);
-    gltf
-}
-
-/// The colours of the card at these shares of its height, from the top.
-fn card_colors<const N: usize>(gltf: &Gltf, shares: [f64; N]) -> [[u8; 3]; N] {
-    let volume = voxelize(&Folder::new().write("card.glb", gltf.glb()), 64, false).unwrap();
-    shares.map(|share| voxel_at(&volume, [1.0, 2.0 - 2.0 * share, 0.0])).map(|[red, green, blue, _]| [red, green, blue])
-}
-
 #[test]
-fn a_sampler_repeats_mirrors_or_clamps_each_axis_and_keeps_texels_crisp() {
-    let (red, green) = ([255, 0, 0], [0, 255, 0]);
-    for (wrap, expected) in
-        [(10_497, [red, green, red, green]), (33_648, [red, green, green, red]), (33_071, [red, green, green, green])]
-    {
-        let gltf = card(2.0, json!({"magFilter": 9728, "wrapS": 10_497, "wrapT": wrap}));
-        assert_eq!(card_colors(&gltf, [0.22, 0.28, 0.53, 0.97]), expected, "{wrap}");
-    }
-    let [[red, green, _]] = card_colors(&card(1.0, json!({})), [0.45]);
-    assert!(red > green && green > 100, "{red} {green}");
-}
-
-#[test]
-fn vertex_colours_multiply_a_texture_and_stand_alone_without_a_material() {
-    let mut gltf = card(1.0, json!({}));
-    gltf.primitive()["attributes"]["COLOR_0"] = gltf.floats("VEC3", [0.0, 1.0, 1.0].repeat(4)).into();
-    assert_eq!(card_colors(&gltf, [0.1, 0.9]), [[0, 0, 0], [0, 255, 0]]);
-    gltf.primitive()["material"] = Value::Null;
-    assert_eq!(card_colors(&gltf, [0.1]), [[0, 255, 255]]);
-}
-
-#[test]
-fn a_hidden_node_hides_its_children_and_unread_motion_is_named() {
+fn a_hidden_node_hides_its_children_unless_keys_show_it() {
     let mut gltf = Gltf::of(&wedge());
-    let child = gltf.push("nodes", json!({"mesh": 0, "translation": [9, 0, 0]}));
-    let parent = gltf.push("nodes", json!({"children": [child]}));
-    gltf.push("scenes", json!({"nodes": [0, parent]}));
-    assert_eq!(gltf.open().unwrap().rest().triangles().len(), 2 * wedge().triangles().len());
-    gltf.json["nodes"][parent]["extensions"] = json!({"KHR_node_visibility": {"visible": false}});
-    gltf.json["extensionsUsed"] = json!(["KHR_node_visibility", "KHR_animation_pointer"]);
-    let (rig, warnings) = with_warnings(|| gltf.open().unwrap());
-    assert_posed(rig.rest(), &wedge(), |at| at);
-    assert!(warnings.contains("KHR_animation_pointer") && !warnings.contains("visibility"), "{warnings}");
+    gltf.json["nodes"][0]["translation"] = json!([9, 0, 0]);
+    let parent =
+        gltf.push("nodes", json!({"children": [0], "extensions": {"KHR_node_visibility": {"visible": false}}}));
+    assert_refused(gltf.open(), &["rig.gltf", "hidden"]);
+    let mut beside = gltf.clone();
+    beside.push("nodes", json!({"mesh": 0}));
+    assert_posed(beside.open().unwrap().rest(), &wedge(), |at| at);
+
+    gltf.animate("", (0, "weights"), "STEP", &[0.0, 1.0], &[0.0, 1.0]);
+    point_at(&mut gltf, 0, &format!("/nodes/{parent}/extensions/KHR_node_visibility/visible"));
+    let rig = gltf.open().unwrap();
+    assert_eq!(rig.mesh_at(0.9).unwrap().bounds().diagonal(), 0.0);
+    for mesh in [rig.rest(), &rig.mesh_at(1.0).unwrap()] {
+        assert_posed(mesh, &wedge(), |at| at + DVec3::X * 9.0);
+    }
+}
+
+/// Gives a channel of the first clip a pointer for its target.
+fn point_at(gltf: &mut Gltf, channel: usize, pointer: &str) {
+    let target = json!({"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": pointer}}});
+    gltf.json["animations"][0]["channels"][channel]["target"] = target;
+    gltf.json["extensionsRequired"] = json!(["KHR_animation_pointer"]);
 }
 
 #[test]
-fn a_bake_has_the_texture_the_right_way_up_in_the_bind_pose() {
-    let mut gltf = card(1.0, json!({}));
-    gltf.animate("", (0, "translation"), "LINEAR", &[0.0], &[50.0, 0.0, 0.0]);
-    let mut voxelization = Voxelization::default();
-    voxelization.resolution = 8;
-    let volume = Volume::from_mesh_file(Folder::new().write("card.glb", gltf.glb()), &voxelization).unwrap();
-    let colors: Vec<Vec<f32>> = values(&volume).chunks(4).filter(|voxel| voxel[3] > 0.0).map(<[f32]>::to_vec).collect();
-    assert_eq!((&colors[0][..3], &colors[colors.len() - 1][..3]), (&[0.0, 255.0, 0.0][..], &[255.0, 0.0, 0.0][..]));
-    assert!(volume.census().unwrap().centroid.unwrap().truncate().abs_diff_eq([1.0, 1.0].into(), 1e-6));
+fn pointers_move_nodes_and_weights_and_the_others_are_named() {
+    let mut gltf = Gltf::of(&wedge());
+    let targets =
+        [DVec3::Y, DVec3::Z].map(|shift| json!({"POSITION": gltf.floats("VEC3", shift.to_array().repeat(4))}));
+    gltf.primitive()["targets"] = json!(targets);
+    gltf.animate("", (0, "translation"), "LINEAR", &[0.0, 2.0], &[0.0, 0.0, 0.0, 4.0, 0.0, 0.0]);
+    point_at(&mut gltf, 0, "/nodes/0/translation");
+    for (pointer, keys) in [("/nodes/0/weights/1", &[0.0, 1.0][..]), ("/meshes/0/weights", &[0.0, 0.0, 0.0, 1.0])] {
+        let mut gltf = gltf.clone();
+        gltf.animate("", (0, "weights"), "LINEAR", &[0.0, 2.0], keys);
+        point_at(&mut gltf, 1, pointer);
+        let (rig, warnings) = with_warnings(|| gltf.open().unwrap());
+        assert_posed(&rig.mesh_at(1.0).unwrap(), &wedge(), |at| at + DVec3::new(2.0, 0.0, 0.5));
+        assert_eq!(warnings, "");
+    }
+    point_at(&mut gltf, 0, "/materials/0/emissiveFactor");
+    gltf.json["extensionsUsed"] = json!(["KHR_lights_punctual", "ACME_wobble"]);
+    let (_, warnings) = with_warnings(|| gltf.open().unwrap());
+    assert!(warnings.contains("/materials/0") && warnings.contains("ACME_wobble"), "{warnings}");
+    assert_eq!(warnings.lines().count(), 2);
+}
+
+#[test]
+fn instances_lie_within_their_node_and_move_with_it() {
+    let mut gltf = Gltf::of(&wedge());
+    let turn = DQuat::from_rotation_z(1.0);
+    let attributes = json!({
+        "TRANSLATION": gltf.floats("VEC3", [0.0, 0.0, 0.0, 7.0, 0.0, 0.0]),
+        "ROTATION": gltf.floats("VEC4", [DQuat::IDENTITY, turn].map(|turn| turn.to_array()).concat()),
+        "SCALE": gltf.floats("VEC3", [1.0, 1.0, 1.0, -2.0, 1.0, 1.0]),
+    });
+    gltf.json["nodes"][0]["extensions"] = json!({"EXT_mesh_gpu_instancing": {"attributes": attributes}});
+    gltf.animate("", (0, "scale"), "LINEAR", &[0.0], &[1.0, 3.0, 1.0]);
+    let posed = gltf.open().unwrap().mesh_at(0.0).unwrap();
+    let second = DAffine3::from_scale_rotation_translation(DVec3::new(-2.0, 1.0, 1.0), turn, DVec3::X * 7.0);
+    let both = [DAffine3::IDENTITY, second]
+        .map(|it| wedge().positions().iter().map(|&at| it.transform_point3(at)).collect::<Vec<_>>());
+    assert_posed(&posed, &Mesh::new(both.concat(), vec![[0; 3]]).unwrap(), |at| at * DVec3::new(1.0, 3.0, 1.0));
+    // The mirrored one is turned the right way out.
+    assert_eq!([posed.triangles()[0], posed.triangles()[4]], [[0, 2, 1], [4, 5, 6]]);
+}
+
+#[test]
+fn several_clips_play_together_and_the_later_one_counts() {
+    let mut gltf = Gltf::of(&wedge());
+    gltf.animate("rise", (0, "translation"), "LINEAR", &[0.0, 1.0], &[0.0, 0.0, 0.0, 0.0, 4.0, 0.0]);
+    gltf.animate("grow", (0, "scale"), "LINEAR", &[1.0, 3.0], &[1.0, 1.0, 1.0, 3.0, 3.0, 3.0]);
+    gltf.animate("rise,grow", (0, "translation"), "LINEAR", &[0.0], &[5.0, 0.0, 0.0]);
+    let playing = |clips| gltf.open().unwrap().with_clip(clips);
+    assert_eq!(playing("0,1").unwrap().span(), [0.0, 3.0]);
+    for (clips, scale, shift) in
+        [("0, grow", 2.0, DVec3::Y * 4.0), ("0,2,1", 2.0, DVec3::X * 5.0), ("rise,grow", 1.0, DVec3::X * 5.0)]
+    {
+        assert_posed(&playing(clips).unwrap().mesh_at(2.0).unwrap(), &wedge(), |at| at * scale + shift);
+    }
+    assert_refused(playing("0,walk"), &["no clip \"walk\""]);
+}
+
+#[test]
+fn a_small_file_that_asks_for_too_much_is_refused_before_it_is_read() {
+    // Any attempt to read the accessor would fail in another way.
+    let stating = |count: usize| {
+        let mut gltf = Gltf::of(&wedge());
+        gltf.json["accessors"][0]["count"] = count.into();
+        gltf
+    };
+    let [mut copied, mut instanced, mut morphed] = [10_000; 3].map(stating);
+    copied.json["nodes"] = json!(vec![json!({"mesh": 0}); 1000]);
+    instanced.json["nodes"][0]["extensions"] = json!({"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": 0}}});
+    morphed.primitive()["targets"] = json!(vec![json!({"POSITION": 0}); 1000]);
+    let [mut skinned, mut keyed, mut packed] = [(); 3].map(|()| arm(&wedge()));
+    for (gltf, accessor) in
+        [(&mut skinned, "/skins/0/inverseBindMatrices"), (&mut keyed, "/animations/0/samplers/0/input")]
+    {
+        let accessor = gltf.json.pointer(accessor).unwrap().as_u64().unwrap() as usize;
+        gltf.json["accessors"][accessor]["count"] = 9_000_000.into();
+    }
+    let meshopt = json!({"EXT_meshopt_compression": {"count": 1 << 28, "byteStride": 4}});
+    packed.push("bufferViews", json!({"extensions": meshopt}));
+    for gltf in [stating(9_000_000), copied, instanced, morphed, skinned, keyed, packed] {
+        assert_refused(gltf.open(), &["rig.gltf", "the limit for a file of"]);
+    }
+    let mut clips = Gltf::of(&capsule(DVec3::ZERO, 1.0, 0.3, [96, 96]));
+    clips.json["animations"] = json!(vec![json!({}); 20_000]);
+    assert_refused(clips.open(), &["rig.gltf", "20000 clips"]);
+}
+
+#[test]
+fn a_sparse_morph_target_moves_only_its_own_vertices() {
+    let mut gltf = Gltf::of(&wedge());
+    let indices = json!({"bufferView": gltf.view(&[3]), "componentType": 5121});
+    let values = json!({"bufferView": gltf.view(&[2_f32; 3].map(f32::to_le_bytes).concat())});
+    let sparse = json!({"count": 1, "indices": indices, "values": values});
+    let target = gltf.push("accessors", json!({"componentType": 5126, "type": "VEC3", "count": 4, "sparse": sparse}));
+    (gltf.primitive()["targets"], gltf.json["nodes"][0]["weights"]) = (json!([{"POSITION": target}]), json!([0.5]));
+    let last = wedge().positions()[3];
+    assert_posed(&gltf.open().unwrap().mesh_at(0.0).unwrap(), &wedge(), |at| if at == last { at + 1.0 } else { at });
 }
 
 #[test]

@@ -95,7 +95,7 @@ fn a_scalar_volume_is_a_medium_that_thickens_with_its_value(backend: Backend) {
     let channels = vec![Channel::new("value", Role::Scalar, ValueType::I16)];
     let layout = Layout::new(UVec3::new(64, 16, 8), DAffine3::IDENTITY, channels).unwrap();
     let volume =
-        Volume::from_fn(layout, |at, voxel| voxel[0] = [-1024.0, 0.0, 500.0, 1500.0][at.x as usize / 16]).unwrap();
+        Volume::from_fn(layout, |at, voxel| voxel[0] = [0.0, 1024.0, 1524.0, 2524.0][at.x as usize / 16]).unwrap();
     let picture = from_above(backend, volume, [64, 1], 1.0);
     let [air, water, flesh, bone] = [8, 24, 40, 56].map(|column| picture.pixels()[column][3]);
     assert!(air == 0.0 && 0.1 < water && water < flesh && flesh < bone && bone < 1.0, "{air} {water} {flesh} {bone}");

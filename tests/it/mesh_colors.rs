@@ -4,13 +4,10 @@ use shellvox::{Result, Volume};
 
 use crate::support::files::{Folder, assert_refused};
 use crate::support::mutation::for_each_mutant;
+use crate::support::textures::{BLACK, BLUE, CLEAR, GREEN, RED, WHITE, emission_at, halves, png};
 use crate::support::voxels::{voxel_at, voxelize, voxels, whole};
 use crate::support::warnings::with_warnings;
 
-const RED: [u8; 4] = [255, 0, 0, 255];
-const GREEN: [u8; 4] = [0, 255, 0, 255];
-const BLUE: [u8; 4] = [0, 0, 255, 255];
-const WHITE: [u8; 4] = [255; 4];
 const GREY: [u8; 4] = [231, 231, 231, 255];
 /// The top left, top right, bottom left and bottom right of [`quarters`].
 const QUARTERS: [[u8; 4]; 4] = [RED, GREEN, BLUE, WHITE];
@@ -18,15 +15,6 @@ const QUARTERS: [[u8; 4]; 4] = [RED, GREEN, BLUE, WHITE];
 /// A rectangle of 4 by 2 in the plane z = 0, with u along x and v along y.
 const PANEL: &str = "mtllib my paints.mtl\nv 0 0 0\nv 4 0 0\nv 4 2 0\nv 0 2 0\nvt 1 1\nvt 0 1\nvt 0 0\nvt 1 0\n\
                      usemtl Material #1\nf 1/3 2/-1 3/1 4/2\n";
-
-fn png(width: u32, height: u32, texel: impl Fn(u32, u32) -> [u8; 4]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, width, height);
-    encoder.set_color(png::ColorType::Rgba);
-    let texels: Vec<u8> = (0..width * height).flat_map(|n| texel(n % width, n / width)).collect();
-    encoder.write_header().unwrap().write_image_data(&texels).unwrap();
-    bytes
-}
 
 fn quarters() -> Vec<u8> {
     png(16, 10, |x, y| QUARTERS[(x / 8 + y / 5 * 2) as usize])
@@ -86,6 +74,60 @@ fn a_jpeg_is_known_by_its_content() {
 }
 
 #[test]
+fn a_tga_or_a_bmp_is_read_the_right_way_up() {
+    for (name, format) in [("a.TGA", image::ImageFormat::Tga), ("a.bmp", image::ImageFormat::Bmp)] {
+        let (folder, mut bytes) = (Folder::new(), std::io::Cursor::new(Vec::new()));
+        let picture = image::RgbaImage::from_fn(16, 10, |x, y| QUARTERS[(x / 8 + y / 5 * 2) as usize].into());
+        picture.write_to(&mut bytes, format).unwrap();
+        folder.write(name, bytes.into_inner());
+        folder.write("my paints.mtl", format!("newmtl Material #1\nmap_Kd {name}\n"));
+        assert_eq!(quarter_colors(&voxelize(&folder.write("a.obj", PANEL), 32, false).unwrap()), QUARTERS, "{name}");
+    }
+}
+
+#[test]
+fn d_tr_and_map_d_make_glass_and_cut_outs() {
+    let glass = [255, 0, 0, 102];
+    for (lines, colors, expected) in [
+        ("d 0.4", [WHITE; 2], [glass; 2]),
+        ("Tr 0,6", [WHITE; 2], [glass; 2]),
+        ("d 1\nTr 1", [WHITE; 2], [RED; 2]),
+        ("map_Kd MAP", [BLUE, CLEAR], [BLUE, BLACK]),
+        ("map_Kd MAP\nmap_d MAP", [BLUE, CLEAR], [BLUE, CLEAR]),
+        ("map_d MAP", [WHITE, [102, 102, 102, 255]], [RED, glass]),
+        ("d 0.4\nmap_d -imfchan b MAP", [GREEN, BLUE], [CLEAR, glass]),
+    ] {
+        let volume = panel(&format!("Kd 1 0 0\n{}", lines.replace("MAP", "maps/wood grain.png")), &halves(colors));
+        assert_eq!(quarter_colors(&volume.unwrap())[..2], expected, "{lines}");
+    }
+}
+
+#[test]
+fn ke_and_its_map_give_light() {
+    for (lines, expected) in [
+        ("Ke 0 0 0", [(BLACK, None); 2]),
+        ("Ke 0 0 9", [(BLUE, Some(255)); 2]),
+        ("Ke 1 0 0\nmap_Ke maps/wood grain.png", [(RED, Some(255)), (BLACK, Some(0))]),
+        ("map_Ke maps/wood grain.png", [(WHITE, Some(255)), (BLACK, Some(0))]),
+    ] {
+        let volume = panel(&format!("Kd 0\n{lines}"), &halves([WHITE, BLACK])).unwrap();
+        let found = [1.0, 3.0].map(|x| (voxel_at(&volume, [x, 1.0, 0.0]), emission_at(&volume, [x, 1.0, 0.0])));
+        assert_eq!(found, expected, "{lines}");
+    }
+}
+
+#[test]
+fn keywords_may_be_in_capitals_and_what_is_not_read_is_named() {
+    let folder = Folder::new();
+    folder.write("my paints.mtl", "NEWMTL MATERIAL #1\nMAP_KD -O 0,5 A.PNG\nDISP A.PNG\n");
+    folder.write("a.png", quarters());
+    let path = folder.write("a.obj", PANEL.to_uppercase() + "surf 0 1 0 1 1 2 3 4\n");
+    let (volume, warnings) = with_warnings(|| voxelize(&path, 32, false).unwrap());
+    assert_eq!(quarter_colors(&volume), [GREEN, RED, WHITE, BLUE]);
+    assert!(warnings.contains("displacement") && warnings.contains("free-form"), "{warnings}");
+}
+
+#[test]
 fn kd_is_linear_and_may_be_one_grey() {
     assert_eq!(voxel_at(&panel("Kd 0.5 0 1", b"").unwrap(), [1.0; 3]), [188, 0, 255, 255]);
     assert_eq!(voxel_at(&panel("Kd 0,5", b"").unwrap(), [1.0; 3]), [188, 188, 188, 255]);
@@ -125,7 +167,7 @@ fn a_missing_library_or_texture_is_a_warning() {
     assert!(warnings.contains("my paints.mtl") && warnings.lines().count() == 1, "{warnings}");
     assert_eq!(voxel_at(&volume, [1.0; 3]), GREY);
     for name in ["gone.png", "maps/wood grain.png"] {
-        let (volume, warnings) = with_warnings(|| panel(&format!("Kd 0 1 0\nmap_Kd {name}"), b"BM").unwrap());
+        let (volume, warnings) = with_warnings(|| panel(&format!("Kd 0 1 0\nmap_Kd {name}"), b"DDS ").unwrap());
         assert!(warnings.contains(name), "{warnings}");
         assert_eq!(voxel_at(&volume, [1.0; 3]), GREEN);
     }
@@ -172,6 +214,9 @@ fn a_ply_takes_its_texture_by_vertex_or_by_corner_and_else_its_colours() {
     let by_corner =
         ply(rgb, "property list uchar float texcoord\n", ["9 80 7", "9 80 7", "9 80 7", "9 80 7", "8 1 0 1 1 0 1 0 0"]);
     assert_eq!([colors(&by_vertex), colors(&by_corner)], [[BLUE; 4], [[9, 80, 7, 255]; 4]]);
+    let by_material = ply("", "property int material_index\n", ["", "", "", "", "1"]);
+    let by_material = by_material.replace("end_header", &format!("element material 2\n{rgb}end_header"));
+    assert_eq!(colors(&(by_material + "255 0 0\n0 255 0\n")), [GREEN; 4]);
     folder.write("a b.png", quarters());
     assert_eq!([colors(&by_vertex), colors(&by_corner)], [QUARTERS; 2]);
 }

@@ -1,10 +1,9 @@
 //! The geometry of PLY and STL files.
 
-use std::process::Command;
-
 use shellvox::glam::Vec3;
 use shellvox::{Mesh, Result};
 
+use crate::support::command::shellvox;
 use crate::support::files::{Folder, assert_refused};
 use crate::support::mutation::for_each_mutant;
 use crate::support::voxels::{voxel_at, voxelize};
@@ -79,7 +78,11 @@ fn every_encoding_gives_the_same_mesh() {
 fn untidy_text_gives_the_same_mesh() {
     let latin = text_ply().into_bytes();
     let latin = [&latin[..29], b"\xe9", &latin[29..]].concat();
-    for ply in [text_ply().replace('\n', " \r\n").into_bytes(), text_ply().replace('\n', "\r").into(), latin] {
+    let signed = text_ply().replace("comment a test", "Created in Blender 2.4");
+    let texts = [text_ply().replace('\n', " \r\n"), text_ply().replace('\n', "\r"), text_ply().to_uppercase(), signed];
+    let utf_16 = |text: String| Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
+    assert_eq!(open("a.stl", utf_16(text_stl())).unwrap(), tetrahedron());
+    for ply in texts.map(String::into_bytes).into_iter().chain([latin, utf_16(text_ply())]) {
         assert_eq!(open("a.ply", ply).unwrap(), tetrahedron());
     }
     let two_solids = text_stl().replacen("endfacet\n", "endfacet\nendsolid\nsolid b\n", 1);
@@ -97,6 +100,13 @@ fn a_concave_ply_face_is_tiled() {
         mesh.triangles().len() == 2
             && mesh.triangles().iter().all(|triangle| triangle.contains(&1) && triangle.contains(&3))
     );
+}
+
+#[test]
+fn a_plys_strips_are_wound_alike() {
+    let text = text_ply().replace("element face 4", "element tristrips 1");
+    let text = text[..text.find("3 0 1 2").unwrap()].to_owned() + "8 0 1 2 3 -1 0 3 1 7\n2 0 1\n";
+    assert_eq!(open("a.ply", text).unwrap().triangles(), [[0, 1, 2], [1, 3, 2], [0, 3, 1]]);
 }
 
 #[test]
@@ -169,10 +179,7 @@ fn a_binary_stl_has_the_colours_of_either_convention() {
 fn info_describes_ply_and_stl_files() {
     let folder = Folder::new();
     for (name, bytes) in valid_files() {
-        let output = Command::new(env!("CARGO_BIN_EXE_shellvox"))
-            .args(["info", "--json"])
-            .arg(folder.write(name, bytes))
-            .output();
+        let output = shellvox().args(["info", "--json"]).arg(folder.write(name, bytes)).output();
         let facts: serde_json::Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
         assert!(facts["vertices"] == 4 && facts["triangles"] == 4 && facts["bounds"]["min"][2] == -7.0, "{facts}");
     }

@@ -259,7 +259,7 @@ fn surplus_data_and_unknown_fields_are_warned_of() {
 #[test]
 fn other_formats_are_told_what_is_supported() {
     let folder = Folder::new();
-    assert_refused(Volume::open(folder.write("a.tiff", "")), &["a.tiff", ".nrrd or .nhdr"]);
+    assert_refused(Volume::open(folder.write("a.raw", "")), &["a.raw", ".nrrd or .nhdr"]);
     assert_refused(Volume::open(folder.write("a.nrrd", "<html>")), &["a.nrrd", "<html>", "NRRD0001"]);
     assert_refused(row("uint8", 3, "0 0 1 0 0 0").unwrap().save(folder.path("a.nhdr")), &["a.nhdr", ".nrrd"]);
 }
@@ -315,14 +315,43 @@ fn coverage_and_density_are_saved_as_alpha() {
 
 #[test]
 fn the_first_volume_of_a_series_is_read() {
-    for (sizes, kinds, data) in
-        [("2 3 1 1", "list domain domain domain", "1 9 2 9 3 9"), ("3 1 1 2", "space space space time", "1 2 3 9 9 9")]
-    {
-        let fields = format!("type: uchar\ndimension: 4\nsizes: {sizes}\nkinds: {kinds}\nencoding: text");
+    const LIST: &str = "sizes: 3 3 1 1\nkinds: list domain domain domain";
+    for (fields, data) in [
+        ("sizes: 3 1 1 3\nkinds: space space space time".to_owned(), "1 2 3 9 9 9 9 9 9"),
+        (format!("{LIST}\naxis 0 index type:=numeric\naxis 0 index values:=0 1 2"), "1 9 9 2 9 9 3 9 9"),
+        (format!("{LIST}\nMultiVolume.NumberOfFrames:=3"), "1 9 9 2 9 9 3 9 9"),
+    ] {
+        let fields = format!("type: uchar\ndimension: 4\n{fields}\nencoding: text");
         let (volume, warnings) = with_warnings(|| open(&fields, data.as_bytes()).unwrap());
         assert_eq!(values(&volume), [1.0, 2.0, 3.0]);
-        assert!(warnings.contains("2 volumes") && !warnings.contains("more data"), "{warnings}");
+        assert!(warnings.contains("3 volumes") && !warnings.contains("more data"), "{warnings}");
     }
+}
+
+#[test]
+fn itks_fourth_dimension_is_time() {
+    let place = "space dimension: 4\nspace origin: (5,6,7,0)\ntype: uchar\nencoding: text\nspace directions:";
+    let steps = "(0,1,0,0) (-2,0,0,0) (0,0,3,0) (0,0,0,1)";
+    let scalars = format!("dimension: 4\nsizes: 2 1 1 3\nkinds: domain domain domain domain\n{place} {steps}");
+    let colors =
+        format!("dimension: 5\nsizes: 3 1 1 1 2\nkinds: vector domain domain domain domain\n{place} none {steps}");
+    for (fields, expected) in [(scalars, &[1.0, 2.0][..]), (colors, &[1.0, 2.0, 3.0, 255.0])] {
+        let (volume, warnings) = with_warnings(|| open(&fields, b"1 2 3 4 5 6").unwrap());
+        let columns = [0.0, 1.0, 0.0, -2.0, 0.0, 0.0, 0.0, 0.0, 3.0, 5.0, 6.0, 7.0];
+        assert_eq!((&values(&volume)[..], volume.layout().world_from_index().to_cols_array()), (expected, columns));
+        assert!(warnings.contains("the first is read") && !warnings.contains("more data"), "{warnings}");
+    }
+}
+
+#[test]
+fn a_comma_parts_values_or_is_a_decimal_one() {
+    let fields = "type: float\ndimension: 3\nsizes: 4 1 1\nspacings: 0,5 1 1\nencoding: text";
+    for text in ["0 1,5 2 3,25", "0,1.5,2,3.25", "0, 1.5,\r\n2, 3.25,", "0,1.5\n2,3.25"] {
+        let volume = open(fields, text.as_bytes()).unwrap();
+        assert_eq!((values(&volume), volume.layout().voxel_edge()), (vec![0.0, 1.5, 2.0, 3.25], 0.5), "{text}");
+    }
+    let fields = "type: float\ndimension: 3\nsizes: 1 1 1\nspace directions: (0,5,0,0) (0,1,0) (0,0,1)\nencoding: text";
+    assert_refused(open(fields, b"1"), &["line 5", "decimal points"]);
 }
 
 #[test]

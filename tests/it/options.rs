@@ -56,10 +56,13 @@ fn a_value_reads_back_as_it_was_written() {
         ("exposure", "-1.1"),
         ("samples", "9"),
         ("samples", "auto"),
+        ("cut", "1,0,0,2"),
     ]);
     assert_texts_return::<ModelFiles>(&[
         ("mesh", "a b/#.obj"),
         ("rest", "rest.obj"),
+        ("displacement", "U"),
+        ("field", "u.nii"),
         ("shell", "0.5,2"),
         ("resolution", "64"),
         ("grid", "heat"),

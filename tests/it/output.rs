@@ -115,6 +115,10 @@ fn peers_play_the_mp4_and_read_the_exr() {
     run(&folder, "--frames 5 --background 3366cc -o a.exr");
     run(&folder, "--frames 5 --background 3366cc -o a.png");
     assert_eq!(contents(&folder, "a:b").len(), 1);
+    let entries =
+        "-v error -of csv -show_entries stream=codec_name,color_range,color_space,color_transfer,color_primaries";
+    let (stream, _) = expect_exit(Command::new("ffprobe").args(entries.split(' ')).arg(folder.path("a:b/a.mp4")), 0);
+    assert_eq!(stream.trim(), "stream,h264,tv,bt709,iec61966-2-1,bt709");
     for (input, frames) in [("-i file:a:b/a.mp4", 6), ("-apply_trc iec61966_2_1 -i a.exr", 1)] {
         let arguments = format!("-v error {input} -vf format=rgba,crop=81:45:0:0 -f rawvideo -");
         let decoded =
@@ -126,6 +130,21 @@ fn peers_play_the_mp4_and_read_the_exr() {
         errors.sort_unstable();
         let [most, nearly_all] = [70, 95].map(|percent| errors[errors.len() * percent / 100]);
         assert!(most <= 3 && nearly_all <= 32, "{input}: {most}, {nearly_all}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_mp4_that_fails_or_is_killed_leaves_no_file() {
+    use std::os::unix::fs::symlink;
+
+    // The shell stands in for ffmpeg, and so runs the file that ffmpeg's first value names.
+    for (script, code) in [("echo no encoder >&2; exit 1", Some(3)), ("kill -9 $PPID", None)] {
+        let folder = Folder::new();
+        folder.write("error", script);
+        symlink("/bin/sh", folder.path("ffmpeg")).unwrap();
+        let output = koi(&folder, "--frames 0 -o out/a.mp4").env("PATH", folder.path("")).output().unwrap();
+        assert_eq!((output.status.code(), contents(&folder, "out").len()), (code, 0), "{output:?}");
     }
 }
 

@@ -77,6 +77,18 @@ fn simpleitk_and_openvdb_find_their_numbers_vectors_and_grids_again() {
     drive_shellvox("values.py");
 }
 
+#[test]
+#[ignore = "needs Python with nibabel and SimpleITK: set SHELLVOX_PYTHON"]
+fn simpleitk_poses_a_scan_as_we_do_by_its_field_and_by_ours() {
+    drive_shellvox("fields.py");
+}
+
+#[test]
+#[ignore = "needs Python with nibabel and meshio: set SHELLVOX_PYTHON"]
+fn meshios_cells_are_read_in_every_encoding() {
+    drive_shellvox("cells.py");
+}
+
 /// Runs a script that writes files, exports them and checks the results.
 fn drive_shellvox(script: &str) {
     let (folder, script) = (Folder::new(), std::path::absolute(Path::new("tests/peers").join(script)).unwrap());

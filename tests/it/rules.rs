@@ -205,8 +205,9 @@ fn flying_through_the_shell_is_continuous(backend: Backend) {
             let camera = Camera::look_at(DVec3::new(0.1, 0.2, z), DVec3::new(0.1, 0.2, -1.0)).with_lens(lens);
             renderer.render(&camera, 0.0, &unlit([24, 18], Pipeline::Walk, Some(0))).unwrap()
         };
-        let mut jump = |[from, to]: [f64; 2]| {
-            let (a, b) = (picture_at(from), picture_at(to));
+        let mut drawn = std::collections::HashMap::new();
+        let mut jump = |ends: [f64; 2]| {
+            let [a, b] = ends.map(|z| drawn.entry(z.to_bits()).or_insert_with(|| picture_at(z)).clone());
             a.pixels().iter().zip(b.pixels()).map(|(a, b)| (a[3] - b[3]).abs()).fold(0.0, f32::max)
         };
         // From outside the rind to inside it. One sample has an opacity of up to 0.2, so none may pop in or out:

@@ -1,9 +1,11 @@
-//! Folders and patterns of OBJ files.
+//! Folders and patterns of OBJ, PLY and STL files.
 
 use shellvox::glam::{DVec3, dvec3};
-use shellvox::{Animation, FramePattern};
+use shellvox::{Animation, FramePattern, Mesh};
 
+use crate::support::blocks::{block, block_mesh};
 use crate::support::files::{Folder, assert_refused};
+use crate::support::models::{assert_posed, capsule, wedge};
 use crate::support::warnings::with_warnings;
 
 /// Indices of two digits, so that a cut can leave a valid one.
@@ -125,8 +127,8 @@ fn a_pattern_that_matches_nothing_shows_the_nearest_names() {
 #[test]
 fn other_formats_are_told_what_is_supported() {
     let folder = folder_of(&[("m1.obj", 1)]);
-    for name in ["a.abc", "a.USD", "a_#.ply"] {
-        assert_refused(Animation::open(folder.write(name, "")), &[name, "a folder of .obj files"]);
+    for name in ["a.abc", "a.USD", "a_#.off"] {
+        assert_refused(Animation::open(folder.write(name, "")), &[name, "a folder of .obj, .ply, .stl or .vtu files"]);
         assert_refused(Animation::open_with_rest(folder.path(""), folder.path(name)), &[name, ".obj"]);
     }
 }
@@ -167,6 +169,85 @@ fn a_broken_frame_is_named_when_the_sequence_opens() {
     ] {
         folder.write("m2.obj", text);
         assert_refused(Animation::open(folder.path("")), &["m2.obj: ", parts[0], parts[1]]);
+    }
+}
+
+/// As the text of a file with this extension.
+fn mesh_text(mesh: &Mesh, extension: &str) -> String {
+    let point = |at: &DVec3| format!("{} {} {}\n", at.x, at.y, at.z);
+    let (points, triangles) = (mesh.positions().iter().map(point), mesh.triangles().iter());
+    match extension {
+        "obj" => {
+            let faces = triangles.map(|[a, b, c]| format!("f {} {} {}\n", a + 1, b + 1, c + 1));
+            points.map(|point| format!("v {point}")).chain(faces).collect()
+        }
+        "ply" => {
+            let header = format!(
+                "ply\nformat ascii 1.0\nelement vertex {}\nproperty float x\nproperty float y\nproperty float z\n\
+                 element face {}\nproperty list uchar int vertex_indices\nend_header\n",
+                points.len(),
+                triangles.len()
+            );
+            header + &String::from_iter(points.chain(triangles.map(|[a, b, c]| format!("3 {a} {b} {c}\n"))))
+        }
+        _ => {
+            let vertex = |corner: u32| format!("vertex {}", point(&mesh.positions()[corner as usize]));
+            let facets = triangles.map(|corners| format!("outer loop\n{}endloop\n", corners.map(vertex).concat()));
+            format!("solid\n{}endsolid\n", String::from_iter(facets))
+        }
+    }
+}
+
+fn two_frames(meshes: [&Mesh; 2], extension: &str) -> Folder {
+    let folder = Folder::new();
+    for (frame, mesh) in meshes.into_iter().enumerate() {
+        folder.write(&format!("m_{frame}.{extension}"), mesh_text(mesh, extension));
+    }
+    folder
+}
+
+#[test]
+fn ply_and_stl_frames_are_found_and_blended_as_obj_frames_are() {
+    let tripled =
+        Mesh::new(wedge().positions().iter().map(|at| at * 3.0).collect(), wedge().triangles().to_vec()).unwrap();
+    for extension in ["ply", "STL"] {
+        let folder = two_frames([&wedge(), &tripled], extension);
+        folder.write("rest.obj", mesh_text(&wedge(), "obj"));
+        for mesh in ["", "m_*", &format!("m_#.{extension}")] {
+            let animation = Animation::open(folder.path(mesh)).unwrap();
+            assert_eq!(animation.rest().bounds(), wedge().bounds());
+            assert_posed(&animation.mesh_at(0.5 / 24.0).unwrap(), animation.rest(), |at| at * 2.0);
+        }
+    }
+}
+
+#[test]
+fn the_corners_of_an_stl_that_meet_at_rest_may_part() {
+    let blocks = |gap| block_mesh(&[block([0, 0, 0], [2, 3, 4]), block([2 + gap, 0, 0], [5 + gap, 3, 4])]);
+    let folder = two_frames([&blocks(0), &blocks(2)], "stl");
+    let posed = Animation::open(folder.path("")).unwrap().mesh_at(1.0).unwrap();
+    assert!([2.0, 4.0].iter().all(|&x| posed.positions().iter().filter(|at| at.x == x).count() >= 12));
+}
+
+#[test]
+fn a_frame_with_its_vertices_in_another_order_is_refused() {
+    let renumbered = |mesh: &Mesh, place: &dyn Fn(u32) -> u32| {
+        let mut positions = mesh.positions().to_vec();
+        (0..).zip(mesh.positions()).for_each(|(vertex, &at)| positions[place(vertex) as usize] = at);
+        Mesh::new(positions, mesh.triangles().iter().map(|corners| corners.map(place)).collect()).unwrap()
+    };
+    let (tube, cube) = (capsule(DVec3::ZERO, 1.0, 0.3, [6, 8]), block_mesh(&[block([0; 3], [2; 3])]));
+    let swapped = renumbered(&tube, &|vertex| if [20, 45].contains(&vertex) { 65 - vertex } else { vertex });
+    let reversed = Mesh::new(cube.positions().to_vec(), cube.triangles().iter().rev().copied().collect()).unwrap();
+    let shifted = renumbered(&cube, &|vertex| (vertex + 1) % 8);
+    for (frames, extension) in [
+        ([&tube, &swapped], "obj"),
+        ([&tube, &swapped], "ply"),
+        ([&cube, &shifted], "obj"),
+        ([&cube, &reversed], "stl"),
+    ] {
+        let folder = two_frames(frames, extension);
+        assert_refused(Animation::open(folder.path("")), &[&format!("m_1.{extension}: "), "another order", "m_0"]);
     }
 }
 

@@ -9,7 +9,7 @@ use shellvox::{
 
 use crate::support::files::{Folder, assert_refused};
 use crate::support::mutation::assert_mutants_are_read_or_blamed;
-use crate::support::pictures::{covered, renderer, unlit};
+use crate::support::pictures::{covered, from_above, renderer, unlit};
 use crate::support::vdb::{BLOSC, Grid, MASK, RAW, ZIP, ball, cloud, file};
 use crate::support::voxels::{oblique, occupied};
 use crate::support::warnings::with_warnings;
@@ -157,4 +157,36 @@ fn broken_files_are_refused() {
         let grid = Grid { compression: compression | MASK, ..Grid::fog(dense()) };
         assert_mutants_are_read_or_blamed("mutant.vdb", &file(224, has_offsets, &[grid]), 300);
     }
+}
+
+#[test]
+fn grids_of_one_name_are_numbered_as_in_openvdb() {
+    let grids = [1.0, 2.0, 3.0].map(|value| Grid::fog([([0; 3], vec![value])]));
+    let folder = Folder::new();
+    let open = |name: &str| {
+        let mut options = OpenOptions::default();
+        options.grid = Some(name.to_owned());
+        Volume::open_with(folder.write("a.vdb", file(224, true, &grids)), &options)
+    };
+    let maxima = ["density", "density[0]", "density[2]"].map(|name| open(name).unwrap().value_range().unwrap().max);
+    assert_eq!(maxima, [1.0, 1.0, 3.0]);
+    assert_refused(open("density[3]"), &["\"density\" (float), \"density[1]\" (float)"]);
+}
+
+#[test]
+fn a_level_set_may_have_no_background() {
+    // As from an array, in which a distance of 0 equals the background, and so is inactive.
+    let all = Region::new(0, UVec3::ZERO, UVec3::splat(24)).voxels().map(|at| at.as_ivec3());
+    let cell = |at: shellvox::glam::IVec3| {
+        let distance = ((at - 12).abs().max_element() - 6) as f32;
+        (distance != 0.0).then(|| ((0, at.to_array()), (vec![distance], true)))
+    };
+    let cube = Grid { background: 0.0, cells: all.filter_map(cell).collect(), ..ball(1.0) };
+    let folder = Folder::new();
+    let volume = Volume::open(folder.write("a.vdb", file(224, true, std::slice::from_ref(&cube)))).unwrap();
+    assert_eq!(volume.census().unwrap().voxels, 11_u64.pow(3));
+    let side = 24.0 * covered(&from_above(Backend::Cpu, &volume, &unlit([240; 2], Pipeline::Walk, None), 0.1)).sqrt();
+    assert!((side - 12.0).abs() < 0.15, "{side}");
+    let inside_out = file(224, true, &[Grid { background: -3.0, ..cube }]);
+    assert_refused(Volume::open(folder.write("a.vdb", inside_out)), &["a.vdb", "all of space lies inside"]);
 }

@@ -1,8 +1,14 @@
 //! The viewer, as its users meet it. Tests with `desktop` in their names need Xvfb, xdotool, xclip and Chromium.
 
 mod browser;
+mod desk;
 mod desktop_page;
+mod desktop_page_controls;
+mod desktop_page_sessions;
 mod desktop_window;
+mod desktop_window_controls;
+mod models;
+mod page;
 mod screen;
 mod server;
 
@@ -94,7 +100,19 @@ fn view(folder: &Path) -> Command {
 
 /// A server and its address.
 fn serve(folder: &Path) -> (Running, String) {
-    Running::with_first_line(view(folder).args(["--serve", "localhost:0"]).stderr(Stdio::null()))
+    serving(view(folder).stderr(Stdio::null()))
+}
+
+/// Views any file, with one sample a pixel.
+fn view_file(file: &Path) -> Command {
+    let mut command = shellvox();
+    command.arg("view").arg(file).args(["--backend", "cpu", "--samples", "1"]).stderr(Stdio::null());
+    command
+}
+
+/// A server for what a command views, and its address.
+fn serving(command: &mut Command) -> (Running, String) {
+    Running::with_first_line(command.args(["--serve", "localhost:0"]))
 }
 
 /// An opaque picture.
@@ -141,6 +159,15 @@ impl Copied {
 
     fn flag(&self, name: &str) -> &str {
         self.0.iter().skip_while(|word| *word != name).nth(1).map_or("", String::as_str)
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|word| word == name)
+    }
+
+    /// Whether the eye lies in this direction from the target.
+    fn looks_from(&self, side: DVec3) -> bool {
+        (self.point("--eye") - self.point("--target")).normalize().abs_diff_eq(side, 1e-9)
     }
 
     fn point(&self, name: &str) -> DVec3 {

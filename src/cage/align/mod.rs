@@ -10,6 +10,7 @@ use glam::{DAffine3, DMat3, DVec3};
 use self::fit::{Candidate, GOOD, Outline, Pair};
 use super::base_mesh::BaseMesh;
 use crate::options::joined;
+use crate::volume::Space;
 use crate::{Animation, Bounds, Error, Layout, Result, Volume};
 
 /// One fit is clearly better than another if its gap is at most this share of the other's.
@@ -34,6 +35,37 @@ enum Verdict {
 
 /// The transform from the volume's space to the mesh's; `None` if the volume is where it belongs.
 pub(crate) fn align(volume: &Volume, animation: &Animation) -> Result<Option<DAffine3>> {
+    if animation.cells().is_some() { align_to_cells(volume, animation) } else { align_to_surface(volume, animation) }
+}
+
+/// A solver's mesh is exact, and may hold any part of the volume. So only its axes or its unit can be others.
+fn align_to_cells(volume: &Volume, animation: &Animation) -> Result<Option<DAffine3>> {
+    let layout = volume.layout();
+    let stated = animation.is_lps().map(|is_lps| if is_lps { Space::Lps } else { Space::Ras });
+    if animation.field().is_some() {
+        return Ok(None);
+    } else if let Some((from, to)) = layout.meaning().file_space().zip(stated) {
+        return Ok((from != to).then(|| from.to(to)));
+    }
+    let mesh = animation.rest().bounds();
+    let exact = |found: DAffine3| {
+        let scale = found.matrix3.x_axis.length();
+        let unit = 10_f64.powf(scale.log10().round());
+        let is_exact = (scale / unit - 1.0).abs() < LOOSE && found.translation.length() < LOOSE * mesh.diagonal();
+        let matrix = DMat3::from_cols_array(&(found.matrix3 / scale).to_cols_array().map(|part| part.round() * unit));
+        (is_exact && matrix != DMat3::IDENTITY).then(|| DAffine3::from_mat3(matrix + DMat3::ZERO))
+    };
+    let overlap = layout.bounds_of(layout.whole(0)).intersection(mesh);
+    let is_in_place = !overlap.is_empty() && overlap.diagonal() > 4.0 * layout.voxel_edge();
+    match align_to_surface(volume, animation) {
+        Ok(found) if is_in_place => Ok(found.and_then(exact)),
+        Ok(found) => Ok(found.and_then(exact).or(found)),
+        Err(_) if is_in_place => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+fn align_to_surface(volume: &Volume, animation: &Animation) -> Result<Option<DAffine3>> {
     let base_mesh = BaseMesh::new(animation)?;
     let layout = volume.layout();
     let Some(outline) = Outline::new(volume)? else { return Ok(None) };

@@ -15,7 +15,8 @@ const EVENNESS: f64 = 0.004;
 /// No triangle may turn so far that the cosine falls below this.
 const MIN_COSINE: f64 = 0.2;
 
-/// A mesh of more triangles than this loses its cheapest edges in batches, which is several times as fast as one by one.
+/// A mesh of more triangles than this loses its cheapest edges in batches, which is several times as fast as one by
+/// one.
 const BATCHED_ABOVE: usize = 150_000;
 
 /// Its cost's bits, its ends, and the sum of their ages when it was priced.

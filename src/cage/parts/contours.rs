@@ -1,5 +1,5 @@
-//! The contours of a masked volume. A picture leaves out those that lie near none of its voxels, so only parts that were
-//! voxelized apart need their own.
+//! The contours of a masked volume. A picture leaves out those that lie near none of its voxels, so only parts that
+//! were voxelized apart need their own.
 
 use std::sync::Arc;
 

@@ -1,8 +1,8 @@
 //! Keeps each voxel with its own part of the mesh.
 //!
 //! A tetrahedron shows whatever lies in it, so an arm that rests on a torso would take voxels of the torso along. Each
-//! voxel therefore gets an *owner* on the mesh. Owners whose voxels are near each other are in *conflict* if they are on
-//! different pieces, or far apart along the mesh. A tetrahedron reads the volume through a *mask*, which blanks the
+//! voxel therefore gets an *owner* on the mesh. Owners whose voxels are near each other are in *conflict* if they are
+//! on different pieces, or far apart along the mesh. A tetrahedron reads the volume through a *mask*, which blanks the
 //! voxels of the owners that its own place is in conflict with.
 
 mod coloring;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::grid::{Cell, Spacing};
-use crate::volume::{BRICK_SIDE, BrickKey, MatterKind, children_where};
+use crate::volume::{BRICK_SIDE, BrickKey, MatterKind, NO_VALUE, children_where};
 use crate::{Bounds, Layout, Region, Result, ValueRange, Volume};
 
 const BRICK_BITS: u32 = BRICK_SIDE.ilog2();
@@ -33,8 +33,9 @@ pub fn holds_zeros(volume: &Volume) -> bool {
 /// The children of some nodes that hold a value other than 0, or in which something may show.
 fn filled_children(volume: &Volume, keys: &[BrickKey]) -> Result<Vec<BrickKey>> {
     let holds_all = holds_zeros(volume);
+    let nothing = [0.0, NO_VALUE].map(ValueRange::only);
     let is_filled = |ranges: &[ValueRange]| {
-        holds_all || may_show(volume, ranges) || ranges.iter().any(|&range| range != ValueRange::default())
+        holds_all || may_show(volume, ranges) || ranges.iter().any(|range| !nothing.contains(range))
     };
     children_where(keys, |key| key.region_in(volume.layout()).map_or(Ok(false), |at| volume.with_ranges(at, is_filled)))
 }

@@ -92,12 +92,16 @@ pub(super) fn build(
 
 /// For each cell, the values that a ray within it may filter at a level, or have left a voxel behind.
 fn scalar_ranges(volumes: &[Volume], cells: &[Cell], bits: u32, level: u32) -> Result<Option<Vec<ValueRange>>> {
-    let Some(channel) = volumes[0].classifier().scalar_channel() else { return Ok(None) };
+    if volumes[0].classifier().scalar_channel().is_none() {
+        return Ok(None);
+    }
     let side = 1 << (bits - level);
     let level = level.min(volumes[0].layout().coarsest_level());
     let range = |cell: &Cell| {
         let first = cell.at * side - IVec3::splat(2);
-        volumes[cell.mask as usize].range_in(channel, level, first, UVec3::splat(side as u32 + 4))
+        let volume = &volumes[cell.mask as usize];
+        let region = volume.layout().whole(level).clipped(first, UVec3::splat(side as u32 + 4));
+        region.map_or(Ok(ValueRange::NONE), |region| volume.with_ranges(region, |ranges| volume.scalar_bound(ranges)))
     };
     cells.par_iter().map(range).collect::<Result<_>>().map(Some)
 }

@@ -13,14 +13,22 @@ const CHECKED: u32 = 4;
 
 pub fn time(workload: &mut Workload, count: u32) -> Result<Row> {
     let Workload { renderer, camera, settings, input, .. } = workload;
-    let times: Vec<f64> = (0..count).map(|index| time_at(&input.scene, f64::from(index) / f64::from(count))).collect();
+    // No frame of a volume may be passed over, and none drawn twice, which costs no loading.
+    let has_frames = input.scene.models().iter().any(|model| !model.volume().frames().is_empty());
+    let times: Vec<f64> = match has_frames {
+        true => {
+            input.scene.frames().iter().take(count as usize).map(|&frame| frame as f64 / input.scene.fps()).collect()
+        }
+        false => (0..count).map(|index| time_at(&input.scene, f64::from(index) / f64::from(count))).collect(),
+    };
+    let count = times.len() as u32;
     for &time in &times {
         renderer.refine(camera, time, settings)?;
     }
     let (mut frames, mut wall_ms, mut kept) = (Vec::new(), Vec::new(), Vec::new());
     for (index, &time) in (0..).zip(&times) {
         let began = Instant::now();
-        let draw = if settings.samples == 1 { Renderer::draw } else { Renderer::refine };
+        let draw = if settings.samples == 1 && !has_frames { Renderer::draw } else { Renderer::refine };
         frames.push(draw(renderer, camera, time, settings)?);
         wall_ms.push(began.elapsed().as_secs_f64() * 1e3);
         if index % count.div_ceil(CHECKED) == 0 {
@@ -28,6 +36,11 @@ pub fn time(workload: &mut Workload, count: u32) -> Result<Row> {
         }
     }
 
+    // Its frames arrive in bursts, between which a median would look.
+    if has_frames {
+        let mean = wall_ms.iter().sum::<f64>() / f64::from(count);
+        wall_ms.fill(mean);
+    }
     let checks =
         kept.iter().map(|(time, picture)| Check::new(renderer, &input.scene, (camera, *time), settings, picture));
     let checks: Vec<Check> = checks.collect::<Result<_>>()?;

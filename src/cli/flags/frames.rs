@@ -22,6 +22,15 @@ pub struct FrameFlags {
 }
 
 impl FrameFlags {
+    /// As [`FrameFlags::select`], where one frame is wanted if the scene has one that stands for all.
+    pub fn select_main(&self, scene: &Scene) -> Result<Vec<f64>> {
+        let Some(frame) = scene.main_frame().filter(|_| *self == Self::default()) else { return self.select(scene) };
+        if let count @ 2.. = scene.models()[0].volume().frames().len() {
+            log::info!("the volume has {count} frames, and the first is taken; #### in the output's name gives all");
+        }
+        Ok(vec![frame as f64])
+    }
+
     /// The frame numbers to draw. There is at least one.
     pub fn select(&self, scene: &Scene) -> Result<Vec<f64>> {
         let (known, fps) = (scene.frames(), scene.fps());
@@ -35,7 +44,7 @@ impl FrameFlags {
         match (&self.frames, self.time) {
             (Some(FrameList(frames)), _) => match frames.iter().find(|&&frame| is_outside(frame)) {
                 Some(frame) => Err(Error::input(
-                    format!("frame {frame} is outside the mesh's frames"),
+                    format!("frame {frame} is outside the model's frames"),
                     format!("keep --frames from {first} to {last}"),
                 )),
                 None => Ok(frames.clone()),

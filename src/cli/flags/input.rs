@@ -4,7 +4,9 @@ use std::path::Path;
 
 use shellvox::glam::{DAffine3, DVec3};
 use shellvox::options::Options;
-use shellvox::{Alignment, Appearance, Builtin, CageKind, Error, Ground, Model, ModelFiles, Result, Scene, Settings};
+use shellvox::{
+    Alignment, Appearance, Builtin, CageKind, Error, Ground, Model, ModelFiles, Result, Scene, Settings, Volume,
+};
 
 use super::options::{Flags, Selection, spelt_as_flags};
 
@@ -16,8 +18,16 @@ pub struct Input {
 
 /// Whether a name is for a mesh reader, which also explains the formats that it does not take.
 pub fn is_mesh(path: &Path) -> bool {
-    let named_so = path.extension().is_none() || has_extension(path, &["obj", "ply", "stl"]) || is_rig(path);
-    builtin_name(path).is_none() && (path.is_dir() || named_so)
+    let has_meshes = || path.read_dir().into_iter().flatten().flatten().any(|entry| is_mesh_frame(&entry.path()));
+    let named_so = path.extension().is_none() || is_mesh_frame(path) || has_extension(path, &["pvd"]) || is_rig(path);
+    match path.is_dir() {
+        true => has_meshes() || !(Volume::is_sequence(path) || Volume::needs_importer(path)),
+        false => builtin_name(path).is_none() && named_so && !Volume::needs_importer(path),
+    }
+}
+
+pub fn is_mesh_frame(path: &Path) -> bool {
+    has_extension(path, &["obj", "ply", "stl", "vtu", "vtk", "pvtu"])
 }
 
 /// In any letter case.
@@ -80,39 +90,12 @@ impl<S: Selection<Of = Settings>> Flags<S> {
 
 impl Input {
     pub fn open(files: &ModelFiles) -> Result<Self> {
-        if is_scene(&files.volume) {
-            return open_scene(files).map(|scene| Self { scene, builtin: None });
-        }
-        let model = Model::load(files)?;
-        let size = model.volume().layout().size().max_element();
-        let of_mesh =
-            files.mesh.as_deref().and_then(builtin_name).map(|name| Builtin::named(name)?.with_resolution(size));
-        // A built-in model's camera is made for its own space.
-        let is_in_place = files.mapping.is_none() && model.mesh_from_volume() == DAffine3::IDENTITY;
-        let builtin = of_mesh.transpose()?.or(files.builtin()?).filter(|_| is_in_place);
-        let scene = builtin.map_or(Ok(Scene::single(model.clone())), |builtin| builtin.scene_of(model))?;
-        Ok(Self { scene, builtin })
+        let scene = Scene::load(files)?;
+        Ok(Self { builtin: files.builtin_of(&scene.models()[0])?, scene })
     }
 
     /// The scene's first.
     pub fn model(&self) -> &Model {
         &self.scene.models()[0]
     }
-}
-
-/// The look, the clip and the parts are for its first model.
-fn open_scene(files: &ModelFiles) -> Result<Scene> {
-    let is_allowed = |name: &str| matches!(name, "clip" | "hide" | "only") || Appearance::option(name).is_some();
-    let changes = files.changes_from(&ModelFiles::default());
-    if files.triangles.is_some() || !changes.iter().all(|(option, _)| is_allowed(option.name)) {
-        let remedy = "put --mesh, --fps and the like in the file";
-        return Err(Error::input("a scene file says how its models are made", remedy).in_file(&files.volume));
-    }
-    let scene = Scene::open(&files.volume)?;
-    if changes.is_empty() {
-        return Ok(scene);
-    }
-    let model = scene.models()[0].clone();
-    let model = files.appearance.iter().try_fold(model, |model, appearance| model.with_appearance(appearance))?;
-    scene.with_first_model(files.hiding(files.clip.as_deref().into_iter().try_fold(model, Model::with_clip)?)?)
 }

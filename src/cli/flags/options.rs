@@ -81,6 +81,7 @@ fn flag<T: Options>(option: &'static OptionSpec<T>) -> Arg {
     match info.form {
         Form::Switch | Form::Choice => flag.value_parser(PossibleValuesParser::new(&info.choices).map(OsString::from)),
         Form::Numbers => flag.allow_hyphen_values(true),
+        Form::NumberLists => flag.allow_hyphen_values(true).action(ArgAction::Append),
         Form::OptionalNumbers => flag.num_args(0..=1).require_equals(true).default_missing_value(""),
         _ => flag,
     }
@@ -99,7 +100,10 @@ impl<S: Selection> Args for Flags<S> {
 impl<S: Selection> FromArgMatches for Flags<S> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let names = Self::specs().map(|option| option.info.name);
-        let given = names.filter_map(|name| Some((name, matches.get_one::<OsString>(name)?.clone())));
+        let joined = |name: &str| {
+            Some(Vec::from_iter(matches.get_many::<OsString>(name)?.map(|text| &**text)).join(",".as_ref()))
+        };
+        let given = names.filter_map(|name| Some((name, joined(name)?)));
         Ok(Self { given: given.collect(), selection: PhantomData })
     }
 

@@ -68,7 +68,7 @@ impl JobFlags {
         if shutter > 0.0 && settings.samples == 1 {
             return Err(Error::input("one sample a pixel cannot blur", "raise --samples, or leave out --shutter"));
         }
-        let frames = self.frames.select(scene)?;
+        let frames = if output.holds_one_frame() { self.frames.select_main(scene) } else { self.frames.select(scene) }?;
         let camera = self.camera.options()?;
         camera.camera(scene, frames[0] / fps, settings.size)?;
         let files = output.files(&frames, fps)?;

@@ -82,6 +82,10 @@ impl Output {
         Ok(Self { path, pattern, format, flags })
     }
 
+    pub fn holds_one_frame(&self) -> bool {
+        self.pattern.is_none() && self.format != Format::Animated
+    }
+
     /// The files that this process is to write.
     pub fn files(&self, frames: &[f64], fps: f64) -> Result<Vec<File>> {
         let count = self.flags.turntable.unwrap_or(1);

@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use shellvox::options::Options;
-use shellvox::{Appearance, CameraOptions, DeviceOptions, Error, ModelFiles, Result};
+use shellvox::{Appearance, CameraOptions, DeviceOptions, Error, ModelFiles, Result, Volume};
 
-use crate::cli::flags::input::{Input, builtin_name, has_extension, is_mesh, is_rig, is_scene, with_flags};
+use crate::cli::flags::input::{
+    Input, builtin_name, has_extension, is_mesh, is_mesh_frame, is_rig, is_scene, with_flags,
+};
 use crate::cli::flags::options::Flags;
 use crate::viewer::{Document, Source, flag_words};
 
@@ -26,7 +28,7 @@ fn on_disk(path: &Path) -> Option<PathBuf> {
 
 impl Files {
     fn meshes(&self) -> impl Iterator<Item = PathBuf> {
-        ["mesh", "rest"].into_iter().filter_map(|name| on_disk(self.model.given.get(name)?.as_ref()))
+        ["mesh", "rest", "field"].into_iter().filter_map(|name| on_disk(self.model.given.get(name)?.as_ref()))
     }
 }
 
@@ -89,7 +91,9 @@ impl Source for Files {
         }
         if let [first, others @ ..] = &meshes[..] {
             let mesh = first.parent().filter(|_| !others.is_empty()).unwrap_or(first);
-            next.model.given.retain(|&name, _| !matches!(name, "rest" | "clip" | "hide" | "only"));
+            next.model
+                .given
+                .retain(|&name, _| !matches!(name, "rest" | "field" | "displacement" | "clip" | "hide" | "only"));
             next.model.given.insert("mesh", mesh.into());
         }
         Ok(Arc::new(next))
@@ -100,15 +104,20 @@ impl Source for Files {
         on_disk(&self.volume).into_iter().chain(self.meshes()).filter_map(folder).collect()
     }
 
-    /// A header's data shares its name up to the first dot, and a mesh's frames share its folder.
+    /// A header's data shares its name up to the first dot, and the frames of a sequence share its folder.
     fn uses(&self, file: &Path) -> bool {
         let is_data = |volume: PathBuf| {
             let is_beside = (volume.parent(), volume.file_prefix()) == (file.parent(), file.file_prefix());
-            volume == file || (is_beside && has_extension(&volume, &["nhdr", "hdr", "gltf"]))
+            let is_frame = [Some(&*volume), volume.parent().filter(|_| volume.extension() == file.extension())]
+                .contains(&file.parent());
+            volume == file
+                || (is_beside && has_extension(&volume, &["nhdr", "hdr", "gltf"]))
+                || (is_frame && Volume::is_sequence(&volume))
         };
         let is_frame = |mesh: PathBuf| {
             let is_beside = [Some(&*mesh), mesh.parent().filter(|_| !mesh.is_dir())].contains(&file.parent());
-            mesh == file || (is_beside && has_extension(file, &[if is_rig(&mesh) { "bin" } else { "obj" }]))
+            mesh == file
+                || (is_beside && if is_rig(&mesh) { has_extension(file, &["bin"]) } else { is_mesh_frame(file) })
         };
         on_disk(&self.volume).is_some_and(is_data) || self.meshes().any(is_frame)
     }

@@ -103,7 +103,9 @@ impl FrontEnd {
             Arc::new(Files { volume, model, camera: job.camera.clone(), device: job.device.clone() }).open()?;
         let mut settings = document.opened.settings();
         settings.samples = if document.renderer().device().backend == "cpu" { 4 } else { 16 };
-        let (settings, frame) = (job.settings(settings, &document.opened)?, job.frames.select(&document.opened)?[0]);
+        let (settings, frames) = (job.settings(settings, &document.opened)?, job.frames.select(&document.opened)?);
+        let main_frame = document.opened.main_frame().filter(|_| !job.is_for_a_file());
+        let frame = main_frame.map_or(frames[0], |frame| frame as f64);
         let start = Start { settings, background, frame, playing: plays };
         match self {
             Self::Window(desktop) => {

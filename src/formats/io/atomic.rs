@@ -12,15 +12,25 @@ use crate::{Error, InputGuard, Result};
 
 /// Creates the folders of `path`, lets `write` fill a temporary file beside it, and renames that to `path`.
 pub(crate) fn write_atomically(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
+    replace(path, |file, _| {
+        let mut writer = BufWriter::with_capacity(1 << 16, file);
+        write(&mut writer)?;
+        writer.flush().map_err(|error| Error::writing(path, &error))
+    })
+}
+
+/// The same for another program, which gets a path by which it can open the temporary file.
+pub(crate) fn write_atomically_by_path(path: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    replace(path, |file, name| write(&name.map_or_else(|| nameless::handle(file), Path::to_owned)))
+}
+
+fn replace(path: &Path, write: impl FnOnce(&File, Option<&Path>) -> Result<()>) -> Result<()> {
     InputGuard::check(path)?;
     let failed = |error: io::Error| Error::writing(path, &error);
     let folder = super::folder_of(path);
     fs::create_dir_all(folder).map_err(failed)?;
     let (file, name) = create_in(folder).map_err(failed)?;
-    let mut writer = BufWriter::with_capacity(1 << 16, &file);
-    write(&mut writer)?;
-    writer.flush().map_err(failed)?;
-    drop(writer);
+    write(&file, name.as_deref())?;
     // A network share may report a full disk only now.
     file.sync_data().map_err(failed)?;
     // A link cannot replace a file, so a nameless one also goes by way of a hidden name.
@@ -62,8 +72,10 @@ mod nameless {
         Ok(rustix::fs::linkat(CWD, handle(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
     }
 
-    fn handle(file: &File) -> PathBuf {
-        format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+    /// Other processes of the same user can open it too.
+    pub fn handle(file: &File) -> PathBuf {
+        let process = Path::new("/proc/self");
+        process.canonicalize().unwrap_or(process.into()).join(format!("fd/{}", file.as_raw_fd()))
     }
 }
 
@@ -71,7 +83,7 @@ mod nameless {
 mod nameless {
     use std::fs::File;
     use std::io;
-    use std::path::Path;
+    use std::path::{Path, PathBuf};
 
     pub fn create(_: &Path) -> Option<File> {
         None
@@ -79,6 +91,10 @@ mod nameless {
 
     pub fn link(_: &File, _: &Path) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn handle(_: &File) -> PathBuf {
+        unreachable!("no nameless file is made here")
     }
 }
 

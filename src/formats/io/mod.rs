@@ -6,12 +6,13 @@ pub(super) mod gzip;
 pub(super) mod input;
 pub(super) mod linked;
 pub(super) mod pattern;
+pub(super) mod sequence;
 pub(super) mod text;
 
 use std::fs::{self, File};
 use std::path::Path;
 
-pub(super) use self::atomic::write_atomically;
+pub(super) use self::atomic::{write_atomically, write_atomically_by_path};
 use self::guard::InputGuard;
 use crate::{Error, Result};
 

@@ -9,7 +9,7 @@ use super::{obj, ply, rig, stl};
 use crate::color::srgb_from_linear;
 use crate::formats::io::Reader;
 use crate::formats::io::{Formats, choose};
-use crate::mesh::{FacePaint, PaintedMesh};
+use crate::mesh::PaintedMesh;
 use crate::volume::voxelize::{is_grid_around, voxelize};
 use crate::{Mesh, Result, Volume, Voxelization};
 
@@ -24,8 +24,8 @@ const READERS: Formats<Reader<PaintedMesh>> = &[
 ];
 
 impl Volume {
-    /// Voxelizes any file that [`Mesh::open`] reads, with its colours, as 8-bit sRGB and an alpha of
-    /// 0 or 255.
+    /// Voxelizes any file that [`Mesh::open`] reads, with its colours, as 8-bit sRGB and an alpha. If a material
+    /// gives light, a fifth channel holds the emission.
     ///
     /// The volume has the mesh's coordinates. It keeps the mesh and its textures in memory and makes
     /// voxels whenever they are read, so a high resolution costs no memory. A missing material library
@@ -62,7 +62,7 @@ pub(crate) fn vertex_colors(path: &Path) -> Result<Vec<Vec3>> {
     let painted = choose(READERS, path, "read colours from")?(path).map_err(|error| error.in_file(path))?;
     let mut colors = vec![Vec3::ZERO; painted.mesh.positions().len()];
     for (corners, face_paint) in painted.mesh.triangles().iter().zip(&painted.paint.face_paints) {
-        if let FacePaint::Corners(corner_colors) = face_paint {
+        if let Some(corner_colors) = painted.paint.corner_colors(face_paint) {
             corners
                 .iter()
                 .zip(corner_colors)

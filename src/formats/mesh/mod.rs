@@ -8,6 +8,7 @@ mod polygon;
 mod rig;
 mod sequence;
 mod stl;
+mod vtk;
 
 use std::path::Path;
 

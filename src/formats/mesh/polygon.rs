@@ -6,6 +6,7 @@
 
 use std::collections::VecDeque;
 
+use earcut::Earcut;
 use glam::{DVec2, DVec3};
 
 /// The most corners in one face.
@@ -20,7 +21,7 @@ pub(super) fn triangulate(corners: &[u32], positions: &[DVec3], triangles: &mut 
     if let &[a, b, c] = corners {
         return triangles.push([a, b, c]);
     }
-    let mut ring = Ring::new(flatten(corners, positions));
+    let mut ring = Ring::new(flatten(corners, corners.len(), positions));
     // Cutting an ear changes only its neighbours, so no other corner is tried twice.
     let mut untried: VecDeque<usize> = (1..corners.len()).chain([0]).collect();
     for _ in 2..corners.len() {
@@ -44,10 +45,28 @@ pub(super) fn triangle_places(corners: &[u32], positions: &[DVec3]) -> Vec<[usiz
     triangles.into_iter().map(|triangle| triangle.map(|place| place as usize)).collect()
 }
 
-/// The corners in the face's own plane, where they run anticlockwise.
-fn flatten(corners: &[u32], positions: &[DVec3]) -> Vec<DVec2> {
+/// The same for a face with holes. Its outline comes first in `corners`, and each hole from one of `holes` on.
+pub(super) fn triangle_places_around(corners: &[u32], holes: &[usize], positions: &[DVec3]) -> Vec<[usize; 3]> {
+    let Some(&outline) = holes.first() else { return triangle_places(corners, positions) };
+    let points = flatten(corners, outline, positions);
+    let mut places = Vec::new();
+    Earcut::new().earcut(points.iter().map(DVec2::to_array), holes, &mut places);
+    let anticlockwise = |&[a, b, c]: &[usize; 3]| {
+        if (points[b] - points[a]).perp_dot(points[c] - points[a]) < 0.0 { [a, c, b] } else { [a, b, c] }
+    };
+    places.as_chunks().0.iter().map(anticlockwise).collect()
+}
+
+/// Those of a triangle strip, all wound as its first is.
+pub(super) fn strip_triangles<T: Copy>(strip: &[T]) -> impl Iterator<Item = [T; 3]> {
+    (0..).zip(strip.windows(3)).map(|(n, run)| [run[0], run[1 + n % 2], run[2 - n % 2]])
+}
+
+/// The corners in the plane of the first `outline` of them, where those run anticlockwise.
+fn flatten(corners: &[u32], outline: usize, positions: &[DVec3]) -> Vec<DVec2> {
     let points = || corners.iter().map(|&corner| positions[corner as usize] - positions[corners[0] as usize]);
-    let normal = points().zip(points().skip(1)).map(|(a, b)| a.cross(b)).sum::<DVec3>().normalize_or(DVec3::Z);
+    let normal =
+        points().zip(points().take(outline).skip(1)).map(|(a, b)| a.cross(b)).sum::<DVec3>().normalize_or(DVec3::Z);
     let right = normal.any_orthonormal_vector();
     let up = normal.cross(right);
     points().map(|point| DVec2::new(point.dot(right), point.dot(up))).collect()

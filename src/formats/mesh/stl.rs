@@ -7,11 +7,11 @@ use std::path::Path;
 use glam::{DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::obj::checked_position;
 use super::obj::scan::{Statement, Statements};
+use super::obj::{Geometry, checked_position};
 use super::polygon::{MAX_CORNERS, triangulate};
 use crate::formats::io::quoted;
-use crate::formats::io::text::read_bytes;
+use crate::formats::io::text::{decode, read_bytes};
 use crate::mesh::{FacePaint, Paint, PaintedMesh};
 use crate::{Error, Mesh, Result};
 
@@ -26,6 +26,14 @@ pub(super) fn read(path: &Path) -> Result<Mesh> {
     read_painted(path).map(|painted| painted.mesh)
 }
 
+/// As a frame of a sequence, in which each corner is a vertex, as those that meet here may part in another.
+pub(super) fn read_geometry(path: &Path) -> Result<Geometry> {
+    let mesh = read(path)?;
+    let corners = mesh.triangles().as_flattened();
+    let positions = corners.iter().map(|&corner| mesh.positions()[corner as usize]).collect();
+    Ok(Geometry::new(positions, (0..corners.len() as u32).collect(), (3..=corners.len()).step_by(3)))
+}
+
 pub(super) fn read_painted(path: &Path) -> Result<PaintedMesh> {
     let bytes = read_bytes(path)?;
     let mut soup = Soup::default();
@@ -33,7 +41,9 @@ pub(super) fn read_painted(path: &Path) -> Result<PaintedMesh> {
     match count {
         // Some writers pad the file, by less than a triangle.
         Some(count) if ((bytes.len() - HEADER) / RECORD) as u64 == count => soup.add_binary(&bytes)?,
-        _ if !bytes[..bytes.len().min(HEADER + RECORD)].contains(&0) => soup.add_text(&bytes)?,
+        _ if !decode(&bytes[..bytes.len().min(HEADER + RECORD)]).contains('\0') => {
+            soup.add_text(decode(&bytes).as_bytes())?;
+        }
         _ => {
             let wanted = count.map_or("a header".to_owned(), |count| format!("the {count} triangles that it declares"));
             let cause = format!("the file's {} bytes are the wrong length for {wanted}", bytes.len());

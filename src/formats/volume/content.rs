@@ -9,7 +9,7 @@ use glam::{DAffine3, UVec3};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::volume::{Kind, Meaning, Number, Sample, Stored};
+use crate::volume::{Kind, Meaning, NO_VALUE, Number, Sample, Stored};
 use crate::{Channel, Layout, Result, Role, ValueType};
 
 /// The key under which a format keeps the note.
@@ -130,6 +130,14 @@ impl Content {
         self.meaning.vector.take_if(|_| components != 3);
     }
 
+    /// What the value's channel holds for a number. Where 0 may be a measurement, NaN is kept apart from it.
+    #[inline]
+    pub fn shown(&self, value: f32) -> f32 {
+        let is_measured = self.value.role == Role::Scalar && self.meaning.kind == Kind::Plain && self.color.is_none();
+        let keeps_nan = is_measured && self.value.value_type == ValueType::F32;
+        if value.is_nan() && keeps_nan { NO_VALUE } else { self.value.value_type.nearest(value) }
+    }
+
     /// The numbers of a voxel that holds nothing.
     pub fn background(&self) -> Vec<Number> {
         let mut voxel = vec![Number::ZERO; self.width()];
@@ -145,7 +153,8 @@ impl Content {
     pub fn note(&self) -> Note {
         let role = ROLES.iter().find(|(role, _)| *role == self.value.role).map_or("", |(_, name)| name);
         let mut meaning = self.meaning.clone();
-        meaning.stored = None;
+        // Readers find these out anew, as another program may have changed the numbers.
+        (meaning.stored, meaning.padding) = (None, None);
         meaning.extras.retain(|key, _| !key.ends_with(HEADER_SUFFIX));
         Note {
             name: self.value.name.clone(),

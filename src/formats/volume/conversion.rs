@@ -125,7 +125,8 @@ impl Conversion {
             let is_empty = !is_level_set && numbers[parts.clone()] == self.background[parts.clone()];
             for part in 0..width {
                 let value = if is_empty { 0.0 } else { samples[part].value(numbers[part]) as f32 };
-                voxel[part] = channels[part].value_type.nearest(value);
+                voxel[part] =
+                    if width == 1 { self.content.shown(value) } else { channels[part].value_type.nearest(value) };
             }
         }
         self.content.finish(&self.layout, voxels);

@@ -1,11 +1,16 @@
 //! Gathers voxel art: single voxels with a palette index each, in any order.
 
-use glam::{DAffine3, I64Vec3, IVec3};
+use glam::{DAffine3, I64Vec3, IVec3, UVec3};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::volume::{BRICK_SIDE, BRICK_VOXELS, BrickKey, Kind, Meaning, VolumeBuilder};
-use crate::{Channel, Layout, Result, Role, ValueType, Volume};
+use crate::{Channel, Error, Layout, Result, Role, ValueType, Volume};
+
+/// They take 2 GiB.
+const MAX_BRICKS: usize = 1 << 22;
+/// So many are packed at a time, and then freed.
+const BATCH: usize = 1 << 14;
 
 pub(super) struct Cubes {
     layout: Layout,
@@ -22,21 +27,40 @@ impl Cubes {
         Ok(Self { layout: layout.with_meaning(meaning), bricks: FxHashMap::default() })
     }
 
+    /// Refuses cells that lie in too many bricks, before any takes memory.
+    pub fn check_room(&self, cells: impl Iterator<Item = IVec3>) -> Result<()> {
+        let mut keys = FxHashSet::default();
+        for cell in cells {
+            if keys.insert(self.voxel(cell) / BRICK_SIDE) && keys.len() > MAX_BRICKS {
+                let cause = format!("its voxels lie in more than the limit of {MAX_BRICKS} bricks of 8³");
+                return Err(Error::input(cause, "hide or remove some objects, or place copies with a scene file"));
+            }
+        }
+        Ok(())
+    }
+
+    fn voxel(&self, cell: IVec3) -> UVec3 {
+        (cell - IVec3::from(self.layout.meaning().first_index)).as_uvec3()
+    }
+
     pub fn set(&mut self, cell: IVec3, index: u8) {
-        let voxel = (cell - IVec3::from(self.layout.meaning().first_index)).as_uvec3();
+        let voxel = self.voxel(cell);
         let key = BrickKey { level: 0, at: voxel / BRICK_SIDE };
         self.bricks.entry(key).or_insert_with(|| Box::new([0; BRICK_VOXELS]))[key.region().offset(voxel)] = index;
     }
 
     pub fn finish(self) -> Result<Volume> {
         let mut builder = VolumeBuilder::new(self.layout);
-        builder.add_bricks(self.bricks.par_iter().map(|(&key, _)| key), |region, values| {
-            let key = BrickKey { level: 0, at: region.min / BRICK_SIDE };
-            let brick = &self.bricks[&key];
-            region.voxels().zip(values).for_each(|(voxel, value)| *value = brick[key.region().offset(voxel)].into());
-            Ok(())
-        })?;
-        drop(self.bricks);
+        let mut left = self.bricks.into_iter();
+        while left.len() > 0 {
+            let batch: FxHashMap<_, _> = left.by_ref().take(BATCH).collect();
+            builder.add_bricks(batch.par_iter().map(|(&key, _)| key), |region, values| {
+                let key = BrickKey { level: 0, at: region.min / BRICK_SIDE };
+                let brick = &batch[&key];
+                region.voxels().zip(values).for_each(|(at, value)| *value = brick[key.region().offset(at)].into());
+                Ok(())
+            })?;
+        }
         builder.finish()
     }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::content::Content;
 use super::conversion::Conversion;
+use crate::formats::io::has_extension;
 use crate::volume::Number;
 use crate::volume::exact::{self, Mark};
 use crate::{Layout, Region, Result, Role, Volume};
@@ -21,6 +22,7 @@ impl Export {
             let is_lost = match channel.role {
                 Role::Scalar | Role::Label => Some(index) != conversion.kept,
                 Role::Red | Role::Green | Role::Blue => conversion.content.color.is_none(),
+                Role::Emission => true,
                 _ => false,
             };
             if is_lost {
@@ -28,6 +30,11 @@ impl Export {
                 let name = &channel.name;
                 log::warn!("{path}: the channel {name:?} is left out, as the format has no place for it");
             }
+        }
+        let overlaps = volume.layout().meaning().palette.iter().filter(|swatch| !swatch.members.is_empty()).count();
+        if overlaps > 0 && !has_extension(path, "nrrd") {
+            let path = path.display();
+            log::warn!("{path}: {overlaps} labels stand for segments that overlap, as only a .nrrd file has layers");
         }
         Ok(Self { volume: volume.clone(), conversion })
     }

@@ -15,6 +15,8 @@ pub struct Grids {
     pub(crate) volumes: Vec<Volume>,
     /// The position of the one that is drawn.
     pub(crate) main: usize,
+    /// Whether a frame of a sequence is to have every grid of its file.
+    pub(crate) keeps_all: bool,
 }
 
 impl Grids {
@@ -24,18 +26,35 @@ impl Grids {
     /// As [`Volume::open_with`], or one of the grids is of a type that is not read.
     pub fn open(path: impl AsRef<Path>, options: &OpenOptions, output: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        match grid_reader(path).filter(|_| Self::are_all_kept(path, options, output.as_ref())) {
+        let keeps_all = Self::are_all_kept(path, options, output.as_ref());
+        match grid_reader(path).filter(|_| keeps_all && !Volume::is_sequence(path)) {
             Some(open) => {
                 let (volumes, main) = open(path).and_then(|file| file.volumes(path)).map_err(|e| e.in_file(path))?;
-                Ok(Self { path: path.to_owned(), volumes, main })
+                Ok(Self { path: path.to_owned(), volumes, main, keeps_all })
             }
-            None => Volume::open_with(path, options).map(|volume| Self::single(volume, path)),
+            None => {
+                Volume::open_frames(path, options, false).map(|volume| Self { keeps_all, ..Self::single(volume, path) })
+            }
+        }
+    }
+
+    /// One of its main volume's [`Volume::frames`], by its position; or itself, if that has none.
+    ///
+    /// # Errors
+    /// The frame can no longer be read.
+    ///
+    /// # Panics
+    /// It has frames, but not that many.
+    pub fn frame(&self, index: usize) -> Result<Self> {
+        match self.main().file_of_frame(index).filter(|file| self.keeps_all && grid_reader(file).is_some()) {
+            Some(file) => Self::open(file, &OpenOptions::default(), "a.vdb"),
+            None => self.clone().map_main(|main| main.frame(index)),
         }
     }
 
     /// Whether [`Grids::open`] reads every grid of a file, and not just the one that is drawn.
     pub fn are_all_kept(path: &Path, options: &OpenOptions, output: &Path) -> bool {
-        options.grid.is_none() && grid_reader(path).is_some() && has_extension(output, "vdb")
+        options.grid.is_none() && (grid_reader(path).is_some() || path.is_dir()) && has_extension(output, "vdb")
     }
 
     /// Whether a file of this name holds every voxel of its box. The frames of a sequence then need one grid.
@@ -45,7 +64,7 @@ impl Grids {
 
     /// One volume, and the name by which errors call it.
     pub fn single(volume: Volume, path: impl AsRef<Path>) -> Self {
-        Self { path: path.as_ref().to_owned(), volumes: vec![volume], main: 0 }
+        Self { path: path.as_ref().to_owned(), volumes: vec![volume], main: 0, keeps_all: false }
     }
 
     /// In the file's order.
@@ -82,7 +101,8 @@ impl Grids {
 }
 
 impl Volume {
-    /// Like [`Volume::open`] and then [`Volume::save_with_progress`]. A `.vdb` gets every grid of a VDB.
+    /// Like [`Volume::open`] and then [`Volume::save_with_progress`]. A `.vdb` gets every grid of a VDB, and a `.svx`
+    /// its heat.
     ///
     /// A dense file is baked to `.svx` in memory that does not grow with the volume: its non-zero bricks wait
     /// in a temporary file on the output's disk.
@@ -107,6 +127,8 @@ impl Volume {
         let write = writer(output)?;
         if Grids::are_all_kept(input.as_ref(), options, output) {
             return Grids::open(input, options, output)?.save(output, progress);
+        } else if grid_reader(input.as_ref()).is_some() && has_extension(output, "svx") {
+            return Self::open_all(input, options)?.save_with_progress(output, progress);
         }
         // A .vox file shows the volume's look, which needs its mips.
         let only_for = Some(output).filter(|output| !has_extension(output, "vox"));

@@ -4,6 +4,7 @@
 //! two must agree.
 
 mod bone;
+mod camera;
 mod reach;
 mod track;
 mod wave;
@@ -13,6 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use self::bone::Bone;
+pub(crate) use self::camera::{RigCamera, RigLens};
 pub(crate) use self::reach::Reach;
 pub(crate) use self::track::{Interpolation, Track};
 pub use self::wave::{Wave, WaveWeights};
@@ -52,6 +54,8 @@ pub(crate) enum Target {
     Scale(u32),
     /// The weight of a morph target, in x.
     Morph(u32),
+    /// The extent of a lens, in x.
+    Lens(u32),
 }
 
 /// A clip's tracks. What has none keeps its [`Rig::resting`] value.
@@ -120,6 +124,8 @@ pub(crate) struct Rig {
     pub centre: DVec3,
     /// Which way is up, if the file says.
     pub up: Option<DVec3>,
+    pub cameras: Vec<RigCamera>,
+    pub lenses: Vec<RigLens>,
 }
 
 /// All that the points' poses depend on, at one moment.
@@ -136,7 +142,17 @@ impl Rig {
             Target::Rotation(node) => self.nodes[node as usize].rotation.into(),
             Target::Scale(node) => self.nodes[node as usize].scale.extend(0.0),
             Target::Morph(morph) => DVec4::X * self.morphs[morph as usize],
+            Target::Lens(lens) => DVec4::X * self.lenses[lens as usize].extent,
         }
+    }
+
+    /// Adds a clip that plays at least one of the others together, each on its own clock. A later one's tracks count.
+    pub fn join_clips(&mut self, name: &str, clips: &[usize]) {
+        let spans = || clips.iter().map(|&clip| &self.clips[clip]);
+        let start = spans().map(|clip| clip.start).fold(f64::INFINITY, f64::min);
+        let end = spans().map(|clip| clip.end).fold(f64::NEG_INFINITY, f64::max);
+        self.clips.push(Clip { name: name.to_owned(), start, end });
+        self.tracks.push(clips.iter().flat_map(|&clip| self.tracks[clip].clone()).collect());
     }
 
     fn value(&self, clip: Option<usize>, target: Target, time: f64) -> DVec4 {

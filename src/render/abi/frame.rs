@@ -2,8 +2,8 @@
 
 use super::declare::shared;
 use super::{
-    CacheUpdate, Geometry, Lens, Lighting, Pool, Ptr, Rect, SceneParams, TransferTable, TransmittanceMap, Vec3, Vec4,
-    VolumeParams,
+    CacheUpdate, Geometry, Lens, Lighting, Pool, Ptr, Rect, Resampling, SceneParams, TransferTable, TransmittanceMap,
+    Vec3, Vec4, VolumeParams,
 };
 
 shared! {
@@ -26,6 +26,10 @@ shared! {
     const GOAL_UNLIT: u32 = 0;
     const GOAL_LIT: u32 = 1;
     const GOAL_SHADOW: u32 = 2;
+    /// Or the greatest value along each ray, or their sum, which is white at this optical depth.
+    const GOAL_MIP: u32 = 3;
+    const GOAL_XRAY: u32 = 4;
+    const XRAY_DEPTH: u32 = 2;
     /// A medium goes on to the next level while a pixel grows from this share of a voxel's width to that. It has no
     /// outline to fatten, so it goes earlier than a surface, which about halves the bricks that a view needs.
     const FADE_START_PERCENT: u32 = 110;
@@ -109,7 +113,11 @@ shared! {
         color: Ptr<Vec4>,
         /// The z of the surface for each pixel of the picture.
         depth: Ptr<f32>,
-        /// The pixel with which those two and the sightings begin.
+        /// `cut_count` planes for each instance, in its voxel space.
+        cuts: Ptr<Vec4>,
+        cut_count: u32,
+        padding: u32,
+        /// The pixel with which the colours, the depths and the sightings begin.
         first_pixel: u32,
         /// Multiplies the width of a pixel to give its footprint.
         footprint_scale: f32,
@@ -215,6 +223,6 @@ shared! {
         debug: DebugView,
         /// What a kernel with a thread for each pixel covers.
         pixels: Rect,
-        padding: u64,
+        resampling: Ptr<Resampling>,
     }
 }

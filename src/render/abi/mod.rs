@@ -12,6 +12,7 @@ mod frame;
 mod lighting;
 mod motion;
 mod pool;
+mod resample;
 mod scene;
 
 pub use self::basics::*;
@@ -21,11 +22,13 @@ pub use self::frame::*;
 pub use self::lighting::*;
 pub use self::motion::*;
 pub use self::pool::*;
+pub use self::resample::*;
 pub use self::scene::*;
 
 /// The text of `abi.cuh`.
 #[allow(dead_code, reason = "only build.rs writes the header")]
 pub fn header() -> String {
-    let parts = [basics::part, motion::part, cage::part, scene::part, pool::part, lighting::part, frame::part];
+    let parts =
+        [basics::part, motion::part, cage::part, scene::part, pool::part, lighting::part, resample::part, frame::part];
     "// Generated from src/render/abi/.\n#pragma once\n".to_owned() + &parts.map(|text| text()).concat()
 }

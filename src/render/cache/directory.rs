@@ -58,8 +58,7 @@ pub(super) struct Directory {
 impl Directory {
     pub fn new(capacity: u32, roots: u32, shared: u32) -> Self {
         let shared_slots = roots.div_ceil(8)..roots.div_ceil(8) + shared;
-        let mut entries = vec![UNOWNED; shared_slots.end as usize];
-        (0..roots).for_each(|root| entries[NodeIndex(root).parent()].dependants += 1);
+        let entries = vec![UNOWNED; shared_slots.end as usize];
         Self { capacity, entries, free: Vec::new(), shared: FxHashMap::default(), shared_slots, patches: Vec::new() }
     }
 
@@ -151,21 +150,45 @@ impl Directory {
         })
     }
 
-    /// Evicts every brick of a medium from slot `first` on. None may be on its way.
-    pub fn evict_media(&mut self, first: u32) {
-        let owned = (first..self.high_water()).filter_map(|slot| Some((self.entries[slot as usize].owner?.key, slot)));
-        let mut media: Vec<(NodeKey, u32)> = owned.filter(|(key, _)| key.kind == MatterKind::Medium).collect();
-        media.sort_unstable_by_key(|(key, _)| key.brick.level);
-        media.into_iter().for_each(|(_, slot)| self.evict(slot));
+    /// Every child that the bricks of a volume lack.
+    pub fn wanted_of(&self, volume: u16) -> Vec<Request> {
+        let slots = self.owned(0).filter(|(key, _)| key.volume == volume);
+        slots.flat_map(|(_, slot)| self.all_wanted(slot..slot + 1)).collect()
     }
 
-    /// Unlinks a brick and frees its slot, unless a child depends on it.
+    /// The slots from `first` on that hold a brick of their own, each with its key.
+    fn owned(&self, first: u32) -> impl Iterator<Item = (NodeKey, u32)> {
+        (first..self.high_water()).filter_map(|slot| Some((self.entries[slot as usize].owner?.key, slot)))
+    }
+
+    /// Evicts the bricks from slot `first` on that pass a test, roots too. None may be on its way.
+    pub fn evict_all(&mut self, first: u32, test: impl Fn(NodeKey) -> bool) {
+        let mut chosen: Vec<(NodeKey, u32)> = self.owned(first).filter(|&(key, _)| test(key)).collect();
+        chosen.sort_unstable_by_key(|(key, _)| key.brick.level);
+        chosen.into_iter().for_each(|(_, slot)| self.free(slot));
+    }
+
+    /// Unlinks a brick and frees its slot, unless it is a root or a child depends on it.
     pub fn evict(&mut self, slot: u32) {
+        if self.entries[slot as usize]
+            .owner
+            .is_some_and(|owner| owner.node.parent() >= self.shared_slots.start as usize)
+        {
+            self.free(slot);
+        }
+    }
+
+    fn free(&mut self, slot: u32) {
         if let Entry { owner: Some(owner), companions, dependants: 0, .. } = self.entries[slot as usize] {
             self.entries[slot as usize] = UNOWNED;
             self.free.extend([slot].into_iter().chain(companions).filter(|&slot| slot != NONE));
             self.abandon(owner.node);
             self.patches.push(Patch { node: owner.node.0, word: NODE_MISSING });
         }
+    }
+
+    /// Leaves a root with no matter. It must have no brick.
+    pub fn clear_root(&mut self, root: NodeIndex) {
+        self.patches.push(Patch { node: root.0, word: NODE_EMPTY });
     }
 }

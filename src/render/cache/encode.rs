@@ -11,16 +11,16 @@ use crate::{Result, Volume};
 /// Opacities below 2⁻⁴⁰ are nothing.
 const MAX_EXPONENT: u32 = BLANK_EXPONENT - 1;
 
-/// The scalar that a layer's texels hold, if they are not colours.
-fn scalar_of(volume: &Volume, kind: MatterKind) -> Option<usize> {
-    volume.classifier().scalar_channel().filter(|_| kind == MatterKind::Medium)
+/// Whether a layer's texels hold a scalar, and not colours.
+fn is_scalar(volume: &Volume, kind: MatterKind) -> bool {
+    kind == MatterKind::Medium && volume.classifier().scalar_channel().is_some()
 }
 
 /// The most slots that one brick takes.
 pub(super) fn slots_for(volume: &Volume, kind: MatterKind, with_gradients: bool) -> usize {
     let has_colors = match kind {
         MatterKind::Surface => volume.has_shape_bricks(),
-        MatterKind::Medium => scalar_of(volume, kind).is_some() && volume.classifier().has_color_channels(),
+        MatterKind::Medium => is_scalar(volume, kind) && volume.classifier().has_own_colors(),
     };
     1 + usize::from(with_gradients && kind == MatterKind::Medium) + usize::from(has_colors)
 }
@@ -28,9 +28,9 @@ pub(super) fn slots_for(volume: &Volume, kind: MatterKind, with_gradients: bool)
 /// Whether a ray that comes to a node may ask for it, under the volume's look.
 pub(super) fn may_show(volume: &Volume, kind: MatterKind, key: BrickKey) -> Result<bool> {
     let cells = Cells { volume, key };
-    match scalar_of(volume, kind) {
-        Some(channel) => Ok(volume.classifier().shows_any(cells.range_around(channel)?)),
-        None => may_hold(cells, kind),
+    match is_scalar(volume, kind) {
+        true => Ok(volume.classifier().shows_any(cells.range_around()?)),
+        false => may_hold(cells, kind),
     }
 }
 
@@ -43,8 +43,8 @@ fn may_hold(cells: Cells, kind: MatterKind) -> Result<bool> {
 /// A node's brick, and which of its children there are; `None` if it has no matter at any level.
 pub(super) fn encode(volume: &Volume, key: NodeKey, with_gradients: bool) -> Result<Option<Brick>> {
     let cells = Cells { volume, key: key.brick };
-    if let Some(channel) = scalar_of(volume, key.kind) {
-        return scalar::encode(cells, channel, with_gradients).map(Some);
+    if is_scalar(volume, key.kind) {
+        return scalar::encode(cells, with_gradients).map(Some);
     }
     if key.kind == MatterKind::Surface && volume.classifier().is_transfer() {
         return Ok(None);

@@ -5,7 +5,7 @@ use bytemuck::Zeroable;
 use crate::render::abi::{GRADIENT_ZERO, Upload};
 use crate::volume::{AROUND, AROUND_SIDE, CORNER_SIDE, CORNERS, corner_rows};
 
-const STRIDES: [usize; 3] = [1, AROUND_SIDE, AROUND_SIDE * AROUND_SIDE];
+pub(super) const STRIDES: [usize; 3] = [1, AROUND_SIDE, AROUND_SIDE * AROUND_SIDE];
 /// The greatest distance of a byte from zero.
 const REACH: f32 = 127.0;
 /// A medium counts as half steep where its opacity changes by this share in one voxel.
@@ -24,10 +24,15 @@ fn for_each_corner(values: &[f32; AROUND], mut texel: impl FnMut(usize, f32, [[f
     }
 }
 
-/// The low byte of a number from 0 to 255, rounded. A sum with this constant holds it, and unlike a cast is vectorized.
+/// A number from 0 to 65,535. A sum with this constant holds it in its low bits, and unlike a cast is vectorized.
+#[inline(always)]
+pub(super) fn rounded(number: f32) -> u32 {
+    (number + (3 << 22) as f32).to_bits() & 0xffff
+}
+
 #[inline(always)]
 fn byte(number: f32) -> u32 {
-    (number + (3 << 22) as f32).to_bits() & 0xff
+    rounded(number) & 0xff
 }
 
 #[inline(always)]

@@ -40,16 +40,28 @@ pub(super) struct Loader {
 }
 
 /// A program's own source may panic. On a worker, that would abort the process.
-fn load(volumes: &[Volume], request: Request, with_gradients: bool) -> Loaded {
-    let encode = || encode(&volumes[usize::from(request.key.volume)], request.key, with_gradients);
+pub(super) fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
     let panicked = |_| Err(Error::input("the volume's source panicked", "mend the fault that its message names"));
-    Loaded { request, brick: catch_unwind(AssertUnwindSafe(encode)).unwrap_or_else(panicked) }
+    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(panicked)
+}
+
+fn load(volumes: &[Volume], request: Request, with_gradients: bool) -> Loaded {
+    Loaded {
+        request,
+        brick: guarded(|| encode(&volumes[usize::from(request.key.volume)], request.key, with_gradients)),
+    }
 }
 
 /// Lowers this thread's priority, so that drawing goes first. Only on Linux does that leave other threads alone.
 fn give_way() {
     #[cfg(target_os = "linux")]
     rustix::process::nice(6).ok();
+}
+
+pub(super) fn worker_pool(threads: usize) -> Result<ThreadPool> {
+    let builder = ThreadPoolBuilder::new().num_threads(threads).start_handler(|_| give_way());
+    let failed = |error| Error::resource(format!("cannot start threads: {error}"), "raise the limit on processes");
+    builder.thread_name(|index| format!("loader {index}")).build().map_err(failed)
 }
 
 impl Loader {
@@ -60,6 +72,11 @@ impl Loader {
 
     pub fn in_flight(&self) -> usize {
         self.in_flight
+    }
+
+    /// Later requests are for another frame of a volume.
+    pub fn set_volume(&mut self, number: usize, frame: Volume) {
+        Arc::make_mut(&mut self.volumes)[number] = frame;
     }
 
     /// Loads on all cores, and waits.
@@ -85,14 +102,11 @@ impl Loader {
         Ok(())
     }
 
-    fn workers(&mut self) -> Result<&ThreadPool> {
-        // Half the workers can then wait for a cold disk while the cores stay busy.
-        let builder =
-            ThreadPoolBuilder::new().num_threads(2 * rayon::current_num_threads()).start_handler(|_| give_way());
-        let failed = |error| Error::resource(format!("cannot start threads: {error}"), "raise the limit on processes");
+    pub fn workers(&mut self) -> Result<&ThreadPool> {
         Ok(match &mut self.workers {
             Some(workers) => workers,
-            none => none.insert(builder.thread_name(|index| format!("loader {index}")).build().map_err(failed)?),
+            // Half the workers can then wait for a cold disk while the cores stay busy.
+            none => none.insert(worker_pool(2 * rayon::current_num_threads())?),
         })
     }
 

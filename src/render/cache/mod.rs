@@ -9,6 +9,8 @@ mod directory;
 mod encode;
 mod gradient;
 mod loader;
+mod player;
+mod playing;
 mod pool;
 mod scalar;
 mod shape;
@@ -22,6 +24,7 @@ use self::brick::{Brick, MAX_BRICK_SLOTS, NodeKey};
 use self::directory::{Directory, NodeIndex, Request};
 use self::encode::{may_show, slots_for};
 use self::loader::{Loaded, Loader};
+use self::player::Player;
 pub(super) use self::pool::SLOT_BYTES;
 use self::pool::{DevicePool, MAX_SLOTS};
 use self::size::Size;
@@ -59,6 +62,8 @@ pub(crate) struct Cache {
     volumes: Vec<Volume>,
     /// The model of each.
     models: Vec<usize>,
+    /// For each that changes with time.
+    players: Vec<Option<Player>>,
     transfer_tables: TransferTables,
     pool: DevicePool,
     directory: Directory,
@@ -96,7 +101,12 @@ impl Cache {
         let mut pool = DevicePool::new(device, under_any_look.map_or(slots, |all| all as u32), &levels)?;
         let transfer_tables = TransferTables::new(device, &volumes)?;
         pool.params.transfer_tables = transfer_tables.address();
+        let share = pool.slots() as usize / volumes.len();
+        let player = |(number, volume): (u16, &Volume)| {
+            (!volume.frames().is_empty()).then(|| Player::new(volume.clone(), number, share))
+        };
         let mut cache = Self {
+            players: (0..).zip(&volumes).map(player).collect(),
             directory: Directory::new(pool.slots(), roots.len() as u32, shared),
             models: models.iter().enumerate().flat_map(|(index, model)| vec![index; model.masked.len()]).collect(),
             loader: Loader::new(volumes.as_slice().into()),
@@ -114,11 +124,12 @@ impl Cache {
         // The root of a medium stays empty where the ranges allow one, but the voxels have none.
         let opaque: Vec<bool> = models.iter().map(|model| model.whole.is_plainly_opaque()).collect::<Result<_>>()?;
         let may_hold = |root: &Request| {
-            root.key.kind == MatterKind::Surface || !opaque[cache.models[usize::from(root.key.volume)]]
+            let number = usize::from(root.key.volume);
+            cache.players[number].is_none() && (root.key.kind == MatterKind::Surface || !opaque[cache.models[number]])
         };
         let roots = roots.into_iter().filter(may_hold).collect();
         cache.pin_coarsest(device, roots, pinned)?;
-        cache.loader.with_gradients = false;
+        cache.loader.with_gradients = cache.players.iter().any(Option::is_some);
         Ok(cache)
     }
 
@@ -128,6 +139,7 @@ impl Cache {
         let mut level = roots;
         loop {
             let first = self.directory.high_water();
+            level.iter().for_each(|request| self.directory.expect(request.node));
             self.load_now(device, &level)?;
             let volumes = &self.volumes;
             let shown = |request: Request| {
@@ -142,7 +154,6 @@ impl Cache {
             if level.is_empty() || count > most {
                 break;
             }
-            level.iter().for_each(|request| self.directory.expect(request.node));
         }
         self.pool.params.pinned = self.directory.high_water();
         self.pool.read_roots()
@@ -158,6 +169,9 @@ impl Cache {
     pub fn set_tables(&mut self, device: &dyn Device, models: Vec<ModelVolumes>) -> Result<()> {
         let volumes = flattened(&models);
         self.transfer_tables = TransferTables::new(device, &volumes)?;
+        for (player, volume) in self.players.iter_mut().zip(&volumes) {
+            player.iter_mut().for_each(|player| player.volume = volume.clone());
+        }
         self.volumes = volumes;
         self.pool.set_tables(self.transfer_tables.address())
     }
@@ -171,7 +185,7 @@ impl Cache {
     pub fn want_gradients(&mut self, device: &mut dyn Device) -> Result<()> {
         if !self.loader.with_gradients && self.holds(MatterKind::Medium) {
             self.settle(device)?;
-            self.directory.evict_media(self.pool.params.pinned);
+            self.directory.evict_all(self.pool.params.pinned, |key| key.kind == MatterKind::Medium);
             self.pool.patch(device, &mut self.directory.patches)?;
             self.loader.with_gradients = true;
         }
@@ -182,9 +196,14 @@ impl Cache {
         self.pool.roots.chunks_exact(2).any(|roots| roots[kind as usize] != NODE_EMPTY)
     }
 
-    pub fn holds_in(&self, model: usize, kind: MatterKind) -> bool {
+    /// Of a volume that changes with time, it tells whether any frame may.
+    pub fn holds_in(&self, model: usize, kind: MatterKind) -> Result<bool> {
+        let number = self.first_tree(model) as usize / 2;
+        if let Some(Player { volume, .. }) = &self.players[number] {
+            return may_show(volume, kind, BrickKey::root(volume.layout()));
+        }
         let mut roots = self.pool.roots.chunks_exact(2).zip(&self.models);
-        roots.any(|(roots, &owner)| owner == model && roots[kind as usize] != NODE_EMPTY)
+        Ok(roots.any(|(roots, &owner)| owner == model && roots[kind as usize] != NODE_EMPTY))
     }
 
     pub fn first_tree(&self, model: usize) -> u32 {
@@ -305,11 +324,16 @@ impl Cache {
         const BATCH: usize = UPLOAD_BATCH / MAX_BRICK_SLOTS;
         for (index, batch) in requests.chunks(BATCH).enumerate() {
             let loaded = self.loader.load_now(batch);
-            let installed = self.stage(device, loaded).and_then(|staged| self.install(device, staged));
             let later = &requests[index * BATCH + batch.len()..];
-            installed.and_then(|()| self.pool.read_roots()).inspect_err(|_| self.abandon(later))?;
+            self.install_now(device, loaded).inspect_err(|_| self.abandon(later))?;
         }
         Ok(())
+    }
+
+    /// Installs one batch, and waits.
+    fn install_now(&mut self, device: &mut dyn Device, loaded: Vec<Loaded>) -> Result<()> {
+        let staged = self.stage(device, loaded)?;
+        self.install(device, staged).and_then(|()| self.pool.read_roots())
     }
 
     /// Forgets that nodes were expected, so that rays ask for them again.

@@ -17,7 +17,7 @@ pub(super) struct Size {
 
 impl Size {
     pub fn of(volume: &Volume) -> Result<Self> {
-        let shown = shown_slots(volume)?;
+        let shown = if volume.frames().is_empty() { shown_slots(volume)? } else { None };
         let layout = volume.layout();
         if volume.classifier().scalar_channel().is_none() {
             return Ok(Self { shown, under_any_look: shown });

@@ -66,7 +66,9 @@ fn upload(arena: &mut Arena, volume: &Volume) -> Result<TransferTable> {
     else {
         return Ok(Zeroable::zeroed());
     };
-    let bins = Bins::new(window, range);
+    // Flames add to the density of their smoke.
+    let of_fire = ValueRange { min: 0.0, max: (window.low() + window.width) as f32 };
+    let bins = Bins::new(window, if classifier.fire().is_some() { range.union(of_fire) } else { range });
     let integrals = (0..bins.count + 2).scan(DVec4::ZERO, |sum, bin| {
         let middle = window.low() + ((bins.first - window.low()) / bins.width + bin as f64 + 0.5).round() * bins.width;
         let before = std::mem::replace(sum, *sum + classifier.extinction(middle as f32).as_dvec4());

@@ -1,7 +1,7 @@
 //! The CPU back end: the same kernels, compiled by `build.rs` and driven by rayon.
 #![allow(unsafe_code)]
 
-use std::alloc::{self, Layout};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::NonNull;
 use std::time::Instant;
 
@@ -52,6 +52,10 @@ impl Device for Cpu {
         8 * rayon::current_num_threads() as u32
     }
 
+    fn launch_ms(&self) -> Option<f64> {
+        None
+    }
+
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
         Ok(Box::new(Allocation::new(bytes)?))
     }
@@ -96,7 +100,8 @@ impl Device for Cpu {
     }
 }
 
-/// Memory that kernels write through its address. Pages that are never touched cost nothing.
+/// Memory that kernels write through its address. Pages that are never touched cost nothing. It comes from the system
+/// itself, as a program's allocator may end the process where a smaller buffer would do.
 struct Allocation {
     start: NonNull<u8>,
     layout: Layout,
@@ -109,7 +114,7 @@ impl Allocation {
     fn new(bytes: usize) -> Result<Self> {
         let layout = Layout::from_size_align(bytes.max(1), 16).ok();
         // SAFETY: the size is not 0.
-        let start = layout.and_then(|layout| NonNull::new(unsafe { alloc::alloc_zeroed(layout) }));
+        let start = layout.and_then(|layout| NonNull::new(unsafe { System.alloc_zeroed(layout) }));
         start.zip(layout).map(|(start, layout)| Self { start, layout }).ok_or_else(|| {
             Error::resource(
                 format!("{} of memory is needed, and the system has less", ByteSize(bytes as u64)),
@@ -134,10 +139,10 @@ impl Memory for Allocation {
         Ok(())
     }
 
-    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+    fn read(&self, offset: usize, length: usize, take: &mut dyn FnMut(&[u8])) -> Result<()> {
         // SAFETY: as in `bytes_mut`.
         let all = unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.layout.size()) };
-        bytes.copy_from_slice(&all[offset..][..bytes.len()]);
+        take(&all[offset..][..length]);
         Ok(())
     }
 
@@ -150,6 +155,6 @@ impl Memory for Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         // SAFETY: `new` allocated it with this layout.
-        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+        unsafe { System.dealloc(self.start.as_ptr(), self.layout) }
     }
 }

@@ -1,14 +1,16 @@
 //! What a frame needs from a back end: memory, kernel launches and a clock.
 //!
-//! Work runs in the order in which it is asked for, and only a read waits for it.
+//! Work runs in the order in which it is asked for, and only a read is sure to wait for it.
 
 pub(super) mod arena;
 mod cpu;
 mod cuda;
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 use bytemuck::Pod;
+use rayon::prelude::*;
 
 pub(super) use self::cpu::Cpu;
 pub(crate) use self::cpu::cpu_info;
@@ -56,6 +58,9 @@ pub(super) fn tiles_in(window: Rect) -> u32 {
 /// The most slots that one upload fills. Each costs the thread that draws about 2 µs, so this bounds a frame's time.
 pub(super) const UPLOAD_BATCH: usize = 2048;
 
+/// One thread copies this much of a large read.
+const PIECE_BYTES: usize = 1 << 20;
+
 /// The device that renders.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -68,11 +73,12 @@ pub struct DeviceInfo {
     pub driver: String,
 }
 
-pub(super) fn open(options: &DeviceOptions) -> Result<Box<dyn Device>> {
+/// `job` completes "… on the CPU".
+pub(super) fn open(options: &DeviceOptions, job: &str) -> Result<Box<dyn Device>> {
     if options.backend != Backend::Cpu {
         match cuda::Cuda::new(options.device) {
             Ok(cuda) => return Ok(Box::new(cuda)),
-            Err(error) if options.backend == Backend::Auto => log::warn!("rendering on the CPU: {error}"),
+            Err(error) if options.backend == Backend::Auto => log::warn!("{job} on the CPU: {error}"),
             Err(error) => return Err(error),
         }
     }
@@ -87,6 +93,9 @@ pub(super) trait Device: Send {
 
     /// How many teams keep the device busy.
     fn teams(&self) -> u32;
+
+    /// How long one kernel should run at most, if that matters.
+    fn launch_ms(&self) -> Option<f64>;
 
     /// Zeroed memory, aligned for any shared struct.
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>>;
@@ -118,7 +127,8 @@ pub(super) trait Device: Send {
 pub(super) trait Memory: Send {
     fn address(&self) -> u64;
     fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()>;
-    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()>;
+    /// Gives `take` the bytes in order, perhaps in several parts.
+    fn read(&self, offset: usize, length: usize, take: &mut dyn FnMut(&[u8])) -> Result<()>;
     fn fill(&mut self, length: usize, byte: u8) -> Result<()>;
 }
 
@@ -195,19 +205,40 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// As [`Buffer::read`], into another type of the same size.
+    #[expect(unsafe_code)]
     pub fn read_as<U: Pod>(&self, first: usize, count: usize) -> Result<Vec<U>> {
         const { assert!(size_of::<T>() == size_of::<U>()) };
-        let mut items = bytemuck::zeroed_vec(count);
-        self.memory.read(first * size_of::<T>(), bytemuck::cast_slice_mut(&mut items)).map(|()| items)
+        let mut items = Vec::<U>::with_capacity(count);
+        let start = items.as_mut_ptr().cast::<MaybeUninit<u8>>();
+        // SAFETY: the vector has room for these bytes. Clearing them first would take as long as the copy.
+        let mut rest = unsafe { std::slice::from_raw_parts_mut(start, count * size_of::<U>()) };
+        self.memory.read(first * size_of::<T>(), rest.len(), &mut |bytes| {
+            copy(bytes, &mut rest, |from, to| _ = to.write_copy_of_slice(from));
+        })?;
+        assert!(rest.is_empty());
+        // SAFETY: every byte has been written, and any bytes are a `Pod`.
+        unsafe { items.set_len(count) };
+        Ok(items)
     }
 
     /// As [`Buffer::read`], from the first item on, into bytes that the caller has.
-    pub fn read_into(&self, bytes: &mut [u8]) -> Result<()> {
-        self.memory.read(0, bytes)
+    pub fn read_into(&self, mut rest: &mut [u8]) -> Result<()> {
+        self.memory.read(0, rest.len(), &mut |bytes| copy(bytes, &mut rest, |from, to| to.copy_from_slice(from)))
     }
 
     /// Sets every byte of the first `count` items.
     pub fn fill(&mut self, count: usize, byte: u8) -> Result<()> {
         self.memory.fill(count * size_of::<T>(), byte)
+    }
+}
+
+/// Fills the start of `rest`, and takes that off it. New pages are slow to touch, so all cores share the work.
+fn copy<B: Send>(bytes: &[u8], rest: &mut &mut [B], piece: impl Fn(&[u8], &mut [B]) + Sync) {
+    let target = rest.split_off_mut(..bytes.len()).expect("a read gives no more than it was asked for");
+    match bytes.len() > PIECE_BYTES {
+        true => {
+            bytes.par_chunks(PIECE_BYTES).zip(target.par_chunks_mut(PIECE_BYTES)).for_each(|(from, to)| piece(from, to))
+        }
+        false => piece(bytes, target),
     }
 }

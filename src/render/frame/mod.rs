@@ -1,6 +1,7 @@
 //! One frame, and the passes that it takes to finish one. `stages.rs` has what a pass runs.
 
 mod antialias;
+mod bands;
 mod film;
 mod geometry;
 mod layers;
@@ -16,13 +17,14 @@ mod tests;
 use bytemuck::Zeroable;
 
 use self::antialias::ExtraRays;
+use self::bands::Bands;
 use self::film::Film;
 use self::geometry::Geometry;
 use self::layers::Layers;
 use self::lighting::Lighting;
 use self::screen::Screen;
 use self::targets::{Capacity, Targets};
-use super::abi::{Counters, Frame, GOAL_LIT, GOAL_SHADOW, GOAL_UNLIT, PIPELINE_DIRECT, Rect};
+use super::abi::{Counters, Frame, GOAL_LIT, GOAL_MIP, GOAL_SHADOW, GOAL_UNLIT, GOAL_XRAY, PIPELINE_DIRECT, Rect};
 use super::cache::{Cache, min_bytes};
 use super::debug_view::Legends;
 use super::device::{self, Device};
@@ -30,7 +32,7 @@ use super::report::PASS_STAGES;
 use super::upload::{DeviceScene, SceneDesc};
 use super::view_space::{FOOTPRINT_SLACK, ViewSpace};
 use super::{DeviceInfo, DeviceOptions, FrameStats, Picture, Settings, Shading, Shot, View};
-use crate::volume::MatterKind;
+use crate::volume::{MatterKind, Projection};
 use crate::{ByteSize, Error, Result};
 
 /// What a frame is for.
@@ -56,6 +58,8 @@ pub(crate) struct Engine {
     film: Film,
     layers: Layers,
     screen: Screen,
+    /// From the eye, and from the lights.
+    bands: [Bands; 2],
     cache_bytes: u64,
     /// The smallest cache is still standing in, as the whole one could not be made.
     has_min_cache: bool,
@@ -70,7 +74,7 @@ fn load_models(device: &dyn Device, desc: &SceneDesc, cache: &Cache) -> Result<(
 
 impl Engine {
     pub fn new(options: &DeviceOptions, desc: &SceneDesc) -> Result<Self> {
-        Self::on(device::open(options)?, options.cache_bytes, desc)
+        Self::on(device::open(options, "rendering")?, options.cache_bytes, desc)
     }
 
     fn on(mut device: Box<dyn Device>, cache_bytes: Option<u64>, desc: &SceneDesc) -> Result<Self> {
@@ -88,6 +92,7 @@ impl Engine {
             film: Film::new(&*device)?,
             layers: Layers::new(&*device)?,
             screen: Screen::new(&*device)?,
+            bands: Default::default(),
             cache_bytes,
             has_min_cache: false,
             device,
@@ -100,10 +105,12 @@ impl Engine {
         self.lighting.set_lights(desc);
         if !self.has_min_cache && self.cache.serves(&desc.volumes()) {
             if !self.scene.serves(desc) {
+                self.bands = Default::default();
                 (self.scene, self.geometry) = load_models(&*self.device, desc, &self.cache)?;
             }
             return self.cache.set_tables(&*self.device, desc.volumes());
         }
+        self.bands = Default::default();
         // The smallest cache stands in meanwhile, so that two whole ones need not fit.
         let least = Cache::new(&mut *self.device, desc.volumes(), min_bytes(&desc.volumes()))?;
         (self.scene, self.geometry) = load_models(&*self.device, desc, &least)?;
@@ -114,8 +121,29 @@ impl Engine {
         Ok(())
     }
 
+    /// Takes the poses and the lights of a scene that is otherwise its own. False if that needs [`Engine::replace`].
+    pub fn take_poses(&mut self, desc: &SceneDesc) -> bool {
+        self.layers.forget();
+        self.lighting.set_lights(desc);
+        self.scene.take_poses(desc)
+    }
+
     pub fn device(&self) -> &DeviceInfo {
         self.device.info()
+    }
+
+    /// Gives some models a frame of their volumes each, by its position. Unless it `waits`, an earlier one may stand
+    /// in. Returns how many do.
+    pub fn play(&mut self, frames: &[(usize, usize)], waits: bool) -> Result<u32> {
+        let mut late = 0;
+        for &(model, frame) in frames {
+            let played = self.cache.play(&mut *self.device, model, frame, waits)?;
+            late += u32::from(played.is_late);
+            if played.has_changed {
+                self.lighting.forget_maps();
+            }
+        }
+        Ok(late)
     }
 
     pub fn picture(&self) -> Result<Picture> {
@@ -234,20 +262,20 @@ impl Engine {
         }
     }
 
-    /// Runs every stage once. The host waits only at the end.
+    /// Runs every stage once. The host waits only at the end, unless the march is heavy.
     fn pass(&mut self, frame: &mut Frame, purpose: Purpose, stats: &mut FrameStats) -> Result<Counters> {
         self.device.mark(0)?;
         let installs = purpose != Purpose::Prefetch;
         frame.pool = if installs { self.cache.begin_pass(&*self.device)? } else { self.cache.begin_prefetch() };
         self.device.mark(1)?;
         self.fill_abuffer(frame)?;
-        self.march(frame)?;
-        self.device.mark(PASS_STAGES)?;
+        let last_band = self.march_in_bands(frame)?;
         if installs {
             self.cache.upload_loaded(&mut *self.device)?;
         }
 
         let counters = self.targets.counters()?;
+        self.time_band(frame, last_band)?;
         for (stage, total) in stats.stage_ms[..PASS_STAGES].iter_mut().enumerate() {
             *total += self.device.elapsed_ms(stage, stage + 1)?;
         }
@@ -272,7 +300,12 @@ impl Engine {
         march.medium_coarsening = shot.medium_stride as f32;
         march.single_table = self.cache.first_table();
         march.min_transmittance = 1.0 - shot.settings.opaque_at;
-        march.goal = if shot.settings.shading == Shading::Lit { GOAL_LIT } else { GOAL_UNLIT };
+        march.goal = match shot.settings.projection() {
+            Some(Projection::Maximum) => GOAL_MIP,
+            Some(Projection::Sum { .. }) => GOAL_XRAY,
+            None if shot.settings.shading == Shading::Lit => GOAL_LIT,
+            None => GOAL_UNLIT,
+        };
         // In an empty volume, the surface's kernel clears the picture.
         march.has_surface_kernel =
             u32::from(self.cache.holds(MatterKind::Surface) || !self.cache.holds(MatterKind::Medium));

@@ -1,12 +1,22 @@
 //! The kernels of one pass, stage by stage.
 
+use bytemuck::Zeroable;
+
 use super::Engine;
+use super::bands::Bands;
 use crate::Result;
 use crate::render::abi::{
-    BATCH_JOINTS, BATCH_TETS, BATCH_VERTICES, Frame, GOAL_LIT, GOAL_SHADOW, Lighting, PIPELINE_DIRECT, Rect, VIEW_MODEL,
+    BATCH_JOINTS, BATCH_TETS, BATCH_VERTICES, Frame, GOAL_LIT, GOAL_MIP, GOAL_SHADOW, GOAL_XRAY, Lighting,
+    PIPELINE_DIRECT, Rect, VIEW_MODEL,
 };
 use crate::render::device::{Kernel, tiles_in};
+use crate::render::report::PASS_STAGES;
 use crate::volume::MatterKind;
+
+/// The marks around a band of the march. The first band begins where stage `raster` ends.
+const MARCH_START: usize = PASS_STAGES - 1;
+const BAND_END: usize = PASS_STAGES;
+const BAND_START: usize = PASS_STAGES + 1;
 
 impl Engine {
     /// The stages from `pose` to `raster`. Without a cage they have no items.
@@ -48,10 +58,43 @@ impl Engine {
         Ok(())
     }
 
+    /// Stage `march`. It waits for each band but the last, and returns that for [`Engine::time_band`].
+    pub(super) fn march_in_bands(&mut self, frame: &Frame) -> Result<Rect> {
+        let mut window = frame.lens.window;
+        self.bands_for(frame).begin_march();
+        loop {
+            let band = match self.device.launch_ms() {
+                Some(_) => self.bands_for(frame).cut(&mut window),
+                None => std::mem::replace(&mut window, Rect::zeroed()),
+            };
+            self.march(frame, band)?;
+            self.device.mark(BAND_END)?;
+            if window.height == 0 {
+                return Ok(band);
+            }
+            self.targets.counters()?;
+            self.time_band(frame, band)?;
+            self.device.mark(BAND_START)?;
+        }
+    }
+
+    /// Sizes the next bands by one that a read has waited for.
+    pub(super) fn time_band(&mut self, frame: &Frame, band: Rect) -> Result<()> {
+        if let Some(launch_ms) = self.device.launch_ms() {
+            let start = if band.y == frame.lens.window.y { MARCH_START } else { BAND_START };
+            let share = self.device.elapsed_ms(start, BAND_END)? / launch_ms;
+            self.bands_for(frame).record(band, share);
+        }
+        Ok(())
+    }
+
+    fn bands_for(&mut self, frame: &Frame) -> &mut Bands {
+        &mut self.bands[usize::from(frame.march.goal == GOAL_SHADOW)]
+    }
+
     /// Finds each ray's surface and paints it, composites the medium in front of it, and puts the ground behind.
-    pub(super) fn march(&self, frame: &Frame) -> Result<()> {
+    fn march(&self, frame: &Frame, window: Rect) -> Result<()> {
         let march = &frame.march;
-        let window = frame.lens.window;
         let is_debug = frame.debug.view != VIEW_MODEL || frame.debug.sightings.0 != 0;
         if march.has_surface_kernel != 0 {
             self.launch_pixels(surface_kernel(frame, is_debug), frame, window)?;
@@ -83,7 +126,7 @@ impl Engine {
         let classifier = self.scene.models[0].desc.volume.classifier();
         let is_scalar = march.single.is_scalar != 0;
         let [unlit, lit, shadow] =
-            if is_general(frame) || march.has_cubic_media != 0 || (is_scalar && classifier.has_color_channels()) {
+            if is_general(frame) || march.has_cubic_media != 0 || (is_scalar && classifier.has_own_colors()) {
                 [Kernel::MediumGeneral, Kernel::MediumLitGeneral, Kernel::MediumShadowGeneral]
             } else if is_scalar {
                 [Kernel::Scalars, Kernel::ScalarsLit, Kernel::ScalarsShadow]
@@ -93,6 +136,7 @@ impl Engine {
         match march.goal {
             GOAL_LIT => lit,
             GOAL_SHADOW => shadow,
+            GOAL_MIP | GOAL_XRAY => Kernel::Project,
             _ => unlit,
         }
     }
@@ -102,6 +146,7 @@ impl Engine {
 fn is_general(frame: &Frame) -> bool {
     let Lighting { lights, light_count, .. } = frame.lighting;
     frame.march.is_instanced != 0
+        || frame.march.cut_count > 0
         || light_count > 2
         || lights[0].is_point + lights[1].is_point + lights[1].map_count > 0
 }

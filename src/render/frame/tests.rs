@@ -1,25 +1,35 @@
-//! A frame on a device that fails once.
+//! A frame on a device that fails once, or that has no time for a long kernel.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::SeqCst};
 
 use super::{Engine, Purpose};
 use crate::render::abi::{Frame, Upload};
-use crate::render::device::{Buffer, Cpu, Device, Kernel, Memory, Texels, Texture};
+use crate::render::device::{Buffer, Cpu, Device, Kernel, Memory, Sharing, Texels, Texture};
 use crate::render::{DeviceInfo, Shot};
 use crate::{Builtin, Error, Model, Result, Scene, Settings, Shading};
 
-/// It counts down with each allocation and each upload, and fails the one that finds 0.
-struct Faulty(Cpu, Arc<AtomicI64>);
+/// What a test asks of its device, and learns from it.
+#[derive(Default)]
+struct Probe {
+    /// Each allocation and each upload lowers it, and fails if it finds 1.
+    countdown: AtomicI64,
+    launch_ms: Option<f64>,
+    /// Of any launch of the march.
+    most_rows: AtomicU32,
+}
 
-impl Faulty {
+struct Probed(Cpu, Arc<Probe>);
+
+impl Probed {
     fn count(&self) -> Result<()> {
-        if self.1.fetch_sub(1, SeqCst) == 0 { Err(Error::resource("a hiccup", "try again")) } else { Ok(()) }
+        let fails = self.1.countdown.fetch_sub(1, SeqCst) == 1;
+        if fails { Err(Error::resource("a hiccup", "try again")) } else { Ok(()) }
     }
 }
 
 #[expect(unsafe_code)]
-impl Device for Faulty {
+impl Device for Probed {
     fn info(&self) -> &DeviceInfo {
         self.0.info()
     }
@@ -30,6 +40,10 @@ impl Device for Faulty {
 
     fn teams(&self) -> u32 {
         self.0.teams()
+    }
+
+    fn launch_ms(&self) -> Option<f64> {
+        self.1.launch_ms
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
@@ -49,6 +63,9 @@ impl Device for Faulty {
     }
 
     unsafe fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
+        if kernel.sharing() == Sharing::Pixel && kernel != Kernel::RasterBox {
+            self.1.most_rows.fetch_max(frame.pixels.height, SeqCst);
+        }
         // SAFETY: the caller's promise is passed on.
         unsafe { self.0.launch(kernel, frame, items) }
     }
@@ -70,20 +87,38 @@ fn bricks_that_a_failed_frame_asked_for_are_asked_for_again() {
     let viewpoint = koi.camera().viewpoint(settings.size).unwrap();
     let shot = Shot::new(viewpoint, 0.0, settings);
     // The cache is too small for the view, so it also evicts.
-    let engine = |countdown: &Arc<AtomicI64>| {
-        Engine::on(Box::new(Faulty(Cpu::new(), countdown.clone())), Some(1 << 20), &scene.describe()).unwrap()
+    let engine = |probe: &Arc<Probe>| {
+        Engine::on(Box::new(Probed(Cpu::new(), probe.clone())), Some(1 << 20), &scene.describe()).unwrap()
     };
     let picture = |engine: &mut Engine| engine.draw(&shot, Purpose::Saved).and_then(|_| engine.picture());
-    let expected = picture(&mut engine(&Arc::new(AtomicI64::new(-1)))).unwrap();
+    let expected = picture(&mut engine(&Arc::default())).unwrap();
 
     let mut failures = 0;
     for calls in 0..16 {
-        let countdown = Arc::new(AtomicI64::new(-1));
-        let mut engine = engine(&countdown);
-        countdown.store(calls, SeqCst);
+        let probe = Arc::default();
+        let mut engine = engine(&probe);
+        probe.countdown.store(calls + 1, SeqCst);
         failures += u32::from(engine.draw(&shot, Purpose::Interactive).and_then(|_| picture(&mut engine)).is_err());
-        countdown.store(-1, SeqCst);
+        probe.countdown.store(0, SeqCst);
         assert!(picture(&mut engine).unwrap() == expected, "after {calls} calls");
     }
     assert!(failures > 12, "only {failures} frames failed");
+}
+
+#[test]
+fn a_frame_that_is_too_heavy_for_one_launch_is_drawn_in_bands_and_looks_the_same() {
+    let koi = Builtin::named("koi").unwrap().with_resolution(128).unwrap();
+    let scene = Scene::single(Model::still(koi.volume().unwrap()).unwrap());
+    let settings = &Settings { size: [120, 70], ..Settings::default() };
+    let shot = Shot::new(koi.camera().viewpoint(settings.size).unwrap(), 0.0, settings);
+    let [whole, banded] = [None, Some(1e-9)].map(|launch_ms| {
+        let probe = Arc::new(Probe { launch_ms, ..Probe::default() });
+        let mut engine = Engine::on(Box::new(Probed(Cpu::new(), probe.clone())), None, &scene.describe()).unwrap();
+        engine.draw(&shot, Purpose::Interactive).unwrap();
+        probe.most_rows.store(0, SeqCst);
+        engine.draw(&shot, Purpose::Saved).unwrap();
+        (engine.picture().unwrap(), probe.most_rows.load(SeqCst))
+    });
+    assert!(whole.0 == banded.0);
+    assert!(whole.1 >= 70 && banded.1 == 8, "{} and {} rows", whole.1, banded.1);
 }

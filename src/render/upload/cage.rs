@@ -42,7 +42,7 @@ pub(super) fn levels(arena: &mut Arena, cage: &Cage, layout: &Layout, motion: &M
             occupancy: arena.with((0..tet_mesh.tets.len()).map(occupancy))?,
             owners: arena.with(owners(tet_mesh))?,
             tet_count: tet_mesh.tets.len() as u32,
-            kind: CAGE_SHELL,
+            kind: if cage.is_given() { CAGE_PLAIN } else { CAGE_SHELL },
             ..Zeroable::zeroed()
         };
         if let Some((lattice, gradients)) = cage.lattice().zip(gradients) {
@@ -146,7 +146,7 @@ fn offsets(cage: &Cage, level: usize) -> impl Iterator<Item = Offsets> {
         let Thickness { inner, outer, rim } = match &cage.shape {
             Shape::Shell { thickness } => thickness[level][vertex],
             Shape::Mapped { thickness, .. } => thickness[vertex],
-            Shape::Solid(_) => Thickness::default(),
+            Shape::Solid(_) | Shape::Given { .. } => Thickness::default(),
         };
         let first_probe = cage.base_mesh.mirror_probes.of_vertex[vertex].map_or(NONE, |set| set * MIRROR_PROBES);
         Offsets { inner: inner as f32, outer: outer as f32, rim: rim as f32, sliver: sliver as f32, first_probe }

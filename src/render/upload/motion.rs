@@ -2,6 +2,8 @@
 //!
 //! Stored pose 0 is the rest pose. Pose 1 is a rig's bind pose, and a sequence's frames begin there.
 
+use std::sync::Arc;
+
 use bytemuck::Zeroable;
 use glam::DVec3;
 use rayon::prelude::*;
@@ -14,7 +16,7 @@ use crate::render::abi::{self, CLIP_FIRST, PoseKey, Vec3};
 use crate::render::device::Buffer;
 use crate::render::device::arena::Arena;
 use crate::render::view_space::{BoundingSphere, narrow};
-use crate::{Bounds, Result};
+use crate::{Animation, Bounds, Result};
 
 /// The most memory that the poses of a streamed sequence take, however long it is.
 const MAX_BYTES: usize = 32 << 20;
@@ -83,7 +85,7 @@ pub(crate) struct Motion {
     deformer: Deformer,
     /// From the rest pose's on.
     pub clips: Vec<Clip>,
-    /// The base mesh's vertices in each stored pose that never changes, and the centre about which it is stored.
+    /// The cage's points in each stored pose that never changes, and the centre about which it is stored.
     stored: Vec<(Vec<DVec3>, DVec3)>,
     stream: Option<Stream>,
     rest_edge_length_sum: f64,
@@ -99,7 +101,7 @@ impl Motion {
         let reach = cage.reach();
         let (clips, stored) = Default::default();
         let mut motion = Self { deformer: deformer.clone(), clips, stored, stream: None, rest_edge_length_sum, reach };
-        let rest = motion.keep(0.0, cage.base_mesh.rest.clone());
+        let rest = motion.keep(0.0, cage.points(animation.rest().positions().to_vec()));
         motion.clips.push(Clip::new(arena, vec![rest])?);
         match animation.rigged() {
             Some(rigged) => motion.add_rig(arena, rigged, is_used)?,
@@ -108,9 +110,19 @@ impl Motion {
         Ok(motion)
     }
 
+    /// Takes other poses of its mesh, if it streams them and they have the same frames.
+    pub fn play(&mut self, animation: &Arc<Animation>) -> bool {
+        let Some(stream) = self.stream.as_mut().filter(|_| animation.has_frames_of(&self.deformer.animation)) else {
+            return false;
+        };
+        stream.places.fill(None);
+        self.deformer.animation = animation.clone();
+        true
+    }
+
     fn extent_of(&self, positions: &[DVec3]) -> BoundingSphere {
         let centre = positions.iter().sum::<DVec3>() / positions.len() as f64;
-        let scale = self.deformer.cage.base_mesh.edge_length_sum(positions) / self.rest_edge_length_sum;
+        let scale = self.deformer.cage.edge_length_sum(positions) / self.rest_edge_length_sum;
         let radius = positions.iter().map(|position| position.distance(centre)).fold(0.0, f64::max);
         BoundingSphere { centre, radius: radius + scale * self.reach, scale }
     }
@@ -138,7 +150,7 @@ impl Motion {
             self.stream = Some(stream);
         } else {
             let frames = animation.frames().par_iter().enumerate();
-            let poses = frames.map(|(index, &frame)| Ok((frame, cage.base_mesh.select(&animation.pose(index)?))));
+            let poses = frames.map(|(index, &frame)| Ok((frame, cage.points(animation.pose(index)?))));
             let poses = poses.collect::<Result<Vec<_>>>()?.into_iter();
             let mut keys: Vec<_> = poses.map(|(frame, pose)| self.keep(frame as f64 / animation.fps(), pose)).collect();
             keys.push(PoseKey { time: start + period, ..keys[0] });
@@ -260,7 +272,7 @@ impl Motion {
         if let Some((_, key)) = stream.places[place].filter(|&(resident, _)| resident == frame) {
             return Ok(key);
         }
-        let positions = self.deformer.cage.base_mesh.select(&self.deformer.animation.pose(frame)?);
+        let positions = self.deformer.cage.points(self.deformer.animation.pose(frame)?);
         let sphere = self.extent_of(&positions);
         stream.poses.write((1 + place) * positions.len(), &about(&positions, sphere.centre))?;
         Ok(stream.places[place].insert((frame, key(0.0, sphere, 1 + place as u32))).1)

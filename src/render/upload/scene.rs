@@ -17,7 +17,7 @@ use crate::render::device::{Buffer, Device};
 use crate::render::view_space::{
     BoundingSphere, FAR_SIDE_SLACK, ViewSpace, VoxelScale, double_rows, rows, voxel_from_world,
 };
-use crate::render::{Instance, Light, Pipeline, Settings, Shot, detail};
+use crate::render::{Cut, Instance, Light, Pipeline, Settings, Shot, detail};
 use crate::volume::MatterKind;
 use crate::{Bounds, Filter, Result, Volume};
 
@@ -36,6 +36,11 @@ pub(crate) struct SceneDesc<'a> {
 }
 
 impl SceneDesc<'_> {
+    fn sphere(&self) -> BoundingSphere {
+        let bounds = if self.bounds.is_empty() { Bounds::around([DVec3::ZERO]) } else { self.bounds };
+        BoundingSphere { centre: bounds.centre(), radius: 0.5 * bounds.diagonal(), scale: 1.0 }
+    }
+
     pub(crate) fn volumes(&self) -> Vec<ModelVolumes> {
         let of_model = |&(whole, deformer): &(&Volume, Option<&Deformer>)| {
             let is_smoothed = self.filter.unwrap_or(Filter::usual(whole.layout())) == Filter::Linear;
@@ -61,6 +66,8 @@ pub(crate) struct DeviceScene {
     sphere: BoundingSphere,
     /// The one tetrahedron record of a single instance in the `direct` pipeline.
     undeformed: Buffer<Tet>,
+    /// The last cuts, and their planes for each instance.
+    cuts: (Vec<Cut>, Buffer<abi::Vec4>),
 }
 
 impl DeviceScene {
@@ -80,7 +87,7 @@ impl DeviceScene {
             let deformer = deformer.cloned();
             let in_step = in_step.map(|&&first| first);
             let tree = cache.first_tree(index);
-            let has_medium = cache.holds_in(index, MatterKind::Medium);
+            let has_medium = cache.holds_in(index, MatterKind::Medium)?;
             let frame = deformer.as_ref().and_then(|deformer| deformer.remeshed_at(f64::MIN));
             DeviceModel::new(
                 device,
@@ -89,7 +96,6 @@ impl DeviceScene {
             )
         };
         let models = desc.models.iter().enumerate().map(model).collect::<Result<Vec<_>>>()?;
-        let bounds = if desc.bounds.is_empty() { Bounds::around([DVec3::ZERO]) } else { desc.bounds };
         Ok(Self {
             model_params: Buffer::with(device, &models.iter().map(|model| model.params).collect::<Vec<_>>())?,
             instances: Buffer::with(device, &instances)?,
@@ -98,8 +104,9 @@ impl DeviceScene {
             voxel_scale: VoxelScale::new(
                 desc.instances.iter().map(|instance| (desc.models[instance.model].0.layout(), instance.scale())),
             ),
-            sphere: BoundingSphere { centre: bounds.centre(), radius: 0.5 * bounds.diagonal(), scale: 1.0 },
+            sphere: desc.sphere(),
             undeformed: Buffer::zeroed(device, 1)?,
+            cuts: (Vec::new(), Buffer::zeroed(device, 0)?),
             models,
         })
     }
@@ -115,6 +122,20 @@ impl DeviceScene {
         };
         (&self.placed.0, self.placed.1) == (desc.instances, desc.bounds)
             && self.models.iter().zip(&desc.models).all(is_same)
+    }
+
+    /// Plays the animations of a scene that has the same meshes at rest. If one cannot take the place of the old, it
+    /// returns false, and the models must be made anew.
+    pub fn take_poses(&mut self, desc: &SceneDesc) -> bool {
+        (self.placed.1, self.sphere) = (desc.bounds, desc.sphere());
+        self.models.iter_mut().zip(&desc.models).all(|(model, (_, new))| match (&mut model.desc.deformer, new) {
+            (Some(old), Some(new)) if !Arc::ptr_eq(&old.animation, &new.animation) => {
+                let plays = model.motion.as_mut().is_some_and(|motion| motion.play(&new.animation));
+                old.animation = if plays { &new.animation } else { &old.animation }.clone();
+                plays
+            }
+            _ => true,
+        })
     }
 
     pub fn bytes(&self) -> u64 {
@@ -154,6 +175,8 @@ impl DeviceScene {
         let settings = shot.settings;
         let last_clip = self.last_clip(shot.settings);
         let sphere = self.sphere(device, shot)?;
+        frame.march.cuts = self.planes_of(device, &settings.cuts)?;
+        frame.march.cut_count = settings.cuts.len() as u32;
         let layout = self.models[0].desc.volume.layout();
         let nearest = settings.filter.map(|filter| filter == Filter::Nearest);
         let march = &mut frame.march;
@@ -196,6 +219,19 @@ impl DeviceScene {
             finer_levels,
         };
         Ok(view)
+    }
+
+    fn planes_of(&mut self, device: &dyn Device, cuts: &[Cut]) -> Result<abi::Ptr<abi::Vec4>> {
+        if self.cuts.0 != cuts {
+            let models = self.models.iter().map(|model| voxel_from_world(model.desc.volume.layout()).inverse());
+            let model_from_voxel: Vec<DAffine3> = models.collect();
+            let planes = self.placed.0.iter().flat_map(|instance| {
+                let world_from_voxel = instance.transform * model_from_voxel[instance.model];
+                cuts.iter().map(move |cut| bytemuck::cast(cut.plane_in(world_from_voxel).as_vec4().to_array()))
+            });
+            self.cuts = (cuts.to_vec(), Buffer::with(device, &Vec::from_iter(planes))?);
+        }
+        Ok(self.cuts.1.at(0))
     }
 
     /// Gives the device what a model needs at a time. The ball is that of its instances, if they keep the same time.

@@ -18,6 +18,13 @@ pub fn read(
     let target = options.target.unwrap_or(scene.centre());
     let default = Camera { eye: options.eye.unwrap_or(DVec3::NAN), target, up: options.up.unwrap_or(scene.up()), lens };
     let camera_path = match (&table.turntable, &table.key[..], options.eye) {
+        (turntable, keys, _) if let Some(name) = &options.name => {
+            let is_alone = *options == CameraOptions { name: Some(name.clone()), ..CameraOptions::default() };
+            match is_alone && turntable.is_none() && keys.is_empty() {
+                true => Ok(CameraPath::Named(name.clone())),
+                false => Err(Error::input("a rig's camera has its own place and lens", "give its name alone")),
+            }
+        }
         (Some(_), _, _) if options.up.is_some() => {
             Err(Error::input("a turntable turns about the scene's up", "give that"))
         }

@@ -1,7 +1,7 @@
 //! The `[[instance]]` tables of a scene file. One with no model is a group, which only places its children.
 
 use glam::{DAffine3, DQuat, DVec3};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use toml::Spanned;
 
 use super::Source;
@@ -133,11 +133,12 @@ impl Placed<'_> {
 /// With no table, each model stands once where it is.
 pub fn expand(source: Source, placed: &[Placed], models: &[Model]) -> Result<Vec<Instance>> {
     let mut all: Vec<Instance> = (0..models.len()).filter(|_| placed.is_empty()).map(Instance::of).collect();
+    let parents: FxHashSet<usize> = placed.iter().filter_map(|entry| entry.parent).collect();
     for (index, entry) in placed.iter().enumerate() {
-        let is_parent = || placed.iter().any(|other| other.parent == Some(index));
-        let made = match entry.model.or((models.len() == 1 && !is_parent()).then_some(0)) {
+        let is_parent = parents.contains(&index);
+        let made = match entry.model.or((models.len() == 1 && !is_parent).then_some(0)) {
             Some(model) => entry.instances(placed, model, models, MAX_INSTANCES - all.len()),
-            None if is_parent() => continue,
+            None if is_parent => continue,
             None => Err(Error::input("the instance has no model, and is no parent", "name its model")),
         };
         all.extend(source.at(entry.table, made)?);

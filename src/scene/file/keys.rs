@@ -26,7 +26,7 @@ pub fn read<T: Options>(source: Source, keys: &Keys, others: &[&str]) -> Result<
 }
 
 /// A value as the command line writes it.
-fn text_of(value: &Value) -> Result<String> {
+pub fn text_of(value: &Value) -> Result<String> {
     match value {
         Value::String(text) => Ok(text.clone()),
         Value::Integer(number) => Ok(number.to_string()),

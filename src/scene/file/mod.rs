@@ -16,7 +16,7 @@ use toml::Spanned;
 use super::camera_path::CameraPath;
 use super::files::builtin_name;
 use crate::formats::read_text;
-use crate::options::nearest;
+use crate::options::{Value, nearest};
 use crate::{CameraOptions, Error, Instance, Model, Result, Scene};
 
 const VERSION: u32 = 1;
@@ -88,7 +88,7 @@ fn join_spaces(models: &mut [Model], instances: &mut [Instance]) -> Result<()> {
             continue;
         };
         if model.animation().is_none() {
-            *model = Model::still(model.volume().moved(change)?)?;
+            *model = Model::still(model.volume().moved(change)?)?.with_fps(model.fps())?;
         } else if change.matrix3.determinant() > 0.0 {
             let its_own = instances.iter_mut().filter(|instance| instance.model == index);
             its_own.for_each(|instance| instance.transform *= change);
@@ -109,6 +109,12 @@ fn read(source: Source) -> Result<Scene> {
     let (names, lights) = (models::names(source, &file.model)?, lights::read(source, &file.light)?);
     let placed = instances::place(source, &file.instance, &names)?;
     let camera_options: CameraOptions = keys::read(source, &option_keys.camera, tables::Camera::KEYS)?;
+    let shading =
+        file.shading.as_ref().map(|word| source.at(word, Value::parse(word.get_ref().as_ref()))).transpose()?;
+    let cuts = |list: &Spanned<toml::Value>| {
+        source.at(list, keys::text_of(list.get_ref()).and_then(|text| Value::parse(text.as_ref())))
+    };
+    let cuts = file.cut.as_ref().map(cuts).transpose()?;
     let files = file.model.iter().zip(&option_keys.model).map(|(table, keys)| models::files(source, table, keys));
     let files = files.collect::<Result<Vec<_>>>()?;
     let models = file.model.iter().zip(&files).map(|(table, files)| source.at(table, Model::load(files)));
@@ -117,9 +123,8 @@ fn read(source: Source) -> Result<Scene> {
     join_spaces(&mut models, &mut instances)?;
 
     let mut scene = Scene::new(models, instances)?.with_lights(lights)?;
-    if let Some(up) = file.up {
-        scene.up = DVec3::from(up).try_normalize().ok_or_else(|| Error::input("up has no direction", "give it one"))?;
-    }
+    (scene.shading, scene.cuts) = (shading.unwrap_or_default(), cuts.unwrap_or_default());
+    scene = file.up.map(DVec3::from).into_iter().try_fold(scene, Scene::with_up)?;
     scene.camera_path =
         file.camera.as_ref().map(|camera| camera::read(source, camera, &camera_options, &scene)).transpose()?;
     let fps = file.fps.unwrap_or(scene.fps);

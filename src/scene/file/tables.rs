@@ -59,6 +59,8 @@ tables! {
         fps: Option<f64>,
         frames: Option<[i64; 2]>,
         up: Option<Vector>,
+        shading: Option<Spanned<String>>,
+        cut: Option<Spanned<toml::Value>>,
         model: Vec<Spanned<Model>>,
         instance: Vec<Spanned<Instance>>,
         light: Vec<Spanned<Light>>,

@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use glam::{DVec3, IVec3};
+use glam::IVec3;
 
-use crate::resample::{Extent, Resampler, Target};
+use crate::resample::{Deformation, Extent, Resampler, Target};
 use crate::volume::MAX_SIDE;
 use crate::{Bounds, Error, Grids, Layout, Model, Result};
 
@@ -14,6 +14,7 @@ const SCALES: RangeInclusive<f64> = 1.0 / 24.0..=9.0;
 const MAX_VOXELS: f64 = (1_u64 << 31) as f64;
 const MAX_GROWTH: f64 = 27.0;
 
+#[derive(Clone)]
 pub struct Plan {
     /// The first is that of every file's main volume.
     targets: Vec<Target>,
@@ -48,6 +49,11 @@ impl Plan {
         Self { targets, target_of, shared, is_given: like.is_some() }
     }
 
+    /// Whether all poses have one grid.
+    pub fn is_settled(&self) -> bool {
+        self.shared.is_some()
+    }
+
     /// `scale` is the mesh's size in a frame, as a multiple of that at rest.
     pub fn check_scale(&self, scale: f64, frame: f64) -> Result<()> {
         if self.is_given || SCALES.contains(&scale) {
@@ -63,7 +69,7 @@ impl Plan {
     pub fn extents(
         &self,
         resampler: &Resampler,
-        poses: impl Iterator<Item = Result<Vec<DVec3>>>,
+        poses: impl Iterator<Item = Result<Deformation>>,
     ) -> Result<Vec<Extent>> {
         let mut extents = vec![Extent::EMPTY; self.targets.len()];
         for points in poses.take(if self.is_given { 0 } else { usize::MAX }) {
@@ -88,7 +94,7 @@ impl Plan {
     }
 
     /// The lattice of a source in a pose, and its first and last voxel there.
-    pub fn grid(&self, resampler: &Resampler, source: usize, points: &[DVec3]) -> Result<(&Target, [IVec3; 2])> {
+    pub fn grid(&self, resampler: &Resampler, source: usize, points: &Deformation) -> Result<(&Target, [IVec3; 2])> {
         let (index, target) = (self.target_of[source], &self.targets[self.target_of[source]]);
         match &self.shared {
             Some(shared) => Ok((target, shared[index])),
@@ -96,7 +102,7 @@ impl Plan {
         }
     }
 
-    fn extent(&self, resampler: &Resampler, index: usize, points: &[DVec3]) -> Result<Extent> {
+    fn extent(&self, resampler: &Resampler, index: usize, points: &Deformation) -> Result<Extent> {
         let target = &self.targets[index];
         let sources = (0..self.target_of.len()).filter(|&at| self.target_of[at] == index);
         let extent = sources.map(|source| resampler.extent(source, points, target)).fold(Extent::EMPTY, Extent::union);

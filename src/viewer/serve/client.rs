@@ -7,8 +7,8 @@ use std::time::Duration;
 use axum::extract::ws::{Message, WebSocket};
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
-use shellvox::{Picture, Result};
-use tokio::sync::mpsc;
+use shellvox::{Picture, Result, Scene};
+use tokio::sync::{mpsc, watch};
 use tokio::time::{interval, sleep, timeout};
 
 use super::message;
@@ -40,9 +40,10 @@ impl Sink for Outbox {
     }
 }
 
-pub async fn serve(socket: WebSocket, document: Arc<Document>, start: &Start) {
+pub async fn serve(socket: WebSocket, document: Arc<Document>, start: &Start, run: &str) {
     let (outbox, outgoing) = mpsc::channel(Outbox::FRAMES_AHEAD as usize);
-    let session = message::hello().and_then(|hello| {
+    let changes = document.changes();
+    let session = message::hello(run).and_then(|hello| {
         outbox.try_send(hello).ok();
         Session::spawn(document, start, Outbox(outbox))
     });
@@ -50,7 +51,8 @@ pub async fn serve(socket: WebSocket, document: Arc<Document>, start: &Start) {
     let (writer, reader) = socket.split();
     tokio::select! {
         _ = write(writer, outgoing) => {}
-        _ = read(reader, session) => {}
+        _ = read(reader, &session) => {}
+        _ = relay(changes, &session) => {}
     }
 }
 
@@ -66,18 +68,29 @@ async fn write(mut writer: SplitSink<WebSocket, Message>, mut outgoing: mpsc::Re
 }
 
 /// Ends at the first message that is neither `shown` nor an action.
-async fn read(mut reader: SplitStream<WebSocket>, session: SyncSender<Event>) -> Option<()> {
+async fn read(mut reader: SplitStream<WebSocket>, session: &SyncSender<Event>) -> Option<()> {
     loop {
-        let mut event = match timeout(SILENCE, reader.next()).await.ok()??.ok()? {
+        let event = match timeout(SILENCE, reader.next()).await.ok()??.ok()? {
             Message::Text(text) if text == "shown" => Event::Shown,
             Message::Text(text) => Event::Act(bounded(serde_json::from_str(&text).ok()?)),
             Message::Ping(_) | Message::Pong(_) => continue,
             Message::Binary(_) | Message::Close(_) => return None,
         };
-        while let Err(TrySendError::Full(back)) = session.try_send(event) {
-            event = back;
-            sleep(Duration::from_millis(10)).await;
-        }
+        deliver(event, session).await;
+    }
+}
+
+/// Wakes the session when the document changes, as its own user may be idle.
+async fn relay(mut changes: watch::Receiver<Arc<Scene>>, session: &SyncSender<Event>) {
+    while changes.changed().await.is_ok() {
+        deliver(Event::Changed, session).await;
+    }
+}
+
+async fn deliver(mut event: Event, session: &SyncSender<Event>) {
+    while let Err(TrySendError::Full(back)) = session.try_send(event) {
+        event = back;
+        sleep(Duration::from_millis(10)).await;
     }
 }
 

@@ -6,9 +6,32 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-// A field that the user holds is ahead of the server.
-export function setValue(field, value) {
-  if (!field.matches(field.type === "range" ? ":active" : ":focus")) field.value = value;
+// These two pass on what the user enters, and return a function that shows the server's value. A control that the user
+// holds is ahead of the server.
+
+export function track(input, enter) {
+  input.oninput = () => enter(input.valueAsNumber);
+  return (value) => {
+    if (!input.matches(":active")) input.value = value;
+  };
+}
+
+// What is not a number gives way to the last good one.
+export function numberField(input, enter) {
+  let good = "";
+  const restore = () => (input.value = good);
+  input.onchange = () => {
+    if (Number.isFinite(input.valueAsNumber)) enter((good = input.valueAsNumber));
+  };
+  input.onblur = restore;
+  input.onkeydown = ({ key }) => {
+    if (key === "Escape") restore();
+    if (key === "Escape" || key === "Enter") input.blur();
+  };
+  return (value) => {
+    good = value;
+    if (document.activeElement !== input) restore();
+  };
 }
 
 // Each kind of control returns its element, and a function that shows a later state of it.
@@ -27,45 +50,43 @@ function buttons(control) {
   return [row, (now) => made.forEach(([, update], index) => update(now.buttons[index]))];
 }
 
-function list({ name, choices, is_open }, set) {
+function list({ name, choices, disabled, is_open }, set) {
   if (is_open) {
-    const items = choices.map(([value, title]) => element("button", { value, onclick: () => set(value) }, title));
+    const items = choices.map(([value, label]) => {
+      const title = disabled[value] ?? "";
+      return element("button", { value, title, disabled: title !== "", onclick: () => set(value) }, label);
+    });
     const update = (now) => items.forEach((item) => item.setAttribute("aria-pressed", item.value === now.value));
     return [element("div", { className: "list" }, ...items), update];
   }
   const options = choices.map(([value, title]) => new Option(title, value));
   const select = element("select", { name, ariaLabel: name }, ...options);
-  select.onchange = () => {
-    set(select.value);
-    select.blur();
+  select.onchange = () => set(select.value);
+  // Any assignment would disturb a list that is open.
+  const update = ({ value }) => {
+    if (select.value !== value) select.value = value;
   };
-  return [select, (now) => setValue(select, now.value)];
+  return [select, update];
 }
 
 function slider({ name, label, range, is_logarithmic }, set) {
   const toTrack = is_logarithmic ? Math.log10 : Number;
   const fromTrack = is_logarithmic ? (power) => 10 ** power : Number;
   const [min, max] = range.map(toTrack);
-  const track = element("input", { type: "range", step: "any", min, max });
-  const number = element("input", { type: "number", step: "any", name });
-  track.oninput = () => set(fromTrack(track.valueAsNumber));
-  number.onchange = () => {
-    set(number.value);
-    number.blur();
-  };
+  const slide = element("input", { type: "range", step: "any", min, max });
+  const field = element("input", { type: "number", step: "any", name, ariaLabel: label });
+  const showOnTrack = track(slide, (position) => set(fromTrack(position)));
+  const showInField = numberField(field, set);
   const update = ({ value }) => {
-    setValue(track, toTrack(value));
-    setValue(number, Number(value.toPrecision(4)));
+    showOnTrack(toTrack(value));
+    showInField(Number(value.toPrecision(4)));
   };
-  return [element("label", { className: "slider" }, label, track, number), update];
+  return [element("label", { className: "slider" }, label, slide, field), update];
 }
 
 function part({ key, label }, send) {
   const input = element("input", { type: "checkbox", name: "part", value: key });
-  input.onchange = () => {
-    send({ do: "set", name: input.checked ? "show" : "hide", value: key });
-    input.blur();
-  };
+  input.onchange = () => send({ do: "set", name: input.checked ? "show" : "hide", value: key });
   const row = element("div", { className: "row switches" }, element("label", {}, input, label));
   return [row, (now) => (input.checked = now.is_on)];
 }
@@ -73,7 +94,9 @@ function part({ key, label }, send) {
 // Returns a function that shows a list of controls in `parent`. They are made again only if more than values change.
 export function controlsIn(parent, send, figures) {
   const heading = ({ text }) => [element("h2", {}, text)];
-  const kinds = { heading, buttons, list, slider, part: (control) => part(control, send), figures: () => [figures] };
+  const note = ({ text }) => [element("p", { className: "note" }, text)];
+  const tick = (control) => part(control, send);
+  const kinds = { heading, note, buttons, list, slider, part: tick, figures: () => [figures] };
   let layout = "";
   let made = [];
   return (controls) => {

@@ -20,7 +20,7 @@ pub fn new_token() -> Result<String> {
 pub async fn admit(State(secret): State<Arc<str>>, request: Request, next: Next) -> Response {
     let start = request.uri().path().as_bytes().get(..secret.len()).unwrap_or_default();
     let refusal = if !bool::from(start.ct_eq(secret.as_bytes())) {
-        "The token is wrong. Open the whole address that shellvox printed, with its last slash."
+        "shellvox prints a new address each time that it starts. Open the latest, whole and with its last slash."
     } else if !is_same_origin(request.headers()) {
         "Another site's page may not use this viewer."
     } else {

@@ -1,13 +1,9 @@
-// Turns the mouse, the trackpad, the keys and the controls into the actions of action.rs.
+// Turns the picture's size, the keys and the buttons into the actions of action.rs.
 
-import { byId } from "./panels.js";
+import { listenToPointer } from "./pointer.js";
 
-// Scrolling by this many pixels magnifies e times. A pinch arrives as a much shorter scroll.
-const SCROLL_A_FOLD = 400;
-const PINCH_A_FOLD = 100;
-const PIXELS_A_LINE = 30;
-// A press that moves less than this is a click.
-const CLICK_PIXELS = 4;
+// What works a button, a tick box, a list or a slider.
+const CONTROL_KEYS = /^(Space|Enter|Arrow.*|Home|End)$/;
 
 function listenToSize(canvas, send) {
   const observer = new ResizeObserver(([{ contentRect, devicePixelContentBoxSize }]) => {
@@ -19,53 +15,6 @@ function listenToSize(canvas, send) {
   observer.observe(canvas, { box: knowsDevicePixels ? "device-pixel-content-box" : "content-box" });
 }
 
-function listenToPointer(canvas, send) {
-  const place = (event) => {
-    const { left, top, width, height } = canvas.getBoundingClientRect();
-    const half = 0.5 / devicePixelRatio;
-    return [(event.clientX + half - left) / width, (event.clientY + half - top) / height];
-  };
-  let press = null;
-
-  canvas.addEventListener("pointerdown", (event) => {
-    event.preventDefault();
-    document.activeElement?.blur();
-    canvas.setPointerCapture(event.pointerId);
-    press = { last: event, button: event.button, drags: false };
-  });
-  canvas.addEventListener("pointermove", (event) => {
-    if (press?.last.pointerId !== event.pointerId) return;
-    const moved = [event.clientX - press.last.clientX, event.clientY - press.last.clientY];
-    press.drags ||= Math.hypot(...moved) >= CLICK_PIXELS;
-    if (!press.drags) return;
-    press.last = event;
-    const orbits = press.button === 0 && !event.shiftKey;
-    send({ do: orbits ? "orbit" : "pan", by: moved.map((pixels) => pixels / canvas.clientHeight) });
-  });
-  canvas.addEventListener("pointerup", (event) => {
-    if (press?.button === 0 && !press.drags) send({ do: "inspect", at: place(event) });
-  });
-  canvas.addEventListener("lostpointercapture", () => (press = null));
-  canvas.addEventListener("contextmenu", (event) => event.preventDefault());
-
-  const zoom = (event, by) => {
-    event.preventDefault();
-    send({ do: "zoom", at: place(event), by });
-  };
-  const onWheel = (event) => {
-    const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : PIXELS_A_LINE);
-    zoom(event, Math.exp(Math.min(-pixels / (event.ctrlKey ? PINCH_A_FOLD : SCROLL_A_FOLD), 2)));
-  };
-  canvas.addEventListener("wheel", onWheel, { passive: false });
-  // Safari has its own events for a pinch.
-  let scale = 1;
-  canvas.addEventListener("gesturestart", () => (scale = 1));
-  canvas.addEventListener("gesturechange", (event) => {
-    zoom(event, event.scale / scale);
-    scale = event.scale;
-  });
-}
-
 function keyName({ key, code }) {
   // Some layouts have digits only with Shift.
   if (code.startsWith("Digit")) return code.slice(-1);
@@ -73,39 +22,38 @@ function keyName({ key, code }) {
   return key.length === 1 ? key.toUpperCase() : key;
 }
 
-const takesKeys = (control) => ["number", "select-one"].includes(control?.type);
-
-function listenToControls({ keys, copy_key }, send, copyCommand) {
-  const press = (name) => (name === copy_key ? copyCommand() : send({ do: "key", name }));
+function listenToKeys({ keys, field_keys }, press) {
+  // A control keeps its keys if Tab has reached it. After a click they are still the picture's.
+  let hasTabbed = false;
+  const keeps = (control, name) =>
+    control.type === "number"
+      ? field_keys.includes(name)
+      : hasTabbed && control !== document.body && CONTROL_KEYS.test(name);
+  addEventListener("pointerdown", () => (hasTabbed = false));
   addEventListener("keydown", (event) => {
     const name = keyName(event);
-    // A control that Tab has reached keeps the keys that work it.
-    const isTaken = takesKeys(event.target) || (event.target !== document.body && /^(Space|Enter)$/.test(name));
-    if (isTaken || event.ctrlKey || event.metaKey || event.altKey || !keys.includes(name)) return;
+    hasTabbed ||= name === "Tab";
+    if (event.ctrlKey || event.metaKey || event.altKey || !keys.includes(name) || keeps(event.target, name)) return;
     event.preventDefault();
+    if (!hasTabbed || event.target.type === "number") event.target.blur();
     if (!event.repeat || name.startsWith("Arrow")) press(name);
-  });
-  addEventListener("click", ({ target, detail }) => {
-    if (target.dataset?.key) press(target.dataset.key);
-    if (target.id === "close") send({ do: "inspect", at: null });
-    if (detail > 0 && !takesKeys(document.activeElement)) document.activeElement?.blur();
   });
 }
 
-function listenToFields(send) {
-  const onNumber = (id, type, action) =>
-    byId(id).addEventListener(type, ({ target }) => {
-      if (Number.isFinite(target.valueAsNumber)) send(action(target.valueAsNumber));
-      if (type === "change") target.blur();
-    });
-  onNumber("scrub", "input", (frame) => ({ do: "seek", frame }));
-  onNumber("frame", "change", (frame) => ({ do: "seek", frame }));
-  onNumber("rate", "change", (fps) => ({ do: "rate", fps }));
+function listenToControls(hello, send, copyCommand) {
+  const press = async (name) => {
+    if (name !== hello.copy_key || (await copyCommand())) send({ do: "key", name });
+  };
+  listenToKeys(hello, press);
+  addEventListener("click", ({ target }) => {
+    const key = target.closest("[data-key]")?.dataset.key;
+    if (key) press(key);
+    if (target.id === "close") send({ do: "inspect", at: null });
+  });
 }
 
 export function listen(canvas, hello, send, copyCommand) {
   listenToSize(canvas, send);
   listenToPointer(canvas, send);
   listenToControls(hello, send, copyCommand);
-  listenToFields(send);
 }

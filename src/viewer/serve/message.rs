@@ -9,7 +9,7 @@ use shellvox::Result;
 
 use super::failure;
 use crate::viewer::session::Frame;
-use crate::viewer::shortcuts::{self, COPY_KEY, DISMISS_KEY};
+use crate::viewer::shortcuts::{self, COPY_KEY, DISMISS_KEY, FIELD_KEYS};
 use crate::viewer::status::Status;
 
 const JPEG_QUALITY: u8 = 85;
@@ -21,7 +21,10 @@ const STRIP_ROWS: u32 = 96;
 enum Header<'a> {
     /// What never changes.
     Hello {
+        /// Differs at each start of the server, whose model may then be another.
+        run: &'a str,
         keys: Vec<&'static str>,
+        field_keys: &'static [&'static str],
         copy_key: &'static str,
         dismiss_key: &'static str,
         help: Vec<[&'static str; 2]>,
@@ -57,9 +60,10 @@ pub fn split(message: &[u8]) -> Option<(serde_json::Value, &[u8])> {
     Some((serde_json::from_slice(header).ok()?, pictures))
 }
 
-pub fn hello() -> Result<Vec<u8>> {
+pub fn hello(run: &str) -> Result<Vec<u8>> {
     let keys = shortcuts::all().map(|shortcut| shortcut.0).collect();
-    join(&Header::Hello { keys, copy_key: COPY_KEY, dismiss_key: DISMISS_KEY, help: shortcuts::help() }, &[])
+    let help = shortcuts::help();
+    join(&Header::Hello { run, keys, field_keys: FIELD_KEYS, copy_key: COPY_KEY, dismiss_key: DISMISS_KEY, help }, &[])
 }
 
 pub fn update(status: &Status, frame: Option<&Frame>) -> Result<Vec<u8>> {

@@ -38,6 +38,8 @@ struct Shared {
     document: Arc<Document>,
     start: Start,
     seats: Arc<Semaphore>,
+    /// Names this start of the server. Pages store it, so it is not the token.
+    run: String,
 }
 
 fn failure(error: impl std::fmt::Display) -> Error {
@@ -67,16 +69,21 @@ impl Server {
 
     /// Serves until the process ends.
     pub fn run(self, document: Arc<Document>, start: Start) -> Result<()> {
-        let shared = Arc::new(Shared { document, start, seats: Arc::new(Semaphore::new(MAX_CLIENTS)) });
+        let seats = Arc::new(Semaphore::new(MAX_CLIENTS));
+        let shared = Arc::new(Shared { document, start, seats, run: guard::new_token()? });
         let path = self.path();
         let script = |text: &'static str| get(async move || embedded("text/javascript", text));
         let routes = Router::new()
             .route(&path, get(async || embedded("text/html", include_str!("page.html"))))
             .route(&format!("{path}page.css"), get(async || embedded("text/css", include_str!("page.css"))))
             .route(&format!("{path}page.js"), script(include_str!("page.js")))
+            .route(&format!("{path}offline.js"), script(include_str!("offline.js")))
             .route(&format!("{path}panels.js"), script(include_str!("panels.js")))
+            .route(&format!("{path}bookmark.js"), script(include_str!("bookmark.js")))
             .route(&format!("{path}controls.js"), script(include_str!("controls.js")))
             .route(&format!("{path}input.js"), script(include_str!("input.js")))
+            .route(&format!("{path}pointer.js"), script(include_str!("pointer.js")))
+            .route(&format!("{path}seat"), get(vacancy))
             .route(&format!("{path}socket"), get(upgrade))
             .with_state(shared);
         // The guard is outside the routes, so the time that they take to match tells nothing about the token.
@@ -103,14 +110,21 @@ fn embedded(kind: &str, text: &'static str) -> Response {
     (headers, text).into_response()
 }
 
+fn full() -> Response {
+    let text = format!("The server has room for {MAX_CLIENTS} tabs, and all are in use. Close one, and try again.");
+    (StatusCode::SERVICE_UNAVAILABLE, text).into_response()
+}
+
+/// A browser does not tell a page why its socket was refused, so the page asks here.
+async fn vacancy(State(shared): State<Arc<Shared>>) -> Response {
+    if shared.seats.available_permits() > 0 { StatusCode::NO_CONTENT.into_response() } else { full() }
+}
+
 async fn upgrade(State(shared): State<Arc<Shared>>, request: WebSocketUpgrade) -> Response {
-    let Ok(seat) = shared.seats.clone().try_acquire_owned() else {
-        let text = format!("{MAX_CLIENTS} clients are watching already; close one");
-        return (StatusCode::SERVICE_UNAVAILABLE, text).into_response();
-    };
+    let Ok(seat) = shared.seats.clone().try_acquire_owned() else { return full() };
     let request = request.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES);
     request.on_upgrade(async move |socket| {
-        client::serve(socket, shared.document.clone(), &shared.start).await;
+        client::serve(socket, shared.document.clone(), &shared.start, &shared.run).await;
         drop(seat);
     })
 }

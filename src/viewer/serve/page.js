@@ -1,8 +1,10 @@
 // Joins the page to its session: shows what the server sends, and sends what the user does.
 // message.rs describes the messages.
 
+import { keep, resume } from "./bookmark.js";
 import { listen } from "./input.js";
-import { byId, setUp, show, tell } from "./panels.js";
+import { explainClosing, goOffline } from "./offline.js";
+import { byId, setUp, show } from "./panels.js";
 
 const canvas = byId("picture");
 const context = canvas.getContext("2d", { alpha: false });
@@ -13,19 +15,25 @@ let command = "";
 // Frames decode side by side, but are shown in order.
 let showing = Promise.resolve();
 
+// JSON has only null for a number that is not finite, and the server hangs up on that.
+const isSendable = (message) =>
+  Object.values(message).flat().every((value) => typeof value !== "number" || Number.isFinite(value));
+
 function send(message) {
-  if (socket.readyState === WebSocket.OPEN) {
+  if (socket.readyState === WebSocket.OPEN && isSendable(message)) {
     socket.send(typeof message === "string" ? message : JSON.stringify(message));
   }
 }
 
+// Returns whether the command has reached the clipboard.
 async function copyCommand() {
   try {
     await navigator.clipboard.writeText(command);
-    tell({ text: "Copied the render command" });
+    return true;
   } catch {
     // Browsers keep the clipboard from a page that is neither on localhost nor on HTTPS.
     prompt("Copy the render command:", command);
+    return false;
   }
 }
 
@@ -51,6 +59,7 @@ async function paint({ size: [width, height] }, decoding) {
 }
 
 function update({ status, frame }, bytes) {
+  keep(status);
   const decoding = frame && decode(frame, bytes);
   showing = showing
     .then(async () => {
@@ -58,7 +67,7 @@ function update({ status, frame }, bytes) {
       command = status.command;
       show(status);
     })
-    .catch((error) => tell({ text: `A frame could not be shown: ${error}. Reload the page.`, is_error: true }));
+    .catch((error) => goOffline(`A frame could not be shown: ${error}.`));
 }
 
 function download(bytes) {
@@ -73,6 +82,7 @@ socket.addEventListener("message", ({ data }) => {
   const bytes = new Uint8Array(data, 4 + length);
   if (header.is === "hello") {
     setUp(header, send);
+    resume(header, send);
     listen(canvas, header, send, copyCommand);
   } else if (header.is === "update") {
     update(header, bytes);
@@ -81,7 +91,4 @@ socket.addEventListener("message", ({ data }) => {
   }
 });
 
-socket.addEventListener("close", async () => {
-  await showing;
-  tell({ text: "The server has stopped, is full, or is out of reach. Check it, then reload the page.", is_error: true });
-});
+socket.addEventListener("close", explainClosing);

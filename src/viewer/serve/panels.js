@@ -1,6 +1,6 @@
 // Shows the status of status.rs. Whatever the server says becomes text, never markup.
 
-import { controlsIn, element, setValue } from "./controls.js";
+import { controlsIn, element, numberField, track } from "./controls.js";
 
 export const byId = (id) => document.getElementById(id);
 
@@ -14,16 +14,21 @@ const plain = (tag, ...children) => element(tag, {}, ...children);
 const tableRow = (cells) => plain("tr", ...cells.map((cell) => plain("td", cell)));
 const figure = (name, value, ...more) => plain("div", plain("span", name), ...more, plain("span", value));
 
-let showPanel, showSwitches;
+let showPanel, showToolbar, showSwitches, showOnScrub, showFrame, showRate;
 
 export function setUp({ help, dismiss_key }, send) {
   byId("controls").append(...help.map(tableRow));
-  byId("notice").dataset.key = dismiss_key;
+  byId("notice").dataset.key = byId("help").dataset.key = dismiss_key;
   showPanel = controlsIn(byId("panel"), send, byId("meters"));
+  showToolbar = controlsIn(byId("toolbar"), send);
   showSwitches = controlsIn(byId("switches"), send);
+  const seek = (frame) => send({ do: "seek", frame });
+  showOnScrub = track(byId("scrub"), seek);
+  showFrame = numberField(byId("frame"), seek);
+  showRate = numberField(byId("rate"), (fps) => send({ do: "rate", fps }));
 }
 
-export function tell(notice) {
+function showNotice(notice) {
   byId("notice").hidden = !notice;
   byId("notice").textContent = notice?.text ?? "";
   byId("notice").classList.toggle("error", Boolean(notice?.is_error));
@@ -35,9 +40,9 @@ function showTimeline({ range: [min, max], frame, rate, play, switches }) {
   byId("last").textContent = max;
   Object.assign(byId("play"), { textContent: play.label, title: `Key: ${play.key}` }).dataset.key = play.key;
   showSwitches([{ is: "buttons", buttons: switches }]);
-  setValue(byId("scrub"), frame);
-  setValue(byId("frame"), frame.toFixed(1));
-  setValue(byId("rate"), rate);
+  showOnScrub(frame);
+  showFrame(frame);
+  showRate(rate);
 }
 
 function showFigures({ stages, figures }) {
@@ -74,7 +79,8 @@ export function show(status) {
   if (status.inspection) showInspection(status.inspection);
   if (status.legend) showLegend(status.legend);
   showPanel(status.panel);
+  showToolbar([{ is: "buttons", buttons: status.toolbar }]);
   showFigures(status);
-  tell(status.notice);
+  showNotice(status.notice);
   byId("picture").setAttribute("aria-busy", !status.sharp);
 }

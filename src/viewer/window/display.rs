@@ -40,6 +40,8 @@ impl Display {
 
         let context = egui::Context::default();
         theme::install(&context);
+        // egui times a press by its frames, so one slow frame would lose a click.
+        context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
         let scale = window.scale_factor() as f32;
         let longest = pixels.device().limits().max_texture_dimension_2d;
         let input =

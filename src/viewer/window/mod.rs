@@ -97,14 +97,14 @@ impl App {
             display.set_title(format!("{} – shellvox", status.title));
             self.panels.status = Some(status);
         }
-        let mut events = Vec::new();
+        let mut actions = Vec::new();
         if let Some(frame) = frame {
             self.session.send(Event::Shown).ok();
             self.panels.picture = Some(display.set_picture(&frame)?);
         }
         let mut dropped = Vec::new();
         let again = display.paint(|ui| {
-            events.extend(self.panels.show(ui));
+            actions.extend(self.panels.show(ui));
             dropped.extend(ui.input(|input| input.raw.dropped_files.clone()).into_iter().filter_map(|file| file.path));
             if ui.input(|input| input.key_pressed(egui::Key::F5)) {
                 self.loader.reload();
@@ -114,7 +114,7 @@ impl App {
             self.loader.open(dropped);
         }
         let stopped = |_| Error::resource("the renderer has stopped", "start the viewer again");
-        events.into_iter().try_for_each(|event| self.session.send(event)).map_err(stopped)?;
+        actions.into_iter().try_for_each(|action| self.session.send(Event::Act(action))).map_err(stopped)?;
         Ok(again)
     }
 

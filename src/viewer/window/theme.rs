@@ -18,6 +18,8 @@ pub fn install(context: &Context) {
         style.animation_time = 0.0;
         style.interaction.selectable_labels = false;
         (style.spacing.item_spacing, style.spacing.button_padding) = (vec2(8.0, 4.0), vec2(8.0, 3.0));
+        // Nothing else shows that a panel goes on below the window's edge.
+        style.spacing.scroll.dormant_handle_opacity = 0.6;
 
         let visuals = &mut style.visuals;
         visuals.panel_fill = PANEL;

@@ -2,13 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Classifier, Opacity, Style, Window};
+use super::{Classifier, Fire, Opacity, Style, Survey, Window};
 use crate::options::{Form, Value, joined, numbers, option, options, refused};
-use crate::volume::VolumeBuilder;
+use crate::volume::{Missing, VolumeBuilder};
 use crate::{Error, Result, Role, ValueRange, Volume};
-
-/// Air is −1,024 at the least, with its noise. A scanner pads a CT with a value far below.
-const MIN_HOUNSFIELD: f32 = -1500.0;
 
 options! {
     /// Choices for [`Volume::with_appearance`]. Start from the default, which leaves all to the volume.
@@ -55,9 +52,11 @@ impl Volume {
         &self.appearance
     }
 
-    /// The least and the greatest of the values that the style shows; `None` if there is no style.
+    /// The least and the greatest of the values that the style shows, without NaN, infinities and padding; `None` if
+    /// there is no style.
     pub fn value_range(&self) -> Option<ValueRange> {
-        self.classifier.styled_channel().map(|index| self.ranges[index])
+        let of_all = || self.classifier.styled_channel().map(|index| self.ranges[index]);
+        self.survey.as_ref().map(|survey| survey.range).or_else(of_all)
     }
 
     /// The same voxels with another look. Only [`Style::Labels`] on a scalar copies them, as its mips must not blend.
@@ -69,16 +68,26 @@ impl Volume {
         let layout = self.layout();
         let mut classifier = Classifier::plain(layout);
         let mut appearance = wanted.clone();
+        let mut survey = self.survey.clone();
         if let Some(index) = classifier.styled_channel() {
-            let style = appearance.style.get_or_insert_with(|| Style::usual(layout, index, self.ranges[index]));
-            match style.transfer(self.source(), index, self.ranges[index], wanted.window)? {
+            let survey = match &mut survey {
+                Some(survey) => survey,
+                none => none.insert(Arc::new(Survey::new(self, index)?)),
+            };
+            let style = wanted.style.clone().map_or_else(|| Style::usual(self, survey), Ok)?;
+            let style = appearance.style.insert(style);
+            match style.transfer(self, survey, wanted.window)? {
                 Some(transfer) => {
                     appearance.window = Some(transfer.window);
                     // A table of the user's own may be meant for labels. A preset says that they are none.
                     classifier.blends =
                         layout.channels()[index].role == Role::Scalar || !matches!(style, Style::Custom(_));
-                    if Style::usual(layout, index, self.ranges[index]) == Style::Ct {
-                        classifier.min_measured = MIN_HOUNSFIELD;
+                    classifier.missing = survey.missing;
+                    if *style == Style::Fire {
+                        let heat = layout.heat_channel().unwrap_or(index);
+                        let thickest = (transfer.window.low() + transfer.window.width) as f32;
+                        let hottest = self.measured_range(heat, survey.missing)?.max;
+                        classifier.fire = Some(Fire::new(heat, (heat != index).then_some(index), hottest, thickest));
                     }
                     classifier.opacity = Opacity::Transfer { index, transfer: Some(Arc::new(transfer)) };
                 }
@@ -86,9 +95,7 @@ impl Volume {
                     return Err(Error::input("labels have no window", "leave out `window`, or give another `look`"));
                 }
                 None if layout.channels()[index].role == Role::Scalar => {
-                    let mut builder = VolumeBuilder::new(layout.clone().with_labels());
-                    builder.add_copy(self)?;
-                    return builder.finish()?.with_exact(self.exact().cloned()).with_appearance(wanted);
+                    return self.as_labels()?.with_frames_of(self, Self::as_labels).with_appearance(wanted);
                 }
                 None => {}
             }
@@ -96,6 +103,19 @@ impl Volume {
             return Err(Error::input("this volume has an opacity of its own", "leave out `look` and `window`"));
         }
         classifier.density = wanted.density;
-        Ok(Self { classifier, appearance, ..self.clone() })
+        Ok(Self { classifier, appearance, survey, ..self.clone() })
+    }
+
+    fn as_labels(&self) -> Result<Self> {
+        let mut builder = VolumeBuilder::new(self.layout().clone().with_labels());
+        builder.add_mapped(self, |value| if Missing::UNPADDED.includes(value) { 0.0 } else { value })?;
+        Ok(builder.finish()?.with_exact(self.exact().cloned()))
+    }
+
+    /// A frame with the look of its series. It keeps its own palette.
+    pub(in crate::volume) fn with_look_of(self, series: &Self) -> Self {
+        let classifier = Classifier { meaning: self.classifier.meaning.clone(), ..series.classifier.clone() };
+        let (appearance, survey) = (series.appearance.clone(), series.survey.clone());
+        Self { classifier, appearance, survey, is_smoothed: series.is_smoothed, ..self }
     }
 }

@@ -1,8 +1,12 @@
 //! How channel values turn into matter: a colour, a surface's coverage and a medium's opacity.
 
 mod appearance;
+mod colors;
+mod fire;
 mod labels;
+mod projection;
 mod style;
+mod survey;
 mod transfer;
 
 use std::slice::ChunksExact;
@@ -11,12 +15,16 @@ use std::sync::Arc;
 use glam::{Vec3, Vec4};
 
 pub use appearance::Appearance;
+use fire::Fire;
 pub(crate) use labels::label_color;
+pub(crate) use projection::Projection;
 pub use style::Style;
+pub(super) use survey::Survey;
+pub(crate) use transfer::GradientOpacity;
 use transfer::Transfer;
 pub use transfer::{TransferFunction, Window};
 
-use super::{Kind, Layout, Meaning, Role, ValueRange, ValueType};
+use super::{Kind, Layout, Meaning, Missing, NO_VALUE, Role, ValueRange, ValueType};
 use crate::color::{SrgbTables, linear_from_srgb, srgb_from_linear};
 
 /// The two kinds of matter. The renderer keeps an octree for each.
@@ -73,12 +81,13 @@ enum Opacity {
 pub(crate) struct Classifier {
     color: Option<[Share; 3]>,
     opacity: Opacity,
+    emission: Option<Share>,
     /// Multiplies a medium's optical depth.
     density: f32,
     /// Whether a transfer function's values are filtered before it is applied. Labels are not.
     blends: bool,
-    /// Values below this are a scanner's padding.
-    min_measured: f32,
+    missing: Missing,
+    fire: Option<Fire>,
     meaning: Arc<Meaning>,
     srgb: &'static SrgbTables,
 }
@@ -104,9 +113,11 @@ impl Classifier {
         Self {
             color,
             opacity,
+            emission: find(Role::Emission),
             density: 1.0,
             blends: false,
-            min_measured: f32::MIN,
+            fire: None,
+            missing: Missing::of(layout.meaning()),
             meaning: layout.meaning().clone(),
             srgb: SrgbTables::get(),
         }
@@ -127,9 +138,9 @@ impl Classifier {
                 share.map_or(0.0, |share| share.of(voxel[share.index]))
             }
             (Opacity::Transfer { index, transfer: Some(transfer) }, MatterKind::Medium)
-                if !self.is_padding(voxel[*index]) =>
+                if !self.missing.includes(voxel[*index]) =>
             {
-                transfer.opacity(voxel[*index])
+                transfer.opacity(self.scalar(voxel))
             }
             (Opacity::Transfer { .. }, _) => 0.0,
         };
@@ -168,7 +179,7 @@ impl Classifier {
     pub fn premultiply(&self, voxels: ChunksExact<f32>, alphas: &[u8], texels: &mut [u32]) {
         let all = texels.iter_mut().zip(voxels.zip(alphas));
         match self.color {
-            Some(parts) if parts.iter().all(|part| part.value_type == ValueType::U8) => {
+            Some(parts) if self.fire.is_none() && parts.iter().all(|part| part.value_type == ValueType::U8) => {
                 let products = SrgbTables::products();
                 for (texel, (voxel, &alpha)) in all {
                     let [r, g, b] =
@@ -195,10 +206,7 @@ impl Classifier {
             | (Opacity::Separate { density: share, .. }, MatterKind::Medium) => {
                 share.is_some_and(|share| ranges[share.index].max > 0.0)
             }
-            (Opacity::Transfer { index, transfer }, _) => {
-                kind == MatterKind::Medium
-                    && transfer.as_ref().is_some_and(|transfer| transfer.shows_any(ranges[*index]))
-            }
+            (Opacity::Transfer { .. }, _) => kind == MatterKind::Medium && self.shows_any(self.scalar_range(ranges)),
             (Opacity::Labels { index }, MatterKind::Surface) => ranges[*index] != ValueRange::default(),
             (Opacity::Labels { index }, MatterKind::Medium) => labels::any_translucent(&self.meaning, ranges[*index]),
         }
@@ -207,7 +215,7 @@ impl Classifier {
     /// A voxel's colour in linear light, not premultiplied.
     #[inline(always)]
     pub fn color(&self, voxel: &[f32]) -> [f32; 3] {
-        match (self.color, &self.opacity) {
+        let color = match (self.color, &self.opacity) {
             (Some([red, green, blue]), _) => {
                 [self.linear(red, voxel), self.linear(green, voxel), self.linear(blue, voxel)]
             }
@@ -217,7 +225,8 @@ impl Classifier {
                 [r, g, b].map(|byte| self.srgb.linear[usize::from(byte)])
             }
             (None, _) => [Self::PLAIN; 3],
-        }
+        };
+        self.fire.map_or(color, |fire| fire.color(voxel, color))
     }
 
     /// Whether a voxel's coverage is either 0 or 1.
@@ -227,21 +236,27 @@ impl Classifier {
 
     /// Whether any voxel can shine by itself.
     pub fn emits(&self) -> bool {
-        matches!(self.opacity, Opacity::Labels { .. })
-            && self.meaning.palette.iter().any(|swatch| swatch.emission > 0.0)
+        let is_labelled = matches!(self.opacity, Opacity::Labels { .. });
+        self.emission.is_some() || (is_labelled && self.meaning.palette.iter().any(|swatch| swatch.emission > 0.0))
     }
 
     /// The share of a voxel's colour that needs no light.
     pub fn emission(&self, voxel: &[f32]) -> f32 {
-        let Opacity::Labels { index } = self.opacity else { return 0.0 };
-        self.meaning.swatch(voxel[index] as i32).map_or(0.0, |swatch| swatch.emission)
+        match (self.emission, &self.opacity) {
+            (Some(share), _) => share.of(voxel[share.index]),
+            (None, &Opacity::Labels { index }) => {
+                self.meaning.swatch(voxel[index] as i32).map_or(0.0, |swatch| swatch.emission)
+            }
+            _ => 0.0,
+        }
     }
 
     /// How much a voxel's colour counts in a mip. A medium's does not count beside a surface.
     #[inline(always)]
     pub fn color_weight(&self, voxel: &[f32], beside_surface: bool) -> f32 {
         match self.opacity {
-            Opacity::Transfer { index, .. } if self.meaning.kind == Kind::Fog => voxel[index].max(0.0),
+            Opacity::Transfer { index, .. } if self.missing.includes(voxel[index]) => 0.0,
+            Opacity::Transfer { .. } if self.meaning.kind == Kind::Fog => self.scalar(voxel).max(0.0),
             Opacity::Transfer { .. } => 1.0,
             _ if beside_surface => self.amount(MatterKind::Surface, voxel),
             _ => self.amount(MatterKind::Surface, voxel) + self.amount(MatterKind::Medium, voxel),
@@ -274,6 +289,25 @@ impl Classifier {
         self.color.is_some()
     }
 
+    /// Whether a scalar takes only its opacity from the transfer function.
+    pub fn has_own_colors(&self) -> bool {
+        self.color.is_some() || self.fire.is_some()
+    }
+
+    pub fn fire(&self) -> Option<&Fire> {
+        self.fire.as_ref()
+    }
+
+    /// The value that the transfer function is given.
+    #[inline(always)]
+    pub fn scalar(&self, voxel: &[f32]) -> f32 {
+        self.fire.as_ref().map_or(voxel[self.styled_channel().unwrap_or_default()], |fire| fire.density(voxel))
+    }
+
+    pub fn scalar_range(&self, ranges: &[ValueRange]) -> ValueRange {
+        self.fire.as_ref().map_or(ranges[self.styled_channel().unwrap_or_default()], |fire| fire.density_range(ranges))
+    }
+
     /// The position of the scalar or label that a [`Style`] shows.
     pub fn styled_channel(&self) -> Option<usize> {
         match self.opacity {
@@ -291,19 +325,21 @@ impl Classifier {
         if let Opacity::Transfer { transfer, .. } = &self.opacity { transfer.as_deref() } else { None }
     }
 
-    /// A CT's padding lies below this.
-    pub fn min_measured(&self) -> Option<f32> {
-        Some(self.min_measured).filter(|&least| least > f32::MIN)
+    /// The values of the scalar that are empty space.
+    #[inline]
+    pub fn missing(&self) -> Missing {
+        self.missing
     }
 
-    #[inline]
-    pub fn is_padding(&self, value: f32) -> bool {
-        value < self.min_measured
+    pub fn gradient_opacity(&self) -> Option<&GradientOpacity> {
+        self.transfer()?.function.gradient_opacity()
     }
 
     /// Whether the transfer function shows any value in a range.
     pub fn shows_any(&self, range: ValueRange) -> bool {
-        range.min <= range.max && self.transfer().is_some_and(|transfer| transfer.shows_any(range))
+        range.min <= range.max
+            && !self.missing.covers(range)
+            && self.transfer().is_some_and(|transfer| transfer.shows_any(range))
     }
 
     /// The optical depth of one voxel edge of a value in w, and its linear colour times that.
@@ -324,12 +360,15 @@ impl Classifier {
         matches!(self.opacity, Opacity::Transfer { .. })
     }
 
-    /// Whether `info` counts a voxel: it has some opacity, a scalar or label other than 0, or lies in a level set.
+    /// Whether `info` counts a voxel: it has some opacity, a scalar or label other than 0 and NaN, or lies in a level
+    /// set.
     #[inline]
     pub fn is_nonzero(&self, voxel: &[f32]) -> bool {
         let holds = |share: Option<Share>| share.is_some_and(|share| voxel[share.index] > 0.0);
         match self.opacity {
-            Opacity::Transfer { index, .. } | Opacity::Labels { index } => voxel[index] != 0.0,
+            Opacity::Transfer { index, .. } | Opacity::Labels { index } => {
+                (voxel[index] != 0.0) & (voxel[index] != NO_VALUE)
+            }
             Opacity::Alpha(alpha) => holds(Some(alpha)),
             _ if matches!(self.meaning.kind, Kind::LevelSet { .. }) => self.amount(MatterKind::Surface, voxel) >= 0.5,
             Opacity::Separate { coverage, density } => holds(coverage) | holds(density),

@@ -25,7 +25,7 @@ impl Window {
 
     /// From 0 at its low end to 1 at its high end, and beyond. A window of no width is a step.
     #[inline]
-    fn place(self, value: f32) -> f64 {
+    pub(super) fn place(self, value: f32) -> f64 {
         let above = f64::from(value) - self.low();
         if above == 0.0 { 0.0 } else { above / self.width }
     }
@@ -47,6 +47,22 @@ pub struct TransferFunction {
     /// From the first point to the last.
     window: Window,
     points: Arc<[Point]>,
+    /// The length that an opacity is for, in millimetres, unless it is that of a voxel.
+    unit_mm: Option<f64>,
+    gradient_opacity: Option<GradientOpacity>,
+}
+
+/// Multiplies a scalar's optical depth by how steep it is, as VTK does. A point is a change of the value over the mean
+/// spacing of the voxels, and the factor there. They rise, and there is at least one.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct GradientOpacity(pub Arc<[[f32; 2]]>);
+
+impl GradientOpacity {
+    pub fn at(&self, gradient: f32) -> f32 {
+        let after = self.0.partition_point(|point| point[0] < gradient);
+        let [from, to] = [after.saturating_sub(1), after.min(self.0.len() - 1)].map(|at| self.0[at]);
+        if to[0] > from[0] { from[1] + (to[1] - from[1]) * (gradient - from[0]) / (to[0] - from[0]) } else { to[1] }
+    }
 }
 
 impl TransferFunction {
@@ -70,7 +86,24 @@ impl TransferFunction {
             let [r, g, b] = [r, g, b].map(linear_from_srgb);
             Point { place: (value - points[0].0) / window.width, rgba: [r, g, b, opacity] }
         };
-        Ok(Self { name: name.into(), window, points: points.iter().map(point).collect() })
+        let points = points.iter().map(point).collect();
+        Ok(Self { name: name.into(), window, points, unit_mm: None, gradient_opacity: None })
+    }
+
+    pub(crate) fn with_unit_mm(self, unit_mm: f64) -> Self {
+        Self { unit_mm: Some(unit_mm), ..self }
+    }
+
+    pub(crate) fn with_gradient_opacity(self, gradient_opacity: Option<GradientOpacity>) -> Self {
+        Self { gradient_opacity, ..self }
+    }
+
+    pub(super) fn gradient_opacity(&self) -> Option<&GradientOpacity> {
+        self.gradient_opacity.as_ref()
+    }
+
+    pub(super) fn response(&self, voxel_mm: f64) -> Response {
+        self.unit_mm.map_or(Response::Opacity, |unit_mm| Response::OpacityOver((voxel_mm / unit_mm) as f32))
     }
 
     pub(super) fn name(&self) -> &str {
@@ -98,6 +131,8 @@ impl TransferFunction {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Response {
     Opacity,
+    /// The amount is the opacity of some length, and a voxel is this many of those.
+    OpacityOver(f32),
     /// The square of the amount, times this.
     Squared(f32),
     /// The amount times this is the optical depth.
@@ -123,6 +158,7 @@ impl Transfer {
     pub fn opacity(&self, value: f32) -> f32 {
         let amount = self.function.at(self.window.place(value))[3];
         match self.response {
+            Response::OpacityOver(lengths) => -(lengths * (-amount).ln_1p()).exp_m1(),
             Response::Squared(peak) => peak * amount * amount,
             Response::Depth(peak) if amount > 0.0 => -(-peak * amount).exp_m1(),
             _ => amount,
@@ -131,13 +167,19 @@ impl Transfer {
 
     /// The change of value that makes an edge between two materials. A density has no such edges, so it is the window.
     pub fn relief(&self) -> f64 {
-        if matches!(self.response, Response::Opacity) { self.window.width / 8.0 } else { self.window.width }
+        if matches!(self.response, Response::Opacity | Response::OpacityOver(_)) {
+            self.window.width / 8.0
+        } else {
+            self.window.width
+        }
     }
 
     /// Whether any value in a range has some opacity. This is what lets rays skip space.
     pub fn shows_any(&self, range: ValueRange) -> bool {
         let [low, high] = [range.min, range.max].map(|value| self.window.place(value));
-        let mut between = self.function.points.iter().filter(|point| low <= point.place && point.place < high);
+        let points = &self.function.points;
+        let mut between =
+            points[points.partition_point(|point| point.place < low)..].iter().take_while(|point| point.place < high);
         [low, high].iter().any(|&end| self.function.at(end)[3] > 0.0) || between.any(|point| point.rgba[3] > 0.0)
     }
 }

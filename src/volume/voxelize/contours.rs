@@ -47,6 +47,8 @@ struct Foot {
     normal_sum: DVec3,
     facets: u32,
     is_wall: bool,
+    /// Where it is not, the part has no slab.
+    is_opaque: bool,
 }
 
 impl ContourSource {
@@ -70,7 +72,7 @@ impl ContourSource {
         for part in faces.chunk_by(|a, b| a.part == b.part) {
             let may_be_thin = part.iter().any(|face| face.normal.dot(part[0].normal) < -OPPOSITE);
             for ((voxel, foot), least) in region.voxels().zip(feet(tile, region, part)).zip(&mut distances) {
-                let Some(foot) = foot else { continue };
+                let Some(foot) = foot.filter(|foot| foot.is_opaque) else { continue };
                 let distance = foot.distance(tile.centre(voxel), if may_be_thin { part } else { &[] });
                 *least = if distance.abs() < least.abs() { distance } else { *least };
             }
@@ -92,12 +94,16 @@ fn feet(tile: &Tile, region: Region, faces: &[Face]) -> Vec<Option<Foot>> {
             }
             let point = closest_point(facet.corners, centre);
             let square = point.distance_squared(centre);
+            let is_opaque = || tile.opacity(facet, point) == 1.0;
             match foot {
                 Some(foot) if (square - least).abs() <= TIE => {
                     foot.normal_sum += normal;
                     foot.facets += 1;
+                    foot.is_opaque |= is_opaque();
                 }
-                _ if square < least => *foot = Some(Foot { square, point, normal_sum: normal, facets: 1, is_wall }),
+                _ if square < least => {
+                    *foot = Some(Foot { square, point, normal_sum: normal, facets: 1, is_wall, is_opaque: is_opaque() })
+                }
                 _ => {}
             }
         }
@@ -147,10 +153,10 @@ impl BrickSource for ContourSource {
         let voxels = values.as_chunks_mut::<3>().0;
         for piece in pieces(region) {
             let needs_voxels = region.level > 0 || self.voxels.has_inside;
-            let tile = if needs_voxels { self.voxels.tile(piece) } else { Tile::new(&self.voxels.tree, piece) };
+            let tile = if needs_voxels { self.voxels.tile(piece) } else { self.voxels.empty_tile(piece) };
             // At the finest level, the voxels on both sides have normals of their own, which keeps creases narrow.
             let wanted = if region.level == 0 { &[true; BRICK_VOXELS] } else { &tile.filled };
-            let nearest = tile.nearest(wanted, f64::from(1 << region.level));
+            let nearest = tile.nearest(wanted, f64::from(1 << region.level), true);
             let distances = (region.level == 0).then(|| self.distances(&tile, piece));
             for (offset, voxel) in piece.voxels().enumerate() {
                 let [distance, normal @ ..] = &mut voxels[region.offset(voxel)];

@@ -3,11 +3,12 @@
 use glam::{DVec2, DVec3};
 
 use crate::Bounds;
+use crate::mesh::{Paint, Spot};
 
 #[derive(Clone, Copy)]
 pub(super) struct Facet {
     pub corners: [DVec3; 3],
-    /// The index of its triangle, and so of its coat.
+    /// The index of its triangle, and so of its paint.
     pub index: u32,
     /// How often it counts towards the winding number.
     pub sign: i8,
@@ -51,6 +52,11 @@ impl Facet {
 
     pub fn centre(&self) -> DVec3 {
         self.corners.iter().sum::<DVec3>() / 3.0
+    }
+
+    /// Its paint around one of its points, over a patch whose area is `patch`.
+    pub fn spot<'a>(&self, paint: &'a Paint, point: DVec3, patch: f64) -> Spot<'a> {
+        paint.spot(self.index as usize, self.corners, point, patch)
     }
 
     /// Crosses the line through `point` along an axis.

@@ -39,9 +39,10 @@ impl Grid {
         at.clamp(DVec3::splat(INSET), self.size.as_dvec3() - INSET) + NUDGE
     }
 
-    pub fn layout(&self) -> Result<Layout> {
+    pub fn layout(&self, emits: bool) -> Result<Layout> {
         let first_centre = self.anchor + (0.5 - self.margin) * self.edge;
         let world_from_index = DAffine3::from_translation(first_centre) * DAffine3::from_scale(DVec3::splat(self.edge));
-        Layout::new(self.size, world_from_index, Channel::colored(ValueType::U8, &[Role::Alpha]))
+        let after_color: &[Role] = if emits { &[Role::Alpha, Role::Emission] } else { &[Role::Alpha] };
+        Layout::new(self.size, world_from_index, Channel::colored(ValueType::U8, after_color))
     }
 }

@@ -21,7 +21,7 @@ use glam::DVec3;
 use super::layout::MAX_SIDE;
 use super::{Meaning, Volume};
 use crate::mesh::{Hull, PaintedMesh};
-use crate::{Appearance, Bounds, Error, Layout, Result};
+use crate::{Appearance, Bounds, Error, Layout, Result, Role};
 use contours::ContourSource;
 use facet::Facet;
 use grid::Grid;
@@ -70,13 +70,16 @@ pub(crate) fn voxelize(
         let facet = |(index, &triangle)| Facet::sheet(index, triangle, &positions);
         Tree::new(mesh.triangles().iter().enumerate().map(facet).collect())
     };
-    let mut source = MeshSource::new(grid.layout()?.with_meaning(Meaning { z_up, ..Meaning::default() }), tree, paint);
+    let layout = grid.layout(paint.emits())?.with_meaning(Meaning { z_up, ..Meaning::default() });
+    let mut source = MeshSource::new(layout, tree, paint);
     if source.is_empty() {
-        log::warn!(
-            "{}: the mesh is too thin for this resolution, so every voxel that it touches is filled",
-            file.display()
-        );
         source.thicken();
+        let finding = if source.is_empty() {
+            "its materials are transparent everywhere, so no voxel is filled"
+        } else {
+            "the mesh is too thin for this resolution, so every voxel that it touches is filled"
+        };
+        log::warn!("{}: {finding}", file.display());
     }
     let source = Arc::new(source);
     let contours = Volume::plain(ContourSource::new(source.clone(), sides.clone()))?;
@@ -86,6 +89,7 @@ pub(crate) fn voxelize(
 
 /// Whether voxels of this layout may have been made from a mesh with these bounds.
 pub(crate) fn is_grid_around(layout: &Layout, bounds: Bounds) -> bool {
-    let grid = Grid::around(bounds, layout.size().max_element()).and_then(|grid| grid.layout());
+    let emits = layout.find(Role::Emission).is_some();
+    let grid = Grid::around(bounds, layout.size().max_element()).and_then(|grid| grid.layout(emits));
     grid.is_ok_and(|grid| grid.with_meaning((**layout.meaning()).clone()) == *layout)
 }

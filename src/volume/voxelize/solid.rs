@@ -9,7 +9,7 @@ use super::facet::{Facet, Kind};
 use super::tree::Tree;
 use crate::mesh::{FacePaint, Hull, Paint, Use};
 
-/// It adds the coats of the hull's caps to `paint`.
+/// It adds the paint of the hull's caps to `paint`.
 pub(super) fn enclose(hull: &Hull, positions: &[DVec3], paint: &mut Paint, file: &Path) -> Tree {
     let originals = paint.face_paints.len();
     warn_of_repairs(hull, file);
@@ -49,10 +49,10 @@ fn paint_caps(hull: &Hull, positions: &[DVec3], paint: &mut Paint) {
         for &vertex in triangle {
             let Some(color) = colors.get_mut(&vertex) else { continue };
             let corners = triangle.map(|corner| positions[corner as usize]);
-            *color = paint.color(index, corners, positions[vertex as usize], 1.0);
+            *color = paint.spot(index, corners, positions[vertex as usize], 1.0).color().truncate();
         }
     }
-    paint.face_paints.extend(caps.iter().map(|cap| FacePaint::Corners(cap.map(|vertex| colors[&vertex]))));
+    paint.face_paints.extend(caps.iter().map(|cap| FacePaint::blend(cap.map(|vertex| colors[&vertex]))));
 }
 
 /// A part that is wound against the largest one is a cavity if it lies within the others.

@@ -1,17 +1,18 @@
 //! Answers a volume's two queries from a tree of facets.
 //!
-//! A coarse voxel is filled if the mesh touches it or its centre is inside, so no wall opens up.
+//! A coarse voxel is filled if the mesh touches it or its centre is inside, so no wall opens up. Where a sheet is
+//! translucent, its voxels are a medium.
 
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, DVec4, Vec4};
 
 use super::facet::{Facet, Kind};
 use super::tile::{Nearest, SLACK, Tile, grid_bounds, pieces};
 use super::tree::Tree;
 use crate::color::SrgbTables;
 use crate::mesh::{Paint, area};
-use crate::volume::BrickKey;
+use crate::volume::{BRICK_VOXELS, BrickKey};
 use crate::{BrickSource, Layout, Region, Result, ValueRange};
 
 /// A solid has its surface's colour to this depth, in finest voxels.
@@ -25,8 +26,10 @@ pub(crate) struct MeshSource {
     pub(super) tree: Tree,
     /// `None` if the whole mesh has the colour of the core.
     paint: Option<Arc<Paint>>,
-    /// The value of a voxel beneath the skin.
-    core: [f32; 4],
+    /// The colour of a voxel beneath the skin.
+    core: Vec4,
+    /// Whether some sheet may be less than opaque.
+    is_see_through: bool,
     pub(super) has_inside: bool,
     has_sheets: bool,
     has_caps: bool,
@@ -37,9 +40,11 @@ pub(crate) struct MeshSource {
 impl MeshSource {
     pub(super) fn new(layout: Layout, tree: Tree, paint: Paint) -> Self {
         let only_color = paint.only_color();
+        let is_see_through = |facet: &Facet| facet.kind == Kind::Sheet && !paint.is_opaque(facet.index as usize);
         Self {
             layout,
-            core: opaque(only_color.unwrap_or_else(|| mean_color(&tree.facets, &paint))),
+            core: only_color.map_or_else(|| mean_color(&tree.facets, &paint), |color| color.extend(0.0)),
+            is_see_through: tree.facets.iter().any(is_see_through),
             paint: only_color.is_none().then(|| Arc::new(paint)),
             has_inside: tree.facets.iter().any(|facet| facet.sign != 0),
             has_sheets: tree.facets.iter().any(|facet| facet.kind == Kind::Sheet),
@@ -68,7 +73,10 @@ impl MeshSource {
     fn holds_voxel(&self, key: BrickKey) -> bool {
         match key.region_in(&self.layout).filter(|&region| self.alpha_range(region).max > 0.0) {
             None => false,
-            Some(region) if key.level == 0 => self.tile(region).filled.contains(&true),
+            Some(region) if key.level == 0 => {
+                let tile = self.tile(region);
+                tile.filled.contains(&true) || tile.translucent != [0.0; BRICK_VOXELS]
+            }
             Some(_) => key.children().into_iter().any(|child| self.holds_voxel(child)),
         }
     }
@@ -93,17 +101,46 @@ impl MeshSource {
         self.tree.touches(grid_bounds(region).padded(DVec3::splat(beyond(0).max(beyond(region.level)) + SLACK)))
     }
 
+    /// The paint, if it may make some sheets less than opaque.
+    pub(super) fn see_through(&self) -> Option<&Paint> {
+        self.paint.as_deref().filter(|_| self.is_see_through)
+    }
+
+    pub(super) fn empty_tile(&self, region: Region) -> Tile<'_> {
+        Tile::new(&self.tree, self.see_through(), region)
+    }
+
     pub(super) fn tile(&self, region: Region) -> Tile<'_> {
-        let mut tile = Tile::new(&self.tree, region);
+        let mut tile = self.empty_tile(region);
         if self.has_inside {
             tile.fill_inside();
         }
-        if region.level > 0 || self.thick {
+        let is_thick = region.level > 0 || self.thick;
+        if is_thick {
             tile.fill_touched();
-        } else if self.has_sheets {
+        }
+        if self.has_sheets && (!is_thick || self.is_see_through) {
             tile.fill_sheets();
         }
         tile
+    }
+
+    /// Those that a tile's voxels take from the surface. What is translucent lies over what is opaque, as a decal does.
+    fn colors(&self, paint: &Paint, tile: &Tile, level: u32) -> Vec<Option<Vec4>> {
+        let nearest = |wanted: &[bool; BRICK_VOXELS], is_opaque: bool| -> Vec<Option<Vec4>> {
+            let color = |Nearest { facet, point }| facet.spot(paint, point, f64::from(1 << level).powi(2)).color();
+            tile.nearest(wanted, self.reach(level), is_opaque).into_iter().map(|found| found.map(color)).collect()
+        };
+        let mut colors = nearest(&tile.filled, true);
+        if self.is_see_through {
+            // A voxel may be filled for an opaque point that is not the nearest of its facet.
+            let wanted =
+                std::array::from_fn(|at| tile.translucent[at] > 0.0 || (tile.filled[at] && colors[at].is_none()));
+            for ((color, over), opacity) in colors.iter_mut().zip(nearest(&wanted, false)).zip(tile.translucent) {
+                *color = color.zip(over).map(|(under, over)| under.lerp(over, opacity)).or(*color).or(over);
+            }
+        }
+        colors
     }
 }
 
@@ -116,56 +153,67 @@ impl BrickSource for MeshSource {
         let alpha = self.alpha_range(region);
         let painted = self.paint.is_some() && alpha.max > 0.0 && (alpha.min == 0.0 || self.is_near_skin(region));
         let of_core = |value: f32| ValueRange { min: alpha.min.min(value), max: alpha.max.min(value) };
-        ranges.copy_from_slice(&self.core.map(of_core));
+        ranges.copy_from_slice(&channels(self.core, FULL).map(of_core)[..ranges.len()]);
         if painted {
-            ranges[..3].fill(ValueRange { min: 0.0, max: FULL });
+            ranges.fill(ValueRange { min: 0.0, max: FULL });
+            ranges[3] = alpha;
         }
         Ok(())
     }
 
     fn read(&self, region: Region, values: &mut [f32]) -> Result<()> {
-        let voxels = values.as_chunks_mut::<4>().0;
-        let patch = f64::from(1 << region.level).powi(2);
+        let width = self.layout.channels().len();
         for piece in pieces(region) {
             let tile = self.tile(piece);
-            let skin = self.paint.as_ref().map(|paint| (paint, tile.nearest(&tile.filled, self.reach(region.level))));
-            for (offset, voxel) in piece.voxels().enumerate().filter(|&(offset, _)| tile.filled[offset]) {
-                let color = skin.as_ref().and_then(|(paint, nearest)| {
-                    let Nearest { facet, point } = nearest[offset]?;
-                    Some(paint.color(facet.index as usize, facet.corners, point, patch))
-                });
-                voxels[region.offset(voxel)] = color.map_or(self.core, opaque);
+            let colors = self.paint.as_ref().map(|paint| self.colors(paint, &tile, region.level));
+            for (offset, voxel) in piece.voxels().enumerate() {
+                let alpha = match tile.translucent[offset] {
+                    _ if tile.filled[offset] => FULL,
+                    0.0 => continue,
+                    opacity => medium_alpha(opacity, region.level),
+                };
+                let color = colors.as_ref().and_then(|colors| colors[offset]).unwrap_or(self.core);
+                values[region.offset(voxel) * width..][..width].copy_from_slice(&channels(color, alpha)[..width]);
             }
         }
         Ok(())
     }
 
-    /// A coarse voxel may miss the matter just behind a cap.
+    /// A coarse voxel may miss the matter just behind a cap, or a small part of a sheet that is otherwise clear.
     fn has_complete_mips(&self) -> bool {
-        !self.has_caps
+        !self.has_caps && !self.is_see_through
     }
 }
 
-fn opaque(color: Vec3) -> [f32; 4] {
-    let [red, green, blue] = color.to_array().map(|part| f32::from(SrgbTables::get().byte(part)));
-    [red, green, blue, FULL]
+/// Red, green, blue, alpha and emission, from a colour whose w is the emission.
+fn channels(color: Vec4, alpha: f32) -> [f32; 5] {
+    let [red, green, blue] = color.truncate().to_array().map(|part| f32::from(SrgbTables::get().byte(part)));
+    [red, green, blue, alpha, f32::from((FULL * color.w + 0.5) as u8)]
+}
+
+/// The alpha at which one voxel of a level is as opaque as a sheet. An alpha is that of a finest voxel's length.
+fn medium_alpha(opacity: f32, level: u32) -> f32 {
+    let alpha = FULL * -((-opacity).ln_1p() / (1 << level) as f32).exp_m1();
+    if level == 0 { alpha.round() } else { alpha }
 }
 
 /// The mean over the surface, by area.
-fn mean_color(facets: &[Facet], paint: &Paint) -> Vec3 {
-    let mut sum = DVec3::ZERO;
+fn mean_color(facets: &[Facet], paint: &Paint) -> Vec4 {
+    let mut sum = DVec4::ZERO;
     let mut total = 0.0;
     for facet in facets {
         let weight = area(facet.corners).max(f64::MIN_POSITIVE);
-        sum += weight * paint.color(facet.index as usize, facet.corners, facet.centre(), weight).as_dvec3();
+        sum += weight * facet.spot(paint, facet.centre(), weight).color().as_dvec4();
         total += weight;
     }
-    (sum / total).as_vec3()
+    (sum / total).as_vec4()
 }
 
 #[cfg(test)]
 mod tests {
     use std::path::Path;
+
+    use glam::Vec3;
 
     use super::*;
     use crate::mesh::{FacePaint, PaintedMesh};
@@ -175,7 +223,7 @@ mod tests {
     fn tetrahedron(resolution: u32, solid: bool) -> Volume {
         let positions = [[0.5, -1.0, 2.0], [1.2, 5.0, 2.5], [6.0, 0.0, 1.5], [1.0, 0.7, -4.0]].map(DVec3::from);
         let mesh = Mesh::new(positions.to_vec(), vec![[0, 1, 2], [0, 3, 1], [1, 3, 2], [2, 3, 0]]).unwrap();
-        let paint = Paint { face_paints: vec![FacePaint::Corners(Vec3::AXES); 4], ..Paint::default() };
+        let paint = Paint { face_paints: vec![FacePaint::blend(Vec3::AXES); 4], ..Paint::default() };
         voxelize(PaintedMesh { z_up: false, mesh, paint }, &Voxelization { resolution, solid }, Path::new(""))
             .unwrap()
             .0

@@ -8,6 +8,7 @@ use super::contours::ContourSource;
 use super::sides::Sides;
 use super::source::MeshSource;
 use super::tile::{SLACK, grid_bounds};
+use crate::mesh::Paint;
 use crate::volume::{BrickKey, children_where};
 use crate::{BrickSource, Mesh, Region, Result, Volume};
 
@@ -29,6 +30,11 @@ pub(crate) struct VoxelizedPart {
 impl VoxelizedSurface {
     pub(super) fn new(mesh: Mesh, source: Arc<MeshSource>, sides: Arc<Sides>) -> Self {
         Self { mesh, source, sides }
+    }
+
+    /// Whether some of its voxels may be a medium.
+    pub fn is_translucent(&self) -> bool {
+        self.source.see_through().is_some_and(Paint::is_translucent)
     }
 
     /// Visits the triangles from which a region's voxels, or finer ones, may take their matter or their colour.

@@ -4,8 +4,8 @@ use glam::{DVec3, UVec3};
 
 use super::facet::{Facet, Kind};
 use super::tree::Tree;
-use crate::mesh::closest_point;
-use crate::volume::{BRICK_SIDE, BRICK_VOXELS};
+use crate::mesh::{Paint, closest_point};
+use crate::volume::{BRICK_SIDE, BRICK_VOXELS, corner};
 use crate::{Bounds, Region};
 
 /// Covers rounding, in finest voxels.
@@ -26,16 +26,31 @@ pub(super) struct Nearest<'a> {
 
 pub(super) struct Tile<'a> {
     tree: &'a Tree,
+    /// The paint, if it may make some sheets less than opaque.
+    see_through: Option<&'a Paint>,
     region: Region,
     /// A voxel's edge in grid space.
     edge: f64,
     /// In the order of [`Region::voxels`].
     pub filled: [bool; BRICK_VOXELS],
+    /// Likewise, the opacity of the translucent sheet that passes through each voxel, or 0.
+    pub translucent: [f32; BRICK_VOXELS],
 }
 
 impl<'a> Tile<'a> {
-    pub fn new(tree: &'a Tree, region: Region) -> Self {
-        Self { tree, region, edge: f64::from(1 << region.level), filled: [false; BRICK_VOXELS] }
+    pub fn new(tree: &'a Tree, see_through: Option<&'a Paint>, region: Region) -> Self {
+        let edge = f64::from(1 << region.level);
+        Self { tree, see_through, region, edge, filled: [false; BRICK_VOXELS], translucent: [0.0; BRICK_VOXELS] }
+    }
+
+    /// The paint, unless all of a facet is opaque. A solid's walls are, whatever their paint.
+    fn see_through(&self, facet: &Facet) -> Option<&'a Paint> {
+        self.see_through.filter(|paint| facet.kind == Kind::Sheet && !paint.is_opaque(facet.index as usize))
+    }
+
+    /// Over a voxel's width around a point of a facet.
+    pub fn opacity(&self, facet: &Facet, point: DVec3) -> f32 {
+        self.see_through(facet).map_or(1.0, |paint| facet.spot(paint, point, self.edge.powi(2)).opacity())
     }
 
     /// Fills the voxels whose centres have a winding number other than 0.
@@ -70,30 +85,46 @@ impl<'a> Tile<'a> {
         self.tree.for_each(grid_bounds(region).padded(DVec3::splat(SLACK)), |facet| {
             for axis in (0..3).filter(|_| facet.kind == Kind::Sheet) {
                 for mut voxel in self.lines(facet, axis) {
-                    let Some(crossing) = facet.crossing(axis, self.centre(voxel)) else { continue };
+                    let mut point = self.centre(voxel);
+                    let Some(crossing) = facet.crossing(axis, point) else { continue };
+                    point[axis] = crossing.depth;
                     voxel[axis] = (crossing.depth / self.edge) as u32;
                     if (region.min[axis]..region.end()[axis]).contains(&voxel[axis]) {
-                        self.filled[region.offset(voxel)] = true;
+                        let offset = region.offset(voxel);
+                        match self.opacity(facet, point) {
+                            1.0 => self.filled[offset] = true,
+                            opacity => self.translucent[offset] = opacity.max(self.translucent[offset]),
+                        }
                     }
                 }
             }
         });
     }
 
-    /// Fills every voxel that the mesh touches.
+    /// Fills every voxel that the mesh touches where it is opaque.
     pub fn fill_touched(&mut self) {
         let region = self.region;
         self.tree.for_each(grid_bounds(region), |facet| {
             let near = self.centres_in(facet.bounds().padded(DVec3::splat(0.5 * self.edge)));
             for voxel in near.voxels().filter(|_| facet.kind != Kind::Cap) {
-                let filled = &mut self.filled[region.offset(voxel)];
-                *filled = *filled || facet.touches(grid_bounds(Region::new(region.level, voxel, UVec3::ONE)));
+                let (offset, bounds) =
+                    (region.offset(voxel), grid_bounds(Region::new(region.level, voxel, UVec3::ONE)));
+                self.filled[offset] =
+                    self.filled[offset] || (facet.touches(bounds) && self.is_opaque_in(facet, bounds));
             }
         });
     }
 
-    /// For each voxel that is wanted, the nearest point that is less than `reach` from its centre.
-    pub fn nearest(&self, wanted: &[bool; BRICK_VOXELS], reach: f64) -> Vec<Option<Nearest<'a>>> {
+    /// By the finest paint in each octant of a voxel. A mean over the voxel would lose thin leaves and wires.
+    fn is_opaque_in(&self, facet: &Facet, voxel: Bounds) -> bool {
+        let nearest =
+            |octant| closest_point(facet.corners, voxel.min + (corner(octant).as_dvec3() + 0.5) * 0.5 * self.edge);
+        self.see_through(facet)
+            .is_none_or(|paint| (0..8).any(|octant| facet.spot(paint, nearest(octant), 1.0).opacity() == 1.0))
+    }
+
+    /// For each voxel that is wanted, the nearest point less than `reach` from its centre that is opaque, or is not.
+    pub fn nearest(&self, wanted: &[bool; BRICK_VOXELS], reach: f64, is_opaque: bool) -> Vec<Option<Nearest<'a>>> {
         let mut nearest = vec![None; self.region.count()];
         let mut squares = wanted.map(|is_wanted| if is_wanted { reach * reach } else { 0.0 });
         let around = grid_bounds(self.region).padded(DVec3::splat(reach - 0.5 * self.edge + SLACK));
@@ -108,7 +139,9 @@ impl<'a> Tile<'a> {
                 let to_box = centre.distance_squared(centre.clamp(bounds.min, bounds.max));
                 if to_box.max(normal.dot(centre - facet.corners[0]).powi(2)) < squares[offset] {
                     let point = closest_point(facet.corners, centre);
-                    if point.distance_squared(centre) < squares[offset] {
+                    if point.distance_squared(centre) < squares[offset]
+                        && (self.opacity(facet, point) == 1.0) == is_opaque
+                    {
                         squares[offset] = point.distance_squared(centre);
                         nearest[offset] = Some(Nearest { facet, point });
                     }

@@ -1,6 +1,7 @@
 //! What several test modules share.
 
 pub mod blocks;
+pub mod cells;
 pub mod command;
 pub mod corpus;
 pub mod files;
@@ -10,6 +11,7 @@ pub mod mutation;
 pub mod oracle;
 pub mod pairs;
 pub mod pictures;
+pub mod textures;
 pub mod vdb;
 pub mod vox;
 pub mod voxels;

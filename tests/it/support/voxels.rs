@@ -18,7 +18,8 @@ pub fn whole(volume: &Volume, level: u32) -> Region {
 
 /// The RGBA of every voxel of a region, read without regard to its ranges.
 pub fn voxels(volume: &Volume, region: Region) -> Vec<[u8; 4]> {
-    volume.read(region).unwrap().as_chunks().0.iter().map(|voxel| voxel.map(|value| value as u8)).collect()
+    let rgba = |voxel: &[f32]| std::array::from_fn(|part| voxel[part] as u8);
+    volume.read(region).unwrap().chunks(volume.layout().channels().len()).map(rgba).collect()
 }
 
 /// The RGBA of the finest voxel that is nearest to a point.

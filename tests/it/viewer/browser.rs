@@ -12,7 +12,8 @@ use super::{Image, Running, eventually};
 
 pub struct Browser {
     socket: WebSocket<TcpStream>,
-    page: Value,
+    /// The one that calls go to.
+    pub tab: Value,
     calls: u64,
     _process: Running,
     pub folder: TempDir,
@@ -24,6 +25,13 @@ impl Browser {
         let mut command = Command::new("chromium");
         command.args(["--headless", "--disable-gpu", "--no-first-run", "--remote-debugging-port=0"]);
         command.args(["--disable-background-networking", "--disable-component-update", "--disable-sync"]);
+        // The pages that Chromium loads for itself cost four fifths of a start.
+        command.args([
+            "--no-startup-window",
+            "--disable-extensions",
+            "--disable-component-extensions-with-background-pages",
+        ]);
+        command.arg("--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI");
         command.args(["--force-color-profile=srgb", &format!("--force-device-scale-factor={scale}")]);
         // Chromium's sandbox does not start for root.
         command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
@@ -36,27 +44,34 @@ impl Browser {
         });
         let stream = TcpStream::connect(format!("127.0.0.1:{port}")).unwrap();
         let (socket, _) = tungstenite::client(format!("ws://127.0.0.1:{port}{path}"), stream).unwrap();
-        let mut browser = Self { socket, page: Value::Null, calls: 0, _process, folder };
+        let mut browser = Self { socket, tab: Value::Null, calls: 0, _process, folder };
         browser.call(
             "Browser.grantPermissions",
             json!({ "permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"] }),
         );
         browser
             .call("Browser.setDownloadBehavior", json!({ "behavior": "allow", "downloadPath": browser.folder.path() }));
-        let target = browser.call("Target.createTarget", json!({ "url": "about:blank" }))["targetId"].take();
-        let attached = browser.call("Target.attachToTarget", json!({ "targetId": target, "flatten": true }));
-        browser.page = attached["sessionId"].clone();
-        browser.call("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
-        browser.call("Runtime.enable", json!({}));
+        browser.new_tab();
         browser
+    }
+
+    /// Calls go to it from now on. It has a window of its own, as a hidden tab draws nothing.
+    pub fn new_tab(&mut self) {
+        self.tab = Value::Null;
+        let blank = json!({ "url": "about:blank", "newWindow": true });
+        let target = self.call("Target.createTarget", blank)["targetId"].take();
+        self.tab =
+            self.call("Target.attachToTarget", json!({ "targetId": target, "flatten": true }))["sessionId"].take();
+        self.call("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
+        self.call("Runtime.enable", json!({}));
     }
 
     /// Fails if the page has thrown an exception meanwhile.
     pub fn call(&mut self, method: &str, params: Value) -> Value {
         self.calls += 1;
         let mut request = json!({ "id": self.calls, "method": method, "params": params });
-        if !self.page.is_null() {
-            request["sessionId"] = self.page.clone();
+        if !self.tab.is_null() {
+            request["sessionId"] = self.tab.clone();
         }
         self.socket.send(Message::text(request.to_string())).unwrap();
         loop {
@@ -82,6 +97,27 @@ impl Browser {
     pub fn key(&mut self, key: &str, code: &str) {
         for kind in ["keyDown", "keyUp"] {
             self.call("Input.dispatchKeyEvent", json!({ "type": kind, "key": key, "code": code }));
+        }
+    }
+
+    /// Replaces what a field holds, and leaves the caret in it.
+    pub fn fill(&mut self, selector: &str, text: &str) {
+        self.click(selector);
+        let clear = json!({ "type": "keyDown", "key": "Backspace", "commands": ["selectAll", "deleteBackward"] });
+        self.call("Input.dispatchKeyEvent", clear);
+        self.call("Input.insertText", json!({ "text": text }));
+    }
+
+    pub fn click(&mut self, selector: &str) {
+        let at = self.point_in(selector, 0.5);
+        self.drag(at, at, false);
+    }
+
+    /// Two fingers on a touch screen, which move from one distance on each side of a point to another.
+    pub fn pinch(&mut self, [x, y]: [f64; 2], [from, to]: [f64; 2]) {
+        let fingers = |reach: f64| json!([{ "id": 0, "x": x - reach, "y": y }, { "id": 1, "x": x + reach, "y": y }]);
+        for (kind, points) in [("touchStart", fingers(from)), ("touchMove", fingers(to)), ("touchEnd", json!([]))] {
+            self.call("Input.dispatchTouchEvent", json!({ "type": kind, "touchPoints": points }));
         }
     }
 

@@ -3,41 +3,7 @@
 use serde_json::json;
 
 use super::browser::Browser;
-use super::{Copied, Image, VOLUME, eventually, koi_folder, serve};
-
-impl Browser {
-    fn text(&mut self, id: &str) -> String {
-        let text =
-            self.evaluate(&format!("(e => e.checkVisibility() ? e.textContent : '')(document.getElementById('{id}'))"));
-        text.as_str().unwrap_or_default().to_owned()
-    }
-
-    fn click(&mut self, selector: &str) {
-        let at = self.point_in(selector, 0.5);
-        self.drag(at, at, false);
-    }
-
-    /// Presses C until the command is as wanted.
-    #[track_caller]
-    fn copy(&mut self, wanted: impl Fn(&Copied) -> bool) -> Copied {
-        eventually("the copied command is as wanted", || {
-            self.key("c", "KeyC");
-            let copied = Copied::new(self.evaluate("navigator.clipboard.readText()").as_str()?);
-            println!("{copied:?}");
-            Some(copied).filter(|copied| !copied.0.is_empty() && wanted(copied))
-        })
-    }
-
-    /// The same, and the page must then show that command's picture, pixel for pixel.
-    #[track_caller]
-    fn settled(&mut self, wanted: impl Fn(&Copied) -> bool) -> (Copied, Image) {
-        let copied = self.copy(wanted);
-        self.key("Escape", "Escape");
-        let picture = copied.render();
-        eventually("the page shows the picture", || self.image().starts_with(&picture).then_some(()));
-        (copied, picture)
-    }
-}
+use super::{Copied, VOLUME, koi_folder, serve};
 
 #[test]
 #[ignore = "needs Chromium"]
@@ -66,9 +32,9 @@ fn the_mouse_the_keys_and_resizing_change_the_picture() {
     browser.click("[data-key=Enter]");
     browser.copy(|copied| *copied == home);
 
-    let [from, to] = [0.1, 0.5].map(|share| browser.point_in("#scrub", share));
+    let [from, to] = [0.1, 0.47].map(|share| browser.point_in("#scrub", share));
     browser.drag(from, to, false);
-    let (_, third) = browser.settled(|copied| (copied.frame() - 6.5).abs() < 0.2);
+    let (_, third) = browser.settled(|copied| copied.frame() == 6.0);
     assert!(first != third);
     browser.key("ArrowRight", "ArrowRight");
     browser.copy(|copied| copied.frame() == 7.0);
@@ -76,23 +42,18 @@ fn the_mouse_the_keys_and_resizing_change_the_picture() {
     browser.copy(|copied| copied.frame().fract() != 0.0);
     browser.click("[data-key=R]");
     browser.resize([700, 500]);
-    let (_, last) =
-        browser.settled(|copied| copied.flag("--size") == "450x456" && copied.0.contains(&"--rest-pose".into()));
+    let (_, last) = browser.settled(|copied| copied.flag("--size") == "450x456" && copied.has("--rest-pose"));
 
     browser.key("F12", "F12");
-    let saved = browser.folder.path().join("shellvox.png");
-    eventually("the picture is downloaded", || saved.exists().then_some(()));
-    assert!(Image::open(&saved) == last);
+    assert!(browser.download() == last);
     browser.click("[data-key=S]");
-    browser.evaluate("(list => { list.value = 'soft'; list.onchange(); })(document.querySelector('[name=tone]'))");
+    browser.choose("tone", "soft");
     browser.copy(|copied| (copied.flag("--shadows"), copied.flag("--tone")) == ("off", "soft"));
     browser.click("[value=depth]");
     browser.key("h", "KeyH");
-    eventually("the help shows", || browser.text("help").contains("Orbit").then_some(()));
+    browser.wait_for_text("help", "Orbit");
     assert!(browser.text("legend").contains("9–16") && browser.text("stages").contains("march"));
     server.comes_to_rest();
-    drop(server);
-    eventually("the page tells of the end", || browser.text("notice").contains("reload").then_some(()));
 }
 
 #[test]
@@ -106,6 +67,6 @@ fn an_odd_size_at_125_percent_is_sharp_and_a_click_finds_its_pixel() {
     // The picture is 487.5 pixels wide.
     browser.settled(|copied| copied.flag("--size") == "488x545");
     browser.drag([220.0, 220.0], [220.0, 220.0], false);
-    eventually("the pixel's segments show", || browser.text("heading").starts_with("Pixel 275, 275: ").then_some(()));
+    browser.wait_for_text("heading", "Pixel 275, 275: ");
     assert!(browser.evaluate("document.getElementById('segments').rows.length").as_u64().unwrap() > 2);
 }

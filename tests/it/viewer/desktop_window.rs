@@ -1,69 +1,11 @@
 //! The real window.
 
-use std::process::Command;
-
 use shellvox::glam::DVec2;
 use tempfile::TempDir;
 
-use super::screen::Screen;
-use super::{Copied, Image, Running, VOLUME, eventually, koi_folder, view};
+use super::desk::Desk;
+use super::{Image, VOLUME, eventually};
 use crate::support::command::shellvox;
-
-struct Desk {
-    viewer: Running,
-    screen: Screen,
-    window: u32,
-    folder: TempDir,
-}
-
-impl Desk {
-    fn open(scale: &str, size: &str) -> Self {
-        let folder = koi_folder();
-        Self::run(view(folder.path()).args(["--size", size]).env("WINIT_X11_SCALE_FACTOR", scale), "<b>koi", folder)
-    }
-
-    fn run(command: &mut Command, title: &str, folder: TempDir) -> Self {
-        let screen = Screen::new();
-        command.env("DISPLAY", &screen.name).env_remove("WAYLAND_DISPLAY").env("XDG_RUNTIME_DIR", folder.path());
-        let viewer = Running(command.spawn().unwrap());
-        Self { window: screen.window(title), viewer, screen, folder }
-    }
-
-    /// Presses C until the command is as wanted.
-    #[track_caller]
-    fn copy(&self, wanted: impl Fn(&Copied) -> bool) -> Copied {
-        eventually("the copied command is as wanted", || {
-            self.screen.xdotool("key c");
-            Some(Copied::new(&self.screen.clipboard()?)).inspect(|copied| println!("{copied:?}")).filter(&wanted)
-        })
-    }
-
-    /// The same, and the window must then show that command's picture, pixel for pixel.
-    #[track_caller]
-    fn settled(&self, wanted: impl Fn(&Copied) -> bool) -> (Copied, Image) {
-        let copied = self.copy(wanted);
-        self.screen.xdotool("key Escape");
-        let picture = copied.render();
-        self.shows(&picture);
-        (copied, picture)
-    }
-
-    #[track_caller]
-    fn shows(&self, picture: &Image) {
-        eventually("the window shows the picture", || self.screen.image().starts_with(picture).then_some(()));
-    }
-
-    fn drag(&self, button: u8, [x, y]: [u32; 2], [right, down]: [u32; 2]) {
-        let pause = "sleep 0.4";
-        let end = format!("mousemove {} {}", x + right, y + down);
-        self.screen
-            .xdotool(&format!("mousemove {x} {y} {pause} mousedown {button} {pause} {end} {pause} mouseup {button}"));
-    }
-
-    fn resize(&self, [width, height]: [u32; 2]) {
-        self.screen.xdotool(&format!("windowsize {} {width} {height}", self.window));
-    }
-}
 
 #[test]
 #[ignore = "needs Xvfb, xdotool, xclip and a Vulkan driver"]
@@ -89,9 +31,9 @@ fn the_mouse_the_keys_and_resizing_change_the_picture() {
     // Along the timeline's slider.
     desk.drag(1, [180, 422], [60, 0]);
     let (scrubbed, third) = desk.settled(|copied| (3.0..11.0).contains(&copied.frame()));
-    assert!(first != third);
+    assert!(first != third && scrubbed.frame().fract() == 0.0);
     desk.screen.xdotool("key Right");
-    desk.copy(|copied| copied.frame() == scrubbed.frame().floor() + 1.0);
+    desk.copy(|copied| copied.frame() == scrubbed.frame() + 1.0);
     desk.screen.xdotool("key space");
     desk.copy(|copied| copied.frame().fract() != 0.0);
     desk.screen.xdotool("key Home key 7 key 5");

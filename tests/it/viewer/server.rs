@@ -9,14 +9,15 @@ use shellvox::View;
 use tungstenite::client::IntoClientRequest;
 use tungstenite::{HandshakeError, Message, WebSocket};
 
-use super::{Copied, Image, Running, eventually, koi_folder, serve, view};
+use super::models::{nifti, view_traveller};
+use super::{Copied, Image, Running, eventually, koi_folder, serve, serving, view, view_file};
 use crate::support::blocks::{BLUE, RED, block, block_rig};
 use crate::support::command::shellvox;
 use crate::support::files::Folder;
 use crate::support::gltf::arm;
 use crate::support::models::pear_mesh;
 
-struct Client {
+pub struct Client {
     socket: WebSocket<TcpStream>,
     actions: u64,
 }
@@ -46,7 +47,7 @@ impl Client {
         }
     }
 
-    fn sized(address: &str, size: [u32; 2]) -> Self {
+    pub fn sized(address: &str, size: [u32; 2]) -> Self {
         let mut client = Self::connect(address, &format!("http://{}", parts(address).0)).unwrap();
         client.act(json!({ "do": "resize", "size": size }));
         client
@@ -193,6 +194,7 @@ fn the_look_changes_live_and_the_command_follows_it() {
         set("window-width", "900"),
         set("density", "0.1"),
         set("look", "labels"),
+        set("look", "ct-bone"),
     ] {
         client.act(action.clone());
         let (_, picture) = client.settled();
@@ -266,9 +268,18 @@ fn sizes_and_numbers_are_bounded() {
     let (_server, address) = serve(folder.path());
     let mut client = Client::sized(&address, [u32::MAX, 1 << 24]);
     assert_eq!(client.until(|header| header["frame"]["lossless"] == true).0["frame"]["size"], json!([4096, 16]));
+    client.key("1");
+    let bookmark = client.status()["bookmark"].take();
     for size in [[0, 0], [64, 48]] {
         client.act(json!({ "do": "resize", "size": size }));
         for huge in [1e300, -1e300, 0.0] {
+            for number in
+                ["/orbit/target/x", "/orbit/basis/w", "/orbit/height", "/orbit/fov_degrees", "/orbit/pitch", "/frame"]
+            {
+                let mut bookmark = bookmark.clone();
+                *bookmark.pointer_mut(number).unwrap() = json!(huge);
+                client.act(json!({ "do": "resume", "bookmark": bookmark }));
+            }
             for action in ["orbit", "pan"] {
                 client.act(json!({ "do": action, "by": [huge, huge] }));
             }
@@ -330,4 +341,23 @@ fn a_tick_hides_a_part_and_the_command_follows_it() {
         ticks.map(|tick| json!([tick["label"], tick["is_on"]])).collect::<Value>(),
         json!([["Hat", false], ["Head", true]])
     );
+}
+
+#[test]
+fn the_direct_pipeline_and_tiling_disable_the_views_that_they_cannot_draw() {
+    let folder = Folder::new();
+    let mut direct = view_traveller(&folder, 2.0);
+    direct.args(["--pipeline", "direct"]);
+    let triangle = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\nf 1/1 2/2 3/3\n";
+    let mut tiled = view_file(&nifti(&folder));
+    tiled.arg("--mesh").arg(folder.write("triangle.obj", triangle)).args(["--mapping", "uv"]);
+    for (mut command, views) in [(direct, "cage depth flipped parts tetrahedra"), (tiled, "coverage")] {
+        let (_server, address) = serving(&mut command);
+        let mut client = Client::sized(&address, [0, 0]);
+        views.split(' ').for_each(|view| client.act(set("view", view)));
+        let status = client.status();
+        let list = status["panel"].as_array().unwrap().iter().find(|control| control["name"] == "view").unwrap();
+        assert!(list["disabled"].as_object().unwrap().keys().eq(views.split(' ')), "{list}");
+        assert_eq!(list["value"], "model");
+    }
 }

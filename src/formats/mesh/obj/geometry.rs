@@ -20,12 +20,13 @@ pub(in crate::formats) enum Detail {
     Faces,
 }
 
+#[derive(Clone)]
 struct Face {
     line: usize,
     corners: Range<usize>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::formats) struct Geometry {
     pub positions: Vec<DVec3>,
     /// Counted from 0. A face may come before its vertices, so only [`Geometry::check_indices`] bounds them.
@@ -34,6 +35,12 @@ pub(in crate::formats) struct Geometry {
 }
 
 impl Geometry {
+    /// From a file of another format. Each face ends at one of `face_ends` in `corners`, which are all vertices.
+    pub fn new(positions: Vec<DVec3>, corners: Vec<u32>, face_ends: impl IntoIterator<Item = usize>) -> Self {
+        let face = |start: &mut usize, end| Some(Face { line: 0, corners: std::mem::replace(start, end)..end });
+        Self { positions, corners, faces: face_ends.into_iter().scan(0, face).collect() }
+    }
+
     /// Also returns the last statement, if the text ends within it.
     pub(super) fn parse(text: &[u8], detail: Detail) -> Result<(Self, Option<Statement<'_>>)> {
         let mut geometry = Self::default();

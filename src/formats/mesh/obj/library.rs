@@ -1,4 +1,4 @@
-//! MTL material libraries. Only `Kd` and `map_Kd` are read.
+//! MTL material libraries. The diffuse colour, the opacity and the emission are read, with their maps.
 
 use std::path::{Path, PathBuf};
 
@@ -9,20 +9,35 @@ use super::scan::{Statement, Statements};
 use crate::formats::io::linked::find_linked;
 use crate::formats::io::quoted;
 use crate::formats::io::text::read_text;
+use crate::mesh::Channels;
 use crate::{Error, Result};
 
-/// Options of a map that take one word, and do not change a diffuse colour.
-const IGNORED_OPTIONS: [&[u8]; 9] =
-    [b"-blendu", b"-blendv", b"-bm", b"-boost", b"-cc", b"-colorspace", b"-imfchan", b"-texres", b"-type"];
+/// Options of a map that take one word, and change nothing that we read.
+const IGNORED_OPTIONS: [&[u8]; 8] =
+    [b"-blendu", b"-blendv", b"-bm", b"-boost", b"-cc", b"-colorspace", b"-texres", b"-type"];
 
 #[derive(Default)]
 pub(super) struct Material {
     /// In linear light.
     pub color: Option<Vec3>,
-    pub map: Option<MapStatement>,
+    pub emission: Option<Vec3>,
+    /// `d`, which is the opacity.
+    dissolve: Option<f32>,
+    /// `Tr`, which is its opposite, though some programs write the same for both.
+    transparency: Option<f32>,
+    pub color_map: Option<MapStatement>,
+    pub opacity_map: Option<MapStatement>,
+    pub emission_map: Option<MapStatement>,
+    pub is_displaced: bool,
 }
 
-/// A `map_Kd` line.
+impl Material {
+    pub fn opacity(&self) -> f32 {
+        self.dissolve.or(self.transparency.map(|transparency| 1.0 - transparency)).unwrap_or(1.0)
+    }
+}
+
+/// A line such as `map_Kd`.
 pub(super) struct MapStatement {
     pub library: PathBuf,
     pub name: Vec<u8>,
@@ -31,6 +46,8 @@ pub(super) struct MapStatement {
     pub offset: Vec2,
     pub clamp: bool,
     pub base_and_gain: Vec2,
+    /// What an opacity is taken from, if it says.
+    pub channels: Option<Channels>,
 }
 
 /// The materials of all the libraries of one OBJ. Of two with one name, the first counts.
@@ -82,24 +99,43 @@ impl Library {
 }
 
 fn apply(statement: &Statement, library: &Path, materials: &mut Vec<(Vec<u8>, Material)>) -> Result<()> {
-    match (&statement.keyword().to_ascii_lowercase()[..], materials.last_mut()) {
-        (b"newmtl", _) => materials.push((statement.name_after(1).to_vec(), Material::default())),
-        (b"kd", Some((_, material))) => material.color = Some(diffuse(statement)?),
-        (b"map_kd", Some((_, material))) => material.map = map(statement, library)?,
+    if statement.is("newmtl") {
+        materials.push((statement.name_after(1).to_vec(), Material::default()));
+    }
+    let Some((_, material)) = materials.last_mut() else { return Ok(()) };
+    match &statement.keyword().to_ascii_lowercase()[..] {
+        b"kd" => material.color = Some(color(statement)?),
+        b"ke" => material.emission = Some(color(statement)?),
+        b"d" => material.dissolve = Some(share(statement)?),
+        b"tr" => material.transparency = Some(share(statement)?),
+        b"map_kd" => material.color_map = map(statement, library)?,
+        b"map_d" => material.opacity_map = map(statement, library)?,
+        b"map_ke" => material.emission_map = map(statement, library)?,
+        b"disp" | b"map_disp" => material.is_displaced = true,
         _ => {}
     }
     Ok(())
 }
 
-fn diffuse(statement: &Statement) -> Result<Vec3> {
+fn color(statement: &Statement) -> Result<Vec3> {
     let numbers = statement.arguments().map(|word| statement.number(word).map(|number| number as f32));
     let color = match numbers.collect::<Result<Vec<_>>>().as_deref() {
         Ok(&[grey]) => Vec3::splat(grey),
         Ok(&[red, green, blue, ..]) => Vec3::new(red, green, blue),
         _ => Vec3::NAN,
     };
-    (color.is_finite().then(|| color.clamp(Vec3::ZERO, Vec3::ONE)))
-        .ok_or_else(|| Error::input("Kd is not an RGB colour", "give it three numbers from 0 to 1, or one for a grey"))
+    color.is_finite().then_some(color).ok_or_else(|| {
+        let cause = format!("{} is not an RGB colour", quoted(statement.keyword()));
+        Error::input(cause, "give it three numbers from 0 to 1, or one for a grey")
+    })
+}
+
+/// The last word, as `-halo` may come before it.
+fn share(statement: &Statement) -> Result<f32> {
+    let number = statement.arguments().last().and_then(|word| statement.number(word).ok());
+    number.filter(|number| number.is_finite()).map(|number| number as f32).ok_or_else(|| {
+        Error::input(format!("{} has no number", quoted(statement.keyword())), "give it one from 0 to 1")
+    })
 }
 
 /// `None` if the line names no file, as some exporters write for a material without a texture.
@@ -109,15 +145,20 @@ fn map(statement: &Statement, library: &Path) -> Result<Option<MapStatement>> {
     let mut offset = Vec2::ZERO;
     let mut base_and_gain = Vec2::Y;
     let mut clamp = false;
+    let mut channels = None;
     let mut used = 0;
     while let [option, values @ ..] = &words[used..] {
-        used += 1 + match *option {
+        used += 1 + match &option.to_ascii_lowercase()[..] {
             b"-s" => option_numbers(statement, values, 3, &mut scale)?,
             b"-o" => option_numbers(statement, values, 3, &mut offset)?,
             b"-t" => option_numbers(statement, values, 3, &mut Vec2::default())?,
             b"-mm" => option_numbers(statement, values, 2, &mut base_and_gain)?,
             b"-clamp" if !values.is_empty() => {
                 clamp = values[0].eq_ignore_ascii_case(b"on");
+                1
+            }
+            b"-imfchan" if !values.is_empty() => {
+                channels = channels_named(values[0]);
                 1
             }
             option if IGNORED_OPTIONS.contains(&option) && !values.is_empty() => 1,
@@ -132,7 +173,19 @@ fn map(statement: &Statement, library: &Path) -> Result<Option<MapStatement>> {
         offset,
         clamp,
         base_and_gain,
+        channels,
     }))
+}
+
+fn channels_named(letter: &[u8]) -> Option<Channels> {
+    match &letter.to_ascii_lowercase()[..] {
+        b"r" => Some(Channels::Mix(Vec3::X)),
+        b"g" => Some(Channels::Mix(Vec3::Y)),
+        b"b" => Some(Channels::Mix(Vec3::Z)),
+        b"l" => Some(Channels::GREY),
+        b"m" => Some(Channels::Alpha),
+        _ => None,
+    }
 }
 
 /// Takes from one to `most` numbers, keeps the first two, and tells how many there were. The last word is the file's.
@@ -142,6 +195,6 @@ fn option_numbers(statement: &Statement, words: &[&[u8]], most: usize, into: &mu
     let numbers: Vec<f32> = words.iter().take(most.min(words.len().saturating_sub(1))).map_while(number).collect();
     numbers.iter().take(2).enumerate().for_each(|(axis, &number)| into[axis] = number);
     (!numbers.is_empty()).then_some(numbers.len()).ok_or_else(|| {
-        Error::input("an option of map_Kd has no number", "write its numbers after it, and the file's name last")
+        Error::input("an option of the map has no number", "write its numbers after it, and the file's name last")
     })
 }

@@ -2,18 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use glam::{DVec3, Vec2, Vec3};
+use glam::{Affine2, DVec3, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::ending::check_ending;
 use super::geometry::{Detail, Geometry};
-use super::library::Library;
+use super::library::{Library, MapStatement};
 use super::scan::{Statement, Statements};
+use crate::color::linear_from_srgb;
 use crate::formats::io::quoted;
 use crate::formats::io::text::read_text;
 use crate::formats::mesh::image::Textures;
 use crate::formats::mesh::polygon::{at_corners, triangle_places};
-use crate::mesh::{FacePaint, Map, Paint, PaintedMesh, Sampler};
+use crate::mesh::{Input, Map, Material, Paint, PaintedMesh, Sampler};
 use crate::{Error, Mesh, Result};
 
 /// Vertex colours run to 255 if one of them is above this. Colours that run to 1 may overshoot a little.
@@ -32,12 +33,17 @@ pub(in crate::formats) fn read_painted(path: &Path) -> Result<PaintedMesh> {
     Ok(PaintedMesh { z_up: false, mesh: Mesh::new(geometry.positions, painter.triangles)?, paint: painter.paint })
 }
 
-/// A material whose texture has been read.
-#[derive(Clone, Copy, Default)]
+/// A material whose textures have been read.
+#[derive(Clone, Copy)]
 struct Brush {
-    color: Option<Vec3>,
-    /// The index of the map, and the scale and the offset of its coordinates.
-    map: Option<(u32, Vec2, Vec2)>,
+    /// One of the paint's. It is white where it has no texture, as vertex colours take the place of `Kd`.
+    material: u32,
+    color: Vec3,
+    has_maps: bool,
+}
+
+impl Brush {
+    const PLAIN: Self = Self { material: 0, color: Material::PLAIN_COLOR, has_maps: false };
 }
 
 #[derive(Default)]
@@ -59,14 +65,20 @@ impl Painter {
     /// Reads what faces refer to, which may come after them.
     fn new(path: &Path, text: &[u8]) -> Result<Self> {
         let mut painter = Self { path: path.to_owned(), ..Self::default() };
+        let mut has_surfaces = false;
         for statement in Statements::new(text) {
             match statement.keyword() {
                 b"v" | b"V" => painter.colors.push(three_numbers(&statement, 3)),
-                b"vt" => painter.uvs.push(uv(&statement).map_err(|error| error.at_line(statement.line))?),
-                b"vn" => painter.normals.push(three_numbers(&statement, 0).unwrap_or_default()),
-                b"mtllib" => painter.library.add(path, &statement)?,
-                _ => {}
+                _ if statement.is("vt") => {
+                    painter.uvs.push(uv(&statement).map_err(|error| error.at_line(statement.line))?)
+                }
+                _ if statement.is("vn") => painter.normals.push(three_numbers(&statement, 0).unwrap_or_default()),
+                _ if statement.is("mtllib") => painter.library.add(path, &statement)?,
+                _ => has_surfaces |= statement.is("surf"),
             }
+        }
+        if has_surfaces {
+            log::warn!("{}: its free-form surfaces are left out; export them as polygons", path.display());
         }
         if painter.colors.iter().flatten().any(|color| color.max_element() > BYTE_COLOR) {
             painter.colors.iter_mut().flatten().for_each(|color| *color /= 255.0);
@@ -76,16 +88,16 @@ impl Painter {
 
     fn paint(&mut self, text: &[u8], geometry: &Geometry) -> Result<()> {
         let mut faces = geometry.faces();
-        let mut brush = Brush::default();
+        let mut brush = Brush::PLAIN;
         let mut uvs_seen = 0;
         let mut normals_seen = 0;
         for statement in Statements::new(text) {
             match statement.keyword() {
-                b"vt" => uvs_seen += 1,
-                b"vn" => normals_seen += 1,
-                b"usemtl" => brush = self.brush(statement.name_after(1))?,
+                _ if statement.is("vt") => uvs_seen += 1,
+                _ if statement.is("vn") => normals_seen += 1,
+                _ if statement.is("usemtl") => brush = self.brush(statement.name_after(1))?,
                 b"f" | b"F" | b"fo" => {
-                    let words = statement.arguments().filter(|_| brush.map.is_some());
+                    let words = statement.arguments().filter(|_| brush.has_maps);
                     let uvs: Result<Vec<_>> = words.map(|word| self.corner_uv(word, uvs_seen)).collect();
                     let uvs = uvs.map_err(|error| error.at_line(statement.line))?;
                     let normals: Vec<_> =
@@ -101,16 +113,18 @@ impl Painter {
     fn add_face(&mut self, corners: &[u32], (uvs, normals): (&[Vec2], &[Vec3]), brush: Brush, geometry: &Geometry) {
         for places in triangle_places(corners, &geometry.positions) {
             let triangle = places.map(|place| corners[place]);
-            let mapped = brush
-                .map
-                .and_then(|(map, scale, offset)| FacePaint::mapped(map, places.map(|at| scale * uvs[at] + offset)));
-            let [a, b, c] = triangle.map(|vertex| self.colors[vertex as usize]);
-            let blended = || Some(FacePaint::from_srgb([a?, b?, c?]));
-            self.unmapped += usize::from(brush.map.is_some() && mapped.is_none());
-            self.paint
-                .face_paints
-                .push(mapped.or_else(blended).or(brush.color.map(FacePaint::flat)).unwrap_or(FacePaint::PLAIN));
-            self.paint.normals.push(at_corners(normals, places.map(|place| place as u32)));
+            let places = places.map(|place| place as u32);
+            let mut face_paint = self.paint.face_paint(brush.material, [at_corners(uvs, places); 3]);
+            if !self.paint.is_textured(&face_paint) {
+                let colors = match triangle.map(|vertex| self.colors[vertex as usize]) {
+                    [Some(a), Some(b), Some(c)] => [a, b, c].map(|color| color.map(linear_from_srgb)),
+                    _ => [brush.color; 3],
+                };
+                face_paint = face_paint.tinted(colors.map(|color| color.extend(1.0)));
+            }
+            self.unmapped += usize::from(brush.has_maps && face_paint.uvs().is_none());
+            self.paint.face_paints.push(face_paint);
+            self.paint.normals.push(at_corners(normals, places));
             self.triangles.push(triangle);
         }
     }
@@ -149,23 +163,47 @@ impl Painter {
             if !self.library.incomplete {
                 log::warn!("{}: no library has the material {}, so it is grey", self.path.display(), quoted(name));
             }
-            return Ok(Brush::default());
+            return Ok(Brush::PLAIN);
         };
-        let mut brush = Brush { color: material.color, map: None };
-        if let Some(map) = &material.map
-            && let Some(texture) = self.textures.get(&map.library, &map.name)?
-        {
-            let [base, gain] = map.base_and_gain.to_array();
-            brush.map = Some((self.paint.maps.len() as u32, map.scale, map.offset));
-            self.paint.maps.push(Map {
-                texture,
-                sampler: Sampler::clamping([map.clamp; 2]),
-                base,
-                gain: Vec3::splat(gain),
-            });
+        if material.is_displaced {
+            let (path, name) = (self.path.display(), quoted(name));
+            log::warn!("{path}: the displacement of the material {name} is not read; apply it to the mesh");
         }
-        Ok(brush)
+        let keeps_alpha = material.opacity_map.is_some();
+        let mut map = |line: &Option<MapStatement>| {
+            line.as_ref().map_or(Ok(None), |line| read_map(line, keeps_alpha, &mut self.textures))
+        };
+        let times = |factor: Vec3| move |map: Map| Map { gain: map.gain * factor, ..map };
+        let opacity = Vec3::splat(material.opacity());
+        let channels = material.opacity_map.as_ref().and_then(|line| line.channels);
+        let mask = map(&material.opacity_map)?.map(Map::into_mask);
+        // A `d` or a `Ke` of 0 would make its map pointless, so it was written for a map that takes its place.
+        let factor = |value: Vec3| if value == Vec3::ZERO { Vec3::ONE } else { value };
+        let mask = mask.map(|mask| Map { channels: channels.unwrap_or(mask.channels), ..mask });
+        let emission = material.emission.unwrap_or_default();
+        let painted = Material {
+            color: Input { value: Vec3::ONE, map: map(&material.color_map)? },
+            opacity: Input {
+                value: if keeps_alpha { factor(opacity) } else { opacity },
+                map: mask.map(times(factor(opacity))),
+            },
+            emission: Input { value: emission, map: map(&material.emission_map)?.map(times(factor(emission))) },
+            ..Material::WHITE
+        };
+        let has_maps = painted.maps().iter().any(Option::is_some);
+        let color = material.color.unwrap_or(Material::PLAIN_COLOR);
+        Ok(Brush { material: self.paint.add_material(painted), color, has_maps })
     }
+}
+
+fn read_map(line: &MapStatement, keeps_alpha: bool, textures: &mut Textures) -> Result<Option<Map>> {
+    Ok(textures.linked(&line.library, &line.name, keeps_alpha)?.map(|texture| Map {
+        sampler: Sampler::clamping([line.clamp; 2]),
+        texture_from_uv: Affine2::from_scale_angle_translation(line.scale, 0.0, line.offset),
+        base: line.base_and_gain.x,
+        gain: Vec3::splat(line.base_and_gain.y),
+        ..Map::of(texture)
+    }))
 }
 
 /// A normal, or the colour after a position, which an alpha may follow.

@@ -25,6 +25,11 @@ impl Statement<'_> {
         &self.text[..end.unwrap_or(self.text.len())]
     }
 
+    /// Whether its keyword is this one, in any letter case.
+    pub fn is(&self, keyword: &str) -> bool {
+        self.keyword().eq_ignore_ascii_case(keyword.as_bytes())
+    }
+
     /// The words after the keyword and before any comment.
     pub fn arguments(&self) -> impl Iterator<Item = &[u8]> + Clone {
         self.words().skip(1)
@@ -58,7 +63,8 @@ impl Statement<'_> {
     /// Beside a decimal point, the comma of `1,250` could as well mark thousands.
     #[cold]
     fn with_decimal_comma(&self, word: &[u8]) -> Option<f64> {
-        if word.ends_with(b",") || self.arguments().any(|other| other.contains(&b'.')) {
+        let has_point = |other: &[u8]| other.contains(&b'.') && parse_float(other).is_some();
+        if word.ends_with(b",") || self.arguments().any(has_point) {
             return None;
         }
         str::from_utf8(word).ok()?.replace(',', ".").parse().ok()

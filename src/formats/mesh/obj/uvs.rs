@@ -17,7 +17,7 @@ pub(in crate::formats) fn with_uvs(path: &Path, geometry: Geometry) -> Result<Uv
     let read = || {
         geometry.check_indices()?;
         let text = read_text(path)?.into_bytes();
-        let all = Statements::new(&text).filter(|statement| statement.keyword() == b"vt");
+        let all = Statements::new(&text).filter(|statement| statement.is("vt"));
         let all = all
             .map(|statement| uv(&statement).map_err(|error| error.at_line(statement.line)))
             .collect::<Result<Vec<_>>>()?;
@@ -26,7 +26,7 @@ pub(in crate::formats) fn with_uvs(path: &Path, geometry: Geometry) -> Result<Uv
         let mut triangles = Vec::new();
         let mut uvs = Vec::new();
         for statement in Statements::new(&text) {
-            seen += i64::from(statement.keyword() == b"vt");
+            seen += i64::from(statement.is("vt"));
             if matches!(statement.keyword(), b"f" | b"F" | b"fo") {
                 let face_uvs = statement
                     .arguments()

@@ -59,7 +59,7 @@ impl Header {
             header.bytes += line.len();
             header.lines += 1;
             match line.trim_ascii() {
-                b"end_header" if header.encoding.is_some() => return Ok(header),
+                line if line.eq_ignore_ascii_case(b"end_header") && header.encoding.is_some() => return Ok(header),
                 line if header.lines > 1 => header.add(line).map_err(|error| error.at_line(header.lines))?,
                 _ => {}
             }
@@ -68,17 +68,16 @@ impl Header {
     }
 
     fn add(&mut self, line: &[u8]) -> Result<()> {
-        let text = decode(line);
+        let text = decode(line).to_ascii_lowercase();
         let unknown =
             || Error::input(format!("{} does not belong in a PLY header here", quoted(line)), "export the file again");
         match text.split_ascii_whitespace().collect::<Vec<_>>()[..] {
             ["format", "ascii", _] => self.encoding = Some(Encoding::Text),
             ["format", "binary_little_endian", _] => self.encoding = Some(Encoding::LittleEndian),
             ["format", "binary_big_endian", _] => self.encoding = Some(Encoding::BigEndian),
-            ["comment", key, _, ..] if key.eq_ignore_ascii_case("TextureFile") => {
+            ["comment", key @ "texturefile", _, ..] => {
                 self.textures.push(line["comment".len()..].trim_ascii()[key.len()..].trim_ascii().to_vec());
             }
-            [] | ["comment" | "obj_info", ..] => {}
             ["element", name, count] => {
                 let count = count.parse().map_err(|_| unknown())?;
                 self.elements.push(Element { name: name.to_owned(), count, properties: Vec::new(), line: self.lines });
@@ -86,7 +85,9 @@ impl Header {
             ["property", ref words @ ..] => {
                 self.elements.last_mut().ok_or_else(unknown)?.properties.push(property(words).ok_or_else(unknown)?);
             }
-            _ => return Err(unknown()),
+            ["format" | "element" | "end_header", ..] => return Err(unknown()),
+            // Comments, and the lines with which some programs sign a file.
+            _ => {}
         }
         Ok(())
     }
@@ -130,5 +131,5 @@ fn property(words: &[&str]) -> Option<Property> {
         [scalar, name] => (None, scalar, name),
         _ => return None,
     };
-    Some(Property { name: name.to_ascii_lowercase(), scalar: Scalar::named(scalar)?, length })
+    Some(Property { name: name.to_owned(), scalar: Scalar::named(scalar)?, length })
 }

@@ -9,9 +9,10 @@ mod header;
 use std::path::Path;
 
 use super::image::Textures;
+use super::obj::Geometry;
 use super::polygon::{at_corners, triangle_places};
-use crate::formats::io::text::read_bytes;
-use crate::mesh::{FacePaint, Map, Paint, PaintedMesh, Sampler};
+use crate::formats::io::text::{decode, read_bytes};
+use crate::mesh::{FacePaint, Map, Material, Paint, PaintedMesh};
 use crate::{Mesh, Result};
 use content::Content;
 use header::Header;
@@ -22,6 +23,12 @@ pub(super) fn read(path: &Path) -> Result<Mesh> {
     Mesh::new(content.positions, triangles)
 }
 
+/// As a frame of a sequence.
+pub(super) fn read_geometry(path: &Path) -> Result<Geometry> {
+    let (_, content) = parse(path)?;
+    Ok(Geometry::new(content.positions, content.corners, content.face_ends))
+}
+
 pub(super) fn read_painted(path: &Path) -> Result<PaintedMesh> {
     let (header, mut content) = parse(path)?;
     // MeshLab writes both kinds of colour, and leaves the unused kind all alike.
@@ -30,23 +37,28 @@ pub(super) fn read_painted(path: &Path) -> Result<PaintedMesh> {
     {
         content.vertex_colors.clear();
     }
-    let (maps, map_of_texture) = read_maps(path, &header)?;
+    let mut paint = Paint::default();
+    let materials = read_materials(path, &header, &mut paint)?;
     let painted = |(face, places): (usize, [usize; 3])| {
         let face_paint =
-            mapped(&content, face, places, &map_of_texture).unwrap_or_else(|| colored(&content, face, places));
+            mapped(&content, face, places, &materials, &paint).unwrap_or_else(|| colored(&content, face, places));
         (places.map(|place| content.corners[place]), face_paint)
     };
     let (triangles, face_paints): (Vec<_>, Vec<_>) = triangles(&content).map(painted).unzip();
-    if !maps.is_empty() && !face_paints.iter().any(|face_paint| matches!(face_paint, FacePaint::Mapped { .. })) {
+    if materials.iter().any(Option::is_some) && !face_paints.iter().any(|face_paint| paint.is_textured(face_paint)) {
         log::warn!("{}: the mesh has a texture but no UVs; export the UVs", path.display());
     }
     let normals = triangles.iter().map(|&corners| at_corners(&content.vertex_normals, corners)).collect();
-    let paint = Paint { face_paints, maps, normals };
+    let paint = Paint { face_paints, normals, ..paint };
     Ok(PaintedMesh { z_up: false, mesh: Mesh::new(content.positions, triangles)?, paint })
 }
 
 fn parse(path: &Path) -> Result<(Header, Content)> {
-    let file = read_bytes(path)?;
+    let file = match read_bytes(path)? {
+        // A byte order mark of UTF-16, which only a file that is all text can have.
+        file if matches!(file[..], [0xfe | 0xff, ..]) => decode(&file).into_owned().into_bytes(),
+        file => file,
+    };
     let header = Header::parse(&file)?;
     Content::read(&header, &file).map(|content| (header, content))
 }
@@ -60,27 +72,31 @@ fn triangles(content: &Content) -> impl Iterator<Item = (usize, [usize; 3])> {
     })
 }
 
-/// The maps, and for each texture that the header names its place among them.
-fn read_maps(path: &Path, header: &Header) -> Result<(Vec<Map>, Vec<Option<u32>>)> {
-    let (mut textures, mut maps, mut places) = (Textures::default(), Vec::new(), Vec::new());
-    for name in &header.textures {
-        let texture = textures.get(path, name)?;
-        places.push(texture.is_some().then_some(maps.len() as u32));
-        maps.extend(texture.map(|texture| Map {
-            texture,
-            sampler: Sampler::default(),
-            base: 0.0,
-            gain: glam::Vec3::ONE,
-        }));
-    }
-    Ok((maps, places))
+/// A material for each texture that the header names, if it can be read.
+fn read_materials(path: &Path, header: &Header, paint: &mut Paint) -> Result<Vec<Option<u32>>> {
+    let mut textures = Textures::default();
+    let material = |name: &Vec<u8>| {
+        Ok(textures.linked(path, name, false)?.map(|texture| {
+            let mut material = Material::WHITE;
+            material.color.map = Some(Map::of(texture));
+            paint.add_material(material)
+        }))
+    };
+    header.textures.iter().map(material).collect()
 }
 
-fn mapped(content: &Content, face: usize, places: [usize; 3], map_of_texture: &[Option<u32>]) -> Option<FacePaint> {
+fn mapped(
+    content: &Content,
+    face: usize,
+    places: [usize; 3],
+    materials: &[Option<u32>],
+    paint: &Paint,
+) -> Option<FacePaint> {
     let texture = usize::try_from(content.face_textures.get(face).copied().unwrap_or(0)).ok()?;
     let uv = |place: usize| content.corner_uvs.get(place).or(content.vertex_uvs.get(content.corners[place] as usize));
     let [a, b, c] = places.map(uv);
-    FacePaint::mapped((*map_of_texture.get(texture)?)?, [*a?, *b?, *c?])
+    let face_paint = paint.face_paint((*materials.get(texture)?)?, [Some([*a?, *b?, *c?]), None, None]);
+    paint.is_textured(&face_paint).then_some(face_paint)
 }
 
 fn colored(content: &Content, face: usize, places: [usize; 3]) -> FacePaint {

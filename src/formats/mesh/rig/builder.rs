@@ -1,36 +1,34 @@
 //! Joins the parts of a file into one mesh in its bind pose, with the rig that moves it.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
 
-use glam::{DAffine3, DVec3, Vec2, Vec3};
+use glam::{DAffine3, DVec3};
 use rustc_hash::FxHashMap;
 
 use super::broken;
-use crate::mesh::rig::{Joint, Node, Point, Rig, Tracks};
-use crate::mesh::{FacePaint, Map, Paint, Sampler, Texture};
+use super::budget::{Budget, MAX_DEPTH, check_clips, check_nodes};
+use super::part::{Part, Placement};
+use crate::mesh::rig::{Joint, Node, Rig, Tracks};
+use crate::mesh::{FacePaint, Paint};
 use crate::{Bounds, Clip, Error, Result};
 
-/// A small file can use one mesh many times, so these are checked as the parts come.
-pub const MAX_ITEMS: usize = 1 << 26;
-pub const MAX_NODES: usize = 1 << 18;
-pub const MAX_DEPTH: usize = 512;
-
+#[derive(Default)]
 pub struct Builder {
     pub rig: Rig,
     pub triangles: Vec<[u32; 3]>,
     pub paint: Paint,
-    /// Beside the paint's coats.
-    pub uvs: Vec<Option<[Vec2; 3]>>,
     /// Otherwise no colour or texture need be read.
     pub wants_paint: bool,
+    /// Parts are paid for here, and keys by the readers.
+    pub budget: Budget,
     joints: FxHashMap<(u32, [u64; 12]), u32>,
     placed: Vec<Placed>,
     part_numbers: FxHashMap<String, u32>,
-    /// Vertices, triangles, shifts and keys so far.
-    items: usize,
     unweighted: usize,
+    /// Warnings of what the file has and we do not read.
+    skipped: BTreeSet<String>,
 }
 
 /// Where a part has gone.
@@ -42,60 +40,24 @@ struct Placed {
     bind_from_mesh: DAffine3,
 }
 
-/// One mesh as one node uses it.
-#[derive(Default)]
-pub struct Part {
-    /// Parts of one name are hidden together.
-    pub name: String,
-    /// In the mesh's own space. Their weights count in the skin's joints.
-    pub points: Vec<Point>,
-    pub triangles: Vec<[u32; 3]>,
-    /// One a triangle with its UVs, if paint is wanted.
-    pub face_paints: Vec<(FacePaint, Option<[Vec2; 3]>)>,
-    /// The same, in the mesh's own space.
-    pub normals: Vec<Option<[Vec3; 3]>>,
-    /// What the points with no weight follow.
-    pub node: Option<u32>,
-    pub skin: Option<Skin>,
-}
-
-/// The first of a part's names that is not blank, or else one made of its node's number.
-pub fn part_name(names: [&str; 2], node: usize) -> String {
-    names.into_iter().map(str::trim).find(|name| !name.is_empty()).map_or_else(|| format!("node{node}"), str::to_owned)
-}
-
-#[derive(Clone)]
-pub struct Skin {
-    /// Each one's node, and the map from the mesh's space to that node's in the bind pose.
-    pub joints: Vec<(u32, DAffine3)>,
-    pub bind_from_mesh: DAffine3,
-}
-
-/// The colour of some triangles.
-#[derive(Clone, Copy)]
-pub struct Material {
-    pub color: Vec3,
-    /// One of the paint's maps.
-    pub map: Option<u32>,
-}
-
-impl Material {
-    /// What a face with no material has, if its corners have colours.
-    pub const WHITE: Self = Self { color: Vec3::ONE, map: None };
-    pub const PLAIN: Self = Self { color: Vec3::splat(0.8), map: None };
-
-    /// A texture goes before the corners' own colours, which multiply the material's.
-    pub fn face_paint(self, uvs: Option<[Vec2; 3]>, colors: Option<[Vec3; 3]>) -> (FacePaint, Option<[Vec2; 3]>) {
-        let mapped = self.map.zip(uvs).and_then(|(map, uvs)| FacePaint::mapped(map, uvs));
-        let shade = |color: Vec3| (color * self.color).max(Vec3::ZERO).min(Vec3::ONE);
-        (mapped.unwrap_or(FacePaint::Corners(colors.unwrap_or([Vec3::ONE; 3]).map(shade))), uvs)
-    }
-}
-
 impl Builder {
     pub fn new(wants_paint: bool) -> Self {
-        let (rig, triangles, paint, uvs, joints, placed, part_numbers) = Default::default();
-        Self { rig, triangles, paint, uvs, wants_paint, joints, placed, part_numbers, items: 0, unweighted: 0 }
+        Self { wants_paint, ..Self::default() }
+    }
+
+    /// Warns once of something that is not read. `warning` ends in a remedy.
+    pub fn skip(&mut self, warning: impl Into<String>) {
+        self.skipped.insert(warning.into());
+    }
+
+    /// The same, if it matters only to the colours.
+    pub fn skip_paint(&mut self, warning: impl Into<String>) {
+        self.skipped.extend(self.wants_paint.then(|| warning.into()));
+    }
+
+    /// The same, if it matters only to the poses.
+    pub fn skip_motion(&mut self, warning: impl Into<String>) {
+        self.skipped.extend((!self.wants_paint).then(|| warning.into()));
     }
 
     /// Once the nodes are set. For voxels, only the size of a part that is scaled to nothing depends on the clips.
@@ -103,20 +65,9 @@ impl Builder {
         !self.wants_paint || self.rig.nodes.iter().any(Node::is_tiny)
     }
 
-    pub fn count(&mut self, items: usize) -> Result<()> {
-        self.items += items;
-        if self.items > MAX_ITEMS {
-            let cause = format!("it has more than {MAX_ITEMS} vertices, triangles, morph offsets and keys");
-            return Err(Error::input(cause, "export a part of it"));
-        }
-        Ok(())
-    }
-
     /// Their parents must be among them. It comes before any part.
     pub fn set_nodes(&mut self, nodes: Vec<Node>) -> Result<()> {
-        if nodes.len() > MAX_NODES {
-            return Err(Error::input(format!("it has more than {MAX_NODES} nodes"), "export a part of it"));
-        }
+        check_nodes(nodes.len())?;
         let is_too_deep = |node: &Node| {
             std::iter::successors(node.parent, |&parent| nodes[parent as usize].parent).nth(MAX_DEPTH).is_some()
         };
@@ -133,25 +84,26 @@ impl Builder {
         self.rig.morphs.len() as u32 - 1
     }
 
-    /// The texture multiplies `tint`.
-    pub fn textured(&mut self, color: Vec3, texture: Option<Arc<Texture>>, tint: Vec3, sampler: Sampler) -> Material {
-        let map = texture.map(|texture| {
-            self.paint.maps.push(Map { texture, sampler, base: 0.0, gain: tint.clamp(Vec3::ZERO, Vec3::ONE) });
-            self.paint.maps.len() as u32 - 1
-        });
-        Material { color, map }
+    /// Its parent is there already. Returns its number.
+    pub fn add_node(&mut self, node: Node) -> Result<u32> {
+        self.rig.nodes.push(node);
+        check_nodes(self.rig.nodes.len()).map(|()| self.rig.nodes.len() as u32 - 1)
+    }
+
+    /// Fails if so many are too many. It comes after the parts.
+    pub fn expect_clips(&self, clips: usize) -> Result<()> {
+        let of_points: usize = self.rig.points.iter().map(|point| 1 + point.morph_deltas.len()).sum();
+        check_clips(clips, of_points + self.rig.nodes.len() + self.rig.joints.len() + self.rig.morphs.len())
     }
 
     /// With no `span`, it lasts from its first key to its last.
-    pub fn add_clip(&mut self, name: &str, span: Option<[f64; 2]>, tracks: Tracks) -> Result<()> {
-        self.count(tracks.values().map(|track| track.times.len()).sum())?;
+    pub fn add_clip(&mut self, name: &str, span: Option<[f64; 2]>, tracks: Tracks) {
         let ends = tracks.values().map(|track| [track.times[0], track.times[track.times.len() - 1]]);
         let keyed = ends.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
         let [start, end] = span.filter(|[start, end]| start < end).unwrap_or(keyed);
         let name = if name.is_empty() { self.rig.clips.len().to_string() } else { name.to_owned() };
         self.rig.clips.push(Clip { name, start, end });
         self.rig.tracks.push(tracks);
-        Ok(())
     }
 
     fn joint(&mut self, node: u32, joint_from_rest: DAffine3) -> u32 {
@@ -161,16 +113,14 @@ impl Builder {
         })
     }
 
-    pub fn add_part(&mut self, part: Part) -> Result<()> {
-        let Part { name, points, triangles, face_paints, normals, node, skin } = part;
-        let joints = skin.as_ref().map_or(&[][..], |skin| &skin.joints);
-        self.count(
-            triangles.len() + joints.len() + points.iter().map(|point| 1 + point.morph_deltas.len()).sum::<usize>(),
-        )?;
+    pub fn add_part(&mut self, part: &Part, Placement { name, node, skin }: Placement) -> Result<()> {
+        self.budget.spend(part.size(skin))?;
+        let Part { points, triangles, face_paints, normals } = part;
+        let joints = skin.map_or(&[][..], |skin| &skin.joints);
         if let Some(corner) = triangles.as_flattened().iter().find(|&&corner| corner as usize >= points.len()) {
             return Err(broken(format!("a face uses vertex {corner} of a mesh that has {}", points.len())));
         }
-        let placed = skin.as_ref().map(|skin| skin.bind_from_mesh).or(node.map(|node| self.rig.world_from_node(node)));
+        let placed = skin.map(|skin| skin.bind_from_mesh).or(node.map(|node| self.rig.world_from_node(node)));
         // A node that is hidden by a scale of 0 gives no pose to bind in.
         let bind = placed.filter(|bind| bind.inverse().is_finite()).unwrap_or_default();
         let mesh_from_bind = bind.inverse();
@@ -183,11 +133,11 @@ impl Builder {
             node: node.filter(|_| skin.is_none()),
             bind_from_mesh: bind,
         });
-        let number = *self.part_numbers.entry(name).or_insert_with_key(|name| {
+        let number = *self.part_numbers.entry(name.to_owned()).or_insert_with_key(|name| {
             self.rig.parts.push(name.clone());
             self.rig.parts.len() as u32 - 1
         });
-        for mut point in points {
+        for mut point in points.iter().cloned() {
             point.part = number;
             point.normalize_weights();
             for (joint, _) in &mut point.joint_weights {
@@ -204,9 +154,8 @@ impl Builder {
             self.rig.points.push(point);
         }
         self.triangles.extend(triangles.iter().map(|corners| corners.map(|corner| first + corner)));
-        self.paint.face_paints.extend(face_paints.iter().map(|&(face_paint, _)| face_paint));
+        self.paint.face_paints.extend(face_paints);
         self.paint.normals.extend(normals);
-        self.uvs.extend(face_paints.iter().map(|&(_, uvs)| uvs));
         Ok(())
     }
 
@@ -230,26 +179,13 @@ impl Builder {
     /// A mirror winds a part inside out, and it would pass for a cavity.
     fn turn_over(&mut self, triangles: Range<usize>) {
         self.triangles[triangles.clone()].iter_mut().for_each(|corners| corners.swap(1, 2));
-        self.uvs.get_mut(triangles.clone()).into_iter().flatten().flatten().for_each(|uvs| uvs.swap(1, 2));
-        self.paint
-            .normals
-            .get_mut(triangles.clone())
-            .into_iter()
-            .flatten()
-            .flatten()
-            .for_each(|normals| normals.swap(1, 2));
-        for face_paint in self.paint.face_paints.get_mut(triangles).into_iter().flatten() {
-            match face_paint {
-                FacePaint::Corners(colors) => colors.swap(1, 2),
-                FacePaint::Mapped { uvs, tints, .. } => {
-                    uvs.swap(1, 2);
-                    tints.swap(1, 2);
-                }
-            }
-        }
+        let normals = self.paint.normals.get_mut(triangles.clone()).into_iter().flatten();
+        normals.flatten().for_each(|normals| normals.swap(1, 2));
+        self.paint.face_paints.get_mut(triangles).into_iter().flatten().for_each(FacePaint::turn_over);
     }
 
     pub fn finish(&mut self, path: &Path) -> Result<()> {
+        self.skipped.iter().for_each(|warning| log::warn!("{}: {warning}", path.display()));
         if self.triangles.is_empty() {
             let cause = format!("it has no mesh with faces, only {} nodes or bones", self.rig.nodes.len());
             return Err(Error::input(cause, "export the mesh with its rig; in Mixamo, download With Skin"));

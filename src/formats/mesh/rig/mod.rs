@@ -1,9 +1,12 @@
 //! Reads rigged meshes: glTF, FBX and Collada. Each reader fills a [`Builder`], in the file's own axes and units.
 
+mod budget;
 mod builder;
 mod collada;
 mod fbx;
 mod gltf;
+mod part;
+mod switches;
 
 use std::path::Path;
 
@@ -65,8 +68,8 @@ pub(super) fn read_mesh(path: &Path) -> Result<Mesh> {
 
 /// For each triangle, those of its corners.
 pub(super) fn read_uvs(path: &Path) -> Result<Vec<[DVec2; 3]>> {
-    let uvs = build(path, true).map_err(|error| error.in_file(path))?.uvs.into_iter();
-    let finite = uvs.map(|uvs| uvs.filter(|uvs| uvs.iter().all(|uv| uv.is_finite())).map(|uvs| uvs.map(DVec2::from)));
+    let face_paints = build(path, true).map_err(|error| error.in_file(path))?.paint.face_paints;
+    let finite = face_paints.iter().map(|face_paint| face_paint.uvs().map(|uvs| uvs.map(DVec2::from)));
     let missing =
         || Error::input("some faces have no UVs", "unwrap the mesh, and export it with its UVs").in_file(path);
     finite.collect::<Option<_>>().ok_or_else(missing)
@@ -74,4 +77,8 @@ pub(super) fn read_uvs(path: &Path) -> Result<Vec<[DVec2; 3]>> {
 
 fn broken(cause: impl Into<String>) -> Error {
     Error::input(cause, "export the file again")
+}
+
+fn all_hidden() -> Error {
+    Error::input("all its meshes are hidden", "show them, and export the file again")
 }

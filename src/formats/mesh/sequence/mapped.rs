@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::find;
+use super::MESHES;
+use crate::formats::io::{has_extension, kind_of};
 use crate::formats::mesh::obj::{Geometry, read_with_faces, with_uvs};
 use crate::formats::mesh::rig;
 use crate::mesh::{MeshSource, UvMesh};
@@ -20,7 +21,11 @@ pub(crate) fn open_mapped(mesh: &Path, rest: Option<&Path>) -> Result<(Animation
         let uvs = mapped.uv_bounds();
         return Ok((animation, mapped, uvs));
     }
-    let (numbers, paths): (Vec<i64>, Vec<PathBuf>) = find::frames(mesh)?.into_iter().unzip();
+    let (numbers, paths): (Vec<i64>, Vec<PathBuf>) = MESHES.frames(mesh)?.into_iter().unzip();
+    if !has_extension(&paths[0], "obj") {
+        let cause = format!("cannot map a volume by the UVs of {}", kind_of(&paths[0]));
+        return Err(Error::input(cause, "export the mesh as OBJ or as a rig").in_file(mesh));
+    }
     let first = read_with_faces(&paths[0])?;
     let vertices = first.positions.len();
     let faces = sorted_faces(&first);

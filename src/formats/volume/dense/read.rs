@@ -54,10 +54,14 @@ impl Array {
     /// Gives `visit` each slab of 8 slices in turn.
     ///
     /// `open` gives the array's bytes from their start, and is called once for each channel that is a whole volume.
-    pub fn read<R: Read>(&self, open: impl Fn() -> R, mut visit: impl FnMut(&Slab) -> Result<()>) -> Result<()> {
+    pub fn read<R: Read>(
+        &self,
+        open: impl Fn() -> Result<R>,
+        mut visit: impl FnMut(&Slab) -> Result<()>,
+    ) -> Result<()> {
         self.check_limits()?;
         let count = if self.channel_axis == 3 { self.channels as u64 } else { 1 };
-        let mut streams: Vec<R> = (0..count.min(self.kept() as u64)).map(|_| open()).collect();
+        let mut streams: Vec<R> = (0..count.min(self.kept() as u64)).map(|_| open()).collect::<Result<_>>()?;
         for (before, stream) in (0..).zip(&mut streams) {
             copy_exactly(stream, self.bytes() / count * before, &mut io::sink())?;
         }
@@ -149,7 +153,7 @@ impl Slab<'_> {
     }
 }
 
-fn copy_exactly(from: &mut impl Read, count: u64, to: &mut impl io::Write) -> Result<()> {
+pub(super) fn copy_exactly(from: &mut impl Read, count: u64, to: &mut impl io::Write) -> Result<()> {
     match io::copy(&mut from.take(count), to) {
         Ok(copied) if copied == count => Ok(()),
         Ok(_) => Err(stream_error(io::ErrorKind::UnexpectedEof.into())),

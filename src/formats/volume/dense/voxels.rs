@@ -1,23 +1,20 @@
-//! Turns an array's numbers into a volume, and judges from them what the header leaves open.
+//! Turns an array's numbers into a volume, and lets them settle what the header leaves open.
 
-use std::io::Read;
-use std::path::Path;
 use std::sync::Mutex;
 
-use glam::DAffine3;
 use rayon::prelude::*;
 
+use super::Dense;
+use super::evidence::Evidence;
 use super::read::{Array, Slab};
-use crate::formats::volume::content::{Content, Scale};
+use crate::formats::volume::content::Scale;
 use crate::formats::volume::conversion::Conversion;
 use crate::formats::volume::request::Request;
-use crate::volume::{BRICK_SIDE, Kind, Number, Sample, VolumeBuilder, exact};
+use crate::volume::{Kind, Meaning, Number, Sample, VolumeBuilder, exact};
 use crate::{Error, Layout, Region, Result, Role, ValueType, Volume};
 
 /// No other integer rounds to an `f32` that is at most this.
 const MAX_WHOLE_F32: f32 = ((1 << f32::MANTISSA_DIGITS) - 1) as f32;
-/// In a label map, at least this share of neighbours that are both non-zero are equal. Noise keeps a scan far below.
-const LABELS_AGREE: f64 = 0.6;
 
 /// Nobody fills the range of a 32- or 64-bit integer with colour: such files hold bytes in NumPy's default type.
 pub fn color_type(sample: Sample) -> ValueType {
@@ -27,32 +24,25 @@ pub fn color_type(sample: Sample) -> ValueType {
     }
 }
 
-/// `open` is as for [`Array::read`], and `scale` gives the values from the array's numbers.
-///
-/// A scan's scalars become labels if they look like labels, unless `is_certain` of their role.
-pub fn read_voxels<R: Read>(
-    request: Request,
-    (array, world_from_index): (&Array, DAffine3),
-    (content, is_certain): (&Content, bool),
-    open: impl Fn() -> R,
-    scale: Option<Scale>,
-) -> Result<Volume> {
+/// A scan's scalars become labels if they look like labels, unless the file is certain of their role.
+pub fn read_voxels(dense: &Dense, request: Request) -> Result<Volume> {
+    let Dense { ref array, world_from_index, ref content, is_certain, scale, .. } = *dense;
     let layout = content.layout(array.size, world_from_index)?;
     let decoder = Decoder { array, conversion: Conversion::of_content(content, &layout), layout: &layout, scale };
     let is_color = content.value.role == Role::Alpha && content.meaning.vector.is_none();
-    let is_plain_scan = content.meaning.space.is_some() && content.meaning.kind == Kind::Plain;
-    let may_be_labels = is_plain_scan && content.value.role == Role::Scalar && !is_certain;
+    let is_plain = content.value.role == Role::Scalar && content.meaning.kind == Kind::Plain && content.color.is_none();
+    let may_be_labels = is_plain && content.meaning.space.is_some() && !is_certain;
 
     let evidence = Mutex::new(Evidence::default());
     let mut shown = VolumeBuilder::destined_for(layout.clone(), request.output)?;
     let mut exact = VolumeBuilder::destined_for(exact::layout(&layout, content.stored_parts().len()), request.output)?;
-    array.read(open, |slab| {
+    array.read(&*dense.open, |slab| {
         let lossy_bricks = Mutex::new(Vec::new());
         shown.add_slab(slab.first_slice, |region, values| {
             if !decoder.show(slab, region, values)? {
                 lossy_bricks.lock().into_iter().for_each(|mut keys| keys.extend(region.bricks()));
             }
-            if is_color || may_be_labels {
+            if is_color || is_plain {
                 let found = Evidence::of(values);
                 evidence.lock().into_iter().for_each(|mut all| all.add(&found));
             }
@@ -69,7 +59,17 @@ pub fn read_voxels<R: Read>(
         evidence.warn_of_scale(content.value.value_type, request.path);
     } else if may_be_labels && evidence.shows_labels() {
         log::debug!("{}: its values are taken for labels", request.path.display());
-        shown = shown.with_labels();
+        if evidence.has_nan {
+            // A label map shows NaN as 0.
+            let mut labels = content.clone();
+            labels.value.role = Role::Label;
+            drop((shown, exact));
+            return read_voxels(&Dense { content: labels, is_certain: true, ..dense.clone() }, request);
+        }
+        shown = shown.map_layout(Layout::with_labels);
+    } else if let Some(value) = evidence.padding().filter(|_| content.meaning.padding.is_none()) {
+        let meaning = Meaning { padding: Some([value; 2]), ..content.meaning.clone() };
+        shown = shown.map_layout(|layout| layout.with_meaning(meaning));
     }
     Ok(shown.finish()?.with_exact((!exact.is_empty()).then(|| exact.finish()).transpose()?))
 }
@@ -130,54 +130,5 @@ impl Decoder<'_> {
         }
         let keeps_color = |voxel: &[f32; 4]| (voxel[3] > 0.0 && voxel[3] <= full) || *voxel == [0.0; 4];
         Ok(is_exact && stray.is_none() && (!has_alpha || values.as_chunks().0.iter().all(keeps_color)))
-    }
-}
-
-#[derive(Default)]
-struct Evidence {
-    greatest: f32,
-    has_zero: bool,
-    /// A value that is negative or has a fraction.
-    has_odd: bool,
-    neighbours: u64,
-    equal_neighbours: u64,
-}
-
-impl Evidence {
-    fn of(values: &[f32]) -> Self {
-        let mut found = Self::default();
-        for &value in values {
-            found.greatest = if value > found.greatest { value } else { found.greatest };
-            found.has_zero |= value == 0.0;
-            found.has_odd |= value != value as u32 as f32;
-        }
-        for pair in values.chunks(BRICK_SIDE as usize).flat_map(|row| row.windows(2)) {
-            found.neighbours += u64::from((pair[0] != 0.0) & (pair[1] != 0.0));
-            found.equal_neighbours += u64::from((pair[0] != 0.0) & (pair[0] == pair[1]));
-        }
-        found
-    }
-
-    fn add(&mut self, other: &Self) {
-        self.greatest = self.greatest.max(other.greatest);
-        self.has_zero |= other.has_zero;
-        self.has_odd |= other.has_odd;
-        self.neighbours += other.neighbours;
-        self.equal_neighbours += other.equal_neighbours;
-    }
-
-    fn shows_labels(&self) -> bool {
-        self.has_zero && !self.has_odd && self.equal_neighbours as f64 > LABELS_AGREE * self.neighbours as f64
-    }
-
-    fn warn_of_scale(&self, value_type: ValueType, path: &Path) {
-        let greatest = self.greatest;
-        let full = value_type.full();
-        let path = path.display();
-        if greatest > 2.0 * full || (full > 255.0 && greatest > 0.0 && greatest <= 255.0) {
-            log::warn!(
-                "{path}: its values reach {greatest}, but colours of its type run to {full}; rescale them, or use uint8"
-            );
-        }
     }
 }

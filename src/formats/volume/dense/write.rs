@@ -7,6 +7,7 @@ use std::path::Path;
 
 use glam::{IVec3, UVec3};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::Array;
 use crate::formats::volume::content::Scale;
@@ -17,11 +18,32 @@ use crate::{Error, Region, Result, Role};
 /// The voxels that are read at a time.
 const PIECE: UVec3 = UVec3::new(8 * BRICK_SIDE, BRICK_SIDE, BRICK_SIDE);
 
+/// Turns a voxel's one number into several. One that the table lacks comes first, before zeros.
+pub struct Spread {
+    pub width: usize,
+    /// By the number's bits.
+    pub table: FxHashMap<u64, Vec<Number>>,
+}
+
+impl Spread {
+    fn apply(&self, numbers: &[Number]) -> Vec<Number> {
+        let mut all = vec![Number::ZERO; numbers.len() * self.width];
+        for (voxel, number) in all.chunks_exact_mut(self.width).zip(numbers) {
+            match self.table.get(&number.0) {
+                Some(entry) => voxel.copy_from_slice(entry),
+                None => voxel[0] = *number,
+            }
+        }
+        all
+    }
+}
+
 /// How an export's numbers are stored.
 pub struct Encoding<'a> {
     export: &'a Export,
     sample: Sample,
     scale: Option<Scale>,
+    spread: Option<Spread>,
     /// Which of a voxel's numbers the file has.
     parts: Range<usize>,
     /// Each of them fills a whole volume before the next begins.
@@ -36,11 +58,15 @@ impl<'a> Encoding<'a> {
             // One type has to serve a value and its colour.
             sample => (if sample.is_wide() { Sample::F64 } else { Sample::F32 }, 0..content.width()),
         };
-        Self { export, sample, scale: None, parts, is_planar: false }
+        Self { export, sample, scale: None, spread: None, parts, is_planar: false }
     }
 
     pub fn scaled(self, scale: Scale) -> Self {
         Self { sample: scale.sample, scale: Some(scale), ..self }
+    }
+
+    pub fn spread(self, spread: Spread) -> Self {
+        Self { parts: 0..spread.width, spread: Some(spread), ..self }
     }
 
     pub fn array(&self) -> Array {
@@ -107,6 +133,10 @@ impl<'a> Encoding<'a> {
     fn encode(&self, voxels: &[Number], parts: &Range<usize>) -> Vec<u8> {
         let content = self.export.content();
         let mut bytes = Vec::new();
+        if let Some(spread) = &self.spread {
+            self.sample.encode(&spread.apply(voxels), &mut bytes);
+            return bytes;
+        }
         let samples = [0, 1, 2, 3].map(|part| content.sample_at(part));
         if parts.len() == content.width() && self.scale.is_none() && samples == [self.sample; 4] {
             self.sample.encode(voxels, &mut bytes);

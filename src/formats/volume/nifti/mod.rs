@@ -6,9 +6,9 @@ mod metadata;
 mod place;
 mod write;
 
-use std::cell::Cell;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use glam::UVec3;
 
@@ -16,13 +16,12 @@ use self::header::Header;
 use self::metadata::Metadata;
 pub(super) use self::write::write;
 use super::content::{Content, Note, SCALE_KEY, Scale};
-use super::dense::{Array, MAX_BYTES, color_type, read_voxels};
-use super::request::Request;
+use super::dense::{Array, Dense, MAX_BYTES, color_type, positions, read_voxels};
 use crate::formats::io::gzip::Gunzip;
 use crate::formats::io::input::stream_error;
 use crate::formats::io::{has_extension, open_file};
 use crate::volume::{Meaning, Sample, Space, Variance, Vector};
-use crate::{Error, Result, Role, Volume};
+use crate::{Error, Result, Role};
 
 /// Each code of `datatype`, its sample, and the samples in a voxel.
 const TYPES: &[(i64, Sample, usize)] = &[
@@ -39,6 +38,7 @@ const TYPES: &[(i64, Sample, usize)] = &[
     (1280, Sample::U64, 1),
     (2304, Sample::U8, 4),
 ];
+const INTENT_NONE: i64 = 0;
 const INTENT_LABEL: i64 = 1002;
 const INTENT_NEURONAME: i64 = 1003;
 /// A vector's components are in RAS with the first, and, as ITK has it, in LPS with the second.
@@ -46,17 +46,17 @@ const INTENT_DISPLACEMENT: i64 = 1006;
 const INTENT_VECTOR: i64 = 1007;
 const INTENT_RGB: i64 = 2003;
 const INTENT_RGBA: i64 = 2004;
+const FIRST_FSL_INTENT: i64 = 2006;
 /// The units of length that `xyzt_units` has codes for, from 1 on, and its bits for them.
 const UNITS: [&str; 3] = ["m", "mm", "um"];
 const UNIT_BITS: i64 = 7;
 /// The most bytes of extensions that are read.
 const MAX_EXTENSIONS: u64 = 64 << 20;
 
-pub(super) fn read(request: Request) -> Result<Volume> {
-    let path = request.path;
-    let mut stream = open(path)?;
+pub(super) fn open(path: &Path) -> Result<Dense> {
+    let mut stream = unzipped(path)?;
     let header = Header::read(&mut stream)?;
-    let array = array(&header, path)?;
+    let (array, volumes) = array(&header)?;
     let ras_from_index = place::read(&header, path);
     let offset = header.float(header::VOX_OFFSET, 0);
     if !(0.0..=MAX_BYTES as f64).contains(&offset) {
@@ -79,26 +79,44 @@ pub(super) fn read(request: Request) -> Result<Volume> {
     // A colour volume that came from another space goes back to it, as its axes may be anything.
     let world_from_index = Space::Ras.to(content.meaning.file_space().unwrap_or(Space::Ras)) * ras_from_index;
     let data = if header.is_single_file() { path.to_owned() } else { image_beside(path)? };
-    // Every stream is opened first, so that a failure is not met in the middle of a read.
-    let count = if array.channel_axis == 3 { array.channels } else { 1 };
-    let skipped = |_| {
-        let mut stream = open(&data)?;
+    let file = data.clone();
+    let open = Arc::new(move || {
+        let mut stream = unzipped(&data)?;
         io::copy(&mut stream.by_ref().take(offset), &mut io::sink()).map_err(stream_error)?;
         Ok(stream)
-    };
-    let streams = Cell::new((0..count).map(skipped).collect::<Result<Vec<_>>>()?);
-    let next_stream = || {
-        let mut left = streams.take();
-        let stream = left.pop().unwrap_or(Box::new(io::empty()));
-        streams.set(left);
-        stream
-    };
-    read_voxels(request, (&array, world_from_index), (&content, is_certain), next_stream, scale)
-        .map_err(|error| error.in_file(&data))
+    });
+    let own_space = content.meaning.file_space().unwrap_or(Space::Ras);
+    let displacement_frame = displacement_space(&header).map(|space| space.to(own_space).matrix3);
+    Ok(Dense {
+        array,
+        volumes,
+        world_from_index,
+        content,
+        is_certain,
+        scale,
+        open,
+        file,
+        read: read_voxels,
+        displacement_frame,
+    })
+}
+
+/// The space in which the components of a displacement are given.
+fn displacement_space(header: &Header) -> Result<Space> {
+    let is_niftyreg = header.text(header::INTENT_NAME, 16) == b"NREG_TRANS";
+    match (header.integer(header::INTENT_CODE, 0), is_niftyreg.then(|| header.float(header::INTENT_P, 0))) {
+        (_, Some(0.0)) => Err(positions()),
+        (_, Some(1.0)) | (INTENT_DISPLACEMENT, None) => Ok(Space::Ras),
+        (FIRST_FSL_INTENT.., None) | (_, Some(_)) => Err(Error::input(
+            "it is a transform in FSL's or NiftyReg's own terms",
+            "convert it to a displacement field as ITK has it",
+        )),
+        _ => Ok(Space::Lps),
+    }
 }
 
 /// The first bytes tell whether a file is gzipped, whatever its name.
-fn open(path: &Path) -> Result<Box<dyn Read>> {
+fn unzipped(path: &Path) -> Result<Box<dyn Read>> {
     let mut file = BufReader::with_capacity(1 << 16, open_file(path)?.0);
     let is_gzipped = file.fill_buf().map_err(|error| Error::reading(path, &error))?.starts_with(&[0x1f, 0x8b]);
     Ok(if is_gzipped { Box::new(Gunzip::new(file)) } else { Box::new(file) })
@@ -111,8 +129,8 @@ fn image_beside(path: &Path) -> Result<PathBuf> {
     names.iter().find(|name| name.is_file()).cloned().ok_or_else(missing)
 }
 
-/// The first volume of the file.
-fn array(header: &Header, path: &Path) -> Result<Array> {
+/// The first volume of the file, and their number.
+fn array(header: &Header) -> Result<(Array, u64)> {
     let code = header.integer(header::DATATYPE, 0);
     let Some(&(_, sample, mut channels)) = TYPES.iter().find(|(known, ..)| *known == code) else {
         let kind = if [32, 1792, 2048].contains(&code) { "complex numbers" } else { "an unknown type" };
@@ -131,16 +149,16 @@ fn array(header: &Header, path: &Path) -> Result<Array> {
         && match (header.integer(header::INTENT_CODE, 0), volumes) {
             (INTENT_RGB, 3) | (INTENT_RGBA | INTENT_VECTOR, 4) => volumes == sides[4],
             (INTENT_DISPLACEMENT | INTENT_VECTOR, 3) => true,
+            (INTENT_NONE, 3 | 4) => volumes == sides[4] && sample == Sample::U8,
             _ => false,
         };
     if is_planar {
         channels = volumes as usize;
-    } else if volumes > 1 {
-        log::warn!("{}: it holds {volumes} volumes, and the first is read", path.display());
     }
     let size = UVec3::from_array([0, 1, 2].map(|axis| sides[axis].try_into().unwrap_or(u32::MAX)));
     let channel_axis = if is_planar { 3 } else { 0 };
-    Ok(Array { size, sample, big_endian: header.is_big_endian(), channels, channel_axis, first_only: false })
+    let array = Array { size, sample, big_endian: header.is_big_endian(), channels, channel_axis, first_only: false };
+    Ok((array, if is_planar { 1 } else { volumes as u64 }))
 }
 
 /// The slope and the intercept, if they change anything. A slope of 0 or NaN means that there is none.

@@ -22,12 +22,21 @@ pub(super) const VECTOR_KINDS: &[(&str, Variance)] = &[
     ("point", Variance::ContravariantAbsolute),
 ];
 
+/// Whether a key is one by which 3D Slicer describes the volumes of a series: their moments, or their gradients.
+pub(super) fn is_series_key(key: &str) -> bool {
+    key.starts_with("MultiVolume.")
+        || key.starts_with("DWMRI_")
+        || (key.starts_with("axis ") && key.contains(" index "))
+}
+
 pub(super) struct Axes {
     pub size: UVec3,
     /// 1, 3 or 4, unless they are a series.
     pub channels: usize,
     /// The channels are moments, gradients or layers, each a volume of its own.
     pub is_series: bool,
+    /// The size of a fifth axis, the slowest, along which all the others repeat; or 1.
+    pub repeats: u32,
     /// The place of the channel axis among the axes, or 0 if there is none.
     pub channel_axis: usize,
     pub world_from_index: DAffine3,
@@ -39,12 +48,17 @@ impl Axes {
     pub fn new(header: &Header) -> Result<Self> {
         let field = header.require("dimension")?;
         let dimension = field.whole_number()?;
-        if !(3..=4).contains(&dimension) {
-            return Err(field.error("give a volume with 3 axes of space, and at most one more for its colour"));
+        if !(3..=5).contains(&dimension) {
+            return Err(field.error("give a volume with 3 axes of space, and at most one each for colour and time"));
         }
         let mut axes = read_axes(header, dimension)?;
-        let channel_axis = if dimension == 4 { find_channel_axis(&axes) } else { 0 };
-        let extra = (dimension == 4).then(|| axes.remove(channel_axis));
+        let fifth = (dimension == 5).then(|| axes.remove(4));
+        if fifth.as_ref().is_some_and(|axis| axis.size == 0 || !axis.is_time() && axis.kind != "list") {
+            return Err(field.error("make the last of five axes that of time"));
+        }
+        let repeats = fifth.map_or(1, |axis| axis.size);
+        let channel_axis = if dimension > 3 { find_channel_axis(&axes) } else { 0 };
+        let extra = (dimension > 3).then(|| axes.remove(channel_axis));
         let is_series = extra.as_ref().is_some_and(|axis| axis.is_series(header));
         let variance = extra.as_ref().filter(|axis| axis.size == 3).and_then(Axis::variance);
         let vector = variance.map(|variance| Vector { variance, ..Vector::default() }.with_frame(frame(header)));
@@ -58,7 +72,7 @@ impl Axes {
             return Err(Error::input(cause, "give a volume, not a picture or a series of pictures"));
         }
         let size = UVec3::from_array([0, 1, 2].map(|axis| axes[axis].size));
-        Ok(Self { size, channels, is_series, channel_axis, world_from_index: place(header, &axes)?, vector })
+        Ok(Self { size, channels, is_series, repeats, channel_axis, world_from_index: place(header, &axes)?, vector })
     }
 }
 
@@ -78,6 +92,8 @@ struct Axis {
 enum Direction {
     Unstated,
     None,
+    /// Along the last of four dimensions.
+    Time,
     Step(DVec3),
 }
 
@@ -85,7 +101,7 @@ impl Axis {
     fn may_be_spatial(&self) -> bool {
         match self.direction {
             Direction::Unstated => SPATIAL_KINDS.contains(&&self.kind[..]),
-            Direction::None => false,
+            Direction::None | Direction::Time => false,
             Direction::Step(_) => true,
         }
     }
@@ -94,10 +110,15 @@ impl Axis {
         VECTOR_KINDS.iter().find(|(kind, _)| *kind == self.kind).map(|&(_, variance)| variance)
     }
 
-    /// A list of three or four is a colour, unless it is a list of segmentations.
+    fn is_time(&self) -> bool {
+        self.kind == "time" || self.direction == Direction::Time
+    }
+
+    /// A list of three or four is a colour, unless the header tells of a series.
     fn is_series(&self, header: &Header) -> bool {
-        let may_be_color = matches!(self.size, 3 | 4) && !header.pairs.contains_key("Segment0_ID");
-        self.size > 1 && (self.kind == "time" || (self.kind == "list" && !may_be_color))
+        let is_of_series = |key: &String| is_series_key(key) || key.starts_with("Segment0_");
+        let may_be_color = matches!(self.size, 3 | 4) && !header.pairs.keys().any(is_of_series);
+        self.size > 1 && (self.is_time() || (self.kind == "list" && !may_be_color))
     }
 
     /// The distance between voxels in a file with no `space directions`.
@@ -140,29 +161,42 @@ fn read_axes(header: &Header, dimension: usize) -> Result<Vec<Axis>> {
 
 fn read_directions(header: &Header, dimension: usize) -> Result<Vec<Direction>> {
     let Some(field) = header.get("space directions") else { return Ok(vec![Direction::Unstated; dimension]) };
-    let directions = vectors(field).filter(|all| all.len() == dimension && all.iter().flatten().count() <= 3);
-    let directions = directions.ok_or_else(|| {
-        field.error(format!("list {dimension} items: (x,y,z) for each of the 3 axes of space, and none for colour"))
-    })?;
-    Ok(directions.into_iter().map(|step| step.map_or(Direction::None, Direction::Step)).collect())
+    let direction = |step: Option<DVec3>| match step {
+        Some(DVec3::ZERO) if has_time(header) => Direction::Time,
+        step => step.map_or(Direction::None, Direction::Step),
+    };
+    let steps = |all: &[Direction]| all.iter().filter(|direction| matches!(direction, Direction::Step(_))).count();
+    let directions = vectors(header, field).map(|all| Vec::from_iter(all.into_iter().map(direction)));
+    directions.filter(|all| all.len() == dimension && steps(all) <= 3).ok_or_else(|| {
+        field.error(format!(
+            "list {dimension} items: (x,y,z) with decimal points for each of the 3 axes of space, and none for colour"
+        ))
+    })
 }
 
-/// A list such as `none (1,0,0) (0, 1, 0)`. A vector of NaN is `none`.
-fn vectors(field: &Field) -> Option<Vec<Option<DVec3>>> {
-    let text = field.value.to_lowercase().replace("none", "(nan,nan,nan)");
+/// Whether the file's space has time as a fourth dimension.
+pub(super) fn has_time(header: &Header) -> bool {
+    let names_time = |field: &Field| ["time", "st"].iter().any(|end| field.value.to_lowercase().ends_with(end));
+    header.get("space").is_some_and(names_time) || header.get("space dimension").is_some_and(|field| field.value == "4")
+}
+
+/// A list such as `none (1,0,0) (0, 1, 0)`, without any part for time. A vector of NaN is `none`.
+fn vectors(header: &Header, field: &Field) -> Option<Vec<Option<DVec3>>> {
+    let width = if has_time(header) { 4 } else { 3 };
+    let text = field.value.to_lowercase().replace("none", &format!("({})", vec!["nan"; width].join(",")));
     let vector = |item: &str| {
         let parts = item.trim_start().strip_prefix('(')?.strip_suffix(')')?.split(',');
         let parts: Vec<f64> = parts.map(|part| part.trim().parse().ok()).collect::<Option<_>>()?;
-        let vector = DVec3::from_array(parts.try_into().ok()?);
+        let vector = (parts.len() == width).then(|| DVec3::from_slice(&parts))?;
         Some((!vector.is_nan_mask().all()).then_some(vector))
     };
     text.split_inclusive(')').map(vector).collect()
 }
 
 /// The directions of a vector's components.
-fn frame(header: &Header) -> DMat3 {
-    match header.get("measurement frame").and_then(vectors).as_deref() {
-        Some(&[Some(x), Some(y), Some(z)]) => DMat3::from_cols(x, y, z),
+pub(super) fn frame(header: &Header) -> DMat3 {
+    match header.get("measurement frame").and_then(|field| vectors(header, field)).as_deref() {
+        Some(&[Some(x), Some(y), Some(z), ..]) => DMat3::from_cols(x, y, z),
         _ => DMat3::IDENTITY,
     }
 }
@@ -189,6 +223,9 @@ fn count_channels(header: &Header, axis: &Axis) -> Result<usize> {
             Err(header.require("kinds")?.error("save one scalar, colour or vector volume by itself"))
         }
         3 | 4 => Ok(axis.size as usize),
+        other if axis.variance().is_some() => {
+            Err(header.require("sizes")?.error(format!("give a vector 3 components, not {other}")))
+        }
         other => Err(header.require("sizes")?.error(format!("give a voxel 1 value, 3 (RGB) or 4 (RGBA), not {other}"))),
     }
 }
@@ -199,9 +236,9 @@ fn place(header: &Header, axes: &[Axis]) -> Result<DAffine3> {
         Direction::Step(step) => step,
         _ => DVec3::AXES[n] * axes[n].step(),
     });
-    let stated = header.get("space origin").map(|field| match vectors(field).as_deref() {
+    let stated = header.get("space origin").map(|field| match vectors(header, field).as_deref() {
         Some(&[origin]) => Ok(origin),
-        _ => Err(field.error("give one point as (x,y,z)")),
+        _ => Err(field.error("give one point as (x,y,z), with decimal points")),
     });
     let origin = stated.transpose()?.flatten().unwrap_or(DVec3::from_array([0, 1, 2].map(|n| axes[n].start())));
     Ok(DAffine3::from_mat3_translation(DMat3::from_cols(x, y, z), origin))

@@ -7,6 +7,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bzip2::bufread::MultiBzDecoder;
 
@@ -43,8 +44,10 @@ const ENCODINGS: &[(Encoding, &[&str])] = &[
 pub(super) struct Data {
     /// How the array lies in the stream.
     pub array: Array,
+    /// Those of the array, and of the repeats that follow it.
+    bytes: u64,
     encoding: Encoding,
-    /// Each holds an equal share of the array.
+    /// Each holds an equal share of the bytes.
     files: Vec<PathBuf>,
     /// The length of the header, if it shares its file with the array.
     start: u64,
@@ -58,24 +61,25 @@ impl Data {
         let encoding = header.require("encoding")?.one_of(ENCODINGS)?;
         let has_order = encoding != Encoding::Ascii && sample.bytes() > 1;
         let big_endian = has_order && header.require("endian")?.one_of(&[(false, &["little"]), (true, &["big"])])?;
-        let Axes { size, channels, channel_axis, is_series, .. } = *axes;
+        let Axes { size, channels, channel_axis, is_series, repeats, .. } = *axes;
         let array = Array { size, sample, big_endian, channels, channel_axis, first_only: is_series };
+        let bytes = array.bytes().saturating_mul(repeats.into());
         let (files, start) = match header.get("data file") {
-            Some(field) => (detached_files(path, header, field, array.bytes() / sample.bytes() as u64)?, 0),
+            Some(field) => (detached_files(path, header, field, bytes / sample.bytes() as u64)?, 0),
             None => (vec![path.to_owned()], header.length),
         };
         let line_skip = header.get("line skip").map_or(Ok(0), Field::whole_number)?;
-        Ok(Self { array, encoding, files, start, line_skip, byte_skip: byte_skip(header, encoding)? })
+        Ok(Self { array, bytes, encoding, files, start, line_skip, byte_skip: byte_skip(header, encoding)? })
     }
 
     /// The array's bytes. A failure wraps an [`Error`] that names the file at fault.
-    pub fn open(&self) -> impl Read {
-        Stream { data: self, index: 0, file: None, left: self.share() }
+    pub fn open(self: &Arc<Self>) -> impl Read + use<> {
+        Stream { data: self.clone(), index: 0, file: None, left: self.share() }
     }
 
     /// The bytes of the array in each file.
     fn share(&self) -> u64 {
-        self.array.bytes() / self.files.len() as u64
+        self.bytes / self.files.len() as u64
     }
 
     fn open_share(&self, path: &Path) -> io::Result<Box<dyn Read>> {
@@ -129,8 +133,8 @@ impl Data {
 }
 
 /// The shares of all the files, one after another.
-struct Stream<'a> {
-    data: &'a Data,
+struct Stream {
+    data: Arc<Data>,
     index: usize,
     /// File number `index`, once it is open.
     file: Option<Box<dyn Read>>,
@@ -138,7 +142,7 @@ struct Stream<'a> {
     left: u64,
 }
 
-impl Stream<'_> {
+impl Stream {
     fn read_share(&mut self, path: &Path, buffer: &mut [u8]) -> io::Result<usize> {
         let mut file = self.file.take().map_or_else(|| self.data.open_share(path), Ok)?;
         let count = file.by_ref().take(self.left).read(buffer)?;
@@ -160,9 +164,10 @@ impl Stream<'_> {
     }
 }
 
-impl Read for Stream<'_> {
+impl Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let Some(path) = self.data.files.get(self.index).filter(|_| !buffer.is_empty()) else { return Ok(0) };
+        let data = self.data.clone();
+        let Some(path) = data.files.get(self.index).filter(|_| !buffer.is_empty()) else { return Ok(0) };
         self.read_share(path, buffer).map_err(|error| io::Error::other(stream_error(error).in_file(path)))
     }
 }

@@ -121,9 +121,10 @@ impl Field {
         )
     }
 
-    /// One word for each axis. `what` names such a word.
+    /// One word for each axis. `what` names such a word. A number may have a decimal comma.
     pub fn per_axis<T: FromStr>(&self, dimension: usize, what: &str) -> Result<Vec<T>> {
-        let items: Option<Vec<T>> = self.value.split_whitespace().map(|word| word.parse().ok()).collect();
+        let items: Option<Vec<T>> =
+            self.value.split_whitespace().map(|word| word.replace(',', ".").parse().ok()).collect();
         let items = items.filter(|items| items.len() == dimension);
         items.ok_or_else(|| self.error(format!("give one {what} for each of the {dimension} axes")))
     }

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::axes::is_series_key;
 use super::header::Header;
 use super::segments;
 use crate::formats::volume::content::NOTE_KEY;
+use crate::volume::Swatch;
 
 pub(super) type Pairs = BTreeMap<String, String>;
 
@@ -24,14 +26,15 @@ pub(super) struct Metadata {
 }
 
 impl Metadata {
-    /// `None` if there is nothing to keep. The keys of a diffusion series do not hold for its first volume alone.
-    pub fn of(header: &Header, is_series: bool) -> Option<Self> {
+    /// `None` if there is nothing to keep. The keys of a series do not hold for its first volume alone.
+    pub fn of(header: &Header, segments: &[Swatch], is_series: bool) -> Option<Self> {
         let mut kept = Self { content: header.get("content").map(|field| field.value.clone()), ..Self::default() };
-        let labels: BTreeMap<usize, i32> = segments::swatches(header).map(|(at, swatch)| (at, swatch.label)).collect();
-        let is_of_series = |key: &str| is_series && (key.starts_with("DWMRI_") || key == "modality");
+        let is_of_series = |key: &str| is_series && (is_series_key(key) || key == "modality");
         for (key, value) in &header.pairs {
             let (pairs, key) = match segments::split_key(key) {
-                Some((index, key)) => (labels.get(&index).map(|&label| kept.segments.entry(label).or_default()), key),
+                Some((index, key)) => {
+                    (segments.get(index).map(|swatch| kept.segments.entry(swatch.label).or_default()), key)
+                }
                 None => (Some(&mut kept.pairs), key.as_str()),
             };
             if let Some(pairs) = pairs.filter(|_| key != NOTE_KEY && !OF_THE_GRID.contains(&key) && !is_of_series(key))

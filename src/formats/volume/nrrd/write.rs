@@ -9,7 +9,7 @@ use glam::UVec3;
 
 use super::axes::VECTOR_KINDS;
 use super::metadata::Metadata;
-use super::{SPACES, TYPES, segments};
+use super::{SPACES, TYPES, layers, segments};
 use crate::formats::io::write_atomically;
 use crate::formats::volume::content::{Content, NOTE_KEY};
 use crate::formats::volume::dense::{Array, Encoding};
@@ -18,7 +18,10 @@ use crate::{Error, Result, Role, Volume};
 
 pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn(f64) + Sync)) -> Result<()> {
     let export = Export::new(volume, path)?;
-    let encoding = Encoding::new(&export);
+    let mut encoding = Encoding::new(&export);
+    if let Some(spread) = layers::spread(export.content()).filter(|_| is_layered(export.content())) {
+        encoding = encoding.spread(spread);
+    }
     encoding.array().check_limits().map_err(|error| error.in_file(path))?;
     let failed = |error: io::Error| Error::writing(path, &error);
     write_atomically(path, |file| {
@@ -29,11 +32,16 @@ pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn
     })
 }
 
+fn is_layered(content: &Content) -> bool {
+    content.value.role == Role::Label && content.color.is_none() && content.meaning.has_layers()
+}
+
 fn fields(export: &Export, array: Array) -> String {
     let Array { size: UVec3 { x: width, y: height, z: depth }, sample, channels, .. } = array;
     let type_name = TYPES.iter().find(|(other, _)| *other == sample).map_or("", |(_, names)| names[0]);
     let meaning = &export.content().meaning;
     let kind = match (channels, &meaning.vector) {
+        _ if is_layered(export.content()) => "list",
         (3, Some(vector)) => VECTOR_KINDS.iter().find(|kind| kind.1 == vector.variance).map_or("vector", |kind| kind.0),
         (3, None) => "RGB-color",
         _ => "RGBA-color",
@@ -70,12 +78,13 @@ fn metadata(content: &Content) -> String {
     let frame = frame.map(|vector| vector.world_from_components().to_cols_array_2d().map(vector_text));
     lines.extend(frame.map(|columns| format!("measurement frame: {}\n", columns.join(" "))));
 
-    // A plain scalar or colour volume needs no note.
+    // A plain scalar or colour volume needs no note, and the segments say all about their layers.
     let mut note = content.note();
     let value_type = content.value.value_type;
     (note.meaning.unit, note.meaning.stated_space) = (None, None);
     let plain = [Content::scalar("value", value_type), Content::rgba(value_type)];
-    let is_plain = plain.iter().any(|plain| plain.color == content.color && plain.note().text() == note.text());
+    let is_plain = is_layered(content)
+        || plain.iter().any(|plain| plain.color == content.color && plain.note().text() == note.text());
     let mut pairs: Vec<_> = (!is_plain).then(|| (NOTE_KEY.to_owned(), note.text())).into_iter().chain(pairs).collect();
     if content.value.role == Role::Label {
         pairs.extend(segments::pairs(&content.meaning, &kept_segments));

@@ -8,10 +8,9 @@ use rayon::prelude::*;
 
 use super::grid::{Class, Grid, Value};
 use super::levels::LEVELS;
-use crate::formats::io::input::damaged;
 use crate::formats::volume::content::{Content, Note};
 use crate::volume::{BRICK_SIDE, BrickKey, Classifier, Kind, Number, Sample, Vector, VolumeBuilder, corner, exact};
-use crate::{Layout, Region, Result, Role, ValueType, Volume};
+use crate::{Error, Layout, Region, Result, Role, ValueType, Volume};
 
 pub(super) fn volume(mut main: Grid, mut color: Option<Grid>, path: &Path) -> Result<Volume> {
     // The volume begins at the first active voxel, or as far before it as puts each large tile on a node.
@@ -112,15 +111,30 @@ fn scalars(main: &Grid, color: Option<&Grid>, path: &Path) -> Result<Content> {
     }
     content.set_stored(sample, 1);
     match (main.class, main.sample.value(main.background[0]) as f32) {
-        (Class::LevelSet, background) if background > 0.0 && background.is_finite() => {
+        (Class::LevelSet, background) if background >= 0.0 => {
+            let background = if background.is_normal() { background } else { band_of(main) };
             content.meaning.kind = Kind::LevelSet { background: content.value.value_type.nearest(background) };
             content.value.role = Role::Scalar;
         }
-        (Class::LevelSet, background) => return Err(damaged(format_args!("a level set's background is {background}"))),
+        (Class::LevelSet, background) => {
+            let cause = format!("the level set's background is {background}, so all of space lies inside it");
+            return Err(Error::input(
+                cause,
+                "negate its values and its background, or give it the class of a fog volume",
+            ));
+        }
         _ if matches!(content.meaning.kind, Kind::LevelSet { .. }) => content.meaning.kind = Kind::Fog,
         _ => {}
     }
     Ok(content)
+}
+
+/// The width of the band of a level set that states none, as one made from an array: OpenVDB's usual 3 voxels, unless
+/// its distances end sooner.
+fn band_of(grid: &Grid) -> f32 {
+    let usual = 3.0 * grid.longest_edge();
+    let furthest = grid.numbers().fold(0.0, f32::max);
+    if furthest > 0.0 { furthest.min(usual) } else { usual }
 }
 
 struct Job {

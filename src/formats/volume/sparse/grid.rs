@@ -80,7 +80,8 @@ impl Grid {
     /// A number as a channel shows it.
     #[inline]
     pub fn shown(&self, number: Number) -> f32 {
-        ValueType::F32.nearest(self.sample.value(number) as f32)
+        let value = self.sample.value(number) as f32;
+        if value.is_nan() { 0.0 } else { value.clamp(f32::MIN, f32::MAX) }
     }
 
     /// Only active voxels count, and the inside of a level set.
@@ -89,15 +90,37 @@ impl Grid {
         is_active || (self.class == Class::LevelSet && self.sample.value(voxel[0]) < 0.0)
     }
 
+    pub(super) fn longest_edge(&self) -> f32 {
+        (0..3).map(|axis| self.world_from_index.matrix3.col(axis).length()).fold(0.0, f64::max) as f32
+    }
+
+    /// Whether voxel n of a leaf lies on the surface of a level set whose background is 0, which makes it inactive.
+    fn is_on_surface(&self, numbers: &[Number], n: usize) -> bool {
+        let is_near = |other: usize| {
+            let distance = self.shown(numbers[other]);
+            distance != 0.0 && distance <= 1.01 * self.longest_edge()
+        };
+        let beside = |shift: usize| {
+            [(n >> shift & 7 > 0).then(|| n - (1 << shift)), (n >> shift & 7 < 7).then(|| n + (1 << shift))]
+        };
+        self.class == Class::LevelSet
+            && [self.background[0], numbers[n]] == [Number::ZERO; 2]
+            && [0, 3, 6].into_iter().flat_map(beside).flatten().any(is_near)
+    }
+
     /// Whether the channels of an active voxel would lose its numbers, or that it is active.
-    #[inline]
+    #[inline(always)]
     fn needs_mark(&self, voxel: &[Number]) -> bool {
         let is_beyond_band =
             self.class == Class::LevelSet && self.shown(voxel[0]).abs() >= self.shown(self.background[0]);
+        let is_rounded = |&number: &Number| {
+            (self.sample.is_wide() || !self.sample.value(number).is_finite())
+                && self.sample.nearest(self.shown(number).into()) != number
+        };
         is_beyond_band
-            || voxel == &self.background[..self.width]
+            || voxel.iter().zip(&self.background).all(|(number, background)| number == background)
             || voxel.iter().all(|&number| number == Number::ZERO)
-            || voxel.iter().any(|&number| self.sample.nearest(self.shown(number).into()) != number)
+            || voxel.iter().any(is_rounded)
     }
 
     /// The tile takes the place of a node of `LEVELS[level]`.
@@ -113,12 +136,33 @@ impl Grid {
 
     /// A leaf for this grid; `None` if it holds nothing.
     pub fn leaf(&self, origin: IVec3, numbers: &[Number], is_active: impl Fn(usize) -> bool) -> Option<Leaf> {
+        match self.width {
+            1 => self.leaf_of::<1>(origin, numbers, is_active),
+            _ => self.leaf_of::<3>(origin, numbers, is_active),
+        }
+    }
+
+    /// A width that is known when compiling takes the inner loops away.
+    fn leaf_of<const WIDTH: usize>(
+        &self,
+        origin: IVec3,
+        numbers: &[Number],
+        is_active: impl Fn(usize) -> bool,
+    ) -> Option<Leaf> {
+        let voxels = numbers.as_chunks::<WIDTH>().0;
         let mut values: Box<[f32]> = numbers.iter().map(|&number| self.shown(number)).collect();
+        // Most leaves of smoke are full of plain floats.
+        let is_plain = |number: Number| number != self.background[0] && (f64::from_bits(number.0) as f32).is_normal();
+        if (WIDTH, self.sample, self.class) == (1, Sample::F32, Class::Fog)
+            && (0..numbers.len()).fold(true, |all, n| all & is_active(n) & is_plain(numbers[n]))
+        {
+            return Some(Leaf { origin, values, bounds: [origin, origin + 7], marked: None });
+        }
         let mut used = [0_u8; 3];
-        for (n, voxel) in numbers.chunks_exact(self.width).enumerate() {
-            match self.keeps(voxel, is_active(n)) {
+        for (n, voxel) in voxels.iter().enumerate() {
+            match self.keeps(voxel, is_active(n)) || self.is_on_surface(numbers, n) {
                 true => used = [used[0] | 1 << (n >> 6), used[1] | 1 << (n >> 3 & 7), used[2] | 1 << (n & 7)],
-                false => values[n * self.width] = NOTHING,
+                false => values[n * WIDTH] = NOTHING,
             }
         }
         let bounds = [used.map(u8::trailing_zeros), used.map(|bits| bits.max(1).ilog2())];
@@ -126,7 +170,7 @@ impl Grid {
             origin,
             values,
             bounds: bounds.map(|at| origin + UVec3::from(at).as_ivec3()),
-            marked: MarkedLeaf::new(numbers, |n, voxel| is_active(n) && self.needs_mark(voxel)),
+            marked: MarkedLeaf::new(voxels, |n, voxel| is_active(n) && self.needs_mark(voxel)),
         })
     }
 
@@ -146,6 +190,14 @@ impl Grid {
     /// The first and the last voxel that hold something.
     pub(super) fn bounds(&self) -> Option<[IVec3; 2]> {
         self.bounds
+    }
+
+    /// With other bounds, if they take in its own.
+    pub(super) fn grown_to(self, wanted: Option<[IVec3; 2]>) -> Self {
+        let holds = |wanted: &[IVec3; 2]| {
+            self.bounds.is_some_and(|[first, last]| (wanted[0].cmple(first) & wanted[1].cmpge(last)).all())
+        };
+        Self { bounds: wanted.filter(holds).or(self.bounds), ..self }
     }
 
     /// Every tile and leaf: the power of its side, its first voxel, and a tile's value.
@@ -202,8 +254,10 @@ impl Grid {
             for (y, z) in (low.z..=high.z).flat_map(|z| (low.y..=high.y).map(move |y| (y, z))) {
                 let from = (((low.x & 7) << 6) + ((y & 7) << 3) + (z & 7)) as usize * step;
                 let to = (low.x - first.x + size.x * (y - first.y + size.y * (z - first.z))) as usize * stride;
-                for x in 0..=(high.x - low.x) as usize {
-                    (0..width).for_each(|part| values[to + x * stride + part] = numbers[from + 64 * x * step + part]);
+                for part in 0..width {
+                    for x in 0..(high.x - low.x + 1) as usize {
+                        values[to + x * stride + part] = numbers[from + 64 * x * step + part];
+                    }
                 }
             }
         }

@@ -17,16 +17,19 @@ pub struct MarkedLeaf {
 
 impl MarkedLeaf {
     /// `None` if no voxel is marked.
-    pub fn new(numbers: &[Number], is_marked: impl Fn(usize, &[Number]) -> bool) -> Option<Self> {
+    pub fn new<const WIDTH: usize>(
+        voxels: &[[Number; WIDTH]],
+        is_marked: impl Fn(usize, &[Number; WIDTH]) -> bool,
+    ) -> Option<Self> {
         let mut marks = [0; LEAF_VOXELS / 64];
         let mut are_zeros = true;
-        for (index, voxel) in numbers.chunks_exact(numbers.len() / LEAF_VOXELS).enumerate() {
+        for (index, voxel) in voxels.iter().enumerate() {
             if is_marked(index, voxel) {
                 marks[index / 64] |= 1 << (index % 64);
                 are_zeros &= voxel.iter().all(|&number| number == Number::ZERO);
             }
         }
-        let numbers = if are_zeros { &[] } else { numbers };
+        let numbers = if are_zeros { &[] } else { voxels.as_flattened() };
         marks.iter().any(|&bits| bits != 0).then(|| Self { marks, numbers: numbers.into() })
     }
 

@@ -8,11 +8,14 @@ mod marks;
 
 use std::path::Path;
 
+use glam::IVec3;
+
 pub(super) use self::codec::Codec;
 pub(super) use self::grid::{Class, Grid, Leaf};
 pub(super) use self::levels::{LEAF_VOXELS, LEVELS, child_origin};
 use super::request::Request;
 use crate::formats::io::quoted;
+use crate::volume::{HEAT_NAMES, Kind};
 use crate::{Error, Result, Volume};
 
 /// A vector grid with one of these names, in any letter case, colours the grid beside it.
@@ -41,15 +44,34 @@ pub(crate) fn is_color_name(name: &str) -> bool {
     COLOR_NAMES.iter().any(|color| color.eq_ignore_ascii_case(name))
 }
 
+/// What is done besides reading the grid that is drawn.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Extras {
+    /// A grid of heat is read too, unless the user has named one grid.
+    pub with_heat: bool,
+    /// The log is not told of the grids that are left.
+    pub is_quiet: bool,
+    /// The first and the last voxel of the volume, if the grid lies between them.
+    pub indices: Option<[IVec3; 2]>,
+}
+
 impl GridFile {
-    /// The grid that is asked for, or the likeliest, with its colour.
-    pub fn volume(mut self, request: Request) -> Result<Volume> {
+    /// The grid that is asked for, or the likeliest, with its colour; and perhaps its heat.
+    pub fn volumes_to_draw(mut self, request: Request, extras: Extras) -> Result<Vec<Volume>> {
         let chosen = choose(request.grid, &self.grids, self.supported)?;
         let color = self.color_of(chosen);
-        if request.grid.is_none() && self.grids.len() > 1 + usize::from(color.is_some()) {
-            tell_of_others(request.path, &self.grids[chosen], &self.grids);
+        let mut read = |index: usize| (self.read)(index).map(|grid| grid.grown_to(extras.indices));
+        let main = build::volume(read(chosen)?, color.map(&mut read).transpose()?, request.path)?;
+        let is_smoke = main.layout().meaning().kind == Kind::Fog && main.layout().heat_channel().is_none();
+        let named = |name: &&str| {
+            self.grids.iter().position(|grid| grid.width == Some(1) && grid.name.eq_ignore_ascii_case(name))
+        };
+        let heat = HEAT_NAMES.iter().find_map(named).filter(|_| extras.with_heat && request.grid.is_none() && is_smoke);
+        if request.grid.is_none() && !extras.is_quiet && self.grids.len() > 1 + color.iter().chain(&heat).count() {
+            tell_of_others(request.path, chosen, &self.grids);
         }
-        build::volume((self.read)(chosen)?, color.map(self.read).transpose()?, request.path)
+        let heat = heat.map(|heat| build::volume(read(heat)?, None, request.path));
+        [Ok(main)].into_iter().chain(heat).collect()
     }
 
     /// Every grid by itself, and the position of the likeliest. Colour and alpha that were one volume are so again.
@@ -68,20 +90,45 @@ impl GridFile {
         Ok((volumes.collect::<Result<_>>()?, chosen - usize::from(color.is_some_and(|color| color < chosen))))
     }
 
+    /// Grids that share a name have their colours in the same order, or else all the first.
     fn color_of(&self, index: usize) -> Option<usize> {
-        let color = self.grids.iter().position(|grid| grid.width == Some(3) && is_color_name(&grid.name));
-        color.filter(|_| self.grids[index].width == Some(1))
+        let is_color = |&index: &usize| self.grids[index].width == Some(3) && is_color_name(&self.grids[index].name);
+        let colors: Vec<usize> = (0..self.grids.len()).filter(is_color).collect();
+        let color = colors.get(namesakes_before(&self.grids, index)).or(colors.first());
+        color.copied().filter(|_| self.grids[index].width == Some(1))
     }
+}
+
+fn namesakes_before(grids: &[Listing], index: usize) -> usize {
+    grids[..index].iter().filter(|grid| grid.name == grids[index].name).count()
+}
+
+/// As in OpenVDB, the second grid named `density` is `density[1]`.
+fn unique_name(grids: &[Listing], index: usize) -> String {
+    match namesakes_before(grids, index) {
+        0 if !grids[index].name.is_empty() => grids[index].name.clone(),
+        number => format!("{}[{number}]", grids[index].name),
+    }
+}
+
+fn find(grids: &[Listing], wanted: &str) -> Option<usize> {
+    let nth = |name: &str, number: usize| (0..grids.len()).filter(|&index| grids[index].name == name).nth(number);
+    nth(wanted, 0).or_else(|| {
+        let (name, number) = wanted.strip_suffix(']')?.rsplit_once('[')?;
+        nth(name, number.parse().ok()?)
+    })
 }
 
 fn list(grids: &[Listing]) -> String {
     const MOST: usize = 12;
-    let described = grids.iter().take(MOST).map(|grid| format!("{} ({})", quoted(&grid.name), grid.kind));
+    let describe = |index| format!("{} ({})", quoted(unique_name(grids, index)), grids[index].kind);
+    let described = (0..grids.len().min(MOST)).map(describe);
     described.chain((grids.len() > MOST).then(|| "…".to_owned())).collect::<Vec<_>>().join(", ")
 }
 
-fn tell_of_others(path: &Path, chosen: &Listing, grids: &[Listing]) {
-    log::info!("{}: reading {} of {}; `grid` picks another", path.display(), quoted(&chosen.name), list(grids));
+fn tell_of_others(path: &Path, chosen: usize, grids: &[Listing]) {
+    let name = quoted(unique_name(grids, chosen));
+    log::info!("{}: reading {name} of {}; `grid` picks another", path.display(), list(grids));
 }
 
 fn choose(wanted: Option<&str>, grids: &[Listing], supported: &str) -> Result<usize> {
@@ -91,7 +138,7 @@ fn choose(wanted: Option<&str>, grids: &[Listing], supported: &str) -> Result<us
     let rank = |&index: &usize| (grids[index].width.unwrap_or(usize::MAX), grids[index].name != "density");
     let chosen = match wanted {
         None => (0..grids.len()).min_by_key(rank).unwrap_or_default(),
-        Some(name) => grids.iter().position(|grid| grid.name == name).ok_or_else(|| {
+        Some(name) => find(grids, name).ok_or_else(|| {
             Error::input(format!("it has no grid {name:?}"), format!("give `grid` one of {}", list(grids)))
         })?,
     };

@@ -46,6 +46,7 @@ fn role_code(role: Role) -> u8 {
         Role::Exact => 9,
         Role::Distance => 10,
         Role::Normal => 11,
+        Role::Emission => 12,
     }
 }
 
@@ -68,7 +69,7 @@ fn codes(channel: &Channel) -> [u8; 5] {
 /// The channel that has exactly these codes.
 fn recognize(name: &str, stored: [u8; 5]) -> Option<Channel> {
     use {Role::*, ValueType::*};
-    let roles = [Red, Green, Blue, Alpha, Coverage, Density, Scalar, Label, Exact, Distance, Normal];
+    let roles = [Red, Green, Blue, Alpha, Coverage, Density, Scalar, Label, Exact, Distance, Normal, Emission];
     let role = roles.into_iter().find(|&role| role_code(role) == stored[0])?;
     let value_type = [U8, U16, I16, F16, F32].into_iter().find(|&value_type| type_code(value_type) == stored[1])?;
     Some(Channel::new(name, role, value_type)).filter(|channel| codes(channel) == stored)

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use glam::IVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::keys::Keys;
 use super::{MAGIC, NOTE_CHUNK};
 use crate::formats::io::input::FileInput;
 use crate::formats::io::quoted;
@@ -18,11 +19,10 @@ pub struct Model {
     pub voxels: Vec<[u8; 4]>,
 }
 
-/// Of a node's keyframes, only the first is kept.
 pub enum Node {
-    Transform { child: i32, layer: i32, frame: Dictionary },
+    Transform { child: i32, layer: i32, frames: Option<Keys<Dictionary>> },
     Group { children: Vec<i32> },
-    Shape { model: Option<u32> },
+    Shape { models: Option<Keys<u32>> },
 }
 
 #[derive(Default)]
@@ -79,7 +79,7 @@ impl Document {
             b"nTRN" | b"nGRP" | b"nSHP" => {
                 let number = input.i32()?;
                 let attributes = dictionary(input)?;
-                self.nodes.insert(number, Some(node(id, input)?).filter(|_| !is_hidden(&attributes)));
+                self.nodes.insert(number, Some(node(id, &attributes, input)?).filter(|_| !is_hidden(&attributes)));
             }
             &NOTE_CHUNK => self.note = Some(input.bytes(length.into())?),
             _ => {}
@@ -103,18 +103,19 @@ fn model(size: Option<IVec3>, input: &mut FileInput) -> Result<Model> {
     }
 }
 
-fn node(id: [u8; 4], input: &mut FileInput) -> Result<Node> {
-    let keyframe = |frame: &Dictionary| frame.get("_f").and_then(|number| number.parse::<i64>().ok()).unwrap_or(0);
+fn node(id: [u8; 4], attributes: &Dictionary, input: &mut FileInput) -> Result<Node> {
+    let number = |frame: &Dictionary| frame.get("_f").and_then(|number| number.trim().parse().ok()).unwrap_or(0);
+    let loops = attributes.get("_loop").is_some_and(|loops| loops == "1");
     Ok(match &id {
         b"nTRN" => {
             let (child, _reserved, layer) = (input.i32()?, input.i32()?, input.i32()?);
-            let frames = list(input, dictionary)?;
-            Node::Transform { child, layer, frame: frames.into_iter().min_by_key(keyframe).unwrap_or_default() }
+            let frames = list(input, |input| dictionary(input).map(|frame| (number(&frame), frame)))?;
+            Node::Transform { child, layer, frames: Keys::new(frames, loops) }
         }
         b"nGRP" => Node::Group { children: list(input, FileInput::i32)? },
         _ => {
-            let models = list(input, |input| Ok((input.u32()?, dictionary(input)?)))?;
-            Node::Shape { model: models.iter().min_by_key(|(_, frame)| keyframe(frame)).map(|&(model, _)| model) }
+            let models = list(input, |input| input.u32().and_then(|model| Ok((number(&dictionary(input)?), model))))?;
+            Node::Shape { models: Keys::new(models, loops) }
         }
     })
 }

@@ -39,7 +39,7 @@ pub fn swatches(document: &Document) -> Vec<Swatch> {
             0.0 => u8::MAX,
             _ => (255.0 * GLASS_OPACITY * (1.0 - transparency)).max(MIN_ALPHA).round() as u8,
         };
-        Swatch { label, name: String::new(), color: Some([r, g, b, alpha]), emission, properties }
+        Swatch { label, color: Some([r, g, b, alpha]), emission, properties, ..Swatch::default() }
     };
     (1..).zip(document.colors.clone().unwrap_or_else(default_colors)).map(swatch).collect()
 }

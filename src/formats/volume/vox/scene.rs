@@ -1,10 +1,9 @@
 //! Follows the scene graph to the place of every visible model.
 
-use std::path::Path;
-
 use glam::IVec3;
 
 use super::chunks::{Dictionary, Document, Node};
+use super::keys::Keys;
 use crate::formats::io::input::damaged;
 use crate::formats::io::quoted;
 use crate::{Error, Result};
@@ -39,6 +38,16 @@ impl Placement {
                 within.ok_or_else(|| damaged(format_args!("{} is no translation", quoted(text))))?.into();
         }
         Ok(placement)
+    }
+
+    /// It moves evenly from key to key, and turns at each.
+    fn at(frames: &Keys<Dictionary>, frame: u32) -> Result<Self> {
+        let (from, to, share) = frames.around(frame);
+        let (from, to) = (Self::parse(from)?, Self::parse(to)?);
+        Ok(Self {
+            translation: from.translation.as_dvec3().lerp(to.translation.as_dvec3(), share).round().as_ivec3(),
+            ..from
+        })
     }
 
     fn turn(&self, vector: IVec3) -> IVec3 {
@@ -79,26 +88,30 @@ impl Instance {
     }
 }
 
-/// In the order of the graph, so that a later model covers an earlier one.
-pub fn instances(document: &Document, path: &Path) -> Result<Vec<Instance>> {
+/// What shows at a frame, and the last keyframe of that. They are in the order of the graph, so that a later model
+/// covers an earlier one. In a file with no graph, each model is a frame.
+pub fn instances(document: &Document, frame: u32) -> Result<(Vec<Instance>, u32)> {
     if document.nodes.is_empty() {
-        if document.models.len() > 1 {
-            log::warn!("{}: it holds {} frames, and the first is read", path.display(), document.models.len());
-        }
-        let first = Instance { model: 0, placement: Placement::IDENTITY };
-        return Ok(Vec::from_iter((!document.models.is_empty()).then_some(first)));
+        let shown = Instance { model: frame as usize, placement: Placement::IDENTITY };
+        let count = document.models.len() as u32;
+        return Ok((Vec::from_iter((count > 0).then_some(shown)), count.saturating_sub(1)));
     }
+    let mut last_frame = 0;
     let mut instances = Vec::new();
     let mut waiting = vec![(0, Placement::IDENTITY)];
     let mut visits = 0;
     let mut voxels = 0;
     while let Some((number, placement)) = waiting.pop() {
         match document.nodes.get(&number).ok_or_else(|| damaged(format_args!("its scene has no node {number}")))? {
-            Some(Node::Transform { child, layer, frame }) if !document.hidden_layers.contains(layer) => {
-                waiting.push((*child, placement.after(&Placement::parse(frame)?)?));
+            Some(Node::Transform { child, layer, frames }) if !document.hidden_layers.contains(layer) => {
+                last_frame = frames.iter().map(Keys::last_frame).fold(last_frame, u32::max);
+                let own = frames.as_ref().map_or(Ok(Placement::IDENTITY), |frames| Placement::at(frames, frame))?;
+                waiting.push((*child, placement.after(&own)?));
             }
             Some(Node::Group { children }) => waiting.extend(children.iter().rev().map(|&child| (child, placement))),
-            &Some(Node::Shape { model: Some(model) }) => {
+            Some(Node::Shape { models: Some(models) }) => {
+                last_frame = last_frame.max(models.last_frame());
+                let model = *models.around(frame).0;
                 let shape = document.models.get(model as usize);
                 voxels += shape.ok_or_else(|| damaged(format_args!("it has no model {model}")))?.voxels.len() as u64;
                 instances.push(Instance { model: model as usize, placement });
@@ -112,5 +125,5 @@ pub fn instances(document: &Document, path: &Path) -> Result<Vec<Instance>> {
             return Err(Error::input(cause, "hide or remove some objects, and save it again"));
         }
     }
-    Ok(instances)
+    Ok((instances, last_frame))
 }

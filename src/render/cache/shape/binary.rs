@@ -1,7 +1,7 @@
 //! Smooths voxels that are either solid or empty.
 //!
-//! Where those around a corner look like a half-space, or like a sheet, it takes its coverage from their plane. Anywhere
-//! else it keeps its own, so edges stay sharp. No voxel changes sides, so no strand, gap or hole is lost.
+//! Where those around a corner look like a half-space, or like a sheet, it takes its coverage from their plane.
+//! Anywhere else it keeps its own, so edges stay sharp. No voxel changes sides, so no strand, gap or hole is lost.
 
 use glam::{Mat3, UVec3, Vec3};
 

@@ -1,8 +1,8 @@
-//! Device memory, and the pinned memory through which bricks reach it.
+//! Device memory, and the pinned memory through which bricks reach it and pictures leave it.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use cudarc::driver::{CudaSlice, CudaStream, DevicePtr, PinnedHostSlice, result};
+use cudarc::driver::{CudaSlice, CudaStream, CudaViewMut, DevicePtr, DriverError, PinnedHostSlice, result};
 use rayon::prelude::*;
 
 use super::allocation_error;
@@ -10,17 +10,90 @@ use crate::Result;
 use crate::render::abi::Upload;
 use crate::render::device::{Buffer, Memory, UPLOAD_BATCH};
 
-pub(super) struct DeviceMemory {
+/// A write that would take the bytes in flight past this waits for the stream instead.
+const MAX_BYTES_IN_FLIGHT: usize = 4 << 20;
+/// A longer read goes through pinned memory, which the GPU fills several times as fast, in parts of up to the second.
+const MAX_UNPINNED_BYTES: usize = 256 << 10;
+const MAX_PINNED_BYTES: usize = 64 << 20;
+
+/// The sources of a stream's writes. The driver may read one until the stream has reached that copy, so it is kept
+/// until the host has waited. Long reads share one piece of pinned memory.
+pub(super) struct Transfers {
     stream: Arc<CudaStream>,
+    in_flight: Mutex<InFlight>,
+    pinned: Mutex<Option<PinnedHostSlice<u8>>>,
+}
+
+#[derive(Default)]
+struct InFlight {
+    sources: Vec<Vec<u8>>,
+    bytes: usize,
+}
+
+impl Transfers {
+    pub fn new(stream: &Arc<CudaStream>) -> Arc<Self> {
+        Arc::new(Self { stream: stream.clone(), in_flight: Mutex::default(), pinned: Mutex::default() })
+    }
+
+    fn in_flight(&self) -> MutexGuard<'_, InFlight> {
+        self.in_flight.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn start(&self, bytes: &[u8], target: &mut CudaViewMut<u8>) -> Result<()> {
+        let mut in_flight = self.in_flight();
+        if in_flight.bytes + bytes.len() > MAX_BYTES_IN_FLIGHT {
+            drop(in_flight);
+            self.stream.memcpy_htod(bytes, target)?;
+            return Ok(self.wait()?);
+        }
+        in_flight.bytes += bytes.len();
+        Ok(self.stream.memcpy_htod(in_flight.sources.push_mut(bytes.to_vec()), target)?)
+    }
+
+    /// The bytes lie in an allocation of this stream.
+    fn read_pinned(&self, address: u64, length: usize, take: &mut dyn FnMut(&[u8])) -> Result<()> {
+        let (context, wanted) = (self.stream.context(), length.min(MAX_PINNED_BYTES));
+        let mut kept = self.pinned.lock().unwrap_or_else(PoisonError::into_inner);
+        let pinned = match kept.take().filter(|pinned| pinned.len() >= wanted) {
+            Some(pinned) => kept.insert(pinned),
+            // SAFETY: the copy writes each byte before anything reads it.
+            None => kept.insert(unsafe { context.alloc_pinned_with_flags(wanted.next_power_of_two(), 0) }?),
+        };
+        for first in (0..length).step_by(wanted) {
+            let part = &mut pinned.as_mut_slice()?[..wanted.min(length - first)];
+            context.bind_to_thread()?;
+            // SAFETY: both ends are long enough, and the host waits before it touches or frees either.
+            unsafe { result::memcpy_dtoh_async(part, address + first as u64, self.stream.cu_stream()) }?;
+            self.wait()?;
+            take(part);
+        }
+        Ok(())
+    }
+
+    fn wait(&self) -> Result<(), DriverError> {
+        let mut in_flight = self.in_flight();
+        self.stream.synchronize().map(|()| *in_flight = InFlight::default())
+    }
+}
+
+impl Drop for Transfers {
+    fn drop(&mut self) {
+        self.stream.context().record_err(self.wait());
+    }
+}
+
+pub(super) struct DeviceMemory {
+    transfers: Arc<Transfers>,
     slice: CudaSlice<u8>,
     address: u64,
 }
 
 impl DeviceMemory {
-    pub fn new(stream: &Arc<CudaStream>, bytes: usize) -> Result<Self> {
+    pub fn new(transfers: &Arc<Transfers>, bytes: usize) -> Result<Self> {
+        let stream = &transfers.stream;
         let slice = stream.alloc_zeros(bytes).map_err(|error| allocation_error(stream.context(), bytes, error))?;
         let address = slice.device_ptr(stream).0;
-        Ok(Self { stream: stream.clone(), slice, address })
+        Ok(Self { transfers: transfers.clone(), slice, address })
     }
 }
 
@@ -30,19 +103,27 @@ impl Memory for DeviceMemory {
     }
 
     fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
-        Ok(self.stream.memcpy_htod(bytes, &mut self.slice.slice_mut(offset..offset + bytes.len()))?)
+        self.transfers.start(bytes, &mut self.slice.slice_mut(offset..offset + bytes.len()))
     }
 
-    fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        self.stream.memcpy_dtoh(&self.slice.slice(offset..offset + bytes.len()), bytes)?;
-        Ok(self.stream.synchronize()?)
+    fn read(&self, offset: usize, length: usize, take: &mut dyn FnMut(&[u8])) -> Result<()> {
+        assert!(offset + length <= self.slice.len());
+        if length > MAX_UNPINNED_BYTES {
+            return self.transfers.read_pinned(self.address + offset as u64, length, take);
+        }
+        let mut bytes = vec![0; length];
+        self.transfers.stream.memcpy_dtoh(&self.slice.slice(offset..offset + length), &mut bytes[..])?;
+        self.transfers.wait()?;
+        take(&bytes);
+        Ok(())
     }
 
     fn fill(&mut self, length: usize, byte: u8) -> Result<()> {
         assert!(length <= self.slice.len());
-        self.stream.context().bind_to_thread()?;
+        let stream = &self.transfers.stream;
+        stream.context().bind_to_thread()?;
         // SAFETY: the range lies in this allocation, which is freed on the same stream.
-        Ok(unsafe { result::memset_d8_async(self.address, byte, length, self.stream.cu_stream()) }?)
+        Ok(unsafe { result::memset_d8_async(self.address, byte, length, stream.cu_stream()) }?)
     }
 }
 
@@ -67,7 +148,7 @@ impl Staging {
         assert!(uploads.len() <= target.len());
         let pinned = &mut self.pinned.as_mut_slice()?[..uploads.len() * size_of::<Upload>()];
         // The bricks lie in other cores' caches, from which one thread copies slowly.
-        let places = pinned.par_chunks_exact_mut(size_of::<Upload>()).zip(uploads).with_min_len(UPLOAD_BATCH / 4);
+        let places = pinned.par_chunks_exact_mut(size_of::<Upload>()).zip(uploads).with_min_len(UPLOAD_BATCH / 8);
         places.for_each(|(place, &upload)| place.copy_from_slice(bytemuck::bytes_of(upload)));
         self.stream.context().bind_to_thread()?;
         // SAFETY: the target is long enough, and is freed on `main`. The pinned bytes stay until a read has waited.

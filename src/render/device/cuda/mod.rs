@@ -12,7 +12,7 @@ use cudarc::driver::{
 };
 use cudarc::nvrtc::Ptx;
 
-use self::memory::{DeviceMemory, Staging};
+use self::memory::{DeviceMemory, Staging, Transfers};
 use super::{Buffer, Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture};
 use crate::render::abi::{BLOCK_COLUMNS, Frame, GROUP_THREADS, Upload};
 use crate::{ByteSize, Error, Result};
@@ -21,6 +21,9 @@ const PTX: &str = include_str!("../../../../kernels/shellvox.ptx");
 /// The PTX comes from CUDA 12.1, as the driver numbers it.
 const OLDEST_DRIVER: i32 = 12_010;
 const WARP: u32 = 32;
+/// A GPU that drives a display kills a kernel after about two seconds, and freezes the screen until then. This leaves
+/// room for a frame that is 40 times as heavy as the last.
+const LAUNCH_MS: f64 = 50.0;
 
 // SAFETY: `Frame` is plain data, and the header asserts that the kernels lay it out alike.
 unsafe impl DeviceRepr for Frame {}
@@ -28,6 +31,7 @@ unsafe impl DeviceRepr for Frame {}
 pub(crate) struct Cuda {
     info: DeviceInfo,
     stream: Arc<CudaStream>,
+    transfers: Arc<Transfers>,
     /// Each with the threads of its blocks.
     kernels: Vec<(CudaFunction, u32)>,
     multiprocessors: u32,
@@ -83,9 +87,11 @@ impl Cuda {
             let threads = function.max_threads_per_block()? as u32;
             Ok((function, threads))
         };
+        let stream = context.new_stream()?;
         Ok(Self {
             info: DeviceInfo { backend: "cuda", name, driver },
-            stream: context.new_stream()?,
+            transfers: Transfers::new(&stream),
+            stream,
             kernels: Kernel::SYMBOLS.iter().map(load).collect::<Result<_>>()?,
             multiprocessors: context.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32,
             marks: Vec::new(),
@@ -126,8 +132,12 @@ impl Device for Cuda {
         self.multiprocessors * 128
     }
 
+    fn launch_ms(&self) -> Option<f64> {
+        Some(LAUNCH_MS)
+    }
+
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>> {
-        Ok(Box::new(DeviceMemory::new(&self.stream, bytes)?))
+        Ok(Box::new(DeviceMemory::new(&self.transfers, bytes)?))
     }
 
     fn allocate_texels(&self, slots: u32) -> Result<Texels> {

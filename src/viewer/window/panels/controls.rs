@@ -1,5 +1,6 @@
 //! Draws the controls that `viewer/controls.rs` lays out.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use egui::{Align, ComboBox, DragValue, Layout, Response, RichText, Slider, SliderClamping, Ui};
@@ -23,14 +24,26 @@ pub fn button(ui: &mut Ui, button: &Button, actions: &mut Vec<Action>) {
 }
 
 /// Returns the value that was clicked.
-pub fn list(ui: &mut Ui, name: &str, value: &str, choices: &[[String; 2]], is_open: bool) -> Option<String> {
+pub fn list(
+    ui: &mut Ui,
+    name: &str,
+    value: &str,
+    choices: &[[String; 2]],
+    disabled: &BTreeMap<&str, &str>,
+    is_open: bool,
+) -> Option<String> {
     let items = |ui: &mut Ui| {
-        let clicked = choices.iter().filter(|[choice, title]| ui.selectable_label(choice == value, title).clicked());
+        let clicked = choices.iter().filter(|[choice, title]| {
+            let reason = disabled.get(choice.as_str()).copied();
+            let item = ui.add_enabled(reason.is_none(), egui::Button::selectable(choice == value, title));
+            item.on_disabled_hover_text(reason.unwrap_or_default()).clicked()
+        });
         clicked.fold(None, |_, [choice, _]| Some(choice.clone()))
     };
     if is_open {
         let column = ui.with_layout(Layout::top_down_justified(Align::LEFT), |ui| {
             ui.spacing_mut().item_spacing.y = 1.0;
+            ui.spacing_mut().button_padding.y = 1.0;
             items(ui)
         });
         return column.inner;
@@ -55,8 +68,7 @@ pub fn slider(
         ui.spacing_mut().slider_width = 88.0;
         let slider = Slider::new(&mut value, range).logarithmic(is_logarithmic).clamping(SliderClamping::Never);
         let slid = ui.add(slider.show_value(false)).changed();
-        let four_digits =
-            |number: f64, _| format!("{number:.*}", (3.0 - number.abs().log10().floor()).clamp(0.0, 5.0) as usize);
+        let four_digits = |number: f64, _| format!("{number:.3e}").parse().unwrap_or(number).to_string();
         let number = DragValue::new(&mut value).speed(speed).custom_formatter(four_digits).update_while_editing(false);
         slid | ui.add_sized([64.0, 18.0], number).changed()
     });

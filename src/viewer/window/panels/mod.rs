@@ -1,4 +1,4 @@
-//! Lays out the window, and turns what the user does into events for the session.
+//! Lays out the window, and turns what the user does into actions for the session.
 
 mod controls;
 mod overlays;
@@ -9,12 +9,16 @@ use egui::{Frame, SidePanel, TextureId, TopBottomPanel, Ui};
 
 use super::{theme, viewport};
 use crate::viewer::Action;
-use crate::viewer::session::Event;
 use crate::viewer::shortcuts::COPY_KEY;
 use crate::viewer::status::Status;
 
 const SIDE_WIDTH: f32 = 250.0;
-const TIMELINE_HEIGHT: f32 = 44.0;
+/// In a narrower window the timeline runs under the side panel.
+const MEDIUM_WIDTH: f32 = 850.0;
+/// In a narrower one it has two rows, and if the window is upright, the side panel goes below it.
+const NARROW_WIDTH: f32 = 600.0;
+/// The side panel then takes this much of the height.
+const SIDE_SHARE: f32 = 0.4;
 
 #[derive(Default)]
 pub struct Panels {
@@ -25,34 +29,51 @@ pub struct Panels {
 }
 
 impl Panels {
-    pub fn show(&mut self, ui: &mut Ui) -> Vec<Event> {
+    pub fn show(&mut self, ui: &mut Ui) -> Vec<Action> {
         let Some(status) = &self.status else { return Vec::new() };
-        let mut actions: Vec<Action> = viewport::keys(ui).into_iter().map(Action::key).collect();
+        let keys = viewport::keys(ui);
+        let mut actions = Vec::new();
         if status.shows_panels {
-            let frame = |margin| Frame::new().fill(theme::PANEL).inner_margin(margin);
-            let side = SidePanel::right("side").resizable(false).show_separator_line(false).exact_width(SIDE_WIDTH);
-            side.frame(frame(0)).show_inside(ui, |ui| side::show(ui, status, &mut actions));
-            if let Some(timeline) = &status.timeline {
-                let bottom = TopBottomPanel::bottom("timeline").resizable(false).show_separator_line(false);
-                bottom
-                    .exact_height(TIMELINE_HEIGHT)
-                    .frame(frame(10))
-                    .show_inside(ui, |ui| timeline::show(ui, timeline, &mut actions));
-            }
+            arrange(ui, status, &mut actions);
         }
+        // A key may have ended the editing of a field, whose value comes first.
+        actions.extend(keys.into_iter().map(Action::key));
         let (rect, size) = viewport::show(ui, self.picture, &mut actions);
         overlays::show(ui, rect, status, &mut actions);
         if std::mem::replace(&mut self.size, size) != size {
             actions.insert(0, Action::Resize { size });
         }
 
-        let copies = actions.contains(&Action::key(COPY_KEY));
-        let mut events: Vec<Event> = actions.into_iter().map(Event::Act).collect();
-        if copies {
+        if actions.contains(&Action::key(COPY_KEY)) {
             ui.ctx().copy_text(status.command.clone());
             log::info!("{}", status.command);
-            events.push(Event::Tell("Copied the render command".to_owned()));
         }
-        events
+        actions
+    }
+}
+
+/// Each panel takes its room from what those before it have left.
+fn arrange(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
+    let room = ui.available_size();
+    let is_narrow = room.x < NARROW_WIDTH;
+    let frame = Frame::new().fill(theme::PANEL);
+    let bottom =
+        |name, height| TopBottomPanel::bottom(name).show_separator_line(false).exact_height(height).frame(frame);
+    let timeline = |ui: &mut Ui, actions: &mut Vec<Action>| {
+        let Some(timeline) = &status.timeline else { return };
+        let panel = bottom("timeline", timeline::height(is_narrow));
+        panel.show_inside(ui, |ui| timeline::show(ui, timeline, is_narrow, actions));
+    };
+    let beside =
+        SidePanel::right("side").resizable(false).show_separator_line(false).exact_width(SIDE_WIDTH).frame(frame);
+    if is_narrow && room.x <= room.y {
+        bottom("below", SIDE_SHARE * room.y).show_inside(ui, |ui| side::show(ui, status, actions));
+        timeline(ui, actions);
+    } else if room.x < MEDIUM_WIDTH {
+        timeline(ui, actions);
+        beside.show_inside(ui, |ui| side::show(ui, status, actions));
+    } else {
+        beside.show_inside(ui, |ui| side::show(ui, status, actions));
+        timeline(ui, actions);
     }
 }

@@ -1,16 +1,21 @@
 //! The side panel.
 
-use egui::{Color32, Frame, Rect, RichText, ScrollArea, Sense, Ui, vec2};
+use egui::{Color32, Frame, Margin, Rect, RichText, ScrollArea, Sense, TopBottomPanel, Ui, vec2};
 
 use super::controls::{button, list, slider};
 use crate::viewer::Action;
-use crate::viewer::controls::Control;
+use crate::viewer::controls::{Button, Control};
 use crate::viewer::status::Status;
 use crate::viewer::window::theme;
 
+const TOOLBAR_HEIGHT: f32 = 44.0;
+
 pub fn show(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
+    let padding = Frame::new().inner_margin(Margin::symmetric(14, 10));
+    let toolbar = TopBottomPanel::bottom("toolbar").exact_height(TOOLBAR_HEIGHT).frame(padding);
+    toolbar.show_inside(ui, |ui| buttons(ui, &status.toolbar, actions));
     // The scroll bar lies in the margin.
-    let padded = |ui: &mut Ui| Frame::new().inner_margin(14).show(ui, |ui| sections(ui, status, actions));
+    let padded = |ui: &mut Ui| padding.show(ui, |ui| sections(ui, status, actions));
     ScrollArea::vertical().auto_shrink(false).show(ui, padded);
 }
 
@@ -21,17 +26,13 @@ fn sections(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
         let set = |name: &str, value: String| Action::Set { name: name.to_owned(), value };
         match *control {
             Control::Heading { text } => {
-                ui.add_space(10.0);
+                ui.add_space(6.0);
                 ui.label(RichText::new(text.to_uppercase()).small().weak().extra_letter_spacing(1.0));
             }
-            Control::Buttons { ref buttons } => {
-                ui.horizontal(|ui| {
-                    ui.spacing_mut().item_spacing.x = if buttons[0].is_on.is_some() { 8.0 } else { 4.0 };
-                    buttons.iter().for_each(|each| button(ui, each, actions));
-                });
-            }
-            Control::List { name, ref value, ref choices, is_open } => {
-                actions.extend(list(ui, name, value, choices, is_open).map(|value| set(name, value)));
+            Control::Note { ref text } => _ = ui.label(RichText::new(text).small().weak()),
+            Control::Buttons { buttons: ref row } => buttons(ui, row, actions),
+            Control::List { name, ref value, ref choices, ref disabled, is_open } => {
+                actions.extend(list(ui, name, value, choices, disabled, is_open).map(|value| set(name, value)));
             }
             Control::Slider { name, label, value, range: [min, max], is_logarithmic } => {
                 let changed = slider(ui, label, value, min..=max, is_logarithmic);
@@ -48,6 +49,13 @@ fn sections(ui: &mut Ui, status: &Status, actions: &mut Vec<Action>) {
             }
         }
     }
+}
+
+fn buttons(ui: &mut Ui, row: &[Button], actions: &mut Vec<Action>) {
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = if row[0].is_on.is_some() { 8.0 } else { 4.0 };
+        row.iter().for_each(|each| button(ui, each, actions));
+    });
 }
 
 fn figures(ui: &mut Ui, status: &Status) {

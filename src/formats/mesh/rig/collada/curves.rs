@@ -1,10 +1,12 @@
 //! Collada's animation channels, each a curve through some of the numbers of one element.
 
-use glam::{DAffine3, DQuat, DVec3, DVec4};
+use glam::{DVec2, DVec4};
 
-use super::xml::{Element, Ids, Source, matrix};
+use super::transform::{is_sheared, parts};
+use super::xml::{Element, Ids, Source};
 use crate::Result;
-use crate::mesh::rig::{Interpolation, Target, Track};
+use crate::formats::mesh::rig::builder::Builder;
+use crate::mesh::rig::{Interpolation, Target, Track, Tracks};
 
 /// A curved stretch becomes this many straight ones,
 const PIECES: usize = 16;
@@ -17,7 +19,7 @@ pub struct Curve {
     times: Vec<f64>,
     values: Source<f64>,
     kinds: Vec<String>,
-    /// For each number of each key, the time and the value of its handle, in and out.
+    /// For each number of each key, its tangent, in and out: a time and a value, or a value alone.
     handles: Option<[Source<f64>; 2]>,
 }
 
@@ -31,14 +33,24 @@ pub fn target<'a>(channel: Element<'a>, ids: &Ids<'a>) -> Option<(Element<'a>, u
     // Exporters name a matrix's number by its column, and then its row.
     let first = places.iter().rev().fold(0, |high, &low| 4 * high % (1 << 20) + usize::from(low)) + member;
     let mut steps = path.split('/');
-    let start = *ids.get(steps.next()?)?;
-    let element = steps.try_fold(start, |above, sid| above.children().find(|child| child.get("sid") == Some(sid)))?;
+    let id = steps.next()?;
+    let step = |above: Element<'a>, sid| above.children().find(|child| child.get("sid") == Some(sid));
+    let starts = ["node", "source", "controller"].into_iter().filter_map(|kind| ids.find(id, &[kind]));
+    // A node itself has no numbers.
+    let element = starts.filter_map(|start| steps.clone().try_fold(start, step)).find(|it| it.name() != "node")?;
     Some((element, first))
 }
 
+/// Whether some curve goes on beyond its keys, by version 1.5's attributes or by Maya's extras.
+pub fn any_extrapolates(root: Element) -> bool {
+    let stated = root.below("sampler").flat_map(|sampler| ["pre_behavior", "post_behavior"].map(|it| sampler.get(it)));
+    let extras = root.below("pre_infinity").chain(root.below("post_infinity")).map(Element::text);
+    stated.flatten().chain(extras).any(|behavior| !matches!(behavior, "CONSTANT" | "UNDEFINED"))
+}
+
 impl Curve {
-    pub fn read<'a>(channel: Element<'a>, first: usize, ids: &Ids<'a>) -> Result<Self> {
-        let sampler = channel.link("source", ids)?;
+    pub fn read<'a>(channel: Element<'a>, first: usize, ids: &Ids<'a>, builder: &mut Builder) -> Result<Self> {
+        let sampler = channel.link("source", &["sampler"], ids)?;
         let times: Vec<f64> = sampler.source_for("INPUT", ids)?.items;
         let values: Source<f64> = sampler.source_for("OUTPUT", ids)?;
         if times.is_empty() || !times.is_sorted() || values.get(times.len() - 1).is_none() {
@@ -47,9 +59,36 @@ impl Curve {
         let kinds = sampler.input("INTERPOLATION").map(|input| input.source(ids)).transpose()?;
         let [into, out] = ["IN_TANGENT", "OUT_TANGENT"].map(|name| sampler.input(name).map(|input| input.source(ids)));
         let handles = into.transpose()?.zip(out.transpose()?).map(<[_; 2]>::from);
-        let fits = |side: &Source<f64>| side.stride == 2 * values.stride && side.get(times.len() - 1).is_some();
+        let fits =
+            |side: &Source<f64>| [1, 2].contains(&(side.stride / values.stride)) && side.get(times.len() - 1).is_some();
         let handles = handles.filter(|sides| sides.iter().all(fits));
-        Ok(Self { first, times, values, kinds: kinds.map_or(Vec::new(), |kinds| kinds.items), handles })
+        builder.budget.spend(values.items.len() / 4)?;
+        let kinds: Vec<String> = kinds.map_or(Vec::new(), |kinds| kinds.items);
+        if kinds.iter().any(|kind| kind == "BSPLINE" || kind == "CARDINAL") {
+            builder.skip_motion("its B-spline and cardinal keys count as linear; export them sampled");
+        }
+        Ok(Self { first, times, values, kinds, handles })
+    }
+
+    fn is_curved(&self, key: usize) -> bool {
+        self.is(key, "BEZIER") || self.is(key, "HERMITE")
+    }
+
+    /// The times and the values of the two inner points of the Bézier curve that one number follows from a key on.
+    fn controls(&self, key: usize, index: usize) -> Option<[DVec2; 2]> {
+        let [into, out] = self.handles.as_ref().filter(|_| self.is_curved(key))?;
+        let third = (self.times[key + 1] - self.times[key]) / 3.0;
+        let control = |tangents: &Source<f64>, at: usize, side: f64| {
+            let point = DVec2::new(self.times[at], self.values.get(at)?[index]);
+            let tangent = tangents.get(at)?.chunks(tangents.stride / self.values.stride).nth(index)?;
+            Some(match (tangent, self.is(key, "HERMITE")) {
+                (&[time, value], false) => DVec2::new(time, value),
+                (&[time, value], true) => point + DVec2::new(time, value) * (side / 3.0),
+                (_, false) => DVec2::new(point.x + side * third, tangent[0]),
+                (_, true) => point + DVec2::new(third, tangent[0] / 3.0) * side,
+            })
+        };
+        Some([control(out, key, 1.0)?, control(into, key + 1, -1.0)?])
     }
 
     fn is(&self, key: usize, kind: &str) -> bool {
@@ -65,18 +104,16 @@ impl Curve {
         let (start, end) = (self.times[from], self.times[to]);
         for (index, number) in numbers.iter_mut().skip(self.first).take(width).enumerate() {
             let [low, high] = [from, to].map(|key| self.values.items[key * width + index]);
-            *number = match &self.handles {
-                _ if end <= start || self.is(from, "STEP") => low,
-                Some([into, out]) if self.is(from, "BEZIER") => {
-                    let out = &out.items[2 * (from * width + index)..];
-                    let into = &into.items[2 * (to * width + index)..];
-                    let halve = |(low, high): (f64, f64), _| match low.midpoint(high) {
-                        middle if bezier([start, out[0], into[0], end], middle) < time => (middle, high),
-                        middle => (low, middle),
-                    };
-                    bezier([low, out[1], into[1], high], (0..48).fold((0.0, 1.0), halve).1)
-                }
-                _ => low + (high - low) * (time - start) / (end - start),
+            *number = if end <= start || self.is(from, "STEP") {
+                low
+            } else if let Some([out, into]) = self.controls(from, index) {
+                let halve = |(low, high): (f64, f64), _| match low.midpoint(high) {
+                    middle if bezier([start, out.x, into.x, end], middle) < time => (middle, high),
+                    middle => (low, middle),
+                };
+                bezier([low, out.y, into.y, high], (0..48).fold((0.0, 1.0), halve).1)
+            } else {
+                low + (high - low) * (time - start) / (end - start)
             };
         }
     }
@@ -86,7 +123,7 @@ impl Curve {
         let between = self.times.windows(2).enumerate().flat_map(move |(key, ends)| {
             let [low, high] = [key + 1, key + 2].map(|end| self.values.items[end * self.values.stride - 1]);
             let turns = if is_angle { ((high - low).abs() / WIDE_TURN).min(1e3) as usize + 1 } else { 1 };
-            let pieces = turns.max(if self.is(key, "BEZIER") { PIECES } else { 1 });
+            let pieces = turns.max(if self.is_curved(key) { PIECES } else { 1 });
             (1..pieces).map(move |piece| ends[0] + (ends[1] - ends[0]) * piece as f64 / pieces as f64)
         });
         self.times.iter().copied().chain(between)
@@ -98,32 +135,13 @@ fn bezier([a, b, c, d]: [f64; 4], s: f64) -> f64 {
     r * r * (r * a + 3.0 * s * b) + s * s * (3.0 * r * c + s * d)
 }
 
-/// What a transform element does, from its numbers; `None` if it has too few, or is no transform that we know.
-pub fn transform(kind: &str, numbers: &[f64]) -> Option<DAffine3> {
-    let vector = DVec3::from(*numbers.first_chunk()?);
-    match kind {
-        "matrix" => matrix(numbers),
-        "translate" => Some(DAffine3::from_translation(vector)),
-        "scale" => Some(DAffine3::from_scale(vector)),
-        "rotate" => Some(DAffine3::from_axis_angle(vector.normalize_or(DVec3::X), numbers.get(3)?.to_radians())),
-        _ => None,
-    }
-}
-
-/// The same as a translation, a rotation and a scale.
-pub fn parts(kind: &str, numbers: &[f64]) -> [DVec4; 3] {
-    let (scale, rotation, translation) = match (kind, numbers) {
-        ("scale", &[x, y, z, ..]) => (DVec3::new(x, y, z), DQuat::IDENTITY, DVec3::ZERO),
-        _ => transform(kind, numbers).unwrap_or_default().to_scale_rotation_translation(),
-    };
-    [translation.extend(0.0), DVec4::from(rotation).normalize_or(DVec4::W), scale.extend(0.0)]
-}
-
 /// The times of the keys that some curves need, and an element's numbers at each. A step takes two keys.
-fn sampled(curves: &[Curve], resting: &[f64], is_angle: bool) -> (Vec<f64>, Vec<Vec<f64>>) {
+fn sampled(curves: &[Curve], resting: &[f64], is_angle: bool, builder: &Builder) -> Result<(Vec<f64>, Vec<Vec<f64>>)> {
+    builder.budget.check(curves.iter().flat_map(|curve| curve.moments(is_angle)).count())?;
     let mut moments: Vec<f64> = curves.iter().flat_map(|curve| curve.moments(is_angle)).collect();
     moments.sort_by(f64::total_cmp);
     moments.dedup();
+    builder.budget.check(moments.len() * curves.len().max(resting.len() / 4))?;
     let at = |time: f64, just_before: bool| {
         let mut numbers = resting.to_vec();
         curves.iter().for_each(|curve| curve.apply(time, just_before, &mut numbers));
@@ -131,26 +149,29 @@ fn sampled(curves: &[Curve], resting: &[f64], is_angle: bool) -> (Vec<f64>, Vec<
     };
     let mut keys: Vec<_> = moments.into_iter().flat_map(|time| [at(time, true), at(time, false)]).collect();
     keys.dedup();
-    keys.into_iter().unzip()
+    Ok(keys.into_iter().unzip())
 }
 
-/// The tracks of a node that stands for one transform element.
-pub fn node_tracks(element: Element, curves: &[Curve], node: u32) -> Result<Vec<(Target, Track)>> {
-    let (times, keys) = sampled(curves, &element.items()?, element.name() == "rotate");
-    let keys: Vec<[DVec4; 3]> = keys.iter().map(|numbers| parts(element.name(), numbers)).collect();
+/// The tracks of the nodes that stand for one transform element.
+pub fn node_tracks(element: Element, curves: &[Curve], nodes: &[u32], builder: &mut Builder) -> Result<Tracks> {
+    let kind = element.name();
+    let (times, keys) = sampled(curves, &element.items()?, kind == "rotate", builder)?;
+    builder.budget.spend(3 * times.len() * nodes.len())?;
+    if keys.iter().any(|numbers| is_sheared(kind, numbers)) {
+        builder.skip_motion("the shear in its keys is not read; export that motion as OBJ frames");
+    }
+    let keys: Vec<[DVec4; 3]> = keys.iter().map(|numbers| parts(kind, numbers)).collect();
     let track = |(part, target): (usize, Target)| {
         Ok((target, Track::new(times.clone(), keys.iter().map(|key| key[part]).collect(), Interpolation::Linear)?))
     };
-    [Target::Translation(node), Target::Rotation(node), Target::Scale(node)]
-        .into_iter()
-        .enumerate()
-        .map(track)
-        .collect()
+    let targets = |&node: &u32| [Target::Translation(node), Target::Rotation(node), Target::Scale(node)];
+    nodes.iter().flat_map(|node| targets(node).into_iter().enumerate()).map(track).collect()
 }
 
 /// The tracks of the morph targets from `first` on, which rest at these weights.
-pub fn morph_tracks(curves: &[Curve], resting: &[f64], first: u32) -> Result<Vec<(Target, Track)>> {
-    let (times, keys) = sampled(curves, resting, false);
+pub fn morph_tracks(curves: &[Curve], resting: &[f64], first: u32, builder: &mut Builder) -> Result<Tracks> {
+    let (times, keys) = sampled(curves, resting, false, builder)?;
+    builder.budget.spend(times.len() * resting.len())?;
     let track = |morph: usize| {
         let values = keys.iter().map(|weights| DVec4::X * weights[morph]).collect();
         Ok((Target::Morph(first + morph as u32), Track::new(times.clone(), values, Interpolation::Linear)?))

@@ -3,12 +3,12 @@
 use std::str::FromStr;
 
 use glam::{DAffine3, DMat4};
-use roxmltree::{Document, Node};
+use roxmltree::{Document, Node, NodeId};
 use rustc_hash::FxHashMap;
 
 use crate::formats::io::quoted;
 use crate::formats::mesh::rig::broken;
-use crate::formats::mesh::rig::builder::MAX_DEPTH;
+use crate::formats::mesh::rig::budget::MAX_DEPTH;
 use crate::{Error, Result};
 
 pub fn parse(text: &str) -> Result<Document<'_>> {
@@ -27,8 +27,26 @@ pub fn parse(text: &str) -> Result<Document<'_>> {
     Document::parse(text).map_err(|error| broken(format!("it is no whole XML file: {error}")))
 }
 
-/// Elements by their ids.
-pub type Ids<'a> = FxHashMap<&'a str, Element<'a>>;
+/// Elements by their ids. Those should be unique, but exporters give a node its mesh's, or all meshes' sources one.
+pub struct Ids<'a> {
+    by_kind: FxHashMap<(&'a str, &'a str), Element<'a>>,
+    /// The sources, by their parents.
+    sources: FxHashMap<(NodeId, &'a str), Element<'a>>,
+}
+
+impl<'a> Ids<'a> {
+    pub fn new(root: Element<'a>) -> Self {
+        let all = root.0.descendants().map(Element).filter_map(|it| Some(((it.name(), it.get("id")?), it)));
+        let sources = root.below("source").filter_map(|it| Some(((it.0.parent()?.id(), it.get("id")?), it)));
+        Self { by_kind: all.collect(), sources: sources.collect() }
+    }
+
+    /// An element of the first of these kinds that has the id.
+    pub fn find(&self, id: &str, kinds: &[&str]) -> Option<Element<'a>> {
+        let by_kind: &FxHashMap<(&str, &str), Element<'a>> = &self.by_kind;
+        kinds.iter().find_map(|&kind| by_kind.get(&(kind, id)).copied())
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Element<'a>(pub Node<'a, 'a>);
@@ -62,6 +80,11 @@ impl<'a> Element<'a> {
         self.0.text().unwrap_or_default().trim()
     }
 
+    /// As it stands in the file, with its tags.
+    pub fn markup(self) -> &'a str {
+        &self.0.document().input_text()[self.0.range()]
+    }
+
     pub fn fault(self, cause: impl std::fmt::Display) -> Error {
         let line = self.0.document().text_pos_at(self.0.range().start).row;
         broken(format!("<{}> {cause}", self.name())).at_line(line as usize)
@@ -89,7 +112,7 @@ impl<'a> Element<'a> {
     }
 
     pub fn number<T: FromStr>(self, attribute: &str) -> Option<T> {
-        self.get(attribute)?.trim().parse().ok()
+        self.get(attribute)?.trim().replace(',', ".").parse().ok()
     }
 
     pub fn items<T: FromStr>(self) -> Result<Vec<T>> {
@@ -100,20 +123,29 @@ impl<'a> Element<'a> {
         self.text().split_ascii_whitespace().map(item).collect()
     }
 
-    /// What the URL in an attribute names. Other files are not followed.
-    pub fn link(self, attribute: &str, ids: &Ids<'a>) -> Result<Self> {
+    /// The element of one of some kinds that the URL in an attribute names. Other files are not followed.
+    pub fn link(self, attribute: &str, kinds: &[&str], ids: &Ids<'a>) -> Result<Self> {
         let url = self.get(attribute).unwrap_or_default();
-        let found = ids.get(url.strip_prefix('#').unwrap_or(url));
-        found.copied().ok_or_else(|| self.fault(format!("names {}, which is not in this file", quoted(url))))
+        let found = ids.find(url.strip_prefix('#').unwrap_or(url), kinds);
+        found.ok_or_else(|| self.fault(format!("names {}, which is not in this file", quoted(url))))
     }
 
-    /// The source that this `<input>` names.
+    /// The `<source>` that this `<input>` names. One beside its parent comes first.
+    pub fn source_element(self, ids: &Ids<'a>) -> Result<Self> {
+        let id = self.get("source").unwrap_or_default().trim_start_matches('#');
+        let beside = self.0.ancestors().nth(2).and_then(|scope| ids.sources.get(&(scope.id(), id)));
+        beside.copied().map_or_else(|| self.link("source", &["source"], ids), Ok)
+    }
+
+    /// The items of that source.
     pub fn source<T: FromStr>(self, ids: &Ids<'a>) -> Result<Source<T>> {
-        let source = self.link("source", ids)?;
+        let source = self.source_element(ids)?;
         let array = source.children().find(|child| child.name().ends_with("_array"));
         let array = array.ok_or_else(|| source.fault("has no array"))?;
-        let stride = source.below("accessor").next().and_then(|accessor| accessor.number("stride"));
-        Ok(Source { items: array.items()?, stride: stride.unwrap_or(1).max(1) })
+        let number = |name| source.below("accessor").next().and_then(|accessor| accessor.number::<usize>(name));
+        let mut items = array.items()?;
+        items.drain(..number("offset").unwrap_or(0).min(items.len()));
+        Ok(Source { items, stride: number("stride").unwrap_or(1).max(1) })
     }
 
     /// The source of this element's input for something.

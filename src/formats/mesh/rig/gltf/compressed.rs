@@ -5,7 +5,6 @@ use draco_core::{DecodeLimits, DecoderBuffer, MeshDecoder};
 use super::document::Meshopt;
 use crate::Result;
 use crate::formats::mesh::rig::broken;
-use crate::formats::mesh::rig::builder::MAX_ITEMS;
 
 /// meshopt cannot pack any stream by more than this.
 const MAX_RATIO: usize = 1024;
@@ -64,9 +63,10 @@ fn unfiltered(mut words: Vec<u32>, filter: &str, stride: usize) -> Option<Vec<u8
     Some(bytemuck::cast_slice(&words).to_vec())
 }
 
-pub fn draco(bytes: &[u8]) -> Result<draco_core::Mesh> {
+/// It may have `limit` vertices, and as many triangles.
+pub fn draco(bytes: &[u8], limit: usize) -> Result<draco_core::Mesh> {
     let mut limits = DecodeLimits::default();
-    (limits.max_points, limits.max_faces) = (MAX_ITEMS as u64, MAX_ITEMS as u64);
+    (limits.max_points, limits.max_faces) = (limit as u64, limit as u64);
     let mut mesh = draco_core::Mesh::new();
     let decoded = MeshDecoder::new().decode(&mut DecoderBuffer::new(bytes).with_limits(limits), &mut mesh);
     decoded.map(|()| mesh).map_err(|error| broken(format!("its Draco data cannot be unpacked: {error}")))

@@ -2,20 +2,24 @@
 
 use std::cell::OnceCell;
 use std::path::Path;
+use std::rc::Rc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+use rustc_hash::FxHashMap;
 
 use super::compressed;
-use super::document::{Accessor, Document, item};
+use super::document::{Accessor, Document, Sparse, item};
 use crate::formats::io::linked::find_linked;
 use crate::formats::io::quoted;
 use crate::formats::io::text::read_bytes;
 use crate::formats::mesh::rig::broken;
-use crate::formats::mesh::rig::builder::MAX_ITEMS;
+use crate::formats::mesh::rig::budget::{Budget, total};
 use crate::{Error, Result};
 
 const UNSIGNED_INT: u32 = 5125;
+/// So many unpacked bytes count as one item. A vertex seldom has more.
+const BYTES_PER_ITEM: usize = 64;
 
 /// An accessor's elements, each of `width` numbers.
 pub struct Table {
@@ -38,26 +42,28 @@ impl Table {
 
 pub struct Data<'a> {
     pub document: &'a Document,
-    path: &'a Path,
+    /// That of the whole file, with nothing spent.
+    pub budget: Budget,
     /// The binary chunk of a `.glb`.
     chunk: Option<&'a [u8]>,
-    /// Each is read or unpacked when it is first needed.
-    buffers: Vec<OnceCell<Result<Vec<u8>>>>,
+    /// Those that have a URI. One that cannot be read is an error only if it is needed.
+    buffers: Vec<Option<Rc<Result<Vec<u8>>>>>,
+    /// Each is unpacked when it is first needed.
     views: Vec<OnceCell<Result<Vec<u8>>>>,
 }
 
-fn cached(cell: &OnceCell<Result<Vec<u8>>>, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<&[u8]> {
-    cell.get_or_init(make).as_deref().map_err(Error::clone)
+/// The bytes of a URI, from what follows its `data:`.
+pub fn embedded(text: &str) -> Result<Vec<u8>> {
+    let decoded = STANDARD_NO_PAD.decode(text.split_once(',').unwrap_or_default().1.trim_end_matches('='));
+    decoded.map_err(|error| broken(format!("its embedded data is broken: {error}")))
 }
 
-/// The bytes of a `data:` URI; `None` for another.
-pub fn embedded(uri: &str) -> Option<Result<Vec<u8>>> {
-    let (_, text) = uri.strip_prefix("data:")?.split_once(',')?;
-    Some(
-        STANDARD_NO_PAD
-            .decode(text.trim_end_matches('='))
-            .map_err(|error| broken(format!("its embedded data is broken: {error}"))),
-    )
+fn read_buffer(path: &Path, uri: &str) -> Result<Vec<u8>> {
+    if let Some(text) = uri.strip_prefix("data:") {
+        return embedded(text);
+    }
+    let missing = || Error::input(format!("its buffer {} is missing", quoted(uri)), "put it in the same folder");
+    read_bytes(&find_linked(path, &file_name(uri))?.ok_or_else(missing)?)
 }
 
 pub fn file_name(uri: &str) -> Vec<u8> {
@@ -103,27 +109,22 @@ impl Accessor {
 }
 
 impl<'a> Data<'a> {
-    pub fn new(document: &'a Document, path: &'a Path, chunk: Option<&'a [u8]>) -> Self {
-        let cells = |count| vec![OnceCell::new(); count];
-        Self {
-            document,
-            path,
-            chunk,
-            buffers: cells(document.buffers.len()),
-            views: cells(document.buffer_views.len()),
-        }
+    /// The file at `path` has `length` bytes.
+    pub fn new(document: &'a Document, path: &Path, length: usize, chunk: Option<&'a [u8]>) -> Result<Self> {
+        let mut by_uri = FxHashMap::default();
+        let mut read = |uri: &'a str| Rc::clone(by_uri.entry(uri).or_insert_with(|| Rc::new(read_buffer(path, uri))));
+        let buffers = document.buffers.iter().map(|buffer| buffer.uri.as_deref().map(&mut read)).collect();
+        let linked = by_uri.iter().filter(|(uri, _)| !uri.starts_with("data:"));
+        let budget = Budget::for_bytes(length + total(linked.map(|(_, bytes)| (**bytes).as_ref().map_or(0, Vec::len))));
+        let packed = document.buffer_views.iter().filter_map(|view| view.extensions.meshopt.as_ref());
+        budget.check(total(packed.map(|packed| packed.count.saturating_mul(packed.byte_stride))) / BYTES_PER_ITEM)?;
+        Ok(Self { document, budget, chunk, buffers, views: vec![OnceCell::new(); document.buffer_views.len()] })
     }
 
     fn range(&self, buffer: usize, offset: usize, length: usize) -> Result<&[u8]> {
-        let bytes = match &item(&self.document.buffers, buffer, "buffer")?.uri {
+        let bytes = match item(&self.buffers, buffer, "buffer")?.as_deref() {
             None => self.chunk.ok_or_else(|| broken(format!("buffer {buffer} has no data")))?,
-            Some(uri) => cached(&self.buffers[buffer], || {
-                embedded(uri).unwrap_or_else(|| {
-                    let cause = format!("its buffer {} is missing", quoted(uri));
-                    let found = find_linked(self.path, &file_name(uri))?;
-                    read_bytes(&found.ok_or_else(|| Error::input(cause, "put it in the same folder"))?)
-                })
-            })?,
+            Some(read) => read.as_deref().map_err(Error::clone)?,
         };
         bytes.get(offset..).and_then(|rest| rest.get(..length)).ok_or_else(|| {
             broken(format!("buffer {buffer} has {} bytes, too few for {length} from byte {offset}", bytes.len()))
@@ -133,9 +134,10 @@ impl<'a> Data<'a> {
     pub fn view(&self, index: usize) -> Result<&[u8]> {
         let view = item(&self.document.buffer_views, index, "buffer view")?;
         match &view.extensions.meshopt {
-            Some(packed) => cached(&self.views[index], || {
-                compressed::meshopt(packed, self.range(packed.buffer, packed.byte_offset, packed.byte_length)?)
-            }),
+            Some(packed) => {
+                let bytes = self.range(packed.buffer, packed.byte_offset, packed.byte_length)?;
+                self.views[index].get_or_init(|| compressed::meshopt(packed, bytes)).as_deref().map_err(Error::clone)
+            }
             None => self.range(view.buffer, view.byte_offset, view.byte_length),
         }
     }
@@ -154,28 +156,44 @@ impl<'a> Data<'a> {
         Ok(numbers)
     }
 
+    /// The places of the elements that a sparse accessor changes, and their numbers as they are stored.
+    fn changes(&self, index: usize, accessor: &Accessor) -> Result<(Vec<usize>, Vec<f64>)> {
+        let Some(Sparse { count, indices, values }) = &accessor.sparse else { return Ok(Default::default()) };
+        if *count > accessor.count {
+            return Err(broken(format!("sparse accessor {index} changes {count} of {} elements", accessor.count)));
+        }
+        let places = self.numbers(indices.buffer_view, indices.byte_offset, indices.component_type, [*count, 1])?;
+        let places: Vec<usize> = places.into_iter().map(|place| place as usize).collect();
+        if let Some(place) = places.iter().find(|&&place| place >= accessor.count) {
+            return Err(broken(format!("sparse accessor {index} changes element {place} of {}", accessor.count)));
+        }
+        let shape = [*count, accessor.width()?];
+        Ok((places, self.numbers(values.buffer_view, values.byte_offset, accessor.component_type, shape)?))
+    }
+
     pub fn accessor(&self, index: usize) -> Result<Table> {
         let accessor = item(&self.document.accessors, index, "accessor")?;
-        let count = accessor.count;
-        let width = accessor.width()?;
-        let kind = accessor.component_type;
-        if count.max(accessor.sparse.as_ref().map_or(0, |sparse| sparse.count)) > MAX_ITEMS {
-            return Err(Error::input(format!("accessor {index} has over {MAX_ITEMS} elements"), "export a part"));
-        }
+        let (count, width) = (accessor.count, accessor.width()?);
+        self.budget.check(count.saturating_mul(width.div_ceil(4)))?;
         let mut numbers = match accessor.buffer_view {
-            Some(view) => self.numbers(view, accessor.byte_offset, kind, [count, width])?,
+            Some(view) => self.numbers(view, accessor.byte_offset, accessor.component_type, [count, width])?,
             None => vec![0.0; count * width],
         };
-        if let Some(sparse) = &accessor.sparse {
-            let (indices, values) = (&sparse.indices, &sparse.values);
-            let places =
-                self.numbers(indices.buffer_view, indices.byte_offset, indices.component_type, [sparse.count, 1])?;
-            let values = self.numbers(values.buffer_view, values.byte_offset, kind, [sparse.count, width])?;
-            for (place, value) in places.into_iter().zip(values.chunks(width)) {
-                let beyond = || broken(format!("sparse accessor {index} changes element {place} of {count}"));
-                numbers.chunks_mut(width).nth(place as usize).ok_or_else(beyond)?.copy_from_slice(value);
-            }
+        let (places, values) = self.changes(index, accessor)?;
+        for (place, value) in places.into_iter().zip(values.chunks(width)) {
+            numbers[place * width..][..width].copy_from_slice(value);
         }
         accessor.table(numbers)
+    }
+
+    /// The offsets of a morph target of `count` vertices, each with its vertex. Those that are 0 may be left out.
+    pub fn morph_offsets(&self, index: usize, count: usize) -> Result<Vec<(usize, [f64; 3])>> {
+        const WHAT: &str = "a morph target";
+        let accessor = item(&self.document.accessors, index, "accessor")?;
+        if accessor.buffer_view.is_some() || accessor.count != count {
+            return Ok(self.accessor(index)?.rows(Some(count), WHAT)?.into_iter().enumerate().collect());
+        }
+        let (places, values) = self.changes(index, accessor)?;
+        Ok(places.into_iter().zip(accessor.table(values)?.rows(None, WHAT)?).collect())
     }
 }
