@@ -2,6 +2,7 @@
 // build.rs makes the host's `Kernel` enum from these lines.
 #pragma once
 
+#include "bvh/entries.cuh"
 #include "debug/inspect.cuh"
 #include "debug/views.cuh"
 #include "geometry/extrude.cuh"
@@ -17,13 +18,14 @@
 #include "shade/passes.cuh"
 #include "shade/present.cuh"
 #include "shade/projection.cuh"
+#include "trace/camera.cuh"
 
 // A thread for each item: f(frame, item).
-PER_ITEM(place, place)
+PER_ITEM(place, place<true>)
 PER_ITEM(pose_joint, pose_joint)
 PER_ITEM(pose, pose)
 PER_ITEM(extrude, extrude)
-PER_ITEM(setup, setup)
+PER_ITEM(setup, setup<true>)
 PER_ITEM(patch, patch)
 PER_ITEM(count_ages, count_ages)
 PER_ITEM(choose_victims, choose_victims)
@@ -65,3 +67,13 @@ PER_PIXEL(project, 96, project)
 PER_PIXEL(debug_view, 128, debug_view)
 PER_PIXEL(ground, 80, ground)
 PER_PIXEL(inspect, 80, inspect)
+
+// Rays from anywhere. Only the CPU has these, as they have yet to pass the tests on a GPU.
+#ifndef __CUDACC__
+PER_ITEM(place_all, place<false>)
+PER_ITEM(setup_for_rays, setup<false>)
+PER_ITEM(refit_cage, refit_cage)
+PER_ITEM(refit_instance, refit_instance)
+PER_TEAM(cast_entries, cast_entries)
+PER_PIXEL(trace, 128, trace)
+#endif

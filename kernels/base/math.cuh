@@ -9,7 +9,7 @@ constexpr f32 FAR = 1.0e30f;
 // The depth of a ray that has met no surface, but passed within a voxel of one.
 constexpr f32 NEAR_MISS = 0.5f * FAR;
 
-constexpr f32 TAU = 6.28318531f;
+constexpr f32 PI = 3.14159265f, TAU = 6.28318531f;
 
 struct Int3 {
     i32 x, y, z;
@@ -28,6 +28,10 @@ FN Vec3 cross(Vec3 a, Vec3 b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x *
 FN f32 dot(Vec4 a, Vec4 b) { return dot(a.xyz, b.xyz) + a.w * b.w; }
 FN f32 length(Vec3 a) { return sqrt(dot(a, a)); }
 FN f32 min_component(Vec3 a) { return min(min(a.x, a.y), a.z); }
+FN f32 max_component(Vec3 a) { return max(max(a.x, a.y), a.z); }
+FN Vec3 min(Vec3 a, Vec3 b) { return {min(a.x, b.x), min(a.y, b.y), min(a.z, b.z)}; }
+FN Vec3 max(Vec3 a, Vec3 b) { return {max(a.x, b.x), max(a.y, b.y), max(a.z, b.z)}; }
+FN f32 luminance(Vec3 color) { return dot(color, {0.2126f, 0.7152f, 0.0722f}); }
 FN f32 max_abs_component(Vec3 a) { return max(max(abs(a.x), abs(a.y)), abs(a.z)); }
 
 FN Vec3 group_sum(Vec3 a, u32 lanes) { return {group_sum(a.x, lanes), group_sum(a.y, lanes), group_sum(a.z, lanes)}; }
@@ -37,6 +41,20 @@ FN Vec3 normalize(Vec3 a) {
     const f32 square = dot(a, a);
     return square > 1.0e-36f ? a * rsqrt(square) : splat(0.0f);
 }
+
+// Three unit vectors at right angles, with x × y = z.
+struct Basis {
+    Vec3 x, y, z;
+};
+
+// One whose z is given (Duff et al. 2017).
+FN Basis basis_around(Vec3 z) {
+    const f32 sign = z.z < 0.0f ? -1.0f : 1.0f, scale = -1.0f / (sign + z.z), mixed = z.x * z.y * scale;
+    return {{1.0f + sign * z.x * z.x * scale, sign * mixed, -sign * z.x}, {mixed, sign + z.y * z.y * scale, -z.y}, z};
+}
+
+FN Vec3 into(const Basis &basis, Vec3 v) { return {dot(basis.x, v), dot(basis.y, v), dot(basis.z, v)}; }
+FN Vec3 out_of(const Basis &basis, Vec3 v) { return basis.x * v.x + basis.y * v.y + basis.z * v.z; }
 
 template <class T> FN T clamp(T x, T low, T high) { return min(max(x, low), high); }
 template <class T> FN T mix(T a, T b, f32 weight) { return a * (1.0f - weight) + b * weight; }

@@ -39,6 +39,7 @@ FN f32 fast_cos(f32 x) { return __cosf(x); }
 FN i32 floor_to_int(f32 x) { return __float2int_rd(x); }
 FN i32 ceil_to_int(f32 x) { return __float2int_ru(x); }
 FN i32 lowest_bit(u32 bits) { return __ffs(bits) - 1; }
+FN u32 reverse_bits(u32 bits) { return __brev(bits); }
 FN u32 to_bits(f32 x) { return __float_as_uint(x); }
 FN f32 from_bits(u32 bits) { return __uint_as_float(bits); }
 
@@ -52,6 +53,20 @@ FN u64 atomic_increment(u64 *counter) {
 FN u32 atomic_exchange(u32 *word, u32 value) { return atomicExch(word, value); }
 FN void atomic_max(u64 *word, u64 value) { atomicMax(word, value); }
 FN u32 atomic_min(u32 *word, u32 value) { return atomicMin(word, value); }
+// Adds 1. A thread that comes to the counter later can `load_published` all that this one has stored.
+FN u32 atomic_publish(u32 *counter) {
+    __threadfence();
+    const u32 before = atomicAdd(counter, 1);
+    __threadfence();
+    return before;
+}
+template <class T> FN T load_published(const T *address) {
+    u32 words[sizeof(T) / 4];
+    for (u32 i = 0; i < sizeof(T) / 4; ++i) words[i] = reinterpret_cast<const volatile u32 *>(address)[i];
+    T value;
+    memcpy(&value, words, sizeof(T));
+    return value;
+}
 // A word that threads race for. A reader may see an older value, but never a mix of two.
 template <class T> FN T load_relaxed(const T *word) { return *word; }
 template <class T> FN void store_relaxed(T *word, T value) { *word = value; }
@@ -159,6 +174,11 @@ FN f64 floor(f64 x) { return __builtin_floor(x); }
 FN i32 floor_to_int(f32 x) { return i32(__builtin_floorf(min(max(x, -2.0e9f), 2.0e9f))); }
 FN i32 ceil_to_int(f32 x) { return -floor_to_int(-x); }
 FN i32 lowest_bit(u32 bits) { return __builtin_ctz(bits); }
+FN u32 reverse_bits(u32 bits) {
+    bits = (bits & 0x55555555u) << 1 | (bits >> 1 & 0x55555555u);
+    bits = (bits & 0x33333333u) << 2 | (bits >> 2 & 0x33333333u);
+    return __builtin_bswap32((bits & 0x0f0f0f0fu) << 4 | (bits >> 4 & 0x0f0f0f0fu));
+}
 FN u32 to_bits(f32 x) {
     u32 bits;
     __builtin_memcpy(&bits, &x, 4);
@@ -175,6 +195,8 @@ template <class T> FN T atomic_add(T *counter, T amount) {
 }
 FN u64 atomic_increment(u64 *counter) { return atomic_add(counter, u64(1)); }
 FN u32 atomic_exchange(u32 *word, u32 value) { return __atomic_exchange_n(word, value, __ATOMIC_RELAXED); }
+FN u32 atomic_publish(u32 *counter) { return __atomic_fetch_add(counter, 1, __ATOMIC_ACQ_REL); }
+template <class T> FN T load_published(const T *address) { return *address; }
 template <class T> FN T load_relaxed(const T *word) { return __atomic_load_n(word, __ATOMIC_RELAXED); }
 FN void atomic_max(u64 *word, u64 value) {
     u64 seen = load_relaxed(word);

@@ -60,7 +60,8 @@ FN i32 cage_level(const Frame &frame, const VolumeParams &volume) {
     return frame.march.is_instanced ? level + fades : min(level + fades, volume.max_level);
 }
 
-FN void place(const Frame &frame, u32 index) {
+// Unless it `culls`, every instance counts as in view, as a path may go anywhere.
+template <bool culls> FN void place(const Frame &frame, u32 index) {
     const SceneParams &scene = frame.scene;
     const Instance &instance = scene.instances[index];
     Model &model = scene.models[instance.model];
@@ -80,9 +81,11 @@ FN void place(const Frame &frame, u32 index) {
     if (frame.march.is_instanced) {
         const Vec3 centre = transform_point(visible.view_from_pose, {});
         const f32 enlarged = instance.stretch / scene.unit, radius = visible.key.radius * enlarged;
-        visible.volume = volume_at(frame, model, instance.scale, visible.key.scale, centre.z + radius);
+        const f32 eye = frame.lens.eye_distance,
+                  depth = culls ? centre.z : length(centre + Vec3{0.0f, 0.0f, eye}) - eye;
+        visible.volume = volume_at(frame, model, instance.scale, visible.key.scale, depth + radius);
         const f32 spill = 3.0f * visible.volume.footprints[1] * model.edge * visible.key.scale * enlarged;
-        if (!may_show(frame.lens, centre, BALL_SLACK * radius + spill)) return;
+        if (culls && !may_show(frame.lens, centre, BALL_SLACK * radius + spill)) return;
     }
     visible.model = &model;
     visible.clip = &clip;

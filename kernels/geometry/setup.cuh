@@ -99,7 +99,7 @@ FN u32 set_exits(const Lens &lens, Tet &tet, const PosedTet &posed, bool is_exac
     return fronts;
 }
 
-FN void setup(const Frame &frame, u32 item) {
+template <bool rasterizes> FN void setup(const Frame &frame, u32 item) {
     const Member member = member_of(frame, item, BATCH_TETS);
     if (!member.visible) return;
     const Level &cage = *member.visible->level;
@@ -132,5 +132,5 @@ FN void setup(const Frame &frame, u32 item) {
     set_map(tet, posed.corners, rest, volume);
     const u32 fronts = set_exits(frame.lens, tet, posed, !walks);
     store_aligned(&frame.geometry.tets[item], tet);
-    bin(frame, item, posed, fronts);
+    if (rasterizes) bin(frame, item, posed, fronts);
 }

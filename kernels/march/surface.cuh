@@ -21,7 +21,7 @@ struct Hit {
 };
 
 // A ray on its way from cell to cell.
-struct SurfaceRay {
+struct CellRay {
     Walk walk;
     // The fragment that begins the next chain.
     u32 waiting;
@@ -38,7 +38,7 @@ struct SurfaceRay {
 };
 
 // Gives the ray its next line: in the same tetrahedron, the one behind, or the next chain. False if there is none.
-template <Variant variant> FN bool next_line(const Frame &frame, const Ray &ray, Cursor &cursor, SurfaceRay &at) {
+template <Variant variant> FN bool next_line(const Frame &frame, const Ray &ray, Cursor &cursor, CellRay &at) {
     u32 tet = at.walk.tet;
     if (at.t >= min(at.walk.exit, at.stop)) {
         tet = at.t < at.stop ? at.walk.beyond : NONE;
@@ -78,11 +78,8 @@ struct Candidate {
     f32 from, to;
 };
 
-// Moves the ray over one cell, which becomes the candidate if it holds matter, or over a cube of empty ones.
-FN void step_over(const Frame &frame, Cursor &cursor, SurfaceRay &at, Candidate &candidate) {
-    const Int3 cell = at.cell, place = unmirrored(at.line, cell);
-    if (at.node == NONE) at.node = look_up(frame, cursor, place, at.level);
-    const i32 clear = clear_bits(frame.pool, at.node, place);
+// Moves the ray out of the aligned cube of 2ⁿ cells around its own. With an n of -1, that cell becomes the candidate.
+FN void step_out(CellRay &at, Int3 cell, i32 clear, Candidate &candidate) {
     const Int3 corner = far_corner(cell, max(clear, 0));
     const Vec3 exits = distances_to(at.line, corner);
     const f32 exit = max(min_component(exits), at.t);
@@ -94,6 +91,13 @@ FN void step_over(const Frame &frame, Cursor &cursor, SurfaceRay &at, Candidate 
     at.t = candidate.to;
     at.cell = next_cell(at.line, cell, corner, exits, exit);
     if (u32((cell.x ^ at.cell.x) | (cell.y ^ at.cell.y) | (cell.z ^ at.cell.z)) >= 8) at.node = NONE;
+}
+
+// Moves the ray over one cell, which becomes the candidate if it holds matter, or over a cube of empty ones.
+FN void step_over(const Frame &frame, Cursor &cursor, CellRay &at, Candidate &candidate) {
+    const Int3 cell = at.cell, place = unmirrored(at.line, cell);
+    if (at.node == NONE) at.node = look_up(frame, cursor, place, at.level);
+    step_out(at, cell, clear_bits(frame.pool, at.node, place), candidate);
 }
 
 // The distance to the surface in a candidate; FAR if there is none.
@@ -124,7 +128,7 @@ template <Variant variant> FN Hit march_surface(const Frame &frame, const Ray &r
     // Rays through a crowd differ so much that every turn pays for a crossing, so it takes several steps.
     constexpr u32 steps = variant == GENERAL ? 3 : 1;
     Hit hit;
-    SurfaceRay at = {};
+    CellRay at = {};
     at.waiting = first;
     at.stop = end_of(frame, ray);
     bool goes_on = true;

@@ -71,6 +71,19 @@ FN f32 face_distance(const Ray &ray, const FaceCrossing &f) {
     return distance_at_z(ray, fixed_mul_add(rise, 1.0f / fixed_add(fixed_add(f.ab, f.bc), -f.ac), f.za));
 }
 
+// The tetrahedron in which a ray goes on behind a face, or NONE. `spare` is the face that the tag names.
+FN u32 beyond_face(const Tet *tet, u32 spare, u32 face) {
+    return face == spare ? tet->traits.spare_beyond : tet->rows[face - (face > spare)].exit.beyond;
+}
+
+// A bit for each face that has none.
+FN u32 open_faces_of(const Tet *tet) {
+    u32 open = 0;
+    UNROLLED for (u32 face = 0; face < 4; ++face) open |=
+        u32(beyond_face(tet, tet->traits.tag & TAG_SPARE_FACE, face) == NONE) << face;
+    return open;
+}
+
 // Where a ray goes through one face of a tetrahedron.
 struct FaceHit {
     // NONE if it misses the tetrahedron.
@@ -86,7 +99,7 @@ FN FaceHit hit_face(const Frame &frame, const Ray &ray, const Tet *tet, i32 way)
     NOT_UNROLLED for (u32 face = 0; (face < 4) & (found.face == NONE); ++face) {
         const FaceCrossing seen = cross_face(frame.lens, ray, face_of(frame, tet, face));
         if (goes_towards(seen, side_of_face(tag & TAG_NEGATIVE ? -way : way, face))) {
-            const u32 beyond = face == spare ? tet->traits.spare_beyond : tet->rows[face - (face > spare)].exit.beyond;
+            const u32 beyond = beyond_face(tet, spare, face);
             found = {face, face_distance(ray, seen), beyond};
         }
     }

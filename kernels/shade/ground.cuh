@@ -5,8 +5,6 @@
 #include "raster/ray.cuh"
 #include "shade/shade.cuh"
 
-FN f32 luminance(Vec3 color) { return dot(color, {0.2126f, 0.7152f, 0.0722f}); }
-
 FN void ground(const Frame &frame, u32 column, u32 row) {
     const Lighting &lighting = frame.lighting;
     const Ray ray = pixel_ray(frame.lens, column, row);

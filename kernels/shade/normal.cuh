@@ -115,8 +115,7 @@ struct Outward {
 };
 
 // `gradient` points into the surface, in voxel space.
-FN Outward outward_at(const Frame &frame, const Ray &ray, const Hit &hit, Vec3 gradient) {
-    const Vec3 direction = direction_of(frame.lens, ray), point = point_at(frame.lens, ray, hit.distance);
+FN Outward outward_at(const Frame &frame, const Hit &hit, Vec3 direction, Vec3 point, Vec3 gradient) {
     // A cut through a solid has no gradient.
     const Vec3 inward =
         max_abs_component(gradient) > 1.0e-4f ? normalize(carry_gradient(frame, hit.tet, point, gradient)) : direction;
@@ -124,4 +123,9 @@ FN Outward outward_at(const Frame &frame, const Ray &ray, const Hit &hit, Vec3 g
     const f32 facing = dot(inward, direction);
     if (facing < -0.3f) return {normalize(gradient), inward};
     return {normalize(gradient) * -1.0f, direction * (2.0f * min(facing, 0.0f)) - inward};
+}
+
+FN Outward outward_at(const Frame &frame, const Ray &ray, const Hit &hit, Vec3 gradient) {
+    const Vec3 direction = direction_of(frame.lens, ray), point = point_at(frame.lens, ray, hit.distance);
+    return outward_at(frame, hit, direction, point, gradient);
 }

@@ -50,6 +50,9 @@ FN f32 emission_at(const Frame &frame, Cursor &cursor, const SurfacePoint &hit) 
     return lack / solid * (255.0f / EMISSION_STEPS);
 }
 
+// A surface's colour has been divided by an alpha that lacks the emission.
+FN Vec3 without_emission(Vec3 color, f32 emission) { return color * (1.0f - emission * (EMISSION_STEPS / 255.0f)); }
+
 // The colour of a hit. For a picture's layers, it also notes what the pixel shows.
 template <Variant variant>
 FN Vec3 paint(const Frame &frame, const Ray &ray, Cursor &cursor, const Hit &hit, u32 pixel) {
@@ -63,11 +66,10 @@ FN Vec3 paint(const Frame &frame, const Ray &ray, Cursor &cursor, const Hit &hit
                                 clamp(width, volume.footprints[0], widest), hit.level};
     enter(cursor, volume, SURFACE);
 
-    // The colour is divided by an alpha that lacks the emission.
     const f32 emission = variant == GENERAL && volume.emits ? emission_at(frame, cursor, place) : 0.0f;
     const Vec3 back = normalize(segment.velocity) * -1.0f;
-    Vec3 albedo = surface_color(frame, cursor, place, color_footprint(volume, place.footprint), back) *
-                  (1.0f - emission * (EMISSION_STEPS / 255.0f));
+    Vec3 albedo =
+        without_emission(surface_color(frame, cursor, place, color_footprint(volume, place.footprint), back), emission);
     if (variant == GENERAL) albedo = tinted(frame, albedo, hit.tet, place.position, hit.level);
     const bool is_sighted = variant == GENERAL && frame.debug.sightings;
     if (frame.march.goal != GOAL_LIT && !is_sighted) return albedo;

@@ -4,20 +4,23 @@ import copy
 import threading
 import time
 from dataclasses import dataclass
+from typing import Any
 
 import bpy
 import numpy as np
 import shellvox as sv
 from numpy.typing import NDArray
 
-from . import lights, models
-from .lens import Lens, lens_of
+from . import lights, models, world
+from .lens import Lens, depth_of_field, lens_of
 
 # Blender's depth of a pixel that shows nothing.
 FAR = 1e10
 # While the view changes, it is drawn small enough to take about this long. It is finished after a rest.
 MOVING_SECONDS = 0.05
 REST_SECONDS = 0.25
+# A traced or blurred one then gets a sample at each redraw, up to this many unless the scene says.
+VIEWPORT_SAMPLES = 256
 
 # Blender makes an engine for each frame, but the bricks and the cages stay on the device.
 _renderer: sv.Renderer | None = None
@@ -32,7 +35,8 @@ class Stage:
     lights: list[sv.Light]
     background: NDArray[np.float64] | None
     time: float
-    shadows: bool
+    # Of `Renderer.render`.
+    keywords: dict[str, object]
 
 
 def stage_of(depsgraph: bpy.types.Depsgraph) -> Stage:
@@ -47,14 +51,26 @@ def stage_of(depsgraph: bpy.types.Depsgraph) -> Stage:
             with models.lent(obj, models.source_of(obj), fps, matrix) as model:
                 posed.append(copy.copy(model))
             places.append(matrix[:3, 3])
-    world = np.maximum(lights.world_color(scene.world), 0)
-    shining = [*lights.strongest(lamps, np.mean(places or [np.zeros(3)], axis=0)), sv.Light.sky(world, up=(0, 0, 1))]
-    background = None if scene.render.film_transparent else world
-    return Stage(posed, shining, background, scene.frame_current_final / fps, scene.shellvox.shadows)
+    sky = np.maximum(world.color_of(scene.world), 0)
+    shining = [*lights.strongest(lamps, np.mean(places or [np.zeros(3)], axis=0)), sv.Light.sky(sky, up=(0, 0, 1))]
+    background = None if scene.render.film_transparent else sky
+    own = scene.shellvox
+    keywords = {
+        **world.environment_of(scene.world),
+        "backdrop": background is not None,
+        "shadows": own.shadows,
+        "shading": "traced" if own.traced else "lit",
+        "bounces": own.bounces,
+        "anisotropy": round(own.anisotropy, 6),
+        "samples": own.samples or "auto",
+    }
+    return Stage(posed, shining, background, scene.frame_current_final / fps, keywords)
 
 
-def draw(stage: Stage, lens: Lens, samples: int, with_depth: bool) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """The colours and the depths, in Blender's order of rows."""
+def draw(
+    stage: Stage, lens: Lens, changes: dict[str, object], with_depth: bool
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """The colours and the depths, in Blender's order of rows. The `changes` are to the stage's keywords."""
     global _renderer
     rgba = np.zeros((len(lens.rows), len(lens.columns), 4), np.float32)
     depth = np.full(rgba.shape[:2], FAR, np.float32)
@@ -62,14 +78,8 @@ def draw(stage: Stage, lens: Lens, samples: int, with_depth: bool) -> tuple[NDAr
         with _lock:
             _renderer = _renderer or sv.Renderer(stage.models)
             _renderer.models = stage.models
-            picture = _renderer.render(
-                lens.camera,
-                size=lens.size,
-                time=stage.time,
-                lights=stage.lights,
-                shadows=stage.shadows,
-                samples=samples or "auto",
-            )
+            keywords: dict[str, Any] = stage.keywords | changes
+            picture = _renderer.render(lens.camera, size=lens.size, time=stage.time, lights=stage.lights, **keywords)
             rgba = lens.cut(picture.rgba)
             depth = np.minimum(lens.cut(picture.depth), depth) if with_depth else depth
     if stage.background is not None:
@@ -94,6 +104,7 @@ class Engine(bpy.types.RenderEngine):
     _view: tuple[object, ...] = ()
     _changed_at = 0.0
     _is_finished = False
+    _samples = 0
     _texture: object = None
     # While it changes, one pixel stands for this many each way.
     _coarseness = 4.0
@@ -105,8 +116,9 @@ class Engine(bpy.types.RenderEngine):
 
     def render(self, depsgraph: bpy.types.Depsgraph) -> None:
         try:
-            lens, samples = self._lens(depsgraph), depsgraph.scene_eval.shellvox.samples
-            rgba, depth = draw(stage_of(depsgraph), lens, samples, with_depth=depsgraph.view_layer.use_pass_z)
+            camera = (self.camera_override or depsgraph.scene_eval.camera).evaluated_get(depsgraph)
+            lens, blur = self._lens(depsgraph, camera), depth_of_field(camera)
+            rgba, depth = draw(stage_of(depsgraph), lens, blur, with_depth=depsgraph.view_layer.use_pass_z)
         except sv.Error as error:
             self.error_set(str(error))
             self.report({"ERROR"}, str(error))
@@ -119,9 +131,8 @@ class Engine(bpy.types.RenderEngine):
                 layer.rect.foreach_set((rgba if layer.name == "Combined" else depth).ravel())
         self.end_result(result)
 
-    def _lens(self, depsgraph: bpy.types.Depsgraph) -> Lens:
+    def _lens(self, depsgraph: bpy.types.Depsgraph, camera: bpy.types.Object) -> Lens:
         settings = depsgraph.scene_eval.render
-        camera = (self.camera_override or depsgraph.scene_eval.camera).evaluated_get(depsgraph)
         if camera.type == "CAMERA" and camera.data.type not in ("PERSP", "ORTHO"):
             raise sv.Error(f"{camera.name}: it is panoramic; use a perspective or an orthographic camera")
         width, height = self.resolution_x, self.resolution_y
@@ -184,9 +195,20 @@ class Engine(bpy.types.RenderEngine):
         coarseness = self._coarseness if has_changed else 1.0
         width, height = (max(1, round(side / coarseness)) for side in (region.width, region.height))
         lens = lens_of(np.linalg.inv(view_from_world), projection, (width, height))
+        if not has_changed:
+            return self._refined(self._stage, lens, context)
         began = time.monotonic()
-        rgba, _ = draw(self._stage, lens, 1 if has_changed else 0, with_depth=False)
-        self._view, self._changed_at, self._is_finished = view, time.monotonic(), not has_changed
-        if has_changed:
-            self._coarseness = float(np.clip(coarseness * ((self._changed_at - began) / MOVING_SECONDS) ** 0.25, 1, 8))
+        rgba, _ = draw(self._stage, lens, {"shading": "lit", "samples": 1}, with_depth=False)
+        self._view, self._changed_at, self._is_finished, self._samples = view, time.monotonic(), False, 0
+        self._coarseness = float(np.clip(coarseness * ((self._changed_at - began) / MOVING_SECONDS) ** 0.25, 1, 8))
         return rgba
+
+    def _refined(self, stage: Stage, lens: Lens, context: bpy.types.Context) -> NDArray[np.float32]:
+        """The pixels of a view that rests."""
+        camera = context.space_data.camera if context.region_data.view_perspective == "CAMERA" else None
+        changes = depth_of_field(camera) if camera else {}
+        if changes or stage.keywords["shading"] == "traced":
+            self._samples += 1
+            changes["samples"] = self._samples
+        self._is_finished = not changes or self._samples >= (context.scene.shellvox.samples or VIEWPORT_SAMPLES)
+        return draw(stage, lens, changes, with_depth=False)[0]

@@ -7,6 +7,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import bpy
 import numpy as np
 import shellvox as sv
 from numpy.typing import NDArray
@@ -58,3 +59,15 @@ def lens_of(
     else:
         camera = sv.Camera(eye, eye - back, up, ortho=height * pixel)
     return Lens(camera, (width, height), columns, rows)
+
+
+def depth_of_field(camera: bpy.types.Object) -> dict[str, object]:
+    """The keywords for the blur that Cycles gives a camera, with a round aperture."""
+    if camera.type != "CAMERA" or not camera.data.dof.use_dof:
+        return {}
+    dof, matrix = camera.data.dof, camera.matrix_world
+    focus = dof.focus_distance
+    if dof.focus_object:
+        focus = abs((dof.focus_object.matrix_world.translation - matrix.translation).dot(matrix.col[2].xyz.normalized()))
+    focal_length = 1.0 if camera.data.type == "ORTHO" else camera.data.lens / 1000
+    return {"aperture": focal_length / max(dof.aperture_fstop, 1e-5), "focus": max(focus, 1e-5)}

@@ -1,4 +1,4 @@
-"""Blender's lights and world, at the brightness that Cycles gives them."""
+"""Blender's lights, at the brightness that Cycles gives them."""
 
 import math
 
@@ -17,7 +17,7 @@ def lamp(light: bpy.types.Light, matrix: NDArray[np.float64]) -> sv.Light:
     """A spot or an area shines as a point does, in all directions."""
     color = np.maximum(np.array(light.color) * light.energy * 2 ** getattr(light, "exposure", 0), 0) * SHOWN[light.type]
     if light.type == "SUN":
-        return sv.Light.sun(matrix[:3, 2], color, light.use_shadow)
+        return sv.Light.sun(matrix[:3, 2], color, light.use_shadow, min(math.degrees(light.angle), 180))
     return sv.Light.point(matrix[:3, 3], color, light.use_shadow)
 
 
@@ -29,14 +29,3 @@ def strongest(lamps: list[sv.Light], place: NDArray[np.float64]) -> list[sv.Ligh
         return sum(light.color) / max(distance, 1e-6) ** 2
 
     return lamps if len(lamps) <= MAX_LAMPS else sorted(lamps, key=strength, reverse=True)[:MAX_LAMPS]
-
-
-def world_color(world: bpy.types.World | None) -> NDArray[np.float64]:
-    """That of its Background node. A texture on that is not read."""
-    if world is None:
-        return np.zeros(3)
-    nodes = world.node_tree.nodes if world.node_tree and world.use_nodes else ()
-    for node in nodes:
-        if node.type == "BACKGROUND" and node.outputs[0].is_linked:
-            return np.asarray(np.array(node.inputs["Color"].default_value[:3]) * node.inputs["Strength"].default_value)
-    return np.array(world.color)

@@ -64,5 +64,9 @@ class RenderPanel(bpy.types.Panel):
         layout.use_property_split = True
         layout.prop(context.scene.shellvox, "samples")
         layout.prop(context.scene.shellvox, "shadows")
+        layout.prop(context.scene.shellvox, "traced")
+        if context.scene.shellvox.traced:
+            layout.prop(context.scene.shellvox, "bounces")
+            layout.prop(context.scene.shellvox, "anisotropy")
         layout.prop(context.scene.render, "film_transparent")
         layout.prop(context.view_layer, "use_pass_z", text="Depth Pass")

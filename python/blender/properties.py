@@ -47,6 +47,15 @@ class Rendering(bpy.types.PropertyGroup):
     """Of a scene."""
 
     samples: IntProperty(
-        name="Samples", description="Rays a pixel. 0 casts more where the picture needs them", min=0, max=4096
+        name="Samples", description="Rays a pixel. 0 leaves their number to the picture", min=0, max=4096, update=_redraw
     )
     shadows: BoolProperty(name="Shadows", default=True, update=_redraw)
+    traced: BoolProperty(
+        name="Path Tracing", description="Let light bounce, and scatter many times in fog", update=_redraw
+    )
+    bounces: IntProperty(
+        name="Bounces", description="How often a path may scatter", default=1024, min=0, max=65536, update=_redraw
+    )
+    anisotropy: FloatProperty(
+        name="Anisotropy", description="How much fog scatters forwards", min=-0.99, max=0.99, update=_redraw
+    )

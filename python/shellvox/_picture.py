@@ -16,8 +16,8 @@ from ._keywords import Path, path_of
 class Picture:
     """Row 0 is the top. Its layers are drawn when they are first used, for the pose that the picture has."""
 
-    def __init__(self, native: _native.Picture, with_layers: Callable[[], _native.Picture]) -> None:
-        """Use `Renderer.render`."""
+    def __init__(self, native: _native.Picture, with_layers: Callable[[bool], _native.Picture]) -> None:
+        """Use `Renderer.render`. `with_layers` is told whether all the samples are needed."""
         self._native = native
         self._with_layers = functools.cache(with_layers)
 
@@ -28,7 +28,7 @@ class Picture:
 
     @functools.cached_property
     def _layers(self) -> NDArray[np.float32]:
-        return self._with_layers().layers().reshape(*self._native.size()[::-1], 7)
+        return self._with_layers(False).layers().reshape(*self._native.size()[::-1], 7)
 
     @property
     def depth(self) -> NDArray[np.float32]:
@@ -45,12 +45,20 @@ class Picture:
         """Height × width × 3: where each pixel's matter lies at rest. It is 0 where nothing shows."""
         return self._layers[..., 4:]
 
+    @functools.cached_property
+    def albedo(self) -> NDArray[np.float32]:
+        """Height × width × 3: the stored colours, linear and premultiplied, for a denoiser."""
+        floats = self._with_layers(True).albedo()
+        if floats.size == 0:
+            raise Error("a projection or a view that explains has no albedo; render it lit, unlit or traced")
+        return floats.reshape(*self._native.size()[::-1], 3)
+
     def save(self, path: Path, bit_depth: int = 8) -> None:
         """Writes a .png of 8 or 16 bits a channel, or an .exr with the layers."""
         if bit_depth not in (8, 16):
             raise Error(f"bit_depth is {bit_depth!r}; give 8 or 16")
         is_exr = path_of(path).lower().endswith(".exr")
-        (self._with_layers() if is_exr else self._native).save(path_of(path), bit_depth == 16)
+        (self._with_layers(True) if is_exr else self._native).save(path_of(path), bit_depth == 16)
 
     def _repr_png_(self) -> bytes:
         """Jupyter shows this."""

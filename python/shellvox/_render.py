@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from . import _native
 from ._errors import Error
@@ -67,7 +67,8 @@ class Renderer:
         `camera` may be the name of one in the mesh's glTF or FBX file. `size` is the width and the height. `time` is in
         seconds, and by default the first frame, or all of a field. `shutter` is a share of a frame, and `background` a
         colour such as '#20242c'. With no `lights`, the usual ones follow the camera. The keywords are the picture's
-        other flags, such as `samples`, `cut`, `shadows` and `ground`.
+        other flags, such as `samples`, `cut`, `ground`, `environment` and `aperture`. If the last call differed
+        only in having fewer `samples`, just the new ones are drawn.
         """
         if not isinstance(camera, Camera | str | None):
             raise Error(f"the camera is a {type(camera).__name__}; give a Camera or a name")
@@ -82,7 +83,11 @@ class Renderer:
             None if lights is None else list(lights),
         )
         native, scene = self._native, self._scene()
-        return Picture(native.render(scene, take, False), lambda: native.render(scene, take, True))
+        one_sample = replace(take, keywords={**take.keywords, "samples": "1"}, shutter=0.0)
+        return Picture(
+            native.render(scene, take, False),
+            lambda is_whole: native.render(scene, take if is_whole else one_sample, True),
+        )
 
     def __repr__(self) -> str:
         return f"<shellvox.Renderer on {self.device}>"

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import triple
+from ._keywords import number_of
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,13 @@ class Light:
     vector: tuple[float, ...]
     color: tuple[float, ...]
     shadows: bool
+    angle: float | None = None
 
     @classmethod
-    def sun(cls, toward: ArrayLike, color: ArrayLike = 1.0, shadows: bool = True) -> "Light":
-        """Light from far away in a direction."""
-        return cls("sun", triple(toward, "the direction"), _color(color), bool(shadows))
+    def sun(cls, toward: ArrayLike, color: ArrayLike = 1.0, shadows: bool = True, angle: float | None = None) -> "Light":
+        """Light from far away in a direction. `angle` is its width in a traced picture, by default 4 degrees."""
+        width = None if angle is None else number_of(angle, "angle")
+        return cls("sun", triple(toward, "the direction"), _color(color), bool(shadows), width)
 
     @classmethod
     def point(cls, position: ArrayLike, color: ArrayLike = 1.0, shadows: bool = True) -> "Light":

@@ -21,6 +21,7 @@ struct Light {
     vector: [f64; 3],
     color: [f32; 3],
     shadows: bool,
+    angle: Option<f32>,
 }
 
 /// `_render.Take`: all that decides a picture, beside its scene.
@@ -36,7 +37,7 @@ struct Take {
 
 fn lit(mut scene: shellvox::Scene, lights: Vec<Light>) -> Result<shellvox::Scene> {
     let mut all = Vec::new();
-    for Light { kind, vector, color, shadows } in lights {
+    for Light { kind, vector, color, shadows, angle } in lights {
         let kind = match &kind[..] {
             "sun" => LightKind::Sun(vector.into()),
             "point" => LightKind::Point(vector.into()),
@@ -47,6 +48,7 @@ fn lit(mut scene: shellvox::Scene, lights: Vec<Light>) -> Result<shellvox::Scene
         }
         let light = all.push_mut(shellvox::Light::new(kind, 1.0));
         (light.color, light.casts_shadows) = (color.into(), shadows);
+        light.angle_degrees = angle.unwrap_or(light.angle_degrees);
     }
     scene.with_lights(all)
 }
@@ -56,6 +58,7 @@ fn settings(scene: &shellvox::Scene, mut keywords: Keywords, shutter: f64) -> Re
     let mut base = scene.settings();
     base.shutter = shutter / scene.fps();
     base.ground = keywords.has("ground").then(|| Ground::under(scene.bounds(), camera.up.unwrap_or(scene.up())));
+    base.environment_up = camera.up.filter(|_| keywords.has("environment"));
     match keywords.finish(base)? {
         settings if shutter > 0.0 && settings.samples == 1 => {
             Err(Error::input("one sample a pixel cannot blur", "raise `samples`, or leave out `shutter`"))
@@ -76,9 +79,9 @@ fn draw(
     let (mut settings, camera) = settings(&scene, keywords, shutter)?;
     settings.layers = layers;
     renderer.set_scene(&scene)?;
-    // It is asked for once, and then before each sample.
+    // It is asked for once, and then before each sample of the albedo and of the picture.
     let asked = Cell::new(-2.0_f64);
-    let samples = if settings.samples == Settings::AUTO_SAMPLES { 16.0 } else { f64::from(settings.samples) };
+    let samples = f64::from(settings.even_samples()) * if layers { 2.0 } else { 1.0 };
     let camera_at = |time: f64| {
         asked.set(asked.get() + 1.0);
         progress.report((asked.get() / samples).clamp(0.0, 1.0))?;
@@ -144,6 +147,11 @@ impl Picture {
             None => [f32::INFINITY, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0],
         };
         PyArray1::from_vec(py, py.detach(|| self.0.layers().iter().flat_map(floats).collect()))
+    }
+
+    /// Three floats a pixel, or none at all.
+    fn albedo<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f32>> {
+        PyArray1::from_slice(py, self.0.albedo().as_flattened())
     }
 
     fn save(&self, py: Python, path: PathBuf, is_deep: bool) -> PyResult<()> {

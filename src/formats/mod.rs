@@ -13,5 +13,6 @@ pub(crate) use self::io::has_extension;
 pub use self::io::pattern::FramePattern;
 pub(crate) use self::io::text::read_text;
 pub(crate) use self::mesh::{is_rig, open_mapped, vertex_colors};
+pub(crate) use self::picture::environment::read_environment;
 pub(crate) use self::volume::{Content, Conversion, Export, is_color_name};
 pub use self::volume::{Grids, OpenOptions, VoxelArray};

@@ -30,12 +30,14 @@ pub struct Light {
     pub color: Vec3,
     /// Whether a sun or a point casts shadows, as it does by default.
     pub casts_shadows: bool,
+    /// How wide a sun looks in a traced picture, from 0 to 180. A wider one casts softer shadows. Default: 4.
+    pub angle_degrees: f32,
 }
 
 impl Light {
     /// A white light of some strength.
     pub fn new(kind: LightKind, strength: f32) -> Self {
-        Self { kind, color: Vec3::splat(strength), casts_shadows: true }
+        Self { kind, color: Vec3::splat(strength), casts_shadows: true, angle_degrees: 4.0 }
     }
 
     pub(crate) fn check(lights: &[Self]) -> Result<()> {
@@ -50,6 +52,8 @@ impl Light {
             Err(Error::input("a light has no direction or no place", "give it three finite numbers, not all 0"))
         } else if !lights.iter().all(|light| light.color.is_finite() && light.color.min_element() >= 0.0) {
             Err(Error::input("a light's colour is negative or not finite", "give it a strength of 0 or more"))
+        } else if !lights.iter().all(|light| (0.0..=180.0).contains(&light.angle_degrees)) {
+            Err(Error::input("a light's angle is out of range", "keep it from 0 to 180 degrees"))
         } else {
             Ok(())
         }

@@ -9,6 +9,7 @@ mod cut;
 mod debug_view;
 mod detail;
 mod device;
+mod environment;
 mod frame;
 mod instance;
 mod light;
@@ -23,6 +24,7 @@ pub use cut::Cut;
 pub use debug_view::View;
 pub use device::DeviceInfo;
 pub(crate) use device::cpu_info;
+pub(crate) use environment::Environment;
 pub(crate) use frame::{Engine, Purpose};
 pub use instance::Instance;
 pub use light::{Ground, Light, LightKind};
@@ -49,13 +51,26 @@ pub(crate) struct Shot<'a> {
     pub keeps_shape: bool,
     /// Which of each pixel's samples this is. The first passes through its centre.
     pub sample: u32,
+    /// The distance at which the picture is sharp, if the lens has an aperture.
+    pub focus: f64,
 }
 
 impl<'a> Shot<'a> {
     /// The first sample of a picture.
     pub fn new(viewpoint: Viewpoint, time: f64, settings: &'a Settings) -> Self {
         let keeps_shape = settings.level.is_none();
-        Self { viewpoint, time, settings, stride: 1, medium_stride: 1, magnification: 1.0, keeps_shape, sample: 0 }
+        let focus = settings.focus.unwrap_or(1.0);
+        Self {
+            viewpoint,
+            time,
+            settings,
+            stride: 1,
+            medium_stride: 1,
+            magnification: 1.0,
+            keeps_shape,
+            sample: 0,
+            focus,
+        }
     }
 
     /// The width for which it filters, in its own pixels.

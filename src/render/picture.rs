@@ -29,6 +29,7 @@ pub struct Picture {
     pub(super) size: [u32; 2],
     pub(super) pixels: Vec<[f32; 4]>,
     pub(super) layers: Vec<Option<Sighting>>,
+    pub(super) albedo: Vec<[f32; 3]>,
 }
 
 /// A picture as most files hold it: four bytes a pixel, sRGB with straight alpha.
@@ -58,6 +59,13 @@ impl Picture {
     /// What each pixel shows, if anything. It is empty unless [`Settings::layers`](crate::Settings::layers) was set.
     pub fn layers(&self) -> &[Option<Sighting>] {
         &self.layers
+    }
+
+    /// The stored colours, premultiplied and linear, as a denoiser wants them. They are blurred as the picture is.
+    ///
+    /// It is empty unless the picture has layers, and shows the model in colours: lit, unlit or traced.
+    pub fn albedo(&self) -> &[[f32; 3]] {
+        &self.albedo
     }
 
     /// The picture in front of an opaque sRGB colour.

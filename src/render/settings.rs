@@ -1,5 +1,9 @@
 //! The choices that make a picture, besides the scene, the camera and the time.
 
+use std::path::PathBuf;
+
+use glam::DVec3;
+
 use crate::options::{Form, OptionSpec, choices, option, options, refused};
 use crate::render::abi::XRAY_DEPTH;
 use crate::volume::{Kind, Projection};
@@ -31,9 +35,11 @@ pub enum Pipeline {
     Full,
     /// Uses no cage, and shows the volume at rest. A model with no mesh is always drawn so.
     Direct,
+    /// Finds where rays enter the cage by a bounding volume hierarchy, and goes on as [`Pipeline::Walk`] does.
+    Rays,
 }
 
-choices!(Pipeline { Walk = "walk", Full = "full", Direct = "direct" });
+choices!(Pipeline { Walk = "walk", Full = "full", Direct = "direct", Rays = "rays" });
 
 /// How colours are shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,9 +54,11 @@ pub enum Shading {
     Mip,
     /// The sum of the values along each ray.
     Xray,
+    /// By path tracing: light bounces between surfaces, and scatters many times in media.
+    Traced,
 }
 
-choices!(Shading { Lit = "lit", Unlit = "unlit", Mip = "mip", Xray = "xray" });
+choices!(Shading { Lit = "lit", Unlit = "unlit", Mip = "mip", Xray = "xray", Traced = "traced" });
 
 /// How light that is brighter than white is brought within it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -121,7 +129,8 @@ options! {
         size: [u32; 2] = [1920, 1080], in 1..=16_384 => option("size").value_name("WxH");
         /// How rays find their way through the cage.
         pipeline: Pipeline = Pipeline::Walk => option("pipeline");
-        /// Under lights, the stored colour, the greatest value along each ray (mip), or the sum of the values (xray).
+        /// Under lights, the stored colour, the greatest value along each ray (mip), the sum of the values (xray), or
+        /// by path tracing.
         shading: Shading = Shading::Lit => option("shading").control("Lighting", Some("L"));
         /// Hide what lies at rest where N·p > D, in world space. Give up to 6.
         cuts: Vec<Cut> = Vec::new() => option("cut").value_name("NX,NY,NZ,D");
@@ -145,6 +154,27 @@ options! {
         occlusion: bool = true => option("occlusion").group("Light");
         /// Catch the shadows on a clear ground: under the animation, at =HEIGHT, or at =X,Y,Z,HEIGHT for another up.
         ground: Option<Ground> = None => Ground::option("ground").group("Light");
+        /// A latitude-longitude .exr or .hdr picture, in place of the sky and of the usual lights.
+        environment: Option<PathBuf> = None => option("environment").group("Light");
+        /// Multiplies its light.
+        environment_strength: f32 = 1.0, in 0.0..=1e6 => option("environment-strength").group("Light");
+        /// Turns it about its top, anticlockwise as seen from there.
+        environment_rotation: f32 = 0.0, in -360.0..=360.0
+            => option("environment-rotation").value_name("DEGREES").group("Light");
+        /// The direction of its top.
+        environment_up: Option<DVec3> = None
+            => option("environment-up").value_name("X,Y,Z").group("Light").by_default("`up`, or the scene's");
+        /// Whether a traced picture shows it behind the scene.
+        backdrop: bool = true => option("backdrop").group("Light");
+        /// How often a traced path may scatter. 1 gives direct light alone.
+        bounces: u32 = 1024, in 0..=65_536 => option("bounces").group("Light");
+        /// The mean cosine of the angle by which a traced medium turns light. Clouds have about 0.85.
+        anisotropy: f32 = 0.0, in -0.99..=0.99 => option("anisotropy").value_name("G").group("Light");
+        /// The lens's diameter in world units. What lies before or behind the focus is blurred.
+        aperture: f64 = 0.0, in 0.0..=1e12 => option("aperture").value_name("DIAMETER").group("Camera");
+        /// The distance along the camera's axis at which the picture is sharp.
+        focus: Option<f64> = None, in 1e-12..=1e12
+            => option("focus").value_name("DISTANCE").group("Camera").by_default("that of the target");
         /// Each stop doubles the light.
         exposure: f32 = 0.0, in -20.0..=20.0
             => option("exposure").value_name("STOPS").group("Light").control("Exposure", None);
@@ -154,12 +184,13 @@ options! {
         /// Rays a pixel in a finished picture. auto casts one through each centre, and more where the picture needs
         /// them.
         ///
-        /// That is [`Settings::AUTO_SAMPLES`]. With an open shutter it is 16, and in a view that explains, 1.
+        /// That is [`Settings::AUTO_SAMPLES`]. With an open shutter it is 16, with an aperture or when traced 64, and
+        /// in a view that explains, 1.
         samples: u32 = Settings::AUTO_SAMPLES, in 0..=4096
-            => samples().by_default("auto; 16 with `shutter`; 1 in a benchmark; in a viewer at rest, 16 on a GPU and 4 on the CPU");
+            => samples().by_default("auto; 16 with `shutter`; 64 when traced or with `aperture`; 1 in a benchmark; in a viewer at rest, 16 on a GPU and 4 on the CPU");
         /// The seconds over which they are spread, around the frame's time.
         shutter: f64 = 0.0;
-        /// Whether a finished picture has [`Picture::layers`](crate::Picture::layers).
+        /// Whether a finished picture has [`Picture::layers`](crate::Picture::layers) and an albedo.
         layers: bool = false;
     }
 }
@@ -181,9 +212,11 @@ impl Settings {
     pub const AUTO_SAMPLES: u32 = 0;
 
     /// The samples that every pixel of a finished picture gets.
-    pub(crate) fn even_samples(&self) -> u32 {
+    pub fn even_samples(&self) -> u32 {
         const BLUR_SAMPLES: u32 = 16;
+        const RANDOM_SAMPLES: u32 = 64;
         match self.samples {
+            Self::AUTO_SAMPLES if self.is_traced() || self.aperture > 0.0 => RANDOM_SAMPLES,
             Self::AUTO_SAMPLES if self.shutter > 0.0 => BLUR_SAMPLES,
             samples => samples.max(1),
         }
@@ -191,7 +224,21 @@ impl Settings {
 
     /// Whether some pixels get more.
     pub(crate) fn is_adaptive(&self) -> bool {
-        self.samples == Self::AUTO_SAMPLES && self.shutter == 0.0 && self.view == View::Model
+        self.samples == Self::AUTO_SAMPLES && self.even_samples() == 1 && self.view == View::Model
+    }
+
+    /// A view that explains is lit instead.
+    pub(crate) fn is_traced(&self) -> bool {
+        self.shading == Shading::Traced && self.view == View::Model
+    }
+
+    pub(crate) fn is_lit(&self) -> bool {
+        matches!(self.shading, Shading::Lit | Shading::Traced) && !self.is_traced()
+    }
+
+    /// Whether a frame needs the BVH.
+    pub(crate) fn casts_rays(&self) -> bool {
+        self.is_traced() || self.pipeline == Pipeline::Rays
     }
 
     /// A view that explains has none.
@@ -207,6 +254,9 @@ impl Settings {
         self.check_ranges()?;
         if !(0.0..f64::INFINITY).contains(&self.shutter) {
             return Err(Error::input(format!("the shutter is open for {} s", self.shutter), "give it 0 or more"));
+        }
+        if self.environment_up.is_some_and(|up| up.try_normalize().is_none()) {
+            return Err(Error::input("the environment's top has no direction", "give `environment-up` one"));
         }
         Cut::check(&self.cuts)?;
         self.ground.iter().try_for_each(Ground::check)

@@ -4,7 +4,7 @@
 //! both are from the world's origin, or from each other.
 
 use bytemuck::Zeroable;
-use glam::{DAffine3, DMat3, DVec3, UVec2};
+use glam::{DAffine3, DMat3, DVec2, DVec3, UVec2};
 
 use super::Shot;
 use super::abi::{Double4, FADE_END_PERCENT, FADE_START_PERCENT, Lens, Rect, Vec3, Vec4};
@@ -105,7 +105,7 @@ pub(super) struct ViewSpace {
 impl ViewSpace {
     /// `footprint` is the greatest that is drawn, if the host knows it.
     pub fn new(
-        Shot { viewpoint, settings, stride, sample, .. }: &Shot,
+        Shot { viewpoint, settings, stride, sample, focus, .. }: &Shot,
         voxel_scale: &VoxelScale,
         sphere: BoundingSphere,
         footprint: Option<f32>,
@@ -121,8 +121,11 @@ impl ViewSpace {
         let [width, height] = settings.size;
         // From near, 1 / the pixel's width keeps its precision at every depth. From afar it hardly changes.
         let is_far = viewpoint.pixel_growth == 0.0 || shift * edge > 2.0 * sphere.radius;
+        // A traced path chooses its own place on the lens.
+        let on_lens = if settings.is_traced() { DVec2::ZERO } else { 0.5 * settings.aperture * on_unit_disc(*sample) };
         Self {
-            view_from_world: DAffine3::from_mat3(viewpoint.axes.transpose() / edge)
+            view_from_world: seen_through(on_lens / *focus, focus / edge - shift)
+                * DAffine3::from_mat3(viewpoint.axes.transpose() / edge)
                 * DAffine3::from_translation(-origin),
             lens: Lens {
                 extra_rays: Zeroable::zeroed(),
@@ -177,6 +180,18 @@ impl ViewSpace {
 fn jitter(sample: u32) -> [f32; 2] {
     [0.754_877_666_246_692_7, 0.569_840_290_998_053_2]
         .map(|stride| ((0.5 + stride * f64::from(sample)).fract() - 0.5) as f32)
+}
+
+/// The first is its centre. However many are taken from there on, they are spread evenly, on a sunflower's spiral.
+fn on_unit_disc(sample: u32) -> DVec2 {
+    let share_within = f64::from(sample.reverse_bits()) / 2_f64.powi(32);
+    DVec2::from_angle(f64::from(sample) * std::f64::consts::PI * (3.0 - 5_f64.sqrt())) * share_within.sqrt()
+}
+
+/// The shear that brings a place on the lens to the axis, and leaves the plane at depth `focus_z` as it is. `slant` is
+/// that place over the distance between the two.
+fn seen_through(slant: DVec2, focus_z: f64) -> DAffine3 {
+    DAffine3::from_cols(DVec3::X, DVec3::Y, slant.extend(1.0), (slant * -focus_z).extend(0.0))
 }
 
 /// A bound on how much a map lengthens any vector. It is exact for a turn and a scale, or axes at right angles.

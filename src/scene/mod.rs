@@ -3,6 +3,7 @@
 mod binding;
 mod camera;
 mod camera_path;
+mod environment;
 mod file;
 mod files;
 mod framing;
@@ -35,7 +36,7 @@ pub use visibility::Part;
 use self::camera_path::CameraPath;
 use crate::outline::Outline;
 use crate::render::SceneDesc;
-use crate::{Bounds, Cut, Error, Instance, Light, Result, Settings, Shading, Style};
+use crate::{Bounds, Error, Instance, Light, Result, Settings, Style};
 
 const MAX_MODELS: usize = 128;
 const MAX_INSTANCES: usize = 1 << 22;
@@ -58,8 +59,7 @@ pub struct Scene {
     pub(crate) builtin_camera: Option<Camera>,
     lights: Vec<Light>,
     /// What its file says of the settings.
-    shading: Shading,
-    cuts: Vec<Cut>,
+    settings: Settings,
 }
 
 impl Scene {
@@ -81,8 +81,7 @@ impl Scene {
             camera_path: None,
             builtin_camera: None,
             lights: Vec::new(),
-            shading: Shading::default(),
-            cuts: Vec::new(),
+            settings: Settings::default(),
         }
     }
 
@@ -208,7 +207,7 @@ impl Scene {
 
     /// The settings that suit it, from which the command line starts.
     pub fn settings(&self) -> Settings {
-        let defaults = Settings { shading: self.shading, cuts: self.cuts.clone(), ..Settings::default() };
+        let defaults = self.settings.clone();
         match self.models[0].volume().appearance().style {
             None | Some(Style::Grey | Style::Fog | Style::Fire | Style::Labels) => defaults,
             // Tissue turns opaque within a voxel, so its light needs more than one sample there.

@@ -47,4 +47,15 @@ impl Scene {
         (self.models.len(), &self.instances) == (other.models.len(), &other.instances)
             && self.models.iter().zip(&other.models).all(|(ours, theirs)| ours.differs_in_motion_alone(theirs))
     }
+
+    /// Whether such a scene has the same motion and lights too.
+    pub(super) fn is_staged_as(&self, other: &Self) -> bool {
+        let motion = |model: &Model| model.deformer.as_ref().map(|deformer| Arc::as_ptr(&deformer.animation));
+        (&self.lights, self.up, self.fps) == (&other.lights, other.up, other.fps)
+            && self
+                .models
+                .iter()
+                .zip(&other.models)
+                .all(|(ours, theirs)| motion(ours) == motion(theirs) && ours.fps() == theirs.fps())
+    }
 }

@@ -2,29 +2,40 @@
 
 use std::fmt;
 
+use super::environment::LastEnvironment;
 use super::{Camera, Model, Scene};
 use crate::render::{Engine, Purpose, SceneDesc, Shot};
 use crate::volume::Projection;
 use crate::{
-    Bitmap, DeviceInfo, DeviceOptions, Error, Filter, FrameStats, Picture, Pipeline, Result, Segment, Settings, View,
+    Backend, Bitmap, DeviceInfo, DeviceOptions, Error, Filter, FrameStats, Picture, Pipeline, Result, Segment,
+    Settings, Shading, Tone, View,
 };
 
 /// A prefetch casts one ray for this many pixels each way. A brick is at least as wide on the screen.
 const PREFETCH_STRIDE: u32 = 4;
+/// An albedo has no light, and so no noise to spend more samples on.
+const MAX_ALBEDO_SAMPLES: u32 = 64;
 
 /// A scene on a device, with its brick cache.
 ///
-/// Every method that draws fails if the camera, the time or the settings are not valid, if a brick or
-/// a pose cannot be read, or if the device fails or has too little memory.
+/// Every method that draws fails if the camera, the time or the settings are not valid, if a brick, a pose or
+/// the environment cannot be read, or if the device fails or has too little memory.
 pub struct Renderer {
     engine: Engine,
+    /// A GPU leaves the frames that need the BVH to the CPU. This is whichever of the two is not in use.
+    idle: Option<Engine>,
+    options: DeviceOptions,
     scene: Scene,
+    environment: LastEnvironment,
     /// `None` after a change has failed: the engine may then hold parts of two scenes, and the next frame gives it this
     /// one again.
     held: Option<Held>,
     /// The last frame, if more samples can be added to it.
     exposed: Option<(Camera, f64, Settings)>,
 }
+
+/// The camera at a time.
+type CameraAt<'a> = &'a dyn Fn(f64) -> Result<Camera>;
 
 /// What the engine has of each model.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -53,8 +64,18 @@ impl Renderer {
     /// # Errors
     /// The device is missing or has too little memory, or the volume could not be read.
     pub fn new(options: impl Into<DeviceOptions>, scene: &Scene) -> Result<Self> {
-        let engine = Engine::new(&options.into(), &scene.describe())?;
-        Ok(Self { engine, scene: scene.clone(), held: Some(Held::default()), exposed: None })
+        let options = options.into();
+        let engine = Engine::new(&options, &scene.describe())?;
+        let environment = LastEnvironment::default();
+        Ok(Self {
+            engine,
+            idle: None,
+            options,
+            scene: scene.clone(),
+            environment,
+            held: Some(Held::default()),
+            exposed: None,
+        })
     }
 
     /// Draws another scene from now on, or the same with another look. This is faster than a new renderer.
@@ -66,11 +87,12 @@ impl Renderer {
     /// The device has too little memory, or the volume could not be read. It then goes on drawing the scene that it
     /// had.
     pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
-        self.exposed = None;
+        let exposed = self.exposed.take();
         if self.held.is_some_and(|held| held.voxels == Voxels::Own)
             && scene.differs_in_motion_alone(&self.scene)
             && self.engine.take_poses(&scene.describe())
         {
+            self.exposed = exposed.filter(|_| scene.is_staged_as(&self.scene));
             self.scene = scene.clone();
             return Ok(());
         }
@@ -81,9 +103,29 @@ impl Renderer {
         Ok(())
     }
 
-    /// The engine, with the volumes that some settings need.
+    /// Takes up the engine that can draw a frame.
+    fn choose_engine(&mut self, casts_rays: bool) -> Result<()> {
+        if casts_rays && !self.engine.casts_rays() && self.idle.is_none() {
+            let cause = "path tracing and the `rays` pipeline do not run on a GPU";
+            if self.options.backend == Backend::Cuda {
+                return Err(Error::input(cause, "use `backend: cpu`"));
+            }
+            log::warn!("rendering on the CPU: {cause}");
+            let on_cpu = DeviceOptions { backend: Backend::Cpu, ..self.options };
+            self.idle = Some(Engine::new(&on_cpu, &self.scene.describe())?);
+        }
+        if let Some(idle) = self.idle.as_mut().filter(|idle| idle.casts_rays() == casts_rays) {
+            std::mem::swap(idle, &mut self.engine);
+            self.held = None;
+        }
+        Ok(())
+    }
+
+    /// The engine, with the volumes and the environment that some settings need.
     fn engine_for(&mut self, settings: &Settings) -> Result<&mut Engine> {
         self.exposed = None;
+        self.choose_engine(settings.casts_rays())?;
+        self.engine.set_environment(settings.environment.as_ref().map(|path| self.environment.open(path)).transpose()?);
         let models = &self.scene.models;
         if !settings.cuts.is_empty()
             && models.iter().filter_map(Model::deformer).any(|deformer| deformer.tiling.is_some())
@@ -128,7 +170,7 @@ impl Renderer {
 
     /// As [`Renderer::render`], but leaves the picture on the device.
     ///
-    /// If the last call differed only in having fewer samples, just the new ones are drawn.
+    /// If the last call differed only in having fewer samples, just the new ones are drawn, unless it has layers.
     pub fn refine(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<FrameStats> {
         self.film(|_| Ok(*camera), time, settings)
     }
@@ -142,24 +184,42 @@ impl Renderer {
     ) -> Result<FrameStats> {
         let camera = camera_at(time)?;
         let samples = settings.even_samples();
-        let shutter = settings.shutter;
         let whole = shot(&camera, time, settings)?;
         let is_continued = |last: &(Camera, f64, Settings)| {
             last.2.samples < samples
                 && *last == (camera, time, Settings { samples: last.2.samples, ..settings.clone() })
         };
         let first = self.exposed.take().filter(is_continued).map_or(0, |last| last.2.samples);
-        let mut stats = FrameStats::default();
-        for sample in first..samples {
-            let moment = time + shutter * ((f64::from(sample) + 0.5) / f64::from(samples) - 0.5);
-            let shot = Shot { sample, ..shot(&camera_at(moment)?, moment, settings)? };
-            stats = self.engine_at(moment, settings)?.draw(&shot, Purpose::Saved)?.after(&stats);
-        }
+        let albedo = if settings.layers { self.albedo(&camera_at, time, settings)? } else { Vec::new() };
+        let mut stats = self.expose(&camera_at, time, settings, first)?;
         if settings.layers {
-            stats = stats.after(&self.engine_at(time, settings)?.draw_layers(&whole)?);
+            stats = stats.after(&self.engine_at(time, settings)?.draw_layers(&whole, albedo)?);
         }
-        self.exposed = (shutter == 0.0 && samples > 1).then(|| (camera, time, settings.clone()));
+        let may_go_on = settings.shutter == 0.0 && samples > 1 && !settings.layers;
+        self.exposed = may_go_on.then(|| (camera, time, Settings { samples, ..settings.clone() }));
         Ok(stats)
+    }
+
+    /// Draws a picture's samples from the `first` on.
+    fn expose(&mut self, camera_at: CameraAt, time: f64, settings: &Settings, first: u32) -> Result<FrameStats> {
+        let samples = settings.even_samples();
+        (first..samples).try_fold(FrameStats::default(), |stats, sample| {
+            let moment = time + settings.shutter * ((f64::from(sample) + 0.5) / f64::from(samples) - 0.5);
+            let shot = Shot { sample, ..shot(&camera_at(moment)?, moment, settings)? };
+            Ok(self.engine_at(moment, settings)?.draw(&shot, Purpose::Saved)?.after(&stats))
+        })
+    }
+
+    /// See [`Picture::albedo`]. It takes the place of the picture on the device.
+    fn albedo(&mut self, camera_at: CameraAt, time: f64, settings: &Settings) -> Result<Vec<[f32; 3]>> {
+        if settings.view != View::Model || settings.projection().is_some() {
+            return Ok(Vec::new());
+        }
+        let samples =
+            if settings.is_adaptive() { settings.samples } else { settings.even_samples().min(MAX_ALBEDO_SAMPLES) };
+        let unlit = Settings { shading: Shading::Unlit, exposure: 0.0, tone: Tone::None, samples, ..settings.clone() };
+        self.expose(camera_at, time, &unlit, 0)?;
+        Ok(self.picture()?.pixels().iter().map(|&[red, green, blue, _]| [red, green, blue]).collect())
     }
 
     /// Draws one sample a pixel at once, with coarser bricks wherever finer ones are still loading, and leaves it on
@@ -263,7 +323,8 @@ fn shot<'a>(camera: &Camera, time: f64, settings: &'a Settings) -> Result<Shot<'
     if !time.is_finite() {
         return Err(Error::input(format!("the time is {time}"), "give a number of seconds"));
     }
-    Ok(Shot::new(camera.viewpoint(settings.size)?, time, settings))
+    let focus = settings.focus.unwrap_or(camera.eye.distance(camera.target));
+    Ok(Shot { focus, ..Shot::new(camera.viewpoint(settings.size)?, time, settings) })
 }
 
 impl fmt::Debug for Renderer {

@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::thread::JoinHandle;
 use std::time::Instant;
 
-use shellvox::{Error, Picture, Result};
+use shellvox::{Error, Picture, Result, Shading};
 
 use super::pacing::{Pacing, Quality};
 use super::state::{Snapshot, State};
@@ -67,7 +67,7 @@ impl<S: Sink> Session<S> {
     pub fn spawn(document: Arc<Document>, start: &Start, sink: S) -> Result<(SyncSender<Event>, JoinHandle<()>)> {
         let state = State::new(document, start)?;
         let snapshot = state.snapshot();
-        let pacing = Pacing::new(Instant::now(), start.settings.samples);
+        let pacing = Pacing::new(Instant::now());
         let meter = Meter::default();
         let buffers = Default::default();
         let session =
@@ -121,7 +121,7 @@ impl<S: Sink> Session<S> {
             Event::Changed => {}
             Event::Opened(Ok(document)) => {
                 self.state.notice = None;
-                self.pacing = Pacing::new(Instant::now(), self.state.settings.samples);
+                self.pacing = Pacing::new(Instant::now());
                 self.state.replace(document)?;
             }
             Event::Opened(Err(error)) => self.state.tell(Err(error)),
@@ -189,6 +189,9 @@ impl<S: Sink> Session<S> {
         self.snapshot = self.state.snapshot();
         let Snapshot { camera, time, mut settings, .. } = self.snapshot.clone();
         let is_final = quality == Quality::Refined(settings.samples);
+        if settings.shading == Shading::Traced && !matches!(quality, Quality::Refined(_)) {
+            settings.shading = Shading::Lit;
+        }
         let stats = match quality {
             Quality::Moving(divisor) => {
                 settings.size = settings.size.map(|side| side.div_ceil(divisor));
@@ -205,6 +208,9 @@ impl<S: Sink> Session<S> {
         let rgba = self.buffers[0].clone();
         let now = Instant::now();
         self.pacing.record(now, quality, settings.size, &stats);
+        if is_final {
+            self.pacing.stop();
+        }
         self.meter.record(now, settings.size, stats);
         if self.state.playback.is_playing() {
             self.pacing.change(now);

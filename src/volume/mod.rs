@@ -45,7 +45,7 @@ pub(crate) use derived::Tiles;
 pub use layout::Layout;
 pub(crate) use layout::{MAX_CHANNELS, MAX_SIDE};
 pub use look::{Appearance, Style, TransferFunction, Window};
-pub(crate) use look::{Classifier, GradientOpacity, MatterKind, Projection, label_color};
+pub(crate) use look::{Classifier, GradientOpacity, Material, MatterKind, Projection, label_color};
 pub(crate) use meaning::{Kind, Meaning, Space, Stored, Swatch, Variance, Vector};
 pub(crate) use memory::{VolumeBuilder, read_brick};
 pub(crate) use mip::downsample;

@@ -57,6 +57,14 @@ fn a_value_reads_back_as_it_was_written() {
         ("samples", "9"),
         ("samples", "auto"),
         ("cut", "1,0,0,2"),
+        ("environment", "a b/sky.hdr"),
+        ("environment-strength", "0.5"),
+        ("environment-rotation", "-30"),
+        ("environment-up", "0,0,1"),
+        ("bounces", "4"),
+        ("anisotropy", "-0.3"),
+        ("aperture", "0.02"),
+        ("focus", "1.5"),
     ]);
     assert_texts_return::<ModelFiles>(&[
         ("mesh", "a b/#.obj"),

@@ -34,7 +34,7 @@ fn contents(folder: &Folder, name: &str) -> BTreeMap<String, Vec<u8>> {
 }
 
 /// In the order of their names.
-fn channels(folder: &Folder, name: &str) -> [Vec<f32>; 11] {
+fn channels(folder: &Folder, name: &str) -> [Vec<f32>; 14] {
     let exr = exr::prelude::read_first_flat_layer_from_file(folder.path(name)).unwrap().layer_data.channel_data.list;
     std::array::from_fn(|n| exr[n].sample_data.values_as_f32().collect())
 }
@@ -43,7 +43,7 @@ fn channels(folder: &Folder, name: &str) -> [Vec<f32>; 11] {
 fn at_rest_the_layers_of_an_exr_agree_with_the_camera() {
     let folder = Folder::new();
     run(&folder, "--frames 3 --rest-pose --samples 1 --eye 0,2,0.1 --target 0,0,0 -o a.exr");
-    let [alpha, _, _, nx, ny, nz, x, y, z, _, depth] = channels(&folder, "a.exr");
+    let [alpha, _, _, nx, ny, nz, x, y, z, _, depth, ..] = channels(&folder, "a.exr");
     let eye = Vec3::new(0.0, 2.0, 0.1);
     let seen: Vec<usize> = (0..alpha.len()).filter(|&at| alpha[at] > 0.0).collect();
     assert!(seen.len() > 200);
@@ -67,8 +67,8 @@ fn a_deep_png_and_an_exr_hold_the_same_picture_as_a_plain_one() {
     assert!(words.iter().any(|word| (0.3..0.7).contains(&word.fract())));
     let exr = exr::prelude::read_first_flat_layer_from_file(folder.path("c.exr")).unwrap().layer_data.channel_data.list;
     let names: Vec<String> = exr.iter().map(|channel| channel.name.to_string()).collect();
-    assert_eq!(names, ["A", "B", "G", "N.X", "N.Y", "N.Z", "Pref.X", "Pref.Y", "Pref.Z", "R", "Z"]);
-    let [a, _, _, _, ny, _, x, _, _, r, z] = channels(&folder, "c.exr");
+    assert_eq!(names.join(" "), "A B G N.X N.Y N.Z Pref.X Pref.Y Pref.Z R Z albedo.B albedo.G albedo.R");
+    let [a, _, _, _, ny, _, x, _, _, r, z, ..] = channels(&folder, "c.exr");
     for (at, pixel) in plain.chunks(4).enumerate().filter(|(_, pixel)| pixel[3] > 0) {
         assert!(pixel.iter().zip(&words[4 * at..]).all(|(&byte, word)| (f32::from(byte) - word).abs() < 0.7));
         let encoded = 255.0 * (1.055 * (r[at] / a[at]).min(1.0).powf(1.0 / 2.4) - 0.055);
@@ -81,6 +81,17 @@ fn a_deep_png_and_an_exr_hold_the_same_picture_as_a_plain_one() {
     };
     let means = [mean(&x, 30..31), mean(&x, 50..51), mean(&ny, 0..81)];
     assert!(z[0] == 1e10 && (means[1] - means[0] - 0.47).abs() < 0.07 && means[2] > 0.5, "{means:?}");
+}
+
+#[test]
+fn the_albedo_of_an_exr_is_the_unlit_picture_and_tracing_changes_no_layer() {
+    let folder = Folder::new();
+    let common = "--frames 3 --samples 3 --aperture 0.1";
+    run(&folder, &format!("{common} --shading unlit -o unlit.exr"));
+    run(&folder, &format!("{common} --shading traced --exposure 2 --tone filmic -o traced.exr"));
+    let [unlit, traced] = ["unlit.exr", "traced.exr"].map(|name| channels(&folder, name));
+    assert!(traced[11..] == [1, 2, 9].map(|color| unlit[color].clone()) && unlit[9].iter().sum::<f32>() > 100.0);
+    assert!(traced[3..9] == unlit[3..9] && traced[10] == unlit[10] && traced[9] != unlit[9]);
 }
 
 #[test]

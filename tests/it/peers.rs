@@ -89,6 +89,12 @@ fn meshios_cells_are_read_in_every_encoding() {
     drive_shellvox("cells.py");
 }
 
+#[test]
+#[ignore = "needs Python with pynrrd and mitsuba: set SHELLVOX_PYTHON"]
+fn mitsuba_traces_an_exported_cloud_as_we_trace_the_bent_one() {
+    drive_shellvox("cloud.py");
+}
+
 /// Runs a script that writes files, exports them and checks the results.
 fn drive_shellvox(script: &str) {
     let (folder, script) = (Folder::new(), std::path::absolute(Path::new("tests/peers").join(script)).unwrap());

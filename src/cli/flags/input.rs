@@ -84,6 +84,7 @@ impl<S: Selection<Of = Settings>> Flags<S> {
     /// `base` with what the flags change. A ground lies under the scene unless its flag says where.
     pub fn settings(&self, mut base: Settings, scene: &Scene, up: Option<DVec3>) -> Result<Settings> {
         base.ground = self.has("ground").then(|| Ground::under(scene.bounds(), up.unwrap_or(scene.up())));
+        base.environment_up = up.filter(|_| self.has("environment"));
         self.apply(base)
     }
 }

@@ -101,8 +101,7 @@ impl FrontEnd {
         };
         let document =
             Arc::new(Files { volume, model, camera: job.camera.clone(), device: job.device.clone() }).open()?;
-        let mut settings = document.opened.settings();
-        settings.samples = if document.renderer().device().backend == "cpu" { 4 } else { 16 };
+        let settings = document.opened.settings();
         let (settings, frames) = (job.settings(settings, &document.opened)?, job.frames.select(&document.opened)?);
         let main_frame = document.opened.main_frame().filter(|_| !job.is_for_a_file());
         let frame = main_frame.map_or(frames[0], |frame| frame as f64);

@@ -1,4 +1,4 @@
-//! Writes OpenEXR: premultiplied linear colour as halves, and the layers as floats, in one part of scan lines.
+//! Writes OpenEXR: premultiplied linear colour and albedo as halves, and the layers as floats, in one part of scan lines.
 
 use std::path::Path;
 
@@ -28,6 +28,10 @@ pub(super) fn write(picture: &Picture, path: &Path) -> Result<()> {
             channels.push(layer(&format!("N.{name}"), 0.0, &|sighting| sighting.normal[axis]));
             channels.push(layer(&format!("Pref.{name}"), 0.0, &|sighting| sighting.rest[axis]));
         }
+    }
+    for (part, name) in ["R", "G", "B"].into_iter().enumerate().filter(|_| !picture.albedo().is_empty()) {
+        let halves = picture.albedo().iter().map(|pixel| f16::from_f32(pixel[part]));
+        channels.push(AnyChannel::new(&*format!("albedo.{name}"), FlatSamples::F16(halves.collect())));
     }
     let [width, height] = picture.size().map(|side| side as usize);
     // Lines in order, so that the bytes do not depend on the threads.

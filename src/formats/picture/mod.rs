@@ -1,5 +1,6 @@
-//! Writers of pictures and animations. Each leaves an older file of the same name as it was, unless it succeeds.
+//! Pictures and animations. Each writer leaves an older file of the same name as it was, unless it succeeds.
 
+pub(super) mod environment;
 mod exr;
 mod gif;
 mod mp4;

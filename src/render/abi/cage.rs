@@ -63,7 +63,7 @@ shared! {
         rest: Ptr<Vec3>,
         /// Whether the offsets are lengths in the mesh's own units.
         has_constant_offsets: u32,
-        padding: [u32; 3],
+        padding: u32,
     }
 
     /// What never changes about a tetrahedron. Face i lies opposite vertex i.
@@ -157,6 +157,8 @@ shared! {
     struct Level {
         points: Points,
         shell: Shell,
+        /// The tetrahedron of each leaf of its BVH. It is null until a frame needs that.
+        leaves: Ptr<u32>,
         lattice: Lattice,
         links: Ptr<TetLinks>,
         /// For each tetrahedron, a word in which `bit` is set if it holds matter.

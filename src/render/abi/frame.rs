@@ -2,8 +2,8 @@
 
 use super::declare::shared;
 use super::{
-    CacheUpdate, Geometry, Lens, Lighting, Pool, Ptr, Rect, Resampling, SceneParams, TransferTable, TransmittanceMap,
-    Vec3, Vec4, VolumeParams,
+    Bvh, CacheUpdate, Geometry, Lens, Lighting, Pool, Ptr, Rect, Resampling, SceneParams, Tracing, TransferTable,
+    TransmittanceMap, Vec3, Vec4, VolumeParams,
 };
 
 shared! {
@@ -224,5 +224,9 @@ shared! {
         /// What a kernel with a thread for each pixel covers.
         pixels: Rect,
         resampling: Ptr<Resampling>,
+        bvh: Bvh,
+        /// Null unless the pass traces paths.
+        tracing: Ptr<Tracing>,
+        padding: u64,
     }
 }

@@ -14,6 +14,7 @@ mod motion;
 mod pool;
 mod resample;
 mod scene;
+mod tracing;
 
 pub use self::basics::*;
 pub use self::cage::*;
@@ -24,11 +25,21 @@ pub use self::motion::*;
 pub use self::pool::*;
 pub use self::resample::*;
 pub use self::scene::*;
+pub use self::tracing::*;
 
 /// The text of `abi.cuh`.
 #[allow(dead_code, reason = "only build.rs writes the header")]
 pub fn header() -> String {
-    let parts =
-        [basics::part, motion::part, cage::part, scene::part, pool::part, lighting::part, resample::part, frame::part];
+    let parts = [
+        basics::part,
+        motion::part,
+        cage::part,
+        scene::part,
+        pool::part,
+        lighting::part,
+        resample::part,
+        tracing::part,
+        frame::part,
+    ];
     "// Generated from src/render/abi/.\n#pragma once\n".to_owned() + &parts.map(|text| text()).concat()
 }

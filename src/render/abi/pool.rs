@@ -46,11 +46,11 @@ shared! {
 
     /// What a medium's samples need of their brick besides its texels.
     struct BrickInfo aligned 16 {
-        /// Of a scalar: its values, and those of a voxel all round.
+        /// Of a scalar: its values, and those of a voxel all round. Of colours: from 0 to their greatest opacity.
         range: ValueRange,
         /// Multiplies a scalar's filtered gradient to give values a voxel.
         gradient_scale: f32,
-        /// The slot of its gradients, or `NONE`.
+        /// The slot of its gradients, or of a surface's materials, or `NONE`.
         gradients: u32,
     }
 
@@ -64,7 +64,8 @@ shared! {
         /// `ranges[8 * s + octant]`: bounds a scalar's values in that child and below it.
         ranges: Ptr<ValueRange>,
         bricks: Ptr<BrickInfo>,
-        /// For each slot, that of the colours of a scalar or a shape brick, or `NONE`.
+        /// For each slot, that of the colours of a scalar or a shape brick, or of the materials of a medium's colours,
+        /// or `NONE`.
         color_slots: Ptr<u32>,
         /// One for each two octrees.
         transfer_tables: Ptr<TransferTable>,

@@ -2,15 +2,18 @@
 
 use std::slice::ChunksExact;
 
-use crate::render::abi::{EMISSION_STEPS, Upload};
-use crate::volume::{BrickKey, CellSet, Classifier, MatterKind, corner};
+use bytemuck::Zeroable;
+
+use crate::render::abi::{EMISSION_STEPS, REFRACTION_STEPS, Upload};
+use crate::volume::{BrickKey, CellSet, Classifier, Material, MatterKind, corner};
 
 /// A brick's own slot, and those of its gradients and its colours.
 pub(super) const MAX_BRICK_SLOTS: usize = 3;
 
 pub(super) struct Brick {
     pub main: Box<Upload>,
-    /// A medium's gradients, and the colours of a scalar or a shape brick. Only their texels count.
+    /// A medium's gradients or a surface's materials; and the colours of a scalar or a shape brick, or the materials of
+    /// a medium's colours. Only their texels count.
     pub companions: [Option<Box<Upload>>; 2],
 }
 
@@ -56,4 +59,20 @@ pub(super) fn put_colors(
             *texel -= ((classifier.emission(voxel).min(1.0) * EMISSION_STEPS as f32).ceil() as u32) << 24;
         }
     }
+}
+
+/// Each voxel's material as `material_from` reads it, in `kernels/trace/matter.cuh`; `None` if all are plain.
+pub(super) fn materials(classifier: &Classifier, voxels: ChunksExact<f32>, kind: MatterKind) -> Option<Box<Upload>> {
+    if !classifier.has_materials(kind) {
+        return None;
+    }
+    let bytes = |Material { metal, roughness, refraction }| {
+        let steps = [255.0 * metal, 255.0 * roughness, (refraction - 1.0) * REFRACTION_STEPS as f32, 255.0];
+        u32::from_le_bytes(steps.map(|steps| steps.round() as u8))
+    };
+    let mut upload = Box::new(Upload::zeroed());
+    for (texel, voxel) in upload.texels.iter_mut().zip(voxels) {
+        *texel = classifier.material(kind, voxel).map_or(0, bytes);
+    }
+    upload.texels.iter().any(|&texel| texel != 0).then_some(upload)
 }

@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 
-use super::brick::{Brick, NodeKey, masks, put_colors};
+use super::brick::{Brick, NodeKey, masks, materials, put_colors};
 use super::{gradient, scalar, shape};
 use crate::render::abi::{BLANK_EXPONENT, NODE_EMPTY, NODE_MISSING, NODE_SELF, Upload};
 use crate::volume::{BrickKey, CORNERS, CellSet, Cells, MatterKind};
@@ -22,7 +22,8 @@ pub(super) fn slots_for(volume: &Volume, kind: MatterKind, with_gradients: bool)
         MatterKind::Surface => volume.has_shape_bricks(),
         MatterKind::Medium => is_scalar(volume, kind) && volume.classifier().has_own_colors(),
     };
-    1 + usize::from(with_gradients && kind == MatterKind::Medium) + usize::from(has_colors)
+    let has_materials = volume.classifier().has_materials(kind);
+    1 + usize::from(with_gradients && kind == MatterKind::Medium) + usize::from(has_colors) + usize::from(has_materials)
 }
 
 /// Whether a ray that comes to a node may ask for it, under the volume's look.
@@ -67,14 +68,17 @@ pub(super) fn encode(volume: &Volume, key: NodeKey, with_gradients: bool) -> Res
     let scale = 255.0 * f32::from(upload.exponent as u8).exp2();
     let alphas = amounts.map(|amount| (amount * scale + 0.5) as u8);
     put_colors(volume.classifier(), corners.voxels(), &alphas, key.kind, &mut upload.texels);
+    upload.range.max = f32::from((greatest * scale + 0.5) as u8) / scale;
+    let materials = materials(volume.classifier(), corners.voxels(), key.kind);
     if let Some(shape) = shape {
-        return Ok(Some(shape.with_colors(upload)));
+        return Ok(Some(shape.with_colors(upload, materials)));
     }
     let least = if key.kind == MatterKind::Surface { 128 } else { 1 };
     upload.masks = masks(CellSet::touching(|at| alphas[at] >= least));
     let around = around.filter(|_| greatest > 0.0 && children[0] != NODE_SELF);
     let gradients = around.map(|around| gradient::of_opacities(&around.amounts(MatterKind::Medium)));
-    Ok(Some(Brick { main: upload, companions: [gradients, None] }))
+    let companions = if key.kind == MatterKind::Surface { [materials, None] } else { [gradients, materials] };
+    Ok(Some(Brick { main: upload, companions }))
 }
 
 fn children(cells: Cells, kind: MatterKind, amounts: &[f32; CORNERS]) -> Result<[u32; 8]> {

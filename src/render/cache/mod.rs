@@ -180,6 +180,10 @@ impl Cache {
         self.transfer_tables.first
     }
 
+    pub fn peaks(&self) -> abi::Ptr<abi::Ptr<f32>> {
+        self.transfer_tables.peaks
+    }
+
     /// From now on, every brick of a medium has its gradients. Until then only the pinned ones do, so that unlit frames
     /// have twice the room. This waits for the bricks that are on their way without them.
     pub fn want_gradients(&mut self, device: &mut dyn Device) -> Result<()> {

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 use glam::DVec4;
 
-use crate::render::abi::{Ptr, TransferTable, Vec4};
+use crate::render::abi::{PEAK_PARTS, Ptr, TransferTable, Vec4};
 use crate::render::device::Device;
 use crate::render::device::arena::{Allocations, Arena};
 use crate::{Result, ValueRange, Volume, Window};
@@ -19,6 +19,8 @@ pub(super) struct TransferTables {
     /// That of the first model.
     pub first: TransferTable,
     all: Ptr<TransferTable>,
+    /// See [`Tracing::peaks`](crate::render::abi::Tracing::peaks).
+    pub peaks: Ptr<Ptr<f32>>,
     allocations: Allocations,
 }
 
@@ -26,7 +28,13 @@ impl TransferTables {
     pub fn new(device: &dyn Device, volumes: &[Volume]) -> Result<Self> {
         let mut arena = Arena::new(device);
         let tables = volumes.iter().map(|volume| upload(&mut arena, volume)).collect::<Result<Vec<_>>>()?;
-        Ok(Self { first: tables[0], all: arena.with(tables)?, allocations: arena.allocations })
+        let (tables, peaks): (Vec<_>, Vec<_>) = tables.into_iter().unzip();
+        Ok(Self {
+            first: tables[0],
+            all: arena.with(tables)?,
+            peaks: arena.with(peaks)?,
+            allocations: arena.allocations,
+        })
     }
 
     pub fn address(&self) -> Ptr<TransferTable> {
@@ -59,7 +67,25 @@ impl Bins {
     }
 }
 
-fn upload(arena: &mut Arena, volume: &Volume) -> Result<TransferTable> {
+/// The greatest extinction in each run of 2ᵏ parts of a table, for every k. It takes the differences that kernels take.
+fn peaks(integrals: &[Vec4]) -> Vec<f32> {
+    let (parts, bins) = (PEAK_PARTS as usize, integrals.len() - 2);
+    let peak = |part: usize| {
+        // A value may round into the bin on either side.
+        let entries = (part * bins / parts).saturating_sub(1)..=((part + 1) * bins / parts + 2).min(bins + 1);
+        integrals[entries].windows(2).map(|pair| pair[1].w - pair[0].w).fold(0.0, f32::max)
+    };
+    let mut peaks: Vec<f32> = (0..parts).map(peak).collect();
+    for level in 0..parts.ilog2() as usize {
+        for part in 0..parts {
+            let [first, second] = [part, (part + (1 << level)).min(parts - 1)].map(|part| peaks[level * parts + part]);
+            peaks.push(first.max(second));
+        }
+    }
+    peaks
+}
+
+fn upload(arena: &mut Arena, volume: &Volume) -> Result<(TransferTable, Ptr<f32>)> {
     let classifier = volume.classifier();
     let (Some(_), Some(window), Some(range)) =
         (classifier.scalar_channel(), volume.appearance().window, volume.value_range())
@@ -75,7 +101,9 @@ fn upload(arena: &mut Arena, volume: &Volume) -> Result<TransferTable> {
         Some(bytemuck::cast::<_, Vec4>(before.as_vec4().to_array()))
     });
     let span = bins.width * bins.count as f64;
-    Ok(TransferTable {
+    let integrals: Vec<Vec4> = integrals.collect();
+    let peaks = arena.with(peaks(&integrals))?;
+    let table = TransferTable {
         integrals: arena.with(integrals)?,
         first_value: bins.first as f32,
         coords_a_value: span.recip() as f32,
@@ -83,5 +111,6 @@ fn upload(arena: &mut Arena, volume: &Volume) -> Result<TransferTable> {
         clear_coord: ((window.low() - bins.first) / span) as f32,
         relief: (classifier.relief() / span).max(1e-6) as f32,
         padding: 0,
-    })
+    };
+    Ok((table, peaks))
 }

@@ -39,8 +39,8 @@ macro_rules! declare_kernels {
         pub(super) enum Kernel { $($variant,)* }
 
         impl Kernel {
-            /// In the order of the variants.
-            pub const SYMBOLS: &[&str] = &[$(stringify!($symbol),)*];
+            /// Of those that the PTX has, which are the first variants.
+            pub const SYMBOLS: &[&str] = [$(stringify!($symbol),)*].split_at(CUDA_KERNELS).0;
 
             pub fn sharing(self) -> Sharing {
                 match self { $(Self::$variant => Sharing::$sharing,)* }

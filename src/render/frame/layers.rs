@@ -1,4 +1,4 @@
-//! What a compositor wants beside the colours: depth, normals and rest positions.
+//! What a compositor wants beside the colours: depth, normals, rest positions and albedo.
 
 use glam::DAffine3;
 use rayon::prelude::*;
@@ -15,11 +15,12 @@ pub(super) struct Layers {
     sightings: Buffer<abi::LayerSample>,
     /// If the picture has layers.
     view: Option<ViewSpace>,
+    pub albedo: Vec<[f32; 3]>,
 }
 
 impl Layers {
     pub fn new(device: &dyn Device) -> Result<Self> {
-        Ok(Self { sightings: Buffer::zeroed(device, 0)?, view: None })
+        Ok(Self { sightings: Buffer::zeroed(device, 0)?, view: None, albedo: Vec::new() })
     }
 
     pub fn bytes(&self) -> u64 {
@@ -28,6 +29,7 @@ impl Layers {
 
     pub fn forget(&mut self) {
         self.view = None;
+        self.albedo.clear();
     }
 
     pub fn attach(&mut self, device: &dyn Device, frame: &mut Frame, view: ViewSpace) -> Result<()> {

@@ -1,25 +1,18 @@
 //! A scene's lights on the device, with their shadow maps.
 
+use std::sync::Arc;
+
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3, Vec3};
 
+use super::lights::Lights;
 use super::shadow::LightView;
 use super::targets::area;
 use crate::Result;
 use crate::render::abi::{self, Frame, LightParams, Ptr, ShadowMap, TransmittanceMap, Vec4};
 use crate::render::device::{Buffer, Device, Texture};
 use crate::render::view_space::{ViewSpace, Viewpoint, narrow, rows};
-use crate::render::{Light, LightKind, SceneDesc, Settings, Shading, Shot};
-
-/// A warm key from the upper left, a cool fill from the right, and a sky.
-fn default_lights(viewpoint: &Viewpoint) -> Vec<Light> {
-    let sun = |toward: [f64; 3]| LightKind::Sun(viewpoint.axes * DVec3::from(toward));
-    vec![
-        Light { kind: sun([-0.44, -0.66, -0.61]), color: Vec3::new(0.80, 0.77, 0.72), casts_shadows: true },
-        Light { kind: sun([0.71, 0.24, -0.67]), color: Vec3::new(0.16, 0.17, 0.19), casts_shadows: false },
-        Light { kind: LightKind::Sky, color: Vec3::new(0.29, 0.30, 0.32), casts_shadows: false },
-    ]
-}
+use crate::render::{Environment, Light, LightKind, SceneDesc, Settings, Shot};
 
 /// The memory of one shadow map.
 struct ShadowMapBuffers {
@@ -59,8 +52,7 @@ struct DrawnMap {
 }
 
 pub(super) struct Lighting {
-    scene_lights: Vec<Light>,
-    up: DVec3,
+    pub lights: Lights,
     buffers: Vec<ShadowMapBuffers>,
     /// One for each of the first canvases.
     drawn: Vec<DrawnMap>,
@@ -78,16 +70,23 @@ fn key(shot: &Shot) -> ShadowKey {
 
 impl Lighting {
     pub fn new(device: &dyn Device, desc: &SceneDesc) -> Result<Self> {
-        let scene_lights = desc.lights.to_vec();
+        let lights = Lights { own: desc.lights.to_vec(), up: desc.up, environment: None };
         let maps = Buffer::zeroed(device, 0)?;
-        Ok(Self { scene_lights, up: desc.up, buffers: Vec::new(), drawn: Vec::new(), cached_for: None, maps })
+        Ok(Self { lights, buffers: Vec::new(), drawn: Vec::new(), cached_for: None, maps })
     }
 
     /// Takes those of another scene.
     pub fn set_lights(&mut self, desc: &SceneDesc) {
-        self.scene_lights = desc.lights.to_vec();
-        self.up = desc.up;
+        self.lights.own = desc.lights.to_vec();
+        self.lights.up = desc.up;
         self.forget_maps();
+    }
+
+    pub fn set_environment(&mut self, environment: Option<Arc<Environment>>) {
+        if environment.as_ref().map(Arc::as_ptr) != self.lights.environment.as_ref().map(Arc::as_ptr) {
+            self.lights.environment = environment;
+            self.forget_maps();
+        }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -97,16 +96,12 @@ impl Lighting {
             .sum()
     }
 
-    fn lights(&self, viewpoint: &Viewpoint) -> Vec<Light> {
-        if self.scene_lights.is_empty() { default_lights(viewpoint) } else { self.scene_lights.clone() }
-    }
-
     /// The lights that cast shadows in a shot, with their positions in the list.
     pub fn casters(&self, shot: &Shot) -> Vec<(usize, LightKind)> {
-        let has_shadows = shot.settings.shadows && shot.settings.shading == Shading::Lit;
-        let lights = self.lights(&shot.viewpoint).into_iter().enumerate();
+        let has_shadows = shot.settings.shadows && shot.settings.is_lit();
+        let lights = self.lights.in_shot(shot).into_iter().enumerate();
         lights
-            .filter(|(_, light)| has_shadows && light.casts_shadows)
+            .filter(|(_, light)| has_shadows && light.casts_shadows && light.kind != LightKind::Sky)
             .map(|(index, light)| (index, light.kind))
             .collect()
     }
@@ -179,7 +174,7 @@ impl Lighting {
         view: &ViewSpace,
         with_maps: bool,
     ) -> Result<abi::Lighting> {
-        if shot.settings.shading != Shading::Lit {
+        if !shot.settings.is_lit() && !shot.settings.is_traced() {
             return Ok(Zeroable::zeroed());
         }
         let to_view = view.view_from_world;
@@ -198,7 +193,7 @@ impl Lighting {
         self.maps.set(device, &drawn.iter().map(placed).collect::<Vec<_>>())?;
         let mut lights = Vec::new();
         let mut sky = Vec3::ZERO;
-        for (index, Light { kind, color, .. }) in self.lights(&shot.viewpoint).into_iter().enumerate() {
+        for (index, Light { kind, color, .. }) in self.lights.in_shot(shot).into_iter().enumerate() {
             let (vector, color) = match kind {
                 LightKind::Sun(toward) => (direction(toward), color.as_dvec3()),
                 LightKind::Point(position) => {
@@ -227,7 +222,9 @@ impl Lighting {
             ground: ground.unwrap_or(Zeroable::zeroed()),
             has_ground: u32::from(ground.is_some()),
             sky: bytemuck::cast(sky),
-            up: narrow(if self.scene_lights.is_empty() { DVec3::NEG_Y } else { direction(self.up) }),
+            up: narrow(
+                self.lights.sky_lean(shot).map_or(DVec3::NEG_Y, |lean| to_view.transform_vector3(lean) * view.unit),
+            ),
             occludes: u32::from(shot.settings.occlusion),
             lights: std::array::from_fn(|index| lights.get(index).copied().unwrap_or(Zeroable::zeroed())),
             key_map: if has_key_map { placed(&drawn[0]) } else { Zeroable::zeroed() },

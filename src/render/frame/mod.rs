@@ -6,6 +6,7 @@ mod film;
 mod geometry;
 mod layers;
 mod lighting;
+mod lights;
 mod queries;
 mod screen;
 mod shadow;
@@ -13,6 +14,9 @@ mod stages;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod tracing;
+
+use std::sync::Arc;
 
 use bytemuck::Zeroable;
 
@@ -24,6 +28,7 @@ use self::layers::Layers;
 use self::lighting::Lighting;
 use self::screen::Screen;
 use self::targets::{Capacity, Targets};
+use self::tracing::Tracing;
 use super::abi::{Counters, Frame, GOAL_LIT, GOAL_MIP, GOAL_SHADOW, GOAL_UNLIT, GOAL_XRAY, PIPELINE_DIRECT, Rect};
 use super::cache::{Cache, min_bytes};
 use super::debug_view::Legends;
@@ -31,7 +36,7 @@ use super::device::{self, Device};
 use super::report::PASS_STAGES;
 use super::upload::{DeviceScene, SceneDesc};
 use super::view_space::{FOOTPRINT_SLACK, ViewSpace};
-use super::{DeviceInfo, DeviceOptions, FrameStats, Picture, Settings, Shading, Shot, View};
+use super::{DeviceInfo, DeviceOptions, Environment, FrameStats, Picture, Settings, Shading, Shot, View};
 use crate::volume::{MatterKind, Projection};
 use crate::{ByteSize, Error, Result};
 
@@ -54,6 +59,7 @@ pub(crate) struct Engine {
     targets: Targets,
     legends: Legends,
     lighting: Lighting,
+    tracing: Tracing,
     extra_rays: ExtraRays,
     film: Film,
     layers: Layers,
@@ -88,6 +94,7 @@ impl Engine {
             targets: Targets::new(&*device)?,
             legends: Legends::new(&*device)?,
             lighting: Lighting::new(&*device, desc)?,
+            tracing: Tracing::new(&*device)?,
             extra_rays: ExtraRays::new(&*device)?,
             film: Film::new(&*device)?,
             layers: Layers::new(&*device)?,
@@ -132,6 +139,16 @@ impl Engine {
         self.device.info()
     }
 
+    /// Whether its device has the kernels of the BVH and of the path tracer.
+    pub fn casts_rays(&self) -> bool {
+        self.device().backend == "cpu"
+    }
+
+    /// For the shots from now on.
+    pub fn set_environment(&mut self, environment: Option<Arc<Environment>>) {
+        self.lighting.set_environment(environment);
+    }
+
     /// Gives some models a frame of their volumes each, by its position. Unless it `waits`, an earlier one may stand
     /// in. Returns how many do.
     pub fn play(&mut self, frames: &[(usize, usize)], waits: bool) -> Result<u32> {
@@ -147,7 +164,11 @@ impl Engine {
     }
 
     pub fn picture(&self) -> Result<Picture> {
-        Ok(Picture { layers: self.layers.read(&self.scene)?, ..self.targets.picture()? })
+        Ok(Picture {
+            layers: self.layers.read(&self.scene)?,
+            albedo: self.layers.albedo.clone(),
+            ..self.targets.picture()?
+        })
     }
 
     /// Returns the picture's size.
@@ -165,7 +186,7 @@ impl Engine {
         if purpose == Purpose::Saved {
             self.cache.settle(&mut *self.device)?;
         }
-        if shot.settings.shading == Shading::Lit {
+        if matches!(shot.settings.shading, Shading::Lit | Shading::Traced) {
             self.cache.want_gradients(&mut *self.device)?;
         }
         if is_shown {
@@ -185,6 +206,7 @@ impl Engine {
         stats.cache_bytes_used = self.cache.bytes()[1];
         let pictures = self.targets.bytes()
             + self.lighting.bytes()
+            + self.tracing.bytes()
             + self.extra_rays.bytes()
             + self.film.bytes()
             + self.layers.bytes()
@@ -198,6 +220,10 @@ impl Engine {
         stats.add_shadows(&self.cast_shadows(shot, purpose)?);
         let (mut frame, view) = self.describe(shot)?;
         frame.lighting = self.lighting.params(&*self.device, shot, &view, purpose != Purpose::Prefetch)?;
+        if shot.settings.is_traced() {
+            frame.tracing =
+                self.tracing.params(&*self.device, (shot, &view), &self.lighting.lights, self.cache.peaks())?;
+        }
         Ok(frame)
     }
 
@@ -293,6 +319,10 @@ impl Engine {
     /// A frame with all but its buffers.
     fn describe(&mut self, shot: &Shot) -> Result<(Frame, ViewSpace)> {
         let mut frame = Frame::zeroed();
+        if shot.settings.casts_rays() {
+            frame.bvh.leaves = self.scene.bvh_leaves(&*self.device)?;
+            frame.bvh.instances = self.scene.instances();
+        }
         let view = self.scene.set_view(&*self.device, shot, &mut frame)?;
         frame.debug = self.legends.params(shot.settings.view);
         let march = &mut frame.march;
@@ -303,7 +333,7 @@ impl Engine {
         march.goal = match shot.settings.projection() {
             Some(Projection::Maximum) => GOAL_MIP,
             Some(Projection::Sum { .. }) => GOAL_XRAY,
-            None if shot.settings.shading == Shading::Lit => GOAL_LIT,
+            None if shot.settings.is_lit() => GOAL_LIT,
             None => GOAL_UNLIT,
         };
         // In an empty volume, the surface's kernel clears the picture.

@@ -6,14 +6,15 @@ use crate::Result;
 use crate::render::abi::{self, Frame, GOAL_UNLIT, Rect, SegmentRecord};
 use crate::render::device::{Buffer, Kernel};
 use crate::render::view_space::{ViewSpace, widen};
-use crate::render::{FrameStats, Segment, Shot, View};
+use crate::render::{FrameStats, Segment, Settings, Shading, Shot, View};
 
 /// Few rays have more segments.
 const DEFAULT_SEGMENTS: usize = 1024;
 
 impl Engine {
-    /// Adds depth, normals and rest positions to the picture.
-    pub fn draw_layers(&mut self, shot: &Shot) -> Result<FrameStats> {
+    /// Adds depth, normals and rest positions to the picture, and the pixels of its albedo.
+    pub fn draw_layers(&mut self, shot: &Shot, albedo: Vec<[f32; 3]>) -> Result<FrameStats> {
+        self.layers.albedo = albedo;
         self.cache.want_gradients(&mut *self.device)?;
         let (mut frame, view) = self.describe_query(shot, None)?;
         let mut stats = FrameStats::default();
@@ -64,7 +65,9 @@ impl Engine {
 
     /// A frame of the model itself, whole or at one pixel, with no colours.
     fn describe_query(&mut self, shot: &Shot, pixel: Option<[u32; 2]>) -> Result<(Frame, ViewSpace)> {
-        let (mut frame, view) = self.describe(shot)?;
+        let shading = if shot.settings.is_traced() { Shading::Lit } else { shot.settings.shading };
+        let (mut frame, view) =
+            self.describe(&Shot { settings: &Settings { shading, ..shot.settings.clone() }, ..*shot })?;
         frame.debug = self.legends.params(View::Model);
         frame.march.goal = GOAL_UNLIT;
         frame.lens.window = pixel.map_or(frame.lens.window, |[x, y]| Rect { x, y, width: 1, height: 1 });

@@ -32,10 +32,29 @@ impl Engine {
         if has_cage {
             frame.geometry = self.geometry.params();
         }
+        let has_bvh = has_cage && frame.bvh.instances > 0;
+        if has_bvh {
+            self.tracing.attach_nodes(device, frame)?;
+        }
+        let is_traced = frame.tracing.0 != 0;
         let batches = |is_needed: bool| if is_needed { frame.geometry.batch_capacity } else { 0 };
+        let entries: &[(Kernel, u32)] = if has_bvh {
+            &[
+                (Kernel::RefitCage, BATCH_TETS * batches(true)),
+                (Kernel::RefitInstance, frame.bvh.instances),
+                (Kernel::CastEntries, if is_traced { 0 } else { device.teams() }),
+            ]
+        } else if has_cage {
+            &[(if has_extra_rays { Kernel::RasterExtra } else { Kernel::Raster }, device.teams())]
+        } else {
+            &[(Kernel::RasterBox, tiles_in(frame.lens.window))]
+        };
         let stages: [&[(Kernel, u32)]; 4] = [
             &[
-                (Kernel::Place, if has_cage { self.scene.instances() } else { 0 }),
+                (
+                    if is_traced { Kernel::PlaceAll } else { Kernel::Place },
+                    if has_cage { self.scene.instances() } else { 0 },
+                ),
                 (Kernel::PoseJoint, BATCH_JOINTS * batches(self.geometry.is_rigged)),
                 (Kernel::Pose, BATCH_VERTICES * batches(true)),
             ],
@@ -44,12 +63,8 @@ impl Engine {
                 (Kernel::FitGradient, BATCH_VERTICES * batches(self.geometry.is_solid)),
                 (Kernel::DeformLattice, BATCH_VERTICES * batches(self.geometry.is_solid)),
             ],
-            &[(Kernel::Setup, BATCH_TETS * batches(true))],
-            &[if has_cage {
-                (if has_extra_rays { Kernel::RasterExtra } else { Kernel::Raster }, device.teams())
-            } else {
-                (Kernel::RasterBox, tiles_in(frame.lens.window))
-            }],
+            &[(if has_bvh { Kernel::SetupForRays } else { Kernel::Setup }, BATCH_TETS * batches(true))],
+            entries,
         ];
         for (mark, kernels) in (2..).zip(stages) {
             kernels.iter().try_for_each(|&(kernel, items)| self.launch(kernel, frame, items))?;
@@ -94,6 +109,9 @@ impl Engine {
 
     /// Finds each ray's surface and paints it, composites the medium in front of it, and puts the ground behind.
     fn march(&self, frame: &Frame, window: Rect) -> Result<()> {
+        if frame.tracing.0 != 0 {
+            return self.launch_pixels(Kernel::Trace, frame, window);
+        }
         let march = &frame.march;
         let is_debug = frame.debug.view != VIEW_MODEL || frame.debug.sightings.0 != 0;
         if march.has_surface_kernel != 0 {

@@ -135,6 +135,11 @@ impl Targets {
 
     pub fn picture(&self) -> Result<Picture> {
         let size = self.size()?;
-        Ok(Picture { size, pixels: self.color.read_as(0, size[0] as usize * size[1] as usize)?, layers: Vec::new() })
+        Ok(Picture {
+            size,
+            pixels: self.color.read_as(0, size[0] as usize * size[1] as usize)?,
+            layers: Vec::new(),
+            albedo: Vec::new(),
+        })
     }
 }

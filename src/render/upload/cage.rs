@@ -3,6 +3,7 @@
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3};
 
+use super::bvh;
 use super::motion::{Motion, about};
 use crate::cage::{Bindings, Cage, Distant, Face, Lattice, Level, PROBES, Shape, TetMesh, Thickness};
 use crate::mesh::Rigged;
@@ -17,7 +18,13 @@ use crate::{Layout, Result};
 
 const _: () = assert!(PROBES == MIRROR_PROBES as usize);
 
-pub(super) fn levels(arena: &mut Arena, cage: &Cage, layout: &Layout, motion: &Motion) -> Result<Vec<abi::Level>> {
+pub(super) fn levels(
+    arena: &mut Arena,
+    cage: &Cage,
+    layout: &Layout,
+    motion: &Motion,
+    has_bvh: bool,
+) -> Result<Vec<abi::Level>> {
     let to_voxels = voxel_from_world(layout);
     let points = motion.base_points(arena)?;
     let in_voxels = |&position: &DVec3| narrow(to_voxels.transform_point3(position));
@@ -45,6 +52,9 @@ pub(super) fn levels(arena: &mut Arena, cage: &Cage, layout: &Layout, motion: &M
             kind: if cage.is_given() { CAGE_PLAIN } else { CAGE_SHELL },
             ..Zeroable::zeroed()
         };
+        if let Some(finest) = members.first().filter(|_| has_bvh) {
+            shared.leaves = arena.with(leaves(tet_mesh, &finest.rest))?;
+        }
         if let Some((lattice, gradients)) = cage.lattice().zip(gradients) {
             shared.kind = CAGE_SOLID;
             shared.lattice = bound(arena, &lattice.bindings[index], gradients, to_voxels)?;
@@ -73,12 +83,14 @@ fn plain(
     rest: impl Iterator<Item = DVec3>,
     points: abi::Points,
 ) -> Result<abi::Level> {
+    let rest: Vec<DVec3> = rest.collect();
     Ok(abi::Level {
         points,
+        leaves: arena.with(leaves(tet_mesh, &rest))?,
         links: arena.with(links(tet_mesh))?,
         occupancy: arena.with(vec![1; tet_mesh.tets.len()])?,
         owners: arena.with(owners(tet_mesh))?,
-        rest: arena.with(rest.map(narrow))?,
+        rest: arena.with(rest.into_iter().map(narrow))?,
         tet_count: tet_mesh.tets.len() as u32,
         vertex_count: points.count,
         bit: 1,
@@ -157,6 +169,12 @@ fn links(tet_mesh: &TetMesh) -> impl Iterator<Item = TetLinks> {
     let link = |face: Option<Face>| face.map_or(NONE, |face| 4 * face.tet + face.index);
     let tets = tet_mesh.tets.iter().zip(&tet_mesh.neighbours);
     tets.map(move |(&vertices, neighbours)| TetLinks { vertices, neighbours: neighbours.map(link) })
+}
+
+fn leaves(tet_mesh: &TetMesh, rest: &[DVec3]) -> Vec<u32> {
+    let first = rest.first().copied().unwrap_or_default();
+    let sum = |tet: &[u32; 4]| tet.iter().map(|&vertex| rest[vertex as usize] - first).sum::<DVec3>().as_vec3();
+    bvh::leaves(tet_mesh.tets.iter().map(sum))
 }
 
 fn owners(tet_mesh: &TetMesh) -> impl Iterator<Item = TetOwner> {

@@ -1,5 +1,6 @@
 //! Turns a scene into what the kernels read of it: its instances, and its models with their cages, rigs and poses.
 
+mod bvh;
 mod cage;
 mod model;
 mod motion;

@@ -29,6 +29,8 @@ pub(crate) struct ModelDesc {
     /// The first of its instances, if all keep the same time.
     pub in_step: Option<abi::Instance>,
     pub clips: Vec<u32>,
+    /// Whether its cage has the leaves of a BVH, which take time to order.
+    pub has_bvh: bool,
 }
 
 pub(crate) struct DeviceModel {
@@ -68,7 +70,7 @@ impl DeviceModel {
             if let Some(rigged) = deformer.animation.rigged() {
                 rig = rig::upload(&mut arena, &rigged.rig)?;
             }
-            levels = cage::levels(&mut arena, &deformer.cage, layout, motion)?;
+            levels = cage::levels(&mut arena, &deformer.cage, layout, motion, desc.has_bvh)?;
             if let Some(parts) = deformer.cage.parts.as_ref().filter(|_| is_many) {
                 let distant = deformer.cage.distant(parts, &desc.volume, desc.has_medium, |level| {
                     if desc.has_medium { level } else { detail::drawn_level(layout, level) }

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3};
 
 use super::model::{DeviceModel, ModelDesc};
-use super::motion;
+use super::{bvh, motion};
 use crate::cage::Deformer;
 use crate::render::abi::{
     self, CLIP_BOX, CLIP_REST, ExitPlane, FADE_START_PERCENT, Frame, NONE, PIPELINE_DIRECT, PIPELINE_FULL,
@@ -68,6 +68,8 @@ pub(crate) struct DeviceScene {
     undeformed: Buffer<Tet>,
     /// The last cuts, and their planes for each instance.
     cuts: (Vec<Cut>, Buffer<abi::Vec4>),
+    /// Of the BVH over the instances. There are none until a frame needs them.
+    leaves: Buffer<u32>,
 }
 
 impl DeviceScene {
@@ -91,7 +93,16 @@ impl DeviceScene {
             let frame = deformer.as_ref().and_then(|deformer| deformer.remeshed_at(f64::MIN));
             DeviceModel::new(
                 device,
-                ModelDesc { volume, deformer, tree, has_medium, instances: members.len(), in_step, clips },
+                ModelDesc {
+                    volume,
+                    deformer,
+                    tree,
+                    has_medium,
+                    instances: members.len(),
+                    in_step,
+                    clips,
+                    has_bvh: false,
+                },
                 frame,
             )
         };
@@ -107,6 +118,7 @@ impl DeviceScene {
             sphere: desc.sphere(),
             undeformed: Buffer::zeroed(device, 1)?,
             cuts: (Vec::new(), Buffer::zeroed(device, 0)?),
+            leaves: Buffer::zeroed(device, 0)?,
             models,
         })
     }
@@ -144,6 +156,22 @@ impl DeviceScene {
 
     pub fn instances(&self) -> u32 {
         self.instances.len() as u32
+    }
+
+    /// Gives the cages the leaves of their BVHs, unless they have them, and returns those of the instances'.
+    pub fn bvh_leaves(&mut self, device: &dyn Device) -> Result<abi::Ptr<u32>> {
+        if self.leaves.len() == 0 {
+            for (index, model) in self.models.iter_mut().enumerate() {
+                *model = DeviceModel::new(device, ModelDesc { has_bvh: true, ..model.desc.clone() }, model.frame)?;
+                self.model_params.write(index, &[model.params])?;
+            }
+            let centres = self.placed.0.iter().map(|instance| {
+                let centre = instance.transform.transform_point3(self.models[instance.model].sphere.centre);
+                (centre - self.sphere.centre).as_vec3()
+            });
+            self.leaves = Buffer::with(device, &bvh::leaves(centres))?;
+        }
+        Ok(self.leaves.at(0))
     }
 
     /// The clip that stands in for all later ones.
@@ -184,7 +212,8 @@ impl DeviceScene {
         march.single.footprints = sphere.footprints(shot, layout);
         march.single.nearest = nearest.map_or(march.single.nearest, u32::from);
         march.is_instanced = u32::from(self.single.is_none());
-        march.pipeline = if settings.pipeline == Pipeline::Full { PIPELINE_FULL } else { PIPELINE_WALK };
+        march.pipeline =
+            if settings.pipeline == Pipeline::Full && !settings.is_traced() { PIPELINE_FULL } else { PIPELINE_WALK };
         let [least, most] = march.single.footprints;
         // A medium may go on to the level above the one that fits the pixels.
         let finer_levels =
@@ -197,7 +226,7 @@ impl DeviceScene {
         let mut media = self.models.iter().map(|model| model.params.volume).filter(|volume| volume.has_medium != 0);
         march.has_cubic_media = u32::from(nearest.unwrap_or_else(|| media.all(|volume| volume.nearest != 0)));
         let view = ViewSpace::new(shot, &self.voxel_scale, sphere, self.single.map(|_| march.single.footprints[1]));
-        if let Some(transform) = self.single.filter(|_| last_clip == CLIP_BOX) {
+        if let Some(transform) = self.single.filter(|_| last_clip == CLIP_BOX && !settings.is_traced()) {
             let voxel_from_view = voxel_from_world(layout) * (view.view_from_world * transform).inverse();
             // The coarsest voxels reach beyond the volume by less than its size.
             let behind = view.z_at(sphere.depth(&shot.viewpoint).max(0.0) + 4.0 * sphere.radius) + 8.0;

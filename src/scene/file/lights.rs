@@ -15,7 +15,9 @@ pub fn read(source: Source, tables: &[Spanned<tables::Light>]) -> Result<Vec<Lig
             _ => return Err(Error::input("a light is a sun, a point or the sky", "give it one of those keys")),
         };
         let color = table.color.map_or(Vec3::ONE, Vec3::from) * table.strength.unwrap_or(1.0);
-        let light = Light { kind, color, casts_shadows: table.shadows.unwrap_or(true) };
+        let usual = Light::new(kind, 1.0);
+        let angle_degrees = table.angle.unwrap_or(usual.angle_degrees);
+        let light = Light { color, casts_shadows: table.shadows.unwrap_or(true), angle_degrees, ..usual };
         Light::check(&[light]).map(|()| light)
     };
     tables.iter().map(|table| source.at(table, light(table.get_ref()))).collect()

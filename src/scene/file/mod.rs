@@ -16,8 +16,8 @@ use toml::Spanned;
 use super::camera_path::CameraPath;
 use super::files::builtin_name;
 use crate::formats::read_text;
-use crate::options::{Value, nearest};
-use crate::{CameraOptions, Error, Instance, Model, Result, Scene};
+use crate::options::{Options, nearest};
+use crate::{CameraOptions, Error, Instance, Model, Result, Scene, Settings};
 
 const VERSION: u32 = 1;
 
@@ -100,6 +100,27 @@ fn join_spaces(models: &mut [Model], instances: &mut [Instance]) -> Result<()> {
     Ok(())
 }
 
+fn settings(source: Source, file: &tables::File) -> Result<Settings> {
+    let given = [
+        ("shading", &file.shading),
+        ("cut", &file.cut),
+        ("environment", &file.environment),
+        ("environment-strength", &file.environment_strength),
+        ("environment-rotation", &file.environment_rotation),
+        ("backdrop", &file.backdrop),
+        ("bounces", &file.bounces),
+        ("anisotropy", &file.anisotropy),
+        ("aperture", &file.aperture),
+        ("focus", &file.focus),
+    ];
+    let mut settings = Settings::default();
+    for (name, value) in given.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?))) {
+        source.at(value, keys::text_of(value.get_ref()).and_then(|text| settings.set(name, text)))?;
+    }
+    settings.environment = settings.environment.map(|path| source.beside(&path));
+    Ok(settings)
+}
+
 fn read(source: Source) -> Result<Scene> {
     let file: tables::File = source.parse()?;
     let option_keys: tables::OptionKeys = source.parse()?;
@@ -109,12 +130,7 @@ fn read(source: Source) -> Result<Scene> {
     let (names, lights) = (models::names(source, &file.model)?, lights::read(source, &file.light)?);
     let placed = instances::place(source, &file.instance, &names)?;
     let camera_options: CameraOptions = keys::read(source, &option_keys.camera, tables::Camera::KEYS)?;
-    let shading =
-        file.shading.as_ref().map(|word| source.at(word, Value::parse(word.get_ref().as_ref()))).transpose()?;
-    let cuts = |list: &Spanned<toml::Value>| {
-        source.at(list, keys::text_of(list.get_ref()).and_then(|text| Value::parse(text.as_ref())))
-    };
-    let cuts = file.cut.as_ref().map(cuts).transpose()?;
+    let settings = settings(source, &file)?;
     let files = file.model.iter().zip(&option_keys.model).map(|(table, keys)| models::files(source, table, keys));
     let files = files.collect::<Result<Vec<_>>>()?;
     let models = file.model.iter().zip(&files).map(|(table, files)| source.at(table, Model::load(files)));
@@ -123,7 +139,7 @@ fn read(source: Source) -> Result<Scene> {
     join_spaces(&mut models, &mut instances)?;
 
     let mut scene = Scene::new(models, instances)?.with_lights(lights)?;
-    (scene.shading, scene.cuts) = (shading.unwrap_or_default(), cuts.unwrap_or_default());
+    scene.settings = settings;
     scene = file.up.map(DVec3::from).into_iter().try_fold(scene, Scene::with_up)?;
     scene.camera_path =
         file.camera.as_ref().map(|camera| camera::read(source, camera, &camera_options, &scene)).transpose()?;

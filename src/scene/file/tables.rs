@@ -9,6 +9,8 @@ use super::keys::Keys;
 use crate::scene::scatter::Scatter;
 
 pub type Vector = [f64; 3];
+/// The value of the option of [`Settings`](crate::Settings) that has the key's name.
+pub type Setting = Option<Spanned<toml::Value>>;
 
 /// Declares structs whose keys may all be missing.
 macro_rules! tables {
@@ -59,8 +61,16 @@ tables! {
         fps: Option<f64>,
         frames: Option<[i64; 2]>,
         up: Option<Vector>,
-        shading: Option<Spanned<String>>,
-        cut: Option<Spanned<toml::Value>>,
+        shading: Setting,
+        cut: Setting,
+        environment: Setting,
+        #[serde(rename = "environment-strength")] environment_strength: Setting,
+        #[serde(rename = "environment-rotation")] environment_rotation: Setting,
+        backdrop: Setting,
+        bounces: Setting,
+        anisotropy: Setting,
+        aperture: Setting,
+        focus: Setting,
         model: Vec<Spanned<Model>>,
         instance: Vec<Spanned<Instance>>,
         light: Vec<Spanned<Light>>,
@@ -98,6 +108,7 @@ tables! {
         color: Option<[f32; 3]>,
         strength: Option<f32>,
         shadows: Option<bool>,
+        angle: Option<f32>,
     }
     Turntable { seconds: Option<f64>, elevation: Option<f64>, distance: Option<f64>, }
     Key {

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use shellvox::glam::Vec2;
 use shellvox::options::{Form, Options};
-use shellvox::{Animation, Appearance, Bounds, Camera, Filter, Ground, Part, Result, Settings, View};
+use shellvox::{Animation, Appearance, Bounds, Camera, Filter, Ground, Part, Result, Settings, Shading, View};
 
 use super::action::{Action, Command, Place};
 use super::orbit::Orbit;
@@ -19,6 +19,10 @@ use super::{Document, Start, cuts, shortcuts, views};
 const MAX_DRAG: f32 = 8.0;
 const MAX_ZOOM: f32 = 16.0;
 const MAX_DENSITY: f32 = 1e4;
+/// The samples of a picture at rest, unless a flag gives their number.
+const CPU_SAMPLES: u32 = 4;
+const GPU_SAMPLES: u32 = 16;
+const TRACED_SAMPLES: u32 = 256;
 
 /// A line for the user.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -30,6 +34,7 @@ pub struct Notice {
 pub struct State {
     pub document: Arc<Document>,
     pub settings: Settings,
+    usual_samples: u32,
     pub background: [u8; 3],
     pub playback: Playback,
     /// The clip whose frames `playback` has, and its bounds.
@@ -71,7 +76,9 @@ impl State {
         let mut settings = start.settings.clone();
         let orbit = Orbit::new(&document.home(playback.time(), settings.size)?);
         settings.size = [0, 0];
+        let usual_samples = if document.renderer().device().backend == "cpu" { CPU_SAMPLES } else { GPU_SAMPLES };
         let mut state = Self {
+            usual_samples,
             clip: None,
             bounds: document.opened.bounds(),
             document,
@@ -131,11 +138,24 @@ impl State {
         }
     }
 
+    /// How many the picture has once it is finished.
+    pub fn samples(&self) -> u32 {
+        match self.settings.samples {
+            Settings::AUTO_SAMPLES if self.settings.shading == Shading::Traced && self.settings.view == View::Model => {
+                TRACED_SAMPLES
+            }
+            Settings::AUTO_SAMPLES => self.settings.even_samples().max(self.usual_samples),
+            given => given,
+        }
+    }
+
     pub fn snapshot(&self) -> Snapshot {
+        let mut settings = self.settings.clone();
+        settings.samples = self.samples();
         Snapshot {
             camera: self.camera(),
             time: self.playback.time(),
-            settings: self.settings.clone(),
+            settings,
             appearance: self.document.appearance(),
             clip: self.document.clip(),
             hidden: self.document.hidden(),

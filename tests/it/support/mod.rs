@@ -12,6 +12,7 @@ pub mod oracle;
 pub mod pairs;
 pub mod pictures;
 pub mod textures;
+pub mod tracing;
 pub mod vdb;
 pub mod vox;
 pub mod voxels;

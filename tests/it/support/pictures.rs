@@ -40,7 +40,10 @@ macro_rules! on_both_backends {
 }
 pub(crate) use on_both_backends;
 
-pub const CAGED: [Pipeline; 2] = [Pipeline::Walk, Pipeline::Full];
+/// The pipelines that draw a cage on a back end.
+pub fn caged(backend: Backend) -> impl Iterator<Item = Pipeline> {
+    [Pipeline::Walk, Pipeline::Full].into_iter().chain((backend == Backend::Cpu).then_some(Pipeline::Rays))
+}
 
 pub fn renderer(backend: Backend, model: &Model) -> Renderer {
     Renderer::new(backend, &Scene::single(model.clone())).unwrap()

@@ -178,6 +178,18 @@ fn every_picture_at_rest_is_the_one_that_its_command_gives() {
 }
 
 #[test]
+fn a_traced_picture_converges_at_rest_to_the_one_that_its_command_gives() {
+    let folder = koi_folder();
+    let (server, address) = serve(folder.path());
+    let mut client = Client::sized(&address, [41, 27]);
+    let lit = client.settled().1;
+    client.act(set("shading", "traced"));
+    let (command, traced) = client.settled();
+    assert!(traced != lit && command.flag("--samples") == "256");
+    server.comes_to_rest();
+}
+
+#[test]
 fn the_look_changes_live_and_the_command_follows_it() {
     let folder = koi_folder();
     crate::support::models::phantom().save(folder.path().join("scan.nii")).unwrap();

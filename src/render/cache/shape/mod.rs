@@ -41,7 +41,7 @@ impl Shape {
     }
 
     /// `colors` is the brick that the voxels give by themselves.
-    pub fn with_colors(&self, mut colors: Box<Upload>) -> Brick {
+    pub fn with_colors(&self, mut colors: Box<Upload>, materials: Option<Box<Upload>>) -> Brick {
         let mut main = Box::new(Upload { children: colors.children, ..Upload::zeroed() });
         for (texel, (normal, coverage)) in main.texels.iter_mut().zip(self.normals.iter().zip(self.coverage)) {
             let [x, y, z] = (*normal * 127.0 + (GRADIENT_ZERO as f32 + 0.5)).to_array().map(|part| part as u8);
@@ -49,7 +49,7 @@ impl Shape {
         }
         main.masks = masks(CellSet::touching(|at| main.texels[at] >> 24 >= 128));
         self.borrowed.iter().for_each(|&(at, color)| colors.texels[at] = color);
-        Brick { main, companions: [None, Some(colors)] }
+        Brick { main, companions: [materials, Some(colors)] }
     }
 }
 
