@@ -57,8 +57,8 @@ FN void trace(const Frame &frame, u32 column, u32 row) {
     Tracer tracer = {random_for(pixel, tracing.sample, tracing.seed)};
     const FreeRay ray = camera_ray(frame, tracer.random, column, row);
     Vec4 color = follow_path(frame, tracer, ray);
-    if (color.w == 0.0f) {
-        if (frame.lighting.has_ground) color.w = ground_shadow(frame, tracer, ray);
+    if (color.w < 1.0f) {
+        if (frame.lighting.has_ground) color.w += (1.0f - color.w) * ground_shadow(frame, tracer, ray);
         const EnvironmentParams &map = tracing.environment;
         if (tracing.shows_environment) color = {radiance_at(map, place_in(map, ray.basis.z)) * (1.0f - color.w), 1.0f};
     }

@@ -21,6 +21,8 @@ struct Path {
     // A place near the ray's origin that the path has come through, for when a lift ends within a solid.
     Vec3 refuge = {};
     bool is_lifted = false;
+    // Whether it has only passed through glass, if anything.
+    bool sees_through = true;
     Departure departure = {};
     Vec3 throughput = {1.0f, 1.0f, 1.0f}, radiance = {};
     u32 bounces = 0, glass_events = 0;
@@ -89,7 +91,9 @@ FN void pass_glass(const Frame &frame, Random &random, Path &path, const Collisi
     const Facing facing = facing_at(frame, path.ray, found.hit, axis_direction(found.hit.face), CUBE_LIFT);
     const Vec3 onward = through_glass(path.ray.basis.z, facing.normal, found.index_ratio, next_pair(random).u);
     path.refuge = point_at(path.ray, max(found.hit.distance - length(facing.lift), 0.0f));
-    path.ray = ray_from(dot(onward, facing.normal) > 0.0f ? point + facing.lift : point - facing.lift, onward);
+    const bool is_reflected = dot(onward, facing.normal) > 0.0f;
+    path.sees_through &= !is_reflected;
+    path.ray = ray_from(is_reflected ? point + facing.lift : point - facing.lift, onward);
 }
 
 // Adds the light of one sample of one light, at the place to which a path has moved.
@@ -120,6 +124,7 @@ FN bool bounce(Random &random, Path &path, const Scatterer &at) {
     if (!(scattering.density > 0.0f)) return false;
     path.throughput = path.throughput * scattering.value * (1.0f / scattering.density);
     path.departure.density = scattering.density;
+    path.sees_through = false;
     path.ray = ray_from(path.ray.origin, onward);
     const f32 chance = ++path.bounces < ROULETTE_FROM ? 1.0f : min(max_component(path.throughput), 1.0f);
     if (!(uniform(random) < chance)) return false;
@@ -127,7 +132,8 @@ FN bool bounce(Random &random, Path &path, const Scatterer &at) {
     return true;
 }
 
-// The light that comes back along a ray, with 1 in w; all zeros if the ray meets nothing.
+// The premultiplied colour of a ray; all zeros if it meets nothing. With no backdrop, glass is as clear as it is to the
+// colour that it lets least of through, so that any background shows in it.
 FN Vec4 follow_path(const Frame &frame, Tracer &tracer, const FreeRay &first) {
     Path path = {first};
     for (;;) {
@@ -135,8 +141,10 @@ FN Vec4 follow_path(const Frame &frame, Tracer &tracer, const FreeRay &first) {
         const Collision found = collide(frame, tracer, path.ray, errand, FAR, next_pair(tracer.random).u);
         if (found.obstacle == NO_OBSTACLE) {
             if (path.bounces + path.glass_events == 0) return {};
-            path.radiance = path.radiance + path.throughput * light_from_afar(frame, path.ray.basis.z, path.departure);
-            break;
+            const f32 clear =
+                path.sees_through && !frame.tracing->shows_environment ? min_component(path.throughput) : 0.0f;
+            const Vec3 afar = light_from_afar(frame, path.ray.basis.z, path.departure);
+            return {path.radiance + (path.throughput - splat(clear)) * afar, 1.0f - clear};
         }
         if (found.obstacle == A_SURFACE && !(found.hit.distance > 0.0f)) {
             // It starts within a solid.

@@ -229,6 +229,40 @@ def test_a_light_is_as_bright_as_in_cycles(kind, scene, tmp_path):
     assert ours == pytest.approx(theirs, rel=0.15)
 
 
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_a_traced_picture_has_the_world_and_the_blur_that_cycles_gives_it(is_packed, scene, tmp_path):
+    bpy.data.objects.remove(bpy.context.object)
+    bind_cube(tmp_path).rotation_euler = (0.3, 0.5, 0.2)
+    up, across = np.mgrid[0:1:32j, 0:1:64j]
+    image = bpy.data.images.new("sky", 64, 32, float_buffer=True)
+    image.pixels = np.stack([across**4, up, np.sin(np.pi * across) ** 2, np.ones_like(up)], 2).ravel()
+    image.filepath_raw, image.file_format = str(tmp_path / "sky.exr"), "OPEN_EXR"
+    image.save()
+    scene.world = bpy.data.worlds.new("World")
+    scene.world.use_nodes = True
+    nodes, links = scene.world.node_tree.nodes, scene.world.node_tree.links
+    place, mapping, texture = (nodes.new(f"ShaderNode{kind}") for kind in ("TexCoord", "Mapping", "TexEnvironment"))
+    texture.image = bpy.data.images.load(image.filepath_raw)
+    if is_packed:
+        texture.image.pack()
+        (tmp_path / "sky.exr").unlink()
+    links.new(place.outputs["Generated"], mapping.inputs["Vector"])
+    links.new(mapping.outputs[0], texture.inputs["Vector"])
+    links.new(texture.outputs[0], nodes["Background"].inputs["Color"])
+    mapping.inputs["Rotation"].default_value[2], nodes["Background"].inputs["Strength"].default_value = 0.7, 2
+    scene.shellvox.traced, scene.cycles.samples = True, 64
+    dof = scene.camera.data.dof
+    dof.use_dof, dof.aperture_fstop, dof.focus_distance = True, 0.1, 3
+
+    ours, theirs = rendered("SHELLVOX", tmp_path), rendered("CYCLES", tmp_path)
+    blurred = (theirs[..., 3] > 0.1) & (theirs[..., 3] < 0.9)
+    assert blurred.sum() > 200 and np.abs(ours - theirs)[blurred, 3].mean() < 0.05
+    # Cycles' usual surface is this grey.
+    assert 0.8 * ours[..., :3].sum((0, 1)) == pytest.approx(theirs[..., :3].sum((0, 1)), rel=0.08)
+    scene.render.film_transparent = False
+    assert np.abs(rendered("SHELLVOX", tmp_path) - rendered("CYCLES", tmp_path))[:, :8].max() < 0.03
+
+
 @pytest.mark.parametrize(
     ("name", "space", "corner"),
     [("a.nrrd", "LPS", (-0.1, -0.2, 0.3)), ("a.nii", "RAS", (0.1, 0.2, 0.3)), ("a.vdb", None, (100, -300, 200))],
@@ -290,6 +324,7 @@ def test_the_panels_name_only_what_exists(scene, tmp_path):
 
     shown = []
     bind_cube(tmp_path)
+    scene.shellvox.traced = True
     for panel in (bpy.types.SHELLVOX_PT_voxels, bpy.types.SHELLVOX_PT_render):
         panel.draw(types.SimpleNamespace(layout=Layout()), bpy.context)
-    assert {"Look", "Bake to VDB", "Samples"} <= set(shown)
+    assert {"Look", "Bake to VDB", "Samples", "Bounces"} <= set(shown)

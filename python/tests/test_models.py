@@ -46,6 +46,23 @@ def test_keywords_are_the_flags(name, scan, backend, tmp_path, command):
     assert (tmp_path / name).read_bytes() == (tmp_path / f"flags{name}").read_bytes()
 
 
+def test_a_traced_picture_goes_on_from_the_last_and_has_an_albedo(scan):
+    model = sv.Model(scan, look="ct-skin")
+
+    def traced(renderer, samples, angle=30):
+        lights = [sv.Light.sun((1, 2, 3), angle=angle)]
+        return renderer.render(CAMERA, size=SIZE, shading="traced", bounces=3, samples=samples, lights=lights)
+
+    renderer, whole = sv.Renderer(model, "cpu"), traced(sv.Renderer(model, "cpu"), 4)
+    for angle in (30, 0):
+        traced(renderer, 2, angle)
+        assert np.array_equal(traced(renderer, 4).rgba, whole.rgba)
+    assert not np.array_equal(traced(renderer, 4, 0).rgba, whole.rgba)
+    assert np.array_equal(whole.albedo, renderer.render(CAMERA, size=SIZE, shading="unlit", samples=4).rgba[..., :3])
+    with pytest.raises(sv.Error, match="no albedo"):
+        _ = renderer.render(CAMERA, size=SIZE, shading="mip").albedo
+
+
 def test_a_picture_keeps_the_pose_that_it_had(scan, box, backend):
     model = sv.Model(scan, *box, look="ct-skin")
     renderer = sv.Renderer(model, backend)

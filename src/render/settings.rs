@@ -216,7 +216,9 @@ impl Settings {
         const BLUR_SAMPLES: u32 = 16;
         const RANDOM_SAMPLES: u32 = 64;
         match self.samples {
-            Self::AUTO_SAMPLES if self.is_traced() || self.aperture > 0.0 => RANDOM_SAMPLES,
+            Self::AUTO_SAMPLES if self.is_traced() || (self.aperture > 0.0 && self.view == View::Model) => {
+                RANDOM_SAMPLES
+            }
             Self::AUTO_SAMPLES if self.shutter > 0.0 => BLUR_SAMPLES,
             samples => samples.max(1),
         }

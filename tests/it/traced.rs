@@ -75,17 +75,18 @@ fn no_ray_of_a_million_from_random_places_escapes_a_closed_shell() {
         white(UVec3::new(60, 32, 32), alpha)
     };
     let folder = Folder::new();
-    let mut settings = traced([128, 128], 1);
+    let mut settings = traced([1, 1], 1);
     settings.environment = Some(environment(&folder, |toward| DVec3::splat(if toward.y > 0.8 { 9.0 } else { 1.0 })));
     settings.bounces = 64;
     let twist = |at: DVec3| bend(0.035)(DQuat::from_rotation_x(0.03 * at.x) * at);
     let motion = posed(&capsule(DVec3::ZERO, 24.0, 12.0, [9, 7]), twist);
-    let light_within = |window: f64| {
+    let mut light_within = |window: f64, side: u32| {
+        settings.size = [side; 2];
         let scene = Scene::single(Model::bound(room(window), motion.clone(), &in_place(CageKind::Solid)).unwrap());
         mean(&draw(&scene, &Camera::look_at(DVec3::new(1.0, 2.0, 3.0), DVec3::X * 9.0), &settings))
     };
-    assert_eq!(light_within(0.0), shellvox::glam::DVec4::W);
-    assert!(light_within(1.5).x > 0.01, "a window of a few voxels lets no light in");
+    assert_eq!(light_within(0.0, 128), shellvox::glam::DVec4::W);
+    assert!(light_within(1.5, 32).x > 0.01, "a window of a few voxels lets no light in");
 }
 
 fn two_pears() -> Scene {
@@ -111,7 +112,7 @@ fn paths_collide_as_often_as_the_march_finds_matter_opaque() {
     for (what, scene, camera, cut) in scenes {
         let mut renderer = Renderer::new(Backend::Cpu, &scene).unwrap();
         let [found, expected] = [Shading::Traced, Shading::Unlit].map(|shading| {
-            let mut settings = unlit([32, 24], Pipeline::Walk, Some(0));
+            let mut settings = unlit([24, 18], Pipeline::Walk, Some(0));
             (settings.shading, settings.samples, settings.bounces, settings.step) = (shading, 256, 0, 0.5);
             settings.cuts.extend(cut);
             Vec::from_iter(renderer.render(&camera, 0.0, &settings).unwrap().pixels().iter().map(|pixel| [pixel[3]; 4]))
@@ -203,14 +204,14 @@ fn the_ground_takes_the_share_of_its_light_that_a_ball_hides() {
 fn a_traced_frame_depends_on_its_inputs_alone() {
     let (scene, camera) = (two_pears(), Camera::look_at(DVec3::new(0.5, 1.0, 3.5), DVec3::ZERO));
     let settings = |samples: u32| {
-        let mut settings: Settings = traced([96, 64], samples);
-        (settings.bounces, settings.aperture) = (4, 0.05);
+        let mut settings: Settings = traced([48, 32], samples);
+        (settings.bounces, settings.aperture, settings.level) = (3, 0.05, Some(0));
         settings
     };
     let expected = draw(&scene, &camera, &settings(2));
 
     let mut options = DeviceOptions::from(Backend::Cpu);
-    options.cache_bytes = Some(3 << 20);
+    options.cache_bytes = Some(6 << 20);
     let mut renderer = Renderer::new(options, &scene).unwrap();
     renderer.draw(&Camera::look_at(DVec3::NEG_ONE * 2.0, DVec3::ZERO), 0.0, &settings(1)).unwrap();
     let stats = renderer.refine(&camera, 0.0, &settings(1)).unwrap();

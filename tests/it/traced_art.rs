@@ -72,6 +72,9 @@ fn a_pane_of_glass_shifts_what_lies_behind_it_by_snells_law_and_reflects_by_fres
         let amplitudes = [(cosine, index * within), (index * cosine, within)].map(|(a, b)| (a - b) / (a + b));
         let reflected = 0.5 * (amplitudes[0].powi(2) + amplitudes[1].powi(2));
         assert!((bright / 1.3 - (1.0 - reflected) / (1.0 + reflected)).abs() < 0.02, "index {index}: {bright}");
+        // Beside the lamp, what no face reflects shows the background.
+        let alpha = picture.pixels()[180..].iter().map(|pixel| f64::from(pixel[3])).sum::<f64>() / 20.0;
+        assert!((1.0 - alpha - (1.0 - reflected).powi(2)).abs() < 0.02, "index {index}: alpha {alpha}");
     }
 }
 

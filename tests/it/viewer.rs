@@ -98,9 +98,9 @@ fn view(folder: &Path) -> Command {
     command
 }
 
-/// A server and its address.
+/// A server and its address. Each picture's command opens the koi again, which is faster without its parts.
 fn serve(folder: &Path) -> (Running, String) {
-    serving(view(folder).stderr(Stdio::null()))
+    serving(view(folder).args(["--parts", "off"]).stderr(Stdio::null()))
 }
 
 /// Views any file, with one sample a pixel.

@@ -19,7 +19,7 @@ ANISOTROPY = 0.5
 # The optical depth of a voxel whose value is 1.
 DEPTH = 0.5
 BOUNCES = 64
-EYE, TARGET, FOV = (30, 40, 140), (0, 6, 0), 30
+EYE, TARGET, FOV = (24, 34, 112), (0, 8, 0), 30
 
 
 def shellvox(*words):
@@ -48,7 +48,7 @@ def write_inputs():
 
     down, across = np.ogrid[0:1:128j, 0:1:256j]
     sun = np.exp(-((across - 0.9) ** 2 + (down - 0.25) ** 2 / 4) / 0.03**2)
-    sky = 40 * sun[..., None] * (1, 0.9, 0.7) + (1 - down[..., None]) * (0.3, 0.4, 0.6)
+    sky = 80 * sun[..., None] * (1, 0.9, 0.7) + (1 - down[..., None]) * (0.6, 0.8, 1.2)
     mi.Bitmap(sky.astype(np.float32)).write("sky.exr")
 
 
@@ -58,7 +58,7 @@ def ours(size, samples, seed=0):
     flags += f" --bounces {BOUNCES} --size {size[0]}x{size[1]} --samples {samples} --fov {FOV} --level 0 --time {seed}"
     camera = ["--eye", ",".join(map(str, EYE)), "--target", ",".join(map(str, TARGET))]
     shellvox("render", *flags.split(), *camera, "--backend", "cpu", "-o", "ours.exr")
-    return np.array(dict(mi.Bitmap("ours.exr").split())["<root>"], np.float32)[..., :3]
+    return np.array(mi.Bitmap("ours.exr"))[..., :3].astype(np.float32)
 
 
 def mitsubas_scene(size):
@@ -84,7 +84,7 @@ def mitsubas_scene(size):
                 "fov_axis": "y",
                 "to_world": transform.look_at(EYE, TARGET, (0, 1, 0)),
                 "film": {"type": "hdrfilm", "width": size[0], "height": size[1], "rfilter": {"type": "box"}},
-                "sampler": {"type": "ldsampler"},
+                "sampler": {"type": "independent"},
             },
             # Its pictures have +z in their middle.
             "sky": {"type": "envmap", "filename": "sky.exr", "to_world": transform.rotate((0, 1, 0), 90)},
@@ -99,7 +99,7 @@ def mitsubas_scene(size):
 
 
 def compare():
-    size, samples = (32, 24), 1024
+    size, samples = (24, 18), 2048
     found, expected = ours(size, samples), np.array(mi.render(mitsubas_scene(size), spp=samples))
     covered = expected.max(2) > 0.01
     ratios = found.sum((0, 1)) / expected.sum((0, 1))

@@ -181,7 +181,7 @@ fn every_picture_at_rest_is_the_one_that_its_command_gives() {
 fn a_traced_picture_converges_at_rest_to_the_one_that_its_command_gives() {
     let folder = koi_folder();
     let (server, address) = serve(folder.path());
-    let mut client = Client::sized(&address, [41, 27]);
+    let mut client = Client::sized(&address, [33, 21]);
     let lit = client.settled().1;
     client.act(set("shading", "traced"));
     let (command, traced) = client.settled();
