@@ -68,6 +68,8 @@ def depth_of_field(camera: bpy.types.Object) -> dict[str, object]:
     dof, matrix = camera.data.dof, camera.matrix_world
     focus = dof.focus_distance
     if dof.focus_object:
-        focus = abs((dof.focus_object.matrix_world.translation - matrix.translation).dot(matrix.col[2].xyz.normalized()))
+        focus = abs(
+            (dof.focus_object.matrix_world.translation - matrix.translation).dot(matrix.col[2].xyz.normalized())
+        )
     focal_length = 1.0 if camera.data.type == "ORTHO" else camera.data.lens / 1000
     return {"aperture": focal_length / max(dof.aperture_fstop, 1e-5), "focus": max(focus, 1e-5)}

@@ -47,7 +47,11 @@ class Rendering(bpy.types.PropertyGroup):
     """Of a scene."""
 
     samples: IntProperty(
-        name="Samples", description="Rays a pixel. 0 leaves their number to the picture", min=0, max=4096, update=_redraw
+        name="Samples",
+        description="Rays a pixel. 0 leaves their number to the picture",
+        min=0,
+        max=4096,
+        update=_redraw,
     )
     shadows: BoolProperty(name="Shadows", default=True, update=_redraw)
     traced: BoolProperty(

@@ -34,7 +34,9 @@ class Light:
     angle: float | None = None
 
     @classmethod
-    def sun(cls, toward: ArrayLike, color: ArrayLike = 1.0, shadows: bool = True, angle: float | None = None) -> "Light":
+    def sun(
+        cls, toward: ArrayLike, color: ArrayLike = 1.0, shadows: bool = True, angle: float | None = None
+    ) -> "Light":
         """Light from far away in a direction. `angle` is its width in a traced picture, by default 4 degrees."""
         width = None if angle is None else number_of(angle, "angle")
         return cls("sun", triple(toward, "the direction"), _color(color), bool(shadows), width)

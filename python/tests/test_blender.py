@@ -310,6 +310,27 @@ def test_an_exported_camera_sees_what_it_does_in_blender(suffix, lens, scene, tm
     assert agreement(picture.rgba[::-1], rendered("CYCLES", tmp_path)) > 0.85
 
 
+def test_a_traced_viewport_is_lit_while_it_moves_and_then_converges(scene, tmp_path, monkeypatch):
+    from bl_ext.user_default.shellvox import engine
+
+    monkeypatch.setattr(engine, "REST_SECONDS", 0)
+    bind_cube(tmp_path)
+    scene.shellvox.traced, scene.shellvox.samples = True, 3
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    eye = types.SimpleNamespace(
+        view_matrix=scene.camera.matrix_world.inverted(),
+        window_matrix=scene.camera.calc_matrix_camera(depsgraph, x=SIZE[0], y=SIZE[1]),
+        view_perspective="PERSP",
+    )
+    context = types.SimpleNamespace(region=types.SimpleNamespace(width=64, height=48), region_data=eye, scene=scene)
+    # Only Blender's window can make an engine, so this takes its members.
+    viewport = type("Viewport", (), {name: member for name, member in vars(engine.Engine).items() if name[1] != "_"})()
+    viewport._stage = engine.stage_of(depsgraph)
+    moving, *resting, done = (viewport._next_view(context) for _ in range(5))
+    assert moving.shape == (12, 16, 4) and done is None and not np.array_equal(resting[0], resting[2])
+    assert np.abs(resting[2] - rendered("SHELLVOX", tmp_path)).mean() < 1e-3
+
+
 def test_the_panels_name_only_what_exists(scene, tmp_path):
     class Layout:
         def prop(self, owner, name, **_):
