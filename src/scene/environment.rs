@@ -14,10 +14,18 @@ type Version = (PathBuf, Option<(u64, SystemTime)>);
 #[derive(Default)]
 pub(super) struct LastEnvironment(Option<(Version, Arc<Environment>)>);
 
+fn version_of(path: &Path) -> Version {
+    (path.to_owned(), path.metadata().and_then(|metadata| Ok((metadata.len(), metadata.modified()?))).ok())
+}
+
 impl LastEnvironment {
+    /// Whether it was read from this file, as that is now.
+    pub fn is(&self, path: &Path) -> bool {
+        self.0.as_ref().is_some_and(|(last, _)| *last == version_of(path))
+    }
+
     pub fn open(&mut self, path: &Path) -> Result<Arc<Environment>> {
-        let stamp = path.metadata().and_then(|metadata| Ok((metadata.len(), metadata.modified()?)));
-        let version = (path.to_owned(), stamp.ok());
+        let version = version_of(path);
         let environment = match self.0.take().filter(|(last, _)| *last == version) {
             Some((_, environment)) => environment,
             None => Arc::new(read_environment(path)?),

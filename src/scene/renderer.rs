@@ -164,7 +164,9 @@ impl Renderer {
 
     /// The finished picture at a time in seconds. It depends on the arguments alone, not on the cache.
     pub fn render(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<Picture> {
-        self.refine(camera, time, settings)?;
+        if self.samples_drawn(camera, time, settings) != settings.even_samples() {
+            self.refine(camera, time, settings)?;
+        }
         self.picture()
     }
 
@@ -185,11 +187,7 @@ impl Renderer {
         let camera = camera_at(time)?;
         let samples = settings.even_samples();
         let whole = shot(&camera, time, settings)?;
-        let is_continued = |last: &(Camera, f64, Settings)| {
-            last.2.samples < samples
-                && *last == (camera, time, Settings { samples: last.2.samples, ..settings.clone() })
-        };
-        let first = self.exposed.take().filter(is_continued).map_or(0, |last| last.2.samples);
+        let first = Some(self.samples_drawn(&camera, time, settings)).filter(|&drawn| drawn < samples).unwrap_or(0);
         let albedo = if settings.layers { self.albedo(&camera_at, time, settings)? } else { Vec::new() };
         let mut stats = self.expose(&camera_at, time, settings, first)?;
         if settings.layers {
@@ -198,6 +196,15 @@ impl Renderer {
         let may_go_on = settings.shutter == 0.0 && samples > 1 && !settings.layers;
         self.exposed = may_go_on.then(|| (camera, time, Settings { samples, ..settings.clone() }));
         Ok(stats)
+    }
+
+    /// How many samples of a frame the picture on the device has.
+    fn samples_drawn(&self, camera: &Camera, time: f64, settings: &Settings) -> u32 {
+        let is_same = |last: &&(Camera, f64, Settings)| {
+            **last == (*camera, time, Settings { samples: last.2.samples, ..settings.clone() })
+                && settings.environment.iter().all(|path| self.environment.is(path))
+        };
+        self.exposed.as_ref().filter(is_same).map_or(0, |last| last.2.samples)
     }
 
     /// Draws a picture's samples from the `first` on.

@@ -88,12 +88,14 @@ fn files_as_programs_save_them_give_their_light_and_a_changed_one_is_read_again(
         image.write().to_file(folder.path(name)).map(|()| folder.path(name)).unwrap()
     };
     let mut renderer = Renderer::new(Backend::Cpu, &ball()).unwrap();
+    // Each picture would go on from the last, were its file the same.
+    let mut samples = 2..;
     let mut assert_shows = |path, color: [f64; 3]| {
-        let mut settings = traced([1, 1], 1);
+        let mut settings = traced([1, 1], samples.next().unwrap());
         settings.environment = Some(path);
         let away = Camera::look_at(DVec3::Z * 50.0, DVec3::Z * 51.0);
         let found = mean(&renderer.render(&away, 0.0, &settings).unwrap()).truncate();
-        assert!(found.abs_diff_eq(color.into(), 0.01), "{:?}: {found}", settings.environment);
+        assert!(found.abs_diff_eq(color.into(), 0.01 * color[0]), "{:?}: {found}", settings.environment);
     };
     assert_shows(folder.write("a.hdr", hdr("RADIANCE")), [1.0, 0.5, 0.25]);
     assert_shows(folder.write("B.HDR", hdr("RGBE")), [1.0, 0.5, 0.25]);
