@@ -1,6 +1,11 @@
-//! The sRGB transfer curve, exact and as tables.
+//! Colour: the sRGB transfer curve, exact and as tables, and luminance.
 
 use std::sync::LazyLock;
+
+use glam::Vec3;
+
+/// How much linear red, green and blue each add to luminance (Rec. 709).
+pub(crate) const LUMINANCE: Vec3 = Vec3::new(0.2126, 0.7152, 0.0722);
 
 /// Linear light from an sRGB-encoded value, both from 0 to 1.
 pub(crate) fn linear_from_srgb(encoded: f32) -> f32 {

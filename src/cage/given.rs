@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::base_mesh::BaseMesh;
 use super::{CUBE_TETS, Cage, Fit, Level, Shape, TetMesh};
 use crate::outline::Outline;
-use crate::volume::{BRICK_SIDE, MatterKind};
+use crate::volume::BRICK_SIDE;
 use crate::{Animation, Bounds, Region, Result, ValueRange, Volume};
 
 /// The camera frames this many poses, spread over the animation.
@@ -29,7 +29,7 @@ pub(super) fn build(volume: &Volume, animation: &Animation, cells: &[[u32; 4]]) 
             region
                 .map_or(Ok(ValueRange::NONE), |region| volume.with_ranges(region, |ranges| volume.scalar_bound(ranges)))
         };
-        let holds = |ranges: &[ValueRange]| MatterKind::BOTH.iter().any(|&kind| classifier.may_hold(kind, ranges));
+        let holds = |ranges: &[ValueRange]| classifier.may_show(ranges);
         let is_occupied = |region: Option<Region>| match region {
             Some(_) if classifier.scalar_channel().is_some() => Ok(true),
             region => region.map_or(Ok(false), |region| volume.with_ranges(region, holds)),

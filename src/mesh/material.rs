@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Affine2, Vec2, Vec3};
 
 use super::{Sampler, Texture, Wrap};
-use crate::color::srgb_from_linear;
+use crate::color::{LUMINANCE, srgb_from_linear};
 
 /// The texture coordinates of a triangle's corners, with v up.
 pub(crate) type Uvs = [Vec2; 3];
@@ -58,8 +58,7 @@ pub(crate) enum Channels {
 }
 
 impl Channels {
-    pub const LUMINANCE: Vec3 = Vec3::new(0.2126, 0.7152, 0.0722);
-    pub const GREY: Self = Self::Mix(Self::LUMINANCE);
+    pub const GREY: Self = Self::Mix(LUMINANCE);
 }
 
 impl Material {

@@ -5,10 +5,10 @@
 
 use std::f64::consts::{PI, TAU};
 
-use glam::{DQuat, DVec3, UVec2, Vec3};
+use glam::{DVec3, UVec2, Vec3};
 use rayon::prelude::*;
 
-use super::Settings;
+use crate::color::LUMINANCE;
 
 /// The fewest and the most cells, across and down, by which it is sampled.
 const CELLS: [UVec2; 2] = [UVec2::new(64, 32), UVec2::new(1024, 512)];
@@ -52,7 +52,7 @@ struct Cell {
 }
 
 fn luminance(color: DVec3) -> f64 {
-    color.dot(DVec3::new(0.2126, 0.7152, 0.0722))
+    color.dot(LUMINANCE.as_dvec3())
 }
 
 impl Environment {
@@ -64,12 +64,6 @@ impl Environment {
         let total: DVec3 = cells.iter().map(|cell| cell.color * cell.solid_angle).sum();
         let mean = total / (2.0 * TAU);
         Self { size, texels, sampling: Sampling::new(counts, &cells, mean), likeness: Likeness::new(&cells, mean) }
-    }
-
-    /// `up` is the scene's.
-    pub(super) fn world_from_map(settings: &Settings, up: DVec3) -> DQuat {
-        DQuat::from_rotation_arc(DVec3::Y, settings.environment_up.unwrap_or(up).normalize())
-            * DQuat::from_rotation_y(settings.environment_rotation.to_radians().into())
     }
 }
 

@@ -229,8 +229,8 @@ impl Settings {
         self.samples == Self::AUTO_SAMPLES && self.even_samples() == 1 && self.view == View::Model
     }
 
-    /// A view that explains is lit instead.
-    pub(crate) fn is_traced(&self) -> bool {
+    /// Whether the picture is path traced. A view that explains is lit instead.
+    pub fn is_traced(&self) -> bool {
         self.shading == Shading::Traced && self.view == View::Model
     }
 

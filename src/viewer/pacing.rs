@@ -35,20 +35,27 @@ pub struct Pacing {
     /// When the last frame ended, if it showed that change.
     drawn: Option<Instant>,
     lacks_bricks: bool,
-    /// How many samples the last frame had, if it was refined.
-    samples: u32,
+    /// How many samples the last frame had if it was refined, and how many the final one has.
+    samples: [u32; 2],
     costs_a_pixel: VecDeque<f64>,
 }
 
 impl Pacing {
-    pub fn new(now: Instant) -> Self {
-        Self { changed: Some(now), drawn: None, lacks_bricks: true, samples: 0, costs_a_pixel: VecDeque::new() }
+    pub fn new(now: Instant, samples: u32) -> Self {
+        Self {
+            changed: Some(now),
+            drawn: None,
+            lacks_bricks: true,
+            samples: [0, samples],
+            costs_a_pixel: VecDeque::new(),
+        }
     }
 
-    pub fn change(&mut self, now: Instant) {
+    /// The final frame will have this many samples.
+    pub fn change(&mut self, now: Instant, samples: u32) {
         self.changed = Some(now);
         self.drawn = None;
-        self.samples = 0;
+        self.samples = [0, samples];
     }
 
     /// Draws nothing until the next change.
@@ -69,7 +76,7 @@ impl Pacing {
             true if drawn < settled => (drawn + LOADING_PAUSE, Quality::Moving(self.divisor(size))),
             true => (drawn + LOADING_PAUSE, Quality::Loading),
             // Changes that came during a slow frame get their turn first.
-            false => (settled.max(drawn + LOADING_PAUSE), Quality::Refined(self.samples + 1)),
+            false => (settled.max(drawn + LOADING_PAUSE), Quality::Refined(self.samples[0] + 1)),
         })
     }
 
@@ -86,8 +93,9 @@ impl Pacing {
         self.lacks_bricks =
             stats.ancestor_rays > 0 || stats.late_volumes > 0 || matches!(quality, Quality::Moving(2..));
         if let Quality::Refined(samples) = quality {
-            self.samples = samples;
+            self.samples[0] = samples;
             self.lacks_bricks = false;
+            self.changed = self.changed.filter(|_| samples < self.samples[1]);
             // It may be traced, and so says nothing of a moving frame's cost.
             return;
         }
@@ -114,19 +122,18 @@ mod tests {
     #[test]
     fn only_a_slow_back_end_loses_pixels() {
         for (frames_ms, divisor) in [([1.0, 900.0, 1.0], 1), ([300.0; 3], 3), ([1e5; 3], 8)] {
-            let mut pacing = Pacing::new(Instant::now());
+            let mut pacing = Pacing::new(Instant::now(), 1);
             frames_ms.into_iter().for_each(|ms| pacing.add_cost(ms / 1e6));
             assert_eq!(pacing.next(SIZE).unwrap().1, Quality::Moving(divisor));
         }
     }
 
     #[test]
-    fn refining_begins_even_if_bricks_never_stop_missing() {
+    fn drawing_ends_even_if_bricks_never_stop_missing() {
         let (start, mut stats, mut qualities) = (Instant::now(), FrameStats::default(), Vec::new());
         stats.ancestor_rays = 1;
-        let mut pacing = Pacing::new(start);
-        while qualities.last() != Some(&Quality::Refined(2)) {
-            let (due, quality) = pacing.next(SIZE).unwrap();
+        let mut pacing = Pacing::new(start, 2);
+        while let Some((due, quality)) = pacing.next(SIZE) {
             assert!(due < start + 2 * PATIENCE);
             pacing.record(due, quality, SIZE, &stats);
             qualities.push(quality);

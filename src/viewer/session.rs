@@ -67,7 +67,7 @@ impl<S: Sink> Session<S> {
     pub fn spawn(document: Arc<Document>, start: &Start, sink: S) -> Result<(SyncSender<Event>, JoinHandle<()>)> {
         let state = State::new(document, start)?;
         let snapshot = state.snapshot();
-        let pacing = Pacing::new(Instant::now());
+        let pacing = Pacing::new(Instant::now(), state.samples());
         let meter = Meter::default();
         let buffers = Default::default();
         let session =
@@ -121,7 +121,7 @@ impl<S: Sink> Session<S> {
             Event::Changed => {}
             Event::Opened(Ok(document)) => {
                 self.state.notice = None;
-                self.pacing = Pacing::new(Instant::now());
+                self.pacing = Pacing::new(Instant::now(), self.state.samples());
                 self.state.replace(document)?;
             }
             Event::Opened(Err(error)) => self.state.tell(Err(error)),
@@ -151,7 +151,7 @@ impl<S: Sink> Session<S> {
         }
         self.state.follow_clip()?;
         if self.state.snapshot() != self.snapshot || self.state.playback.is_playing() {
-            self.pacing.change(Instant::now());
+            self.pacing.change(Instant::now(), self.state.samples());
         }
         if std::mem::take(&mut self.state.wants_save) {
             let Snapshot { camera, time, settings, .. } = self.state.snapshot();
@@ -208,12 +208,9 @@ impl<S: Sink> Session<S> {
         let rgba = self.buffers[0].clone();
         let now = Instant::now();
         self.pacing.record(now, quality, settings.size, &stats);
-        if is_final {
-            self.pacing.stop();
-        }
         self.meter.record(now, settings.size, stats);
         if self.state.playback.is_playing() {
-            self.pacing.change(now);
+            self.pacing.change(now, self.state.samples());
         }
         Ok(Some(Frame { size: settings.size, rgba, is_final }))
     }

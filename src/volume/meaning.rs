@@ -70,6 +70,13 @@ pub(crate) struct Swatch {
     pub members: Vec<i32>,
 }
 
+impl Swatch {
+    /// The first of these properties that is a finite number.
+    pub fn number(&self, keys: &[&str]) -> Option<f32> {
+        keys.iter().filter_map(|&key| self.properties.get(key)?.parse::<f32>().ok()).find(|number| number.is_finite())
+    }
+}
+
 /// How a file held a voxel.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stored {

@@ -55,9 +55,9 @@ fn psnr(picture: &Picture, expected: &[DVec4]) -> f64 {
 }
 
 fn a_scan_matches_a_caster_that_filters_first(backend: Backend) {
-    let (volume, size) = (lumps(), [110, 40]);
+    let (volume, size) = (lumps(), [110, 110]);
     for (what, look) in [("ramp", RAMP), ("band", BAND)] {
-        let expected: Vec<DVec4> = centres(size, 16.0).map(|at| oracle::cast_down(&volume, look, at)).collect();
+        let expected: Vec<DVec4> = centres(size, 44.0).map(|at| oracle::cast_down(&volume, look, at)).collect();
         let picture = from_above(backend, &with_look(&volume, look), &at_step(size, 0.5), 0.4);
         let psnr = psnr(&picture, &expected);
         assert!(covered(&picture) > 0.3 && psnr >= 40.0, "{what}: {psnr:.1} dB");

@@ -15,7 +15,6 @@ use crate::cage::base_mesh::BaseMesh;
 use crate::cage::bvh::{Bvh, NOT_FOUND};
 use crate::cage::parts::Parts;
 use crate::cage::{TetMesh, TetOwner};
-use crate::volume::MatterKind;
 use crate::{Result, Volume};
 
 /// Distances that differ by less than this share of the mesh's diagonal are the same.
@@ -101,10 +100,7 @@ impl<'a> Binder<'a> {
             for mask in self.parts.masks_for(level, first, last) {
                 let volume = &self.volumes[mask as usize];
                 let classifier = volume.classifier();
-                let may_show = |ranges: &[_]| {
-                    classifier.scalar_channel().is_some()
-                        || MatterKind::BOTH.iter().any(|&kind| classifier.may_hold(kind, ranges))
-                };
+                let may_show = |ranges: &[_]| classifier.scalar_channel().is_some() || classifier.may_show(ranges);
                 let shows = region.map_or(Ok(false), |region| volume.with_ranges(region, may_show))?;
                 let copy = Cell { levels: if shows { bit } else { 0 }, is_filled, mask, ..cell };
                 match copies.iter_mut().find(|other| other.mask == mask) {

@@ -18,10 +18,6 @@ const MAX_ALONG: u32 = 96;
 /// Its cells start at least 4 voxels wide, or 2 in a volume no longer than this. Each costs a ray some segments.
 const SMALL: u32 = 48;
 
-fn may_show(volume: &Volume, ranges: &[ValueRange]) -> bool {
-    MatterKind::BOTH.iter().any(|&kind| volume.classifier().may_hold(kind, ranges))
-}
-
 /// Whether a lattice holds a scalar's zeros too: if they show, or if they are water in a CT, which other looks show.
 pub fn holds_zeros(volume: &Volume) -> bool {
     let is_signed_scan =
@@ -35,7 +31,7 @@ fn filled_children(volume: &Volume, keys: &[BrickKey]) -> Result<Vec<BrickKey>> 
     let holds_all = holds_zeros(volume);
     let nothing = [0.0, NO_VALUE].map(ValueRange::only);
     let is_filled = |ranges: &[ValueRange]| {
-        holds_all || may_show(volume, ranges) || ranges.iter().any(|range| !nothing.contains(range))
+        holds_all || volume.classifier().may_show(ranges) || ranges.iter().any(|range| !nothing.contains(range))
     };
     children_where(keys, |key| key.region_in(volume.layout()).map_or(Ok(false), |at| volume.with_ranges(at, is_filled)))
 }
@@ -116,7 +112,7 @@ impl OccupiedBlocks {
         }
         let blocks = |key: BrickKey| {
             let Some(region) = key.region_in(layout) else { return Ok(Vec::new()) };
-            let shows = volume.with_ranges(region, |ranges| may_show(volume, ranges))?;
+            let shows = volume.with_ranges(region, |ranges| volume.classifier().may_show(ranges))?;
             let finest = key.region_at(0).clipped(IVec3::ZERO, layout.size());
             match bits < BRICK_BITS {
                 true => tight_blocks(volume, region, 1 << bits.saturating_sub(1), shows),

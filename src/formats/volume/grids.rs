@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::request::Request;
-use super::table::{grid_reader, is_dense, read, writer};
+use super::table::{GridReader, grid_reader, is_dense, read, writer};
 use super::vdb;
 use crate::formats::io::has_extension;
 use crate::{Error, OpenOptions, Result, Volume};
@@ -28,14 +28,16 @@ impl Grids {
         let path = path.as_ref();
         let keeps_all = Self::are_all_kept(path, options, output.as_ref());
         match grid_reader(path).filter(|_| keeps_all && !Volume::is_sequence(path)) {
-            Some(open) => {
-                let (volumes, main) = open(path).and_then(|file| file.volumes(path)).map_err(|e| e.in_file(path))?;
-                Ok(Self { path: path.to_owned(), volumes, main, keeps_all })
-            }
+            Some(reader) => Self::open_every(reader, path),
             None => {
                 Volume::open_frames(path, options, false).map(|volume| Self { keeps_all, ..Self::single(volume, path) })
             }
         }
+    }
+
+    fn open_every(reader: GridReader, path: &Path) -> Result<Self> {
+        let (volumes, main) = reader(path).and_then(|file| file.volumes(path)).map_err(|e| e.in_file(path))?;
+        Ok(Self { path: path.to_owned(), volumes, main, keeps_all: true })
     }
 
     /// One of its main volume's [`Volume::frames`], by its position; or itself, if that has none.
@@ -46,8 +48,9 @@ impl Grids {
     /// # Panics
     /// It has frames, but not that many.
     pub fn frame(&self, index: usize) -> Result<Self> {
-        match self.main().file_of_frame(index).filter(|file| self.keeps_all && grid_reader(file).is_some()) {
-            Some(file) => Self::open(file, &OpenOptions::default(), "a.vdb"),
+        let file = self.main().file_of_frame(index).filter(|_| self.keeps_all);
+        match file.and_then(|file| grid_reader(file)).zip(file) {
+            Some((reader, file)) => Self::open_every(reader, file),
             None => self.clone().map_main(|main| main.frame(index)),
         }
     }

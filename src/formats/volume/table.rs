@@ -13,7 +13,7 @@ use crate::volume::Frames;
 use crate::{Error, Result, Volume};
 
 type VolumeReader = fn(Request) -> Result<Volume>;
-type GridReader = fn(&Path) -> Result<GridFile>;
+pub(super) type GridReader = fn(&Path) -> Result<GridFile>;
 type VolumeWriter = fn(&Volume, &Path, &(dyn Fn(f64) + Sync)) -> Result<()>;
 
 #[derive(Clone, Copy)]

@@ -28,9 +28,8 @@ impl Rig {
     ///
     /// Exporters give a camera's motion a clip of its own. That plays where the other has no keys for it.
     pub fn camera_at(&self, camera: &RigCamera, clip: Option<usize>, time: f64) -> (DAffine3, RigLens) {
-        let chain = || std::iter::successors(Some(camera.node), |&node| self.nodes[node as usize].parent);
         let concerns = |target: &Target| match *target {
-            Target::Translation(node) | Target::Rotation(node) | Target::Scale(node) => chain().any(|at| at == node),
+            Target::Translation(node) | Target::Rotation(node) | Target::Scale(node) => self.carries(node, camera.node),
             Target::Lens(lens) => lens == camera.lens,
             Target::Morph(_) => false,
         };
@@ -52,7 +51,11 @@ impl Rig {
     }
 
     fn moves_mesh(&self, node: u32) -> bool {
-        let above = |first: u32| std::iter::successors(Some(first), |&node| self.nodes[node as usize].parent);
-        self.joints.iter().any(|joint| above(joint.node).any(|at| at == node))
+        self.joints.iter().any(|joint| self.carries(node, joint.node))
+    }
+
+    /// Whether a node is another, or one of its ancestors.
+    fn carries(&self, node: u32, other: u32) -> bool {
+        std::iter::successors(Some(other), |&at| self.nodes[at as usize].parent).any(|at| at == node)
     }
 }

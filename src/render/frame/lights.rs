@@ -57,6 +57,7 @@ impl Lights {
     }
 
     pub fn world_from_map(&self, shot: &Shot) -> DQuat {
-        Environment::world_from_map(shot.settings, self.up)
+        DQuat::from_rotation_arc(DVec3::Y, shot.settings.environment_up.unwrap_or(self.up).normalize())
+            * DQuat::from_rotation_y(shot.settings.environment_rotation.to_radians().into())
     }
 }

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use shellvox::glam::Vec2;
 use shellvox::options::{Form, Options};
-use shellvox::{Animation, Appearance, Bounds, Camera, Filter, Ground, Part, Result, Settings, Shading, View};
+use shellvox::{Animation, Appearance, Bounds, Camera, Filter, Ground, Part, Result, Settings, View};
 
 use super::action::{Action, Command, Place};
 use super::orbit::Orbit;
@@ -141,9 +141,7 @@ impl State {
     /// How many the picture has once it is finished.
     pub fn samples(&self) -> u32 {
         match self.settings.samples {
-            Settings::AUTO_SAMPLES if self.settings.shading == Shading::Traced && self.settings.view == View::Model => {
-                TRACED_SAMPLES
-            }
+            Settings::AUTO_SAMPLES if self.settings.is_traced() => TRACED_SAMPLES,
             Settings::AUTO_SAMPLES => self.settings.even_samples().max(self.usual_samples),
             given => given,
         }

@@ -39,9 +39,7 @@ impl BrickSource for Colors {
     }
 
     fn ranges(&self, region: Region, ranges: &mut [ValueRange]) -> Result<()> {
-        let classifier = self.volume.classifier();
-        let may_show = |ranges: &[ValueRange]| MatterKind::BOTH.iter().any(|&kind| classifier.may_hold(kind, ranges));
-        if self.volume.with_ranges(region, may_show)? {
+        if self.volume.with_ranges(region, |found| self.volume.classifier().may_show(found))? {
             ranges.fill(ValueRange::ANY);
         }
         Ok(())

@@ -17,10 +17,7 @@ impl Material {
     fn of(swatch: &Swatch, kind: MatterKind) -> Option<Self> {
         let name = swatch.properties.get("_type")?.as_str();
         let is_opaque = swatch.color?[3] == u8::MAX;
-        let number = |keys: &[&str], usual: f32| {
-            let mut numbers = keys.iter().filter_map(|&key| swatch.properties.get(key)?.parse::<f32>().ok());
-            numbers.find(|number| number.is_finite()).unwrap_or(usual).max(0.0)
-        };
+        let number = |keys: &[&str], usual: f32| swatch.number(keys).unwrap_or(usual).max(0.0);
         let metal = match name {
             _ if is_opaque != (kind == MatterKind::Surface) => return None,
             "_metal" => number(&["_metal", "_weight"], 0.0),

@@ -196,6 +196,11 @@ impl Classifier {
         }
     }
 
+    /// Whether voxels within these ranges can hold matter of either kind.
+    pub fn may_show(&self, ranges: &[ValueRange]) -> bool {
+        MatterKind::BOTH.iter().any(|&kind| self.may_hold(kind, ranges))
+    }
+
     /// Whether voxels within these ranges can hold matter of a kind.
     pub fn may_hold(&self, kind: MatterKind, ranges: &[ValueRange]) -> bool {
         match (&self.opacity, kind) {

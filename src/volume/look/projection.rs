@@ -94,9 +94,7 @@ impl BrickSource for Opacities {
     }
 
     fn ranges(&self, region: Region, ranges: &mut [ValueRange]) -> Result<()> {
-        let holds =
-            |found: &[ValueRange]| MatterKind::BOTH.iter().any(|&kind| self.volume.classifier.may_hold(kind, found));
-        ranges[0].max = self.volume.with_ranges(region, holds)?.into();
+        ranges[0].max = self.volume.with_ranges(region, |found| self.volume.classifier.may_show(found))?.into();
         Ok(())
     }
 

@@ -24,22 +24,21 @@ pub fn swatches(document: &Document) -> Vec<Swatch> {
     let swatch = |(label, [r, g, b, _]): (i32, [u8; 4])| {
         let is_special = |material: &&Dictionary| material.get("_type").is_some_and(|kind| kind != "_diffuse");
         let properties = document.materials.get(&label).filter(is_special).cloned().unwrap_or_default();
-        let share = |keys: &[&str]| {
-            let mut numbers = keys.iter().filter_map(|&key| properties.get(key)?.parse::<f32>().ok());
-            numbers.find(|number| number.is_finite()).map_or(0.0, |number| number.clamp(0.0, 1.0))
-        };
-        let (transparency, emission) = match properties.get("_type").map(String::as_str) {
+        let swatch = Swatch { label, properties, ..Swatch::default() };
+        let share = |keys: &[&str]| swatch.number(keys).map_or(0.0, |number| number.clamp(0.0, 1.0));
+        let kind = swatch.properties.get("_type").map(String::as_str);
+        let (transparency, emission) = match kind {
             Some("_glass") => (share(&["_trans", "_alpha", "_weight"]), 0.0),
             Some("_blend") => (share(&["_trans", "_alpha"]), 0.0),
             Some("_emit") => (0.0, share(&["_emit", "_weight"])),
             _ => (0.0, 0.0),
         };
         let alpha = match transparency {
-            _ if properties.get("_type").is_some_and(|kind| kind == "_media") => CLOUD_ALPHA,
+            _ if kind == Some("_media") => CLOUD_ALPHA,
             0.0 => u8::MAX,
             _ => (255.0 * GLASS_OPACITY * (1.0 - transparency)).max(MIN_ALPHA).round() as u8,
         };
-        Swatch { label, color: Some([r, g, b, alpha]), emission, properties, ..Swatch::default() }
+        Swatch { color: Some([r, g, b, alpha]), emission, ..swatch }
     };
     (1..).zip(document.colors.clone().unwrap_or_else(default_colors)).map(swatch).collect()
 }

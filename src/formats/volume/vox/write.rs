@@ -13,7 +13,7 @@ use super::{CENTRED, MAGIC, NOTE_CHUNK, cells, palette};
 use crate::formats::io::input::put_counted;
 use crate::formats::io::write_atomically;
 use crate::formats::volume::content::Content;
-use crate::volume::{BRICK_SIDE, BrickKey, MatterKind, Meaning, Swatch, children_where};
+use crate::volume::{BRICK_SIDE, BrickKey, Meaning, Swatch, children_where};
 use crate::{Error, Result, Role, ValueType, Volume};
 
 const VERSION: u32 = 150;
@@ -67,7 +67,7 @@ pub(in crate::formats) fn write(volume: &Volume, path: &Path, progress: &(dyn Fn
 fn bricks_with_matter(volume: &Volume) -> Result<Vec<BrickKey>> {
     let layout = volume.layout();
     let mut keys = vec![BrickKey::root(volume.layout())];
-    let shows = |ranges: &[_]| MatterKind::BOTH.iter().any(|&layer| volume.classifier().may_hold(layer, ranges));
+    let shows = |ranges: &[_]| volume.classifier().may_show(ranges);
     let too_many = || {
         let cause = format!("a .vox file holds at most {MAX_VOXELS} voxels, and the volume may have more");
         Error::input(cause, "lower its resolution, or write a .vdb")

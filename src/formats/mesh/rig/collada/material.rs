@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::xml::{Element, Ids};
 use crate::Result;
+use crate::color::LUMINANCE;
 use crate::formats::mesh::image::Textures;
 use crate::formats::mesh::rig::builder::Builder;
 use crate::mesh::{Channels, Input, Map, Material, Sampler, Wrap};
@@ -139,7 +140,7 @@ impl<'a> Effect<'a> {
         let is_by_color = mode.is_some_and(|mode| mode.starts_with("RGB"));
         let (base, gain) = if mode.is_some_and(|mode| mode.ends_with("ZERO")) { (1.0, -factor) } else { (0.0, factor) };
         let value = match self.numbers("transparent")?.first_chunk().map(|&rgba| Vec4::from(rgba)) {
-            Some(color) if is_by_color => base + gain * color.truncate().dot(Channels::LUMINANCE),
+            Some(color) if is_by_color => base + gain * color.truncate().dot(LUMINANCE),
             Some(color) => base + gain * color.w,
             None if self.texture("transparent").is_some() => 1.0,
             None => base + gain,
