@@ -53,8 +53,7 @@ fn compile_kernels(out: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// A macro with an entry such as `RasterBox svx_raster_box Pixel,` for each line such as `PER_PIXEL(raster_box, …)`,
-/// and how many of those CUDA has.
+/// A macro with an entry such as `RasterBox svx_raster_box Pixel,` for each line such as `PER_PIXEL(raster_box, …)`.
 fn kernel_list(stages: &str) -> String {
     let camel_case = |name: &str| -> String {
         name.split('_').map(|word| word[..1].to_uppercase() + &word[1..].to_lowercase()).collect()
@@ -65,9 +64,7 @@ fn kernel_list(stages: &str) -> String {
         Some(format!("{} svx_{name} {},\n", camel_case(name), camel_case(sharing)))
     };
     let entries: String = stages.lines().filter_map(entry).collect();
-    let on_cuda = stages.lines().take_while(|line| !line.starts_with("#ifndef")).filter_map(entry).count();
     format!("macro_rules! for_all_kernels {{ ($callback:ident) => {{ $callback! {{\n{entries}}} }}; }}\n")
-        + &format!("const CUDA_KERNELS: usize = {on_cuda};\n")
 }
 
 /// A checksum of everything that goes into the PTX, whatever the line endings.

@@ -22,10 +22,14 @@
 
 // A thread for each item: f(frame, item).
 PER_ITEM(place, place<true>)
+PER_ITEM(place_all, place<false>)
 PER_ITEM(pose_joint, pose_joint)
 PER_ITEM(pose, pose)
 PER_ITEM(extrude, extrude)
 PER_ITEM(setup, setup<true>)
+PER_ITEM(setup_for_rays, setup<false>)
+PER_ITEM(refit_cage, refit_cage)
+PER_ITEM(refit_instance, refit_instance)
 PER_ITEM(patch, patch)
 PER_ITEM(count_ages, count_ages)
 PER_ITEM(choose_victims, choose_victims)
@@ -41,6 +45,7 @@ PER_GROUP(deform_lattice, deform_lattice)
 // A team of threads for each item: f(frame, item, items, lane, lanes).
 PER_TEAM(raster, raster<false>)
 PER_TEAM(raster_extra, raster<true>)
+PER_TEAM(cast_entries, cast_entries)
 PER_TEAM(rate_pixels, rate_pixels)
 PER_TEAM(allot_rays, allot_rays)
 PER_TEAM(install, install)
@@ -67,13 +72,4 @@ PER_PIXEL(project, 96, project)
 PER_PIXEL(debug_view, 128, debug_view)
 PER_PIXEL(ground, 80, ground)
 PER_PIXEL(inspect, 80, inspect)
-
-// Rays from anywhere. Only the CPU has these, as they have yet to pass the tests on a GPU.
-#ifndef __CUDACC__
-PER_ITEM(place_all, place<false>)
-PER_ITEM(setup_for_rays, setup<false>)
-PER_ITEM(refit_cage, refit_cage)
-PER_ITEM(refit_instance, refit_instance)
-PER_TEAM(cast_entries, cast_entries)
 PER_PIXEL(trace, 128, trace)
-#endif

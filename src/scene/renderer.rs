@@ -7,8 +7,8 @@ use super::{Camera, Model, Scene};
 use crate::render::{Engine, Purpose, SceneDesc, Shot};
 use crate::volume::Projection;
 use crate::{
-    Backend, Bitmap, DeviceInfo, DeviceOptions, Error, Filter, FrameStats, Picture, Pipeline, Result, Segment,
-    Settings, Shading, Tone, View,
+    Bitmap, DeviceInfo, DeviceOptions, Error, Filter, FrameStats, Picture, Pipeline, Result, Segment, Settings,
+    Shading, Tone, View,
 };
 
 /// A prefetch casts one ray for this many pixels each way. A brick is at least as wide on the screen.
@@ -22,9 +22,6 @@ const MAX_ALBEDO_SAMPLES: u32 = 64;
 /// the environment cannot be read, or if the device fails or has too little memory.
 pub struct Renderer {
     engine: Engine,
-    /// A GPU leaves the frames that need the BVH to the CPU. This is whichever of the two is not in use.
-    idle: Option<Engine>,
-    options: DeviceOptions,
     scene: Scene,
     environment: LastEnvironment,
     /// `None` after a change has failed: the engine may then hold parts of two scenes, and the next frame gives it this
@@ -64,18 +61,9 @@ impl Renderer {
     /// # Errors
     /// The device is missing or has too little memory, or the volume could not be read.
     pub fn new(options: impl Into<DeviceOptions>, scene: &Scene) -> Result<Self> {
-        let options = options.into();
-        let engine = Engine::new(&options, &scene.describe())?;
+        let engine = Engine::new(&options.into(), &scene.describe())?;
         let environment = LastEnvironment::default();
-        Ok(Self {
-            engine,
-            idle: None,
-            options,
-            scene: scene.clone(),
-            environment,
-            held: Some(Held::default()),
-            exposed: None,
-        })
+        Ok(Self { engine, scene: scene.clone(), environment, held: Some(Held::default()), exposed: None })
     }
 
     /// Draws another scene from now on, or the same with another look. This is faster than a new renderer.
@@ -103,28 +91,9 @@ impl Renderer {
         Ok(())
     }
 
-    /// Takes up the engine that can draw a frame.
-    fn choose_engine(&mut self, casts_rays: bool) -> Result<()> {
-        if casts_rays && !self.engine.casts_rays() && self.idle.is_none() {
-            let cause = "path tracing and the `rays` pipeline do not run on a GPU";
-            if self.options.backend == Backend::Cuda {
-                return Err(Error::input(cause, "use `backend: cpu`"));
-            }
-            log::warn!("rendering on the CPU: {cause}");
-            let on_cpu = DeviceOptions { backend: Backend::Cpu, ..self.options };
-            self.idle = Some(Engine::new(&on_cpu, &self.scene.describe())?);
-        }
-        if let Some(idle) = self.idle.as_mut().filter(|idle| idle.casts_rays() == casts_rays) {
-            std::mem::swap(idle, &mut self.engine);
-            self.held = None;
-        }
-        Ok(())
-    }
-
     /// The engine, with the volumes and the environment that some settings need.
     fn engine_for(&mut self, settings: &Settings) -> Result<&mut Engine> {
         self.exposed = None;
-        self.choose_engine(settings.casts_rays())?;
         self.engine.set_environment(settings.environment.as_ref().map(|path| self.environment.open(path)).transpose()?);
         let models = &self.scene.models;
         if !settings.cuts.is_empty()

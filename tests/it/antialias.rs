@@ -4,7 +4,7 @@ use shellvox::glam::{DVec3, UVec3};
 use shellvox::{Backend, Camera, DeviceOptions, Filter, Model, Picture, Pipeline, Renderer, Scene, Settings, Shading};
 
 use crate::support::models::{Matter, bend, binary_volume, pear};
-use crate::support::pictures::{assert_match, caged, near_outline, on_both_backends, psnr, renderer, total, unlit};
+use crate::support::pictures::{CAGED, assert_match, near_outline, on_both_backends, psnr, renderer, total, unlit};
 
 fn draw(renderer: &mut Renderer, camera: &Camera, mut settings: Settings, samples: u32) -> Picture {
     settings.samples = samples;
@@ -41,7 +41,7 @@ fn every_pipeline_and_any_cache_give_the_same_picture(backend: Backend) {
         let mut roomy = renderer(backend, &model);
         let mut auto = |pipeline| draw(&mut roomy, &camera, lit(pipeline), Settings::AUTO_SAMPLES);
         let walk = auto(Pipeline::Walk);
-        for pipeline in caged(backend).skip(1) {
+        for pipeline in CAGED.into_iter().skip(1) {
             assert_match(&auto(pipeline), walk.pixels(), &format!("{pipeline:?}"));
         }
         // A pixel whose rating differs by a step may get other rays.

@@ -7,7 +7,7 @@ use crate::support::files::Folder;
 use crate::support::models::unsmoothed;
 use crate::support::oracle;
 use crate::support::pairs::{PAIRS, Pair};
-use crate::support::pictures::{assert_match, caged, on_both_backends, renderer, unlit};
+use crate::support::pictures::{CAGED, assert_match, on_both_backends, renderer, unlit};
 
 const SIZE: [u32; 2] = [512, 512];
 
@@ -43,7 +43,7 @@ fn posed_frames_match_the_oracle(backend: Backend) {
         for mask in pair.masks().iter().filter(|mask| mask.frame.is_some()).step_by(3) {
             let expected =
                 oracle::render(&model, &mask.camera, mask.time(&model), &unlit(SIZE, Pipeline::Walk, Some(0)));
-            for pipeline in caged(backend) {
+            for pipeline in CAGED {
                 let picture =
                     renderer.render(&mask.camera, mask.time(&model), &unlit(SIZE, pipeline, Some(0))).unwrap();
                 assert_match(&picture, &expected, &format!("{name}, {}, {pipeline:?}", mask.name));
@@ -59,7 +59,7 @@ fn at_rest_each_cage_is_invisible(backend: Backend) {
         for mask in pair.masks().iter().filter(|mask| mask.frame.is_none()) {
             for level in 0..=4 {
                 let direct = renderer.render(&mask.camera, 0.0, &unlit(SIZE, Pipeline::Direct, Some(level))).unwrap();
-                for pipeline in caged(backend) {
+                for pipeline in CAGED {
                     let picture = renderer.render(&mask.camera, 0.0, &unlit(SIZE, pipeline, Some(level))).unwrap();
                     assert_match(
                         &picture,

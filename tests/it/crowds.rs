@@ -14,7 +14,7 @@ use crate::support::models::{
     Matter, assert_posed, bend, colored_volume, pear, pear_mesh, pear_volume, posed, solid, unsmoothed,
 };
 use crate::support::oracle;
-use crate::support::pictures::{assert_match, caged, covered, on_both_backends, renderer, unlit};
+use crate::support::pictures::{CAGED, assert_match, covered, on_both_backends, renderer, unlit};
 
 on_both_backends!(
     rigs_and_waves_match_the_oracle,
@@ -95,7 +95,7 @@ fn translucent_instances_that_pass_through_each_other_match_the_oracle(backend: 
     for (models, second) in [(vec![jelly.clone()], crossing), (vec![jelly, pear(Matter::Both, bend(0.3))], larger)] {
         let scene = Scene::new(models, vec![Instance::of(0), second]).unwrap();
         let expected = oracle::render_scene(&scene, &camera(), 0.1, &unlit(SIZE, Pipeline::Walk, Some(0)));
-        for pipeline in caged(backend) {
+        for pipeline in CAGED {
             assert_match(
                 &draw(backend, &scene, &camera(), 0.1, &unlit(SIZE, pipeline, Some(0))),
                 &expected,

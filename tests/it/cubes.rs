@@ -5,7 +5,7 @@ use shellvox::{Backend, CageKind, Camera, Filter, Model, Pipeline, Region, Shadi
 
 use crate::support::files::Folder;
 use crate::support::models::{Matter, bend, knotted_tube, pear};
-use crate::support::pictures::{assert_match, caged, from_above, on_both_backends, renderer, unlit};
+use crate::support::pictures::{CAGED, assert_match, from_above, on_both_backends, renderer, unlit};
 use crate::support::vox::{color, file, material, model, palette};
 use crate::support::voxels::occupied;
 
@@ -105,7 +105,7 @@ fn a_cage_changes_nothing_at_rest_and_its_pipelines_agree_when_posed(backend: Ba
             renderer.render(&camera, 0.0, &settings).unwrap()
         };
         let direct = render(Pipeline::Direct, true);
-        caged(backend).for_each(|pipeline| assert_match(&render(pipeline, true), direct.pixels(), "at rest"));
+        CAGED.into_iter().for_each(|pipeline| assert_match(&render(pipeline, true), direct.pixels(), "at rest"));
         assert_match(&render(Pipeline::Walk, false), render(Pipeline::Full, false).pixels(), "posed");
     }
 }

@@ -8,6 +8,7 @@ use shellvox::{Backend, Camera, Model, Renderer, Scene, Settings, Shading};
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::{Folder, assert_refused};
 use crate::support::models::smooth_solid;
+use crate::support::pictures::on_both_backends;
 use crate::support::pictures::read_png;
 use crate::support::tracing::{direction_at, draw, environment, mean, orthographic, traced};
 
@@ -29,12 +30,16 @@ fn irradiance(normal: DVec3) -> DVec3 {
     texels.map(|way| daylight(way) * way.dot(normal).max(0.0) * way.x.hypot(way.z)).sum::<DVec3>() * PI / 4096.0
 }
 
-#[test]
-fn a_ball_has_the_light_of_a_sky_with_a_small_sun_after_few_samples_and_about_that_in_lit() {
+on_both_backends!(
+    a_ball_has_the_light_of_a_sky_with_a_small_sun_after_few_samples_and_about_that_in_lit,
+    the_backdrop_turns_and_brightens_as_it_is_told,
+);
+
+fn a_ball_has_the_light_of_a_sky_with_a_small_sun_after_few_samples_and_about_that_in_lit(backend: Backend) {
     let folder = Folder::new();
     let mut settings = traced([4, 4], 64);
     settings.environment = Some(environment(&folder, daylight));
-    let mut renderer = Renderer::new(Backend::Cpu, &ball()).unwrap();
+    let mut renderer = Renderer::new(backend, &ball()).unwrap();
     for normal in [DVec3::X, DVec3::Y, DVec3::NEG_X, DVec3::NEG_Y, DVec3::NEG_Z] {
         // `lit` has no more of the sky than its mean and its slope.
         for (shading, share, least) in [(Shading::Traced, 0.05, 0.01), (Shading::Lit, 0.1, 0.06)] {
@@ -47,14 +52,13 @@ fn a_ball_has_the_light_of_a_sky_with_a_small_sun_after_few_samples_and_about_th
     }
 }
 
-#[test]
-fn the_backdrop_turns_and_brightens_as_it_is_told() {
+fn the_backdrop_turns_and_brightens_as_it_is_told(backend: Backend) {
     let folder = Folder::new();
     let mut settings = traced([1, 1], 4);
     settings.environment = Some(environment(&folder, |toward| toward + 1.0));
     let shown = |scene: &Scene, toward: DVec3, settings: &Settings| {
         let camera = Camera::look_at(toward * 99.0, toward * 100.0).with_up(DVec3::ONE);
-        mean(&draw(scene, &camera.with_lens(shellvox::Lens::Orthographic { height: 1.0 }), settings))
+        mean(&draw(backend, scene, &camera.with_lens(shellvox::Lens::Orthographic { height: 1.0 }), settings))
     };
     let assert_shows = |scene: &Scene, toward: DVec3, settings: &Settings, of_map: DVec3| {
         let (found, expected) =

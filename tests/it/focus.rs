@@ -14,8 +14,9 @@ fn a_small_thing_is_blurred_into_the_circle_that_a_thin_lens_gives(backend: Back
     // Under both lenses, a pixel is a unit wide at the tile.
     let lenses =
         [Lens::Perspective { fov_degrees: 2.0 * 0.1_f64.atan().to_degrees() }, Lens::Orthographic { height: 40.0 }];
-    let shadings = [Shading::Lit].into_iter().chain((backend == Backend::Cpu).then_some(Shading::Traced));
-    for (shading, lens) in shadings.flat_map(|shading| lenses.map(|lens| (shading, lens))) {
+    for (shading, lens) in
+        [Shading::Lit, Shading::Traced].into_iter().flat_map(|shading| lenses.map(|lens| (shading, lens)))
+    {
         let camera = Camera::look_at(DVec3::Z * 200.0, DVec3::ZERO).with_lens(lens);
         let mut area_and_spread = |aperture: f64, focus: Option<f64>| {
             let mut settings = unlit([40, 40], Pipeline::Walk, None);

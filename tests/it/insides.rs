@@ -9,7 +9,7 @@ use shellvox::{
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::Folder;
 use crate::support::models::{Matter, bend, colored_volume, knotted_tube, pear, phantom, smooth_solid};
-use crate::support::pictures::{caged, centres, from_above, on_both_backends, renderer, total, unlit};
+use crate::support::pictures::{CAGED, centres, from_above, on_both_backends, renderer, total, unlit};
 
 on_both_backends!(
     a_cut_medium_keeps_just_the_depth_behind_its_planes,
@@ -74,7 +74,7 @@ fn a_cut_bends_with_its_model(backend: Backend) {
     // Its shell holds only its rind, and the cut must show its core.
     let (model, turn) = (pear(Matter::Solid, bend(0.4)), 0.4);
     let cuts = [cut([1.0, 0.0, 0.0], 1.0), cut([0.0, 0.0, 1.0], 0.0)];
-    for pipeline in caged(backend) {
+    for pipeline in CAGED {
         let mut settings = cutting(unlit([64; 2], pipeline, Some(0)), &cuts);
         settings.layers = true;
         let picture = renderer(backend, &model).render(&from_z(5.0), 0.0, &settings).unwrap();

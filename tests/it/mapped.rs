@@ -8,7 +8,7 @@ use shellvox::{Backend, Camera, Lens, Model, Picture, Pipeline, UvMapping, Volum
 use crate::support::command::{expect_exit, shellvox};
 use crate::support::files::{Folder, assert_refused};
 use crate::support::models::colored_volume;
-use crate::support::pictures::{assert_match, caged, covered, on_both_backends, renderer, unlit};
+use crate::support::pictures::{CAGED, assert_match, covered, on_both_backends, renderer, unlit};
 
 on_both_backends!(a_tile_repeats_over_the_uvs_and_stands_off_by_the_thickness, frames_may_change_their_faces);
 
@@ -51,7 +51,7 @@ fn looking(backend: Backend, model: &Model, time: f64, towards: DVec3, pipeline:
 fn a_tile_repeats_over_the_uvs_and_stands_off_by_the_thickness(backend: Backend) {
     let folder = Folder::new();
     let model = mapped(floor(&folder, "floor.obj", 3, DAffine3::IDENTITY), Some(0.75));
-    for pipeline in caged(backend) {
+    for pipeline in CAGED {
         // Seen from above, the tile is neither turned nor mirrored.
         for (at, pixel) in looking(backend, &model, 0.0, -DVec3::Y, pipeline).pixels().iter().enumerate() {
             let is_post = (1..4).contains(&(at % 32 / 4)) && (5..7).contains(&(at / 128 % 64 / 8));

@@ -12,7 +12,7 @@ use crate::support::blocks::{BLUE, RED, block, block_mesh, count_colors, holds, 
 use crate::support::files::Folder;
 use crate::support::models::{SCAN_LOOK, capsule, in_place, pear_mesh, posed, solid, unsmoothed, with_look};
 use crate::support::oracle;
-use crate::support::pictures::{assert_match, caged, on_both_backends, renderer, unlit};
+use crate::support::pictures::{CAGED, assert_match, on_both_backends, renderer, unlit};
 use crate::support::voxels::{occupied, values};
 
 on_both_backends!(
@@ -78,7 +78,7 @@ fn an_arm_leaves_its_torso_whole_at_every_level(backend: Backend) {
         let (model, apart) = (figure(&[0, 1], alpha, cage), apart(alpha, cage));
         let mut renderer = renderer(backend, &model);
         let mut each_alone = Renderer::new(backend, &apart).unwrap();
-        for (level, pipeline) in (0..=2).flat_map(|level| caged(backend).map(move |pipeline| (level, pipeline))) {
+        for (level, pipeline) in (0..=2).flat_map(|level| CAGED.map(move |pipeline| (level, pipeline))) {
             let mut settings = unlit(SIZE, pipeline, Some(level));
             settings.step = 0.125;
             let picture = renderer.render(&camera(), 0.0, &settings).unwrap();

@@ -8,7 +8,7 @@ use shellvox::{
 
 use crate::support::models::{Matter, bend, colored_volume, grid_mesh, in_place, knotted_tube, pear, posed};
 use crate::support::oracle;
-use crate::support::pictures::{assert_match, caged, covered, on_both_backends, renderer, unlit};
+use crate::support::pictures::{CAGED, assert_match, covered, on_both_backends, renderer, unlit};
 
 const SIZE: [u32; 2] = [161, 120];
 const MATTERS: [Matter; 5] = [Matter::Solid, Matter::Rind, Matter::Both, Matter::Jelly, Matter::Scan];
@@ -52,7 +52,7 @@ fn at_rest_the_cage_is_invisible(backend: Backend) {
             cameras.extend(MEDIA.contains(&matter).then_some(within));
             for (index, camera) in cameras.iter().enumerate() {
                 let direct = renderer.render(camera, 0.0, &unlit(SIZE, Pipeline::Direct, Some(level))).unwrap();
-                for pipeline in caged(backend) {
+                for pipeline in CAGED {
                     let picture = renderer.render(camera, 0.0, &unlit(SIZE, pipeline, Some(level))).unwrap();
                     assert_match(
                         &picture,
@@ -73,7 +73,7 @@ fn at_rest_the_cage_is_invisible_at_every_distance(backend: Backend) {
         cameras.push(outside().with_lens(Lens::Orthographic { height: 0.1 * f64::from(SIZE[1]) }));
         for (index, camera) in cameras.iter().enumerate() {
             let direct = renderer.render(camera, 0.0, &unlit(SIZE, Pipeline::Direct, None)).unwrap();
-            for pipeline in caged(backend) {
+            for pipeline in CAGED {
                 let picture = renderer.render(camera, 0.0, &unlit(SIZE, pipeline, None)).unwrap();
                 assert_match(&picture, direct.pixels(), &format!("{matter:?}, camera {index}, {pipeline:?}"));
             }
@@ -116,8 +116,7 @@ fn assert_matches_oracle(renderer: &mut Renderer, model: &Model, camera: &Camera
     let mut settings = unlit(SIZE, Pipeline::Walk, Some(0));
     settings.step = 0.125;
     let expected = oracle::render(model, camera, 0.0, &settings);
-    let backend = if renderer.device().backend == "cpu" { Backend::Cpu } else { Backend::Cuda };
-    for pipeline in caged(backend) {
+    for pipeline in CAGED {
         settings.pipeline = pipeline;
         assert_match(&renderer.render(camera, 0.0, &settings).unwrap(), &expected, &format!("{what}, {pipeline:?}"));
     }
@@ -158,7 +157,7 @@ fn sheets(count: u32, deform: impl Fn(DVec3) -> DVec3) -> Model {
 fn assert_sheets_give(backend: Backend, model: &Model, opacity: f64) {
     let eye = DVec3::new(5.5, 5.5, -20.25);
     let camera = Camera::look_at(eye, eye + DVec3::Z).with_lens(Lens::Orthographic { height: 8.0 });
-    for pipeline in caged(backend) {
+    for pipeline in CAGED {
         let mut renderer = renderer(backend, model);
         let stats = renderer.refine(&camera, 0.0, &unlit([33, 33], pipeline, None)).unwrap();
         assert!(stats.passes > 1, "the A-buffer never had to grow");

@@ -9,7 +9,7 @@ use crate::support::files::Folder;
 use crate::support::models::{
     Matter, bend, capsule, colored_volume, in_place, pear_mesh, pear_volume, posed, solid, unsmoothed,
 };
-use crate::support::pictures::{assert_match, caged, on_both_backends, renderer, unlit};
+use crate::support::pictures::{CAGED, assert_match, on_both_backends, renderer, unlit};
 use crate::support::warnings::with_warnings;
 
 on_both_backends!(a_translucent_bar_bends_a_third_of_a_turn_without_a_hole_or_a_seam, limbs_come_apart_without_webbing);
@@ -46,7 +46,7 @@ fn a_translucent_bar_bends_a_third_of_a_turn_without_a_hole_or_a_seam(backend: B
         let found = model.check().unwrap();
         assert_eq!((found.covered, found.covered_twice, found.flipped), (1.0, 0.0, 0.0), "{what}");
         assert_eq!(warnings.contains("far from the rest mesh"), what == "thin", "{what}: {warnings}");
-        for pipeline in caged(backend) {
+        for pipeline in CAGED {
             let picture = from_above(backend, &model, pipeline);
             // Within the bar the opacity is even, so there this leaves no room for a hole or a seam.
             for (p, pixel) in places().zip(picture.pixels()) {
@@ -80,7 +80,7 @@ fn limbs_come_apart_without_webbing(backend: Backend) {
     let rest = from_above(backend, &model, Pipeline::Direct);
     let parted =
         [&rest.pixels()[20 * 140..50 * 140], &[[0.0; 4]; 40 * 140], &rest.pixels()[50 * 140..80 * 140]].concat();
-    for pipeline in caged(backend) {
+    for pipeline in CAGED {
         assert_match(&from_above(backend, &model, pipeline), &parted, &format!("{pipeline:?}"));
     }
 }

@@ -11,7 +11,7 @@ use crate::support::files::{Folder, assert_refused};
 use crate::support::models::{Matter, bend, closed_volume, pear_volume, phantom};
 use crate::support::mutation::for_each_mutant;
 use crate::support::oracle;
-use crate::support::pictures::{assert_match, caged, on_both_backends, renderer, unlit};
+use crate::support::pictures::{CAGED, assert_match, on_both_backends, renderer, unlit};
 use crate::support::voxels::{oblique, values, whole};
 use crate::support::warnings::with_warnings;
 
@@ -32,7 +32,7 @@ fn a_bent_block_of_cells_matches_the_oracle(backend: Backend) {
     let camera = Camera::look_at(DVec3::new(2.0, 3.0, 6.0), DVec3::ZERO);
     for matter in [Matter::Jelly, Matter::Scan] {
         let model = Model::bound(pear_volume(matter), animation.clone(), &Binding::default()).unwrap();
-        for pipeline in caged(backend) {
+        for pipeline in CAGED {
             let (settings, time) = (unlit([96, 72], pipeline, Some(0)), 0.7 / 24.0);
             let picture = renderer(backend, &model).render(&camera, time, &settings).unwrap();
             assert_match(&picture, &oracle::render(&model, &camera, time, &settings), &format!("{pipeline:?}"));

@@ -12,8 +12,19 @@ use crate::support::files::Folder;
 use crate::support::models::{
     Matter, bend, binary_volume, capsule, grid_mesh, in_place, knotted_tube, pear, posed, smooth_solid, with_look,
 };
-use crate::support::pictures::{psnr, total, unlit};
+use crate::support::pictures::{on_both_backends, psnr, total, unlit};
 use crate::support::tracing::{draw, environment, mean, orthographic, traced};
+
+on_both_backends!(
+    white_clouds_and_surfaces_vanish_in_an_even_environment_at_rest_and_bent_through_themselves,
+    no_ray_of_a_million_from_random_places_escapes_a_closed_shell,
+    paths_collide_as_often_as_the_march_finds_matter_opaque,
+    a_floor_shows_the_colour_of_each_kind_of_light,
+    a_shadow_is_as_soft_as_its_sun_is_wide,
+    a_light_without_shadows_reaches_under_a_roof_and_bounces_do_too,
+    the_ground_takes_the_share_of_its_light_that_a_ball_hides,
+    a_traced_frame_depends_on_its_inputs_alone,
+);
 
 /// Unit voxels about the origin.
 fn volume_of(size: UVec3, channels: Vec<Channel>, fill: impl Fn(DVec3, &mut [f32]) + Sync) -> Volume {
@@ -28,8 +39,7 @@ fn white(size: UVec3, alpha: impl Fn(DVec3) -> f64 + Sync) -> Volume {
     })
 }
 
-#[test]
-fn white_clouds_and_surfaces_vanish_in_an_even_environment_at_rest_and_bent_through_themselves() {
+fn white_clouds_and_surfaces_vanish_in_an_even_environment_at_rest_and_bent_through_themselves(backend: Backend) {
     let size = UVec3::new(88, 24, 24);
     let height = |at: DVec3| (at.y.hypot(at.z) - 7.0 + 2.0 * (0.7 * at.x).sin()).max(at.x.abs() - 40.0);
     let density = |at: DVec3| (-height(at) / 3.0).clamp(0.0, 1.0);
@@ -49,7 +59,7 @@ fn white_clouds_and_surfaces_vanish_in_an_even_environment_at_rest_and_bent_thro
     (settings.environment, settings.backdrop) = (Some(environment(&folder, |_| DVec3::ONE)), false);
     for (number, (volume, cage)) in volumes.into_iter().enumerate() {
         let scene = Scene::single(Model::bound(volume, knot.clone(), &in_place(cage)).unwrap());
-        let mut renderer = Renderer::new(Backend::Cpu, &scene).unwrap();
+        let mut renderer = Renderer::new(backend, &scene).unwrap();
         for is_at_rest in [true, false] {
             (settings.rest_pose, settings.anisotropy) = (is_at_rest, if is_at_rest { 0.0 } else { 0.6 });
             let camera = Camera::look_at(DVec3::new(30.0, 70.0, 70.0), DVec3::Y * 8.0);
@@ -61,8 +71,7 @@ fn white_clouds_and_surfaces_vanish_in_an_even_environment_at_rest_and_bent_thro
     }
 }
 
-#[test]
-fn no_ray_of_a_million_from_random_places_escapes_a_closed_shell() {
+fn no_ray_of_a_million_from_random_places_escapes_a_closed_shell(backend: Backend) {
     // A wall of one voxel. The haze within starts rays anywhere, and as all is white, no path ends before its last bounce.
     let is_within = |at: DVec3| (at * DVec3::new(0.5, 1.0, 1.0)).length() < 13.0;
     let has_wall =
@@ -83,7 +92,7 @@ fn no_ray_of_a_million_from_random_places_escapes_a_closed_shell() {
     let mut light_within = |window: f64, side: u32| {
         settings.size = [side; 2];
         let scene = Scene::single(Model::bound(room(window), motion.clone(), &in_place(CageKind::Solid)).unwrap());
-        mean(&draw(&scene, &Camera::look_at(DVec3::new(1.0, 2.0, 3.0), DVec3::X * 9.0), &settings))
+        mean(&draw(backend, &scene, &Camera::look_at(DVec3::new(1.0, 2.0, 3.0), DVec3::X * 9.0), &settings))
     };
     assert_eq!(light_within(0.0, 128), shellvox::glam::DVec4::W);
     assert!(light_within(1.5, 32).x > 0.01, "a window of a few voxels lets no light in");
@@ -97,8 +106,7 @@ fn two_pears() -> Scene {
         .unwrap()
 }
 
-#[test]
-fn paths_collide_as_often_as_the_march_finds_matter_opaque() {
+fn paths_collide_as_often_as_the_march_finds_matter_opaque(backend: Backend) {
     let near = Camera::look_at(DVec3::new(2.0, 3.0, 7.0), DVec3::ZERO);
     let knot = Camera::look_at(DVec3::new(20.0, 50.0, 110.0), DVec3::Y * 14.0);
     let scan = Scene::single(pear(Matter::Scan, bend(0.5)));
@@ -110,7 +118,7 @@ fn paths_collide_as_often_as_the_march_finds_matter_opaque() {
         ("a cut scan", scan, near, Some(Cut { normal: DVec3::new(1.0, 0.0, 1.0), offset: 0.2 })),
     ];
     for (what, scene, camera, cut) in scenes {
-        let mut renderer = Renderer::new(Backend::Cpu, &scene).unwrap();
+        let mut renderer = Renderer::new(backend, &scene).unwrap();
         let [found, expected] = [Shading::Traced, Shading::Unlit].map(|shading| {
             let mut settings = unlit([24, 18], Pipeline::Walk, Some(0));
             (settings.shading, settings.samples, settings.bounces, settings.step) = (shading, 256, 0, 0.5);
@@ -131,8 +139,7 @@ fn floor(has_roof: bool, lights: Vec<Light>) -> Scene {
     Scene::single(Model::still(volume).unwrap()).with_lights(lights).unwrap()
 }
 
-#[test]
-fn a_floor_shows_the_colour_of_each_kind_of_light() {
+fn a_floor_shows_the_colour_of_each_kind_of_light(backend: Backend) {
     let slanted = DVec3::new(0.6, 0.8, 0.0);
     let mut wide = Light::new(LightKind::Sun(DVec3::Y), 0.7);
     wide.angle_degrees = 120.0;
@@ -142,6 +149,7 @@ fn a_floor_shows_the_colour_of_each_kind_of_light() {
         [(vec![sun], 0.4), (vec![wide], 0.7), (vec![point], 0.4), (vec![sky], 0.3), (vec![sun, wide, point, sky], 1.8)]
     {
         let found = mean(&draw(
+            backend,
             &floor(false, lights.clone()),
             &orthographic(DVec3::new(0.0, 30.0, 20.0), 1.0),
             &traced([16, 16], 64),
@@ -151,14 +159,14 @@ fn a_floor_shows_the_colour_of_each_kind_of_light() {
     }
 }
 
-#[test]
-fn a_shadow_is_as_soft_as_its_sun_is_wide() {
+fn a_shadow_is_as_soft_as_its_sun_is_wide(backend: Backend) {
     for degrees in [0.0, 10.0, 30.0_f64] {
         let mut sun = Light::new(LightKind::Sun(DVec3::Y), 1.0);
         sun.angle_degrees = degrees as f32;
         let mut settings = traced([64, 1], 256);
         (settings.bounces, settings.filter) = (1, Some(shellvox::Filter::Nearest));
-        let picture = draw(&floor(true, vec![sun]), &orthographic(DVec3::new(0.0, 10.0, 10.0), 0.25), &settings);
+        let picture =
+            draw(backend, &floor(true, vec![sun]), &orthographic(DVec3::new(0.0, 10.0, 10.0), 0.25), &settings);
         let (row, radius) = (picture.pixels(), 20.5 * (0.5 * degrees).to_radians().tan());
         for (column, pixel) in row.iter().enumerate() {
             // The share of a disc on one side of a line.
@@ -169,22 +177,20 @@ fn a_shadow_is_as_soft_as_its_sun_is_wide() {
     }
 }
 
-#[test]
-fn a_light_without_shadows_reaches_under_a_roof_and_bounces_do_too() {
+fn a_light_without_shadows_reaches_under_a_roof_and_bounces_do_too(backend: Backend) {
     let light_under = |casts_shadows: bool, bounces: u32| {
         let mut sun = Light::new(LightKind::Sun(DVec3::Y), 1.0);
         sun.casts_shadows = casts_shadows;
         let mut settings = traced([8, 8], 32);
         settings.bounces = bounces;
         let camera = Camera::look_at(DVec3::new(-10.0, 10.0, 10.0), DVec3::X * -10.0);
-        mean(&draw(&floor(true, vec![sun]), &camera, &settings)).x
+        mean(&draw(backend, &floor(true, vec![sun]), &camera, &settings)).x
     };
     assert_eq!(light_under(true, 1), 0.0);
     assert!((light_under(false, 1) - 1.0).abs() < 0.05 && (0.02..0.5).contains(&light_under(true, 3)));
 }
 
-#[test]
-fn the_ground_takes_the_share_of_its_light_that_a_ball_hides() {
+fn the_ground_takes_the_share_of_its_light_that_a_ball_hides(backend: Backend) {
     let ball = Model::still(smooth_solid(UVec3::splat(32), |at| at.length() - 12.0)).unwrap();
     let folder = Folder::new();
     let mut settings = traced([8, 8], 256);
@@ -195,22 +201,21 @@ fn the_ground_takes_the_share_of_its_light_that_a_ball_hides() {
     // From twice its radius, it hides a quarter of an even sky, and all of a sun.
     settings.environment = Some(environment(&folder, |_| DVec3::ONE));
     for (lights, hidden) in [(vec![], 0.25), (vec![sun], 0.625)] {
-        let found = mean(&draw(&Scene::single(ball.clone()).with_lights(lights).unwrap(), &camera, &settings));
+        let found = mean(&draw(backend, &Scene::single(ball.clone()).with_lights(lights).unwrap(), &camera, &settings));
         assert!(found.x == 0.0 && (found.w - hidden).abs() < 0.015, "{found}");
     }
 }
 
-#[test]
-fn a_traced_frame_depends_on_its_inputs_alone() {
+fn a_traced_frame_depends_on_its_inputs_alone(backend: Backend) {
     let (scene, camera) = (two_pears(), Camera::look_at(DVec3::new(0.5, 1.0, 3.5), DVec3::ZERO));
     let settings = |samples: u32| {
         let mut settings: Settings = traced([48, 32], samples);
         (settings.bounces, settings.aperture, settings.level) = (3, 0.05, Some(0));
         settings
     };
-    let expected = draw(&scene, &camera, &settings(2));
+    let expected = draw(backend, &scene, &camera, &settings(2));
 
-    let mut options = DeviceOptions::from(Backend::Cpu);
+    let mut options = DeviceOptions::from(backend);
     options.cache_bytes = Some(6 << 20);
     let mut renderer = Renderer::new(options, &scene).unwrap();
     renderer.draw(&Camera::look_at(DVec3::NEG_ONE * 2.0, DVec3::ZERO), 0.0, &settings(1)).unwrap();
@@ -219,7 +224,7 @@ fn a_traced_frame_depends_on_its_inputs_alone() {
     assert!(renderer.render(&camera, 0.0, &settings(2)).unwrap() == expected);
     renderer.set_scene(&scene).unwrap();
     let continued = renderer.render(&camera, 0.0, &settings(3)).unwrap();
-    assert!(continued == draw(&scene, &camera, &settings(3)));
+    assert!(continued == draw(backend, &scene, &camera, &settings(3)));
     // Each frame of a still scene has other noise.
     assert!(renderer.render(&camera, 1.0, &settings(2)).unwrap() != expected);
 }

@@ -1,11 +1,19 @@
 //! Voxel art's metal, glass and emission, in traced pictures.
 
 use shellvox::glam::{DVec3, DVec4};
-use shellvox::{Light, LightKind, Model, Scene, Volume};
+use shellvox::{Backend, Light, LightKind, Model, Scene, Volume};
 
 use crate::support::files::Folder;
+use crate::support::pictures::on_both_backends;
 use crate::support::tracing::{draw, environment, mean, orthographic, traced};
 use crate::support::vox::{chunk, file, material, model};
+
+on_both_backends!(
+    metal_mirrors_the_environment_in_its_own_colour,
+    a_pane_of_glass_shifts_what_lies_behind_it_by_snells_law_and_reflects_by_fresnels,
+    coloured_glass_tints_the_light_that_passes_it,
+    a_glowing_wall_lights_the_floor_beside_it,
+);
 
 const PLAIN: u8 = 1;
 const SPECIAL: u8 = 2;
@@ -26,8 +34,7 @@ fn art(color: [u8; 3], special: &[(&str, &str)], index_at: impl Fn(DVec3) -> u8)
     Scene::single(Model::still(volume).unwrap()).with_lights(vec![Light::new(LightKind::Sky, 0.0)]).unwrap()
 }
 
-#[test]
-fn metal_mirrors_the_environment_in_its_own_colour() {
+fn metal_mirrors_the_environment_in_its_own_colour(backend: Backend) {
     let folder = Folder::new();
     let mirrored = DVec3::new(-0.6, 0.0, 0.8);
     let mut settings = traced([8, 8], 64);
@@ -35,7 +42,7 @@ fn metal_mirrors_the_environment_in_its_own_colour() {
     settings.environment_up = Some(DVec3::Y);
     let seen = |special: &[(&str, &str)]| {
         let scene = art([255, 255, 0], special, |at| if at.z < 0.0 { SPECIAL } else { 0 });
-        mean(&draw(&scene, &orthographic(DVec3::new(30.0, 0.0, 40.0), 8.0), &settings))
+        mean(&draw(backend, &scene, &orthographic(DVec3::new(30.0, 0.0, 40.0), 8.0), &settings))
     };
     for key in ["_metal", "_weight"] {
         let mirror = seen(&[("_type", "_metal"), (key, "1"), ("_rough", "0")]);
@@ -47,8 +54,7 @@ fn metal_mirrors_the_environment_in_its_own_colour() {
     assert!((half - 0.54).abs() < 0.02 && (0.1..0.3).contains(&rough) && plain < 0.07, "{half}, {rough}, {plain}");
 }
 
-#[test]
-fn a_pane_of_glass_shifts_what_lies_behind_it_by_snells_law_and_reflects_by_fresnels() {
+fn a_pane_of_glass_shifts_what_lies_behind_it_by_snells_law_and_reflects_by_fresnels(backend: Backend) {
     // The pane is 8 thick, and the far edge of a lamp lies 4 under it, at x = 0.
     let index_at = |at: DVec3| match at.z {
         0.0..8.0 => SPECIAL,
@@ -61,7 +67,7 @@ fn a_pane_of_glass_shifts_what_lies_behind_it_by_snells_law_and_reflects_by_fres
             art([255; 3], &[("_type", "_glass"), ("_trans", "1"), ("_ior", &(index - 1.0).to_string())], index_at);
         let mut settings = traced([200, 1], 256);
         settings.bounces = 0;
-        let picture = draw(&scene, &orthographic(DVec3::new(sine, 0.0, cosine) * 50.0, 0.05), &settings);
+        let picture = draw(backend, &scene, &orthographic(DVec3::new(sine, 0.0, cosine) * 50.0, 0.05), &settings);
         let row: Vec<f64> = picture.pixels().iter().map(|pixel| f64::from(pixel[0])).collect();
         let bright = row[..20].iter().sum::<f64>() / 20.0;
         let edge = (row.iter().position(|&light| light < 0.5 * bright).unwrap() as f64 - 100.0) * 0.05;
@@ -78,8 +84,7 @@ fn a_pane_of_glass_shifts_what_lies_behind_it_by_snells_law_and_reflects_by_fres
     }
 }
 
-#[test]
-fn coloured_glass_tints_the_light_that_passes_it() {
+fn coloured_glass_tints_the_light_that_passes_it(backend: Backend) {
     let index_at = |at: DVec3| match at.z {
         10.0..14.0 => SPECIAL,
         -1.0..0.0 => PLAIN,
@@ -89,13 +94,12 @@ fn coloured_glass_tints_the_light_that_passes_it() {
     let scene = scene.with_lights(vec![Light::new(LightKind::Sun(DVec3::Z), 1.0)]).unwrap();
     let mut settings = traced([8, 8], 64);
     settings.bounces = 1;
-    let found = mean(&draw(&scene, &orthographic(DVec3::new(4.0, 0.0, 5.0), 2.0), &settings));
+    let found = mean(&draw(backend, &scene, &orthographic(DVec3::new(4.0, 0.0, 5.0), 2.0), &settings));
     // Each of its four voxels stops a quarter of the green.
     assert!((found.x - 1.0).abs() < 0.05 && (found.y / found.x - 0.75_f64.powi(4)).abs() < 0.02, "{found}");
 }
 
-#[test]
-fn a_glowing_wall_lights_the_floor_beside_it() {
+fn a_glowing_wall_lights_the_floor_beside_it(backend: Backend) {
     let index_at = |at: DVec3| match (at.x, at.z) {
         (_, ..0.0) => PLAIN,
         (..0.0, _) => LAMP,
@@ -104,7 +108,7 @@ fn a_glowing_wall_lights_the_floor_beside_it() {
     let mut settings = traced([8, 8], 256);
     settings.bounces = 1;
     let camera = shellvox::Camera::look_at(DVec3::new(0.3, 0.0, 0.3), DVec3::X * 0.2);
-    let found = mean(&draw(&art([255; 3], &[], index_at), &camera, &settings));
+    let found = mean(&draw(backend, &art([255; 3], &[], index_at), &camera, &settings));
     // At its foot, it fills half the sky.
     assert!((found.x / 1.3 - 0.5).abs() < 0.03, "{found}");
 }

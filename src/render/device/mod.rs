@@ -39,8 +39,7 @@ macro_rules! declare_kernels {
         pub(super) enum Kernel { $($variant,)* }
 
         impl Kernel {
-            /// Of those that the PTX has, which are the first variants.
-            pub const SYMBOLS: &[&str] = [$(stringify!($symbol),)*].split_at(CUDA_KERNELS).0;
+            pub const SYMBOLS: &[&str] = &[$(stringify!($symbol),)*];
 
             pub fn sharing(self) -> Sharing {
                 match self { $(Self::$variant => Sharing::$sharing,)* }

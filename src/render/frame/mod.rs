@@ -139,11 +139,6 @@ impl Engine {
         self.device.info()
     }
 
-    /// Whether its device has the kernels of the BVH and of the path tracer.
-    pub fn casts_rays(&self) -> bool {
-        self.device().backend == "cpu"
-    }
-
     /// For the shots from now on.
     pub fn set_environment(&mut self, environment: Option<Arc<Environment>>) {
         self.lighting.set_environment(environment);

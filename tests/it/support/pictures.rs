@@ -40,10 +40,8 @@ macro_rules! on_both_backends {
 }
 pub(crate) use on_both_backends;
 
-/// The pipelines that draw a cage on a back end.
-pub fn caged(backend: Backend) -> impl Iterator<Item = Pipeline> {
-    [Pipeline::Walk, Pipeline::Full].into_iter().chain((backend == Backend::Cpu).then_some(Pipeline::Rays))
-}
+/// The pipelines that draw a cage.
+pub const CAGED: [Pipeline; 3] = [Pipeline::Walk, Pipeline::Full, Pipeline::Rays];
 
 pub fn renderer(backend: Backend, model: &Model) -> Renderer {
     Renderer::new(backend, &Scene::single(model.clone())).unwrap()

@@ -15,8 +15,8 @@ pub fn traced(size: [u32; 2], samples: u32) -> Settings {
     settings
 }
 
-pub fn draw(scene: &Scene, camera: &Camera, settings: &Settings) -> Picture {
-    Renderer::new(Backend::Cpu, scene).unwrap().render(camera, 0.0, settings).unwrap()
+pub fn draw(backend: Backend, scene: &Scene, camera: &Camera, settings: &Settings) -> Picture {
+    Renderer::new(backend, scene).unwrap().render(camera, 0.0, settings).unwrap()
 }
 
 /// It looks at the origin, and sees this height.
