@@ -27,6 +27,7 @@ template <class Draw> FN void draw_tile(const Rect &window, u32 tile, Draw draw)
 #define PER_ITEM(name, function) ENTRY(, name, function(frame, item))
 #define PER_GROUP(name, function) ENTRY(, name, function(frame, item, 0, 1))
 #define PER_TEAM(name, function) ENTRY(HOT, name, function(frame, item, items, 0, 1))
+#define PER_QUEUE(name, registers, threads, function) ENTRY(HOT, name, function(frame))
 #define PER_PIXEL(name, registers, ...)                                                                                \
     ENTRY(HOT, name,                                                                                                   \
           draw_tile(                                                                                                   \

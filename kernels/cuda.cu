@@ -45,4 +45,7 @@ FN bool pixel_of_thread(const Rect &pixels, u32 &column, u32 &row) {
             __VA_ARGS__(frame, frame.pixels.x + column, frame.pixels.y + row);                                         \
     }
 
+#define PER_QUEUE(name, registers, threads, function)                                                                  \
+    ENTRY(name, threads, registers) { function(frame); }
+
 #include "stages.cuh"

@@ -1,4 +1,4 @@
-// Every kernel, by the way its work is shared out. cuda.cu and cpu.cpp each define the four macros.
+// Every kernel, by the way its work is shared out. cuda.cu and cpu.cpp each define the macros.
 // build.rs makes the host's `Kernel` enum from these lines.
 #pragma once
 
@@ -19,6 +19,7 @@
 #include "shade/present.cuh"
 #include "shade/projection.cuh"
 #include "trace/camera.cuh"
+#include "trace/occlude.cuh"
 
 // A thread for each item: f(frame, item).
 PER_ITEM(place, place<true>)
@@ -28,8 +29,6 @@ PER_ITEM(pose, pose)
 PER_ITEM(extrude, extrude)
 PER_ITEM(setup, setup<true>)
 PER_ITEM(setup_for_rays, setup<false>)
-PER_ITEM(refit_cage, refit_cage)
-PER_ITEM(refit_instance, refit_instance)
 PER_ITEM(patch, patch)
 PER_ITEM(count_ages, count_ages)
 PER_ITEM(choose_victims, choose_victims)
@@ -45,6 +44,8 @@ PER_GROUP(deform_lattice, deform_lattice)
 // A team of threads for each item: f(frame, item, items, lane, lanes).
 PER_TEAM(raster, raster<false>)
 PER_TEAM(raster_extra, raster<true>)
+PER_TEAM(refit_cage, refit_cage)
+PER_TEAM(refit_instances, refit_instances)
 PER_TEAM(cast_entries, cast_entries)
 PER_TEAM(rate_pixels, rate_pixels)
 PER_TEAM(allot_rays, allot_rays)
@@ -72,4 +73,7 @@ PER_PIXEL(project, 96, project)
 PER_PIXEL(debug_view, 128, debug_view)
 PER_PIXEL(ground, 80, ground)
 PER_PIXEL(inspect, 80, inspect)
-PER_PIXEL(trace, 128, trace)
+
+// The same, with teams that take them from a queue: f(frame). The second number is the threads of a CUDA block.
+PER_QUEUE(trace, 128, 512, trace)
+PER_QUEUE(occlude, 80, 64, occlude)

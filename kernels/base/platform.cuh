@@ -39,6 +39,7 @@ FN f32 fast_cos(f32 x) { return __cosf(x); }
 FN i32 floor_to_int(f32 x) { return __float2int_rd(x); }
 FN i32 ceil_to_int(f32 x) { return __float2int_ru(x); }
 FN i32 lowest_bit(u32 bits) { return __ffs(bits) - 1; }
+FN i32 highest_bit(u32 bits) { return 31 - __clz(bits); }
 FN u32 reverse_bits(u32 bits) { return __brev(bits); }
 FN u32 to_bits(f32 x) { return __float_as_uint(x); }
 FN f32 from_bits(u32 bits) { return __uint_as_float(bits); }
@@ -102,6 +103,7 @@ template <class T> FN T detached(const T &value) {
 }
 
 // A team is a warp. All of it must call these together.
+constexpr u32 TEAM_THREADS = 32;
 // How many threads of the team pass true, and how many of those come before `lane`.
 FN u32 team_count(bool flag, u32 lane, u32 &rank) {
     const u32 flags = __ballot_sync(~0u, flag);
@@ -120,6 +122,23 @@ FN u32 team_sum(u32 value, u32 lane, u32 &before) {
     before = sum - value;
     return from_lane(sum, 31);
 }
+
+// Bit n is `test(n)`, for n below 32.
+template <class Test> FN u32 team_mask(u32 lane, Test test) { return __ballot_sync(~0u, test(lane)); }
+FN f32 team_min(f32 value) {
+    UNROLLED for (u32 step = 16; step > 0; step /= 2) value = min(__shfl_xor_sync(~0u, value, step), value);
+    return value;
+}
+// The value below N that most of the team pass; N if they all pass that.
+template <u32 N> FN u32 team_mode(u32 value) {
+    u32 best = N;
+    UNROLLED for (u32 n = 0; n < N; ++n) best = max(u32(__popc(__ballot_sync(~0u, value == n))) << 8 | n, best);
+    return best & 255;
+}
+// Afterwards each sees what the others have stored.
+FN void team_sync() { __syncwarp(); }
+// Waits for all the teams of a block, and tells whether any thread passes true.
+FN bool block_any(bool flag) { return __syncthreads_or(flag); }
 
 // A group is an aligned run of fewer threads. All of it must call this together, and each gets the same bits.
 FN f32 group_sum(f32 value, u32 lanes) {
@@ -174,6 +193,7 @@ FN f64 floor(f64 x) { return __builtin_floor(x); }
 FN i32 floor_to_int(f32 x) { return i32(__builtin_floorf(min(max(x, -2.0e9f), 2.0e9f))); }
 FN i32 ceil_to_int(f32 x) { return -floor_to_int(-x); }
 FN i32 lowest_bit(u32 bits) { return __builtin_ctz(bits); }
+FN i32 highest_bit(u32 bits) { return 31 - __builtin_clz(bits); }
 FN u32 reverse_bits(u32 bits) {
     bits = (bits & 0x55555555u) << 1 | (bits >> 1 & 0x55555555u);
     bits = (bits & 0x33333333u) << 2 | (bits >> 2 & 0x33333333u);
@@ -224,6 +244,7 @@ template <class T> FN void prefetch(const T *address) {
 template <class T> FN T detached(const T &value) { return value; }
 
 // A team, or a group, is one thread.
+constexpr u32 TEAM_THREADS = 1;
 FN u32 team_count(bool flag, u32, u32 &rank) {
     rank = 0;
     return flag;
@@ -234,6 +255,15 @@ FN u32 team_sum(u32 value, u32, u32 &before) {
     before = 0;
     return value;
 }
+template <class Test> FN u32 team_mask(u32, Test test) {
+    u32 mask = 0;
+    for (u32 n = 0; n < 32; ++n) mask |= u32(test(n)) << n;
+    return mask;
+}
+FN f32 team_min(f32 value) { return value; }
+template <u32 N> FN u32 team_mode(u32 value) { return value; }
+FN void team_sync() {}
+FN bool block_any(bool flag) { return flag; }
 FN f32 group_sum(f32 value, u32) { return value; }
 
 constexpr bool SKIPPING_PAYS = true;

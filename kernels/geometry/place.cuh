@@ -85,7 +85,7 @@ template <bool culls> FN void place(const Frame &frame, u32 index) {
                   depth = culls ? centre.z : length(centre + Vec3{0.0f, 0.0f, eye}) - eye;
         visible.volume = volume_at(frame, model, instance.scale, visible.key.scale, depth + radius);
         const f32 spill = 3.0f * visible.volume.footprints[1] * model.edge * visible.key.scale * enlarged;
-        if (culls && !may_show(frame.lens, centre, BALL_SLACK * radius + spill)) return;
+        if (culls && !may_show(frame.lens, centre, BALL_SLACK * radius + spill + scene.margin)) return;
     }
     visible.model = &model;
     visible.clip = &clip;

@@ -14,15 +14,20 @@ struct Segment : VoxelRay {
     VolumeParams volume;
 };
 
-template <Variant variant> FN Segment segment_in(const Frame &frame, const Ray &ray, u32 index) {
-    const Tet *tet = frame.geometry.tets + index;
+// `step` is the length in view space of a unit of the ray's distances.
+template <Variant variant>
+FN Segment segment_along(const Frame &frame, const Tet *tet, const VoxelRay &voxel_ray, f32 step) {
     const TetTraits traits = load_aligned(&tet->traits);
-    const VoxelRay voxel_ray = to_voxels(frame.lens, ray, tet);
-    const f32 voxel_length = frame.lens.step * rsqrt(dot(voxel_ray.velocity, voxel_ray.velocity) + 1.0e-30f);
+    const f32 voxel_length = step * rsqrt(dot(voxel_ray.velocity, voxel_ray.velocity) + 1.0e-30f);
     const u32 instance = variant == GENERAL ? instance_of(traits) : 0;
     VolumeParams volume = volume_of<variant>(frame, instance);
     volume.tree += 2 * mask_of(traits);
     return {voxel_ray, voxel_length, traits.compression, instance, volume};
+}
+
+template <Variant variant> FN Segment segment_in(const Frame &frame, const Ray &ray, u32 index) {
+    const Tet *tet = frame.geometry.tets + index;
+    return segment_along<variant>(frame, tet, to_voxels(frame.lens, ray, tet), frame.lens.step);
 }
 
 // Multiplies a pixel's width to give its *footprint*, in voxels. The map scales volumes by `compression` and the ray by

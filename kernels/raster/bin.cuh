@@ -149,7 +149,7 @@ FN void bin(const Frame &frame, u32 index, const PosedTet &tet, u32 fronts) {
     }
     // Rays may start inside a tetrahedron that the near plane cuts, so all of it is drawn.
     if (nearest <= lens.near_z + error || frame.march.pipeline == PIPELINE_FULL) {
-        queue_jobs(frame, {pixels_in(lens, clipped_box(lens, tet.corners, error)), {}, index, 0, open});
+        queue_jobs(frame, {pixels_in(lens, clipped_box(lens, tet.corners, error)), {}, index, 0, 0});
         return;
     }
     for (u32 entries = open & fronts; entries != 0; entries &= entries - 1) {

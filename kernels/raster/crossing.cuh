@@ -76,7 +76,7 @@ FN u32 beyond_face(const Tet *tet, u32 spare, u32 face) {
     return face == spare ? tet->traits.spare_beyond : tet->rows[face - (face > spare)].exit.beyond;
 }
 
-// A bit for each face that has none.
+// A bit for each *open* face: one that has none.
 FN u32 open_faces_of(const Tet *tet) {
     u32 open = 0;
     UNROLLED for (u32 face = 0; face < 4; ++face) open |=
@@ -104,4 +104,58 @@ FN FaceHit hit_face(const Frame &frame, const Ray &ray, const Tet *tet, i32 way)
         }
     }
     return found;
+}
+
+// Where the line of a ray goes through a tetrahedron. If it misses, the entry is beyond the exit.
+struct Passage {
+    f32 entry = FAR, exit = -FAR;
+    // Whether it comes in by an open face, and the tetrahedron that follows, or NONE.
+    bool is_entry_open = false;
+    u32 beyond = NONE;
+};
+
+// As `hit_face`, both ways at once. `seen(vertex)` takes a corner to where the ray is the z axis.
+template <class Shear> FN Passage passage_through(const Frame &frame, const Ray &ray, const Tet *tet, Shear seen) {
+    const TetCorners corners = load_aligned(&tet->corners);
+    const u32 tag = tet->traits.tag;
+    const Vec3 *vertices = frame.geometry.vertices;
+    const Vec3 a = seen(vertices[corners.vertices[0]]), b = seen(vertices[corners.vertices[1]]),
+               c = seen(vertices[corners.vertices[2]]), d = seen(vertices[corners.vertices[3]]);
+    f32 ab = rounded_area(a, b), ac = rounded_area(a, c), ad = rounded_area(a, d);
+    f32 bc = rounded_area(b, c), bd = rounded_area(b, d), cd = rounded_area(c, d);
+    if (min(min(min(abs(ab), abs(ac)), min(abs(ad), abs(bc))), min(abs(bd), abs(cd))) == 0.0f) {
+        ab = untied(ab, a, b), ac = untied(ac, a, c), ad = untied(ad, a, d);
+        bc = untied(bc, b, c), bd = untied(bd, b, d), cd = untied(cd, c, d);
+    }
+    // Bit i is that of face i: the side of its first edge, and whether the other two agree.
+    const u32 side_ab = ab > 0.0f, side_ac = ac > 0.0f, side_ad = ad > 0.0f;
+    const u32 side_bc = bc > 0.0f, side_bd = bd > 0.0f, side_cd = cd > 0.0f;
+    const u32 first = side_bc + 2 * side_ac + 12 * side_ab, second = 3 * side_cd + 4 * side_bd + 8 * side_bc;
+    const u32 crossed = ~(first ^ second) & (first ^ (side_bd + 6 * side_ad + 8 * side_ac));
+    if (crossed == 0) return {};
+    const u32 inward = first ^ (tag & TAG_NEGATIVE ? 10 : 5);
+    const auto distance = [&](u32 face) {
+        return face_distance(ray, {face == 0 ? b.z : a.z, face <= 1 ? c.z : b.z, face == 3 ? c.z : d.z,
+                                   face == 0   ? bc
+                                   : face == 1 ? ac
+                                               : ab,
+                                   face == 0   ? bd
+                                   : face == 3 ? ac
+                                               : ad,
+                                   face <= 1   ? cd
+                                   : face == 2 ? bd
+                                               : bc});
+    };
+    const u32 in = u32(lowest_bit(crossed & inward)), out = u32(lowest_bit(crossed & ~inward));
+    const u32 spare = tag & TAG_SPARE_FACE;
+    return {distance(in), distance(out), beyond_face(tet, spare, in) == NONE, beyond_face(tet, spare, out)};
+}
+
+FN Passage passage_through(const Frame &frame, const Ray &ray, const Tet *tet) {
+    return passage_through(frame, ray, tet, [&](Vec3 corner) { return sheared(frame.lens, ray, corner); });
+}
+
+// Whether a ray that starts at some distance enters the cage here, or starts here.
+FN bool begins_chain(const Passage &passage, f32 start) {
+    return passage.entry >= start ? passage.is_entry_open : passage.exit >= start;
 }

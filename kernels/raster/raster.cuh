@@ -61,21 +61,18 @@ FN void raster_face(const Frame &frame, const RasterJob &job, u32 lane, u32 lane
 }
 
 // A ray enters the cage in a tetrahedron if it does so by an open face, or is in it at the near plane.
-FN bool enters_cage(const Frame &frame, const Ray &ray, const Tet *tet, const u32 &open_faces, f32 &entry) {
-    const FaceHit in = hit_face(frame, ray, tet, 1);
-    if (in.face == NONE) return false;
-    const FaceHit out = hit_face(frame, ray, tet, -1);
-    const f32 near = distance_at_z(ray, frame.lens.near_z);
-    entry = max(in.distance, near);
-    const bool begins = in.distance >= near ? (open_faces >> in.face) & 1 : out.distance >= near;
-    return begins && (out.distance > entry || out.beyond != NONE);
+FN bool makes_fragment(const Passage &passage, f32 near) {
+    return begins_chain(passage, near) && (passage.exit > max(passage.entry, near) || passage.beyond != NONE);
 }
 
 template <bool has_extra_rays>
 FN void raster_tet(const Frame &frame, const RasterJob &job, u32 lane, u32 lanes, FragmentWriter &writer) {
     const Tet *tet = frame.geometry.tets + job.tet;
     raster_rect<has_extra_rays>(frame, job.rect, job.tet, lane, lanes, writer, [&](const Ray &ray, f32 &entry) {
-        return enters_cage(frame, ray, tet, job.open_faces, entry);
+        const Passage passage = passage_through(frame, ray, tet);
+        const f32 near = distance_at_z(ray, frame.lens.near_z);
+        entry = max(passage.entry, near);
+        return makes_fragment(passage, near);
     });
 }
 

@@ -5,14 +5,20 @@
 #include "raster/ray.cuh"
 #include "shade/shade.cuh"
 
+// Where a ray in view space meets it. False if it does not, from above and in front of the eye.
+FN bool meets_ground(const Frame &frame, Vec3 origin, Vec3 direction, Vec3 &point) {
+    const Vec4 plane = frame.lighting.ground;
+    const f32 descent = -dot(plane.xyz, direction);
+    point = origin + direction * ((dot(plane.xyz, origin) - plane.w) / descent);
+    return descent > 1.0e-6f && point.z > frame.lens.near_z;
+}
+
 FN void ground(const Frame &frame, u32 column, u32 row) {
     const Lighting &lighting = frame.lighting;
     const Ray ray = pixel_ray(frame.lens, column, row);
     const Vec3 up = lighting.ground.xyz;
-    const Vec3 origin = point_at(frame.lens, ray, 0.0f), direction = direction_of(frame.lens, ray);
-    const f32 descent = -dot(up, direction);
-    const Vec3 point = origin + direction * ((dot(up, origin) - lighting.ground.w) / descent);
-    if (!(descent > 1.0e-6f && point.z > frame.lens.near_z)) return;
+    Vec3 point;
+    if (!meets_ground(frame, point_at(frame.lens, ray, 0.0f), direction_of(frame.lens, ray), point)) return;
     f32 all = luminance(sky_light(lighting, up)), taken = 0.0f;
     for (u32 index = 0; index < lighting.light_count; ++index) {
         const LightParams light = lighting.lights[index];

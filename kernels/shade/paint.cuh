@@ -84,11 +84,15 @@ FN Vec3 paint(const Frame &frame, const Ray &ray, Cursor &cursor, const Hit &hit
         frame.debug.sightings[pixel] = {voxel, point.z, outward.in_view, segment.instance};
         return albedo;
     }
-    const f32 openness =
-        frame.lighting.occludes && !is_cap ? openness_at(frame, cursor, volume, voxel, outward.in_voxels, place) : 1.0f;
     // The faces of cubes are flat, and a smooth surface has steps of up to a voxel.
     const f32 voxel_width = fast_exp(fast_log(segment.compression) * (-1.0f / 3.0f));
     const f32 voxel_size = volume.nearest ? 0.0f : 0.5f * exp2i(hit.level) * voxel_width;
+    const bool is_mapped = variant == GENERAL && frame.lighting.occlusion.openness;
+    const Openness mapped = is_mapped ? openness_in_map(frame, ray, point, outward.in_view, voxel_size) : Openness{};
+    const f32 lack = saturate(1.0f - mapped.weight);
+    const bool needs_rest = frame.lighting.occludes && !is_cap && lack > 0.0f;
+    const f32 at_rest = needs_rest ? openness_at(frame, cursor, volume, voxel, outward.in_voxels, place) : 1.0f;
+    const f32 openness = is_mapped ? (mapped.sum + at_rest * lack) / (mapped.weight + lack) : at_rest;
     const ShadingPoint shading = {hit.distance, outward.in_view, 1.0f, openness, voxel_size, true};
     return mix(shade<variant>(frame, ray, {albedo, 1.0f}, shading), albedo * GLOW, emission);
 }

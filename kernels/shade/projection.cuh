@@ -27,7 +27,6 @@ FN void project(const Frame &frame, u32 column, u32 row) {
     const f32 sum = -fast_log(max(transmittance, 1.0e-9f)) * (1.0f / f32(XRAY_DEPTH));
     // The grey is an sRGB one, so that a screen shows the values evenly.
     const f32 grey = saturate(frame.march.goal == GOAL_MIP ? maximum.share : sum);
-    const f32 linear = grey < 0.04045f ? grey / 12.92f : exp2(2.4f * fast_log2((grey + 0.055f) / 1.055f));
     const f32 alpha = saturate(grey / OPAQUE_GREY);
-    lay_over_surface(frame, target_index(frame, column, row), splat(linear), 1.0f - alpha);
+    lay_over_surface(frame, target_index(frame, column, row), splat(linear_from_srgb(grey)), 1.0f - alpha);
 }

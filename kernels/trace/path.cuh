@@ -5,7 +5,7 @@
 #pragma once
 
 #include "shade/paint.cuh"
-#include "trace/collide.cuh"
+#include "trace/cast.cuh"
 #include "trace/lights.cuh"
 #include "trace/scatter.cuh"
 
@@ -17,15 +17,23 @@ constexpr u32 ROULETTE_FROM = 3;
 constexpr u32 MAX_GLASS_EVENTS = 256;
 
 struct Path {
-    FreeRay ray;
-    // A place near the ray's origin that the path has come through, for when a lift ends within a solid.
+    // Where it is, and where it goes next.
+    Vec3 place, direction;
+    // The only tetrahedron that holds that place, if it is known.
+    u32 tet = NONE;
+    // A place nearby that the path has come through, for when a lift ends within a solid.
     Vec3 refuge = {};
     bool is_lifted = false;
     // Whether it has only passed through glass, if anything.
     bool sees_through = true;
     Departure departure = {};
     Vec3 throughput = {1.0f, 1.0f, 1.0f}, radiance = {};
+    f32 alpha = 1.0f;
     u32 bounces = 0, glass_events = 0;
+    bool has_ended = false;
+    // Whether its last ray went to a light, and what that adds if it gets there.
+    bool awaits_light = false;
+    Vec3 pending = {};
 };
 
 // The way out of a face that a ray has met.
@@ -44,8 +52,7 @@ FN Facing facing_at(const Frame &frame, const FreeRay &ray, const Hit &hit, Vec3
 }
 
 // Moves a path to the surface that it has met, and gives it that surface's own light.
-FN Scatterer land_on_surface(const Frame &frame, Cursor &cursor, Path &path, const Hit &hit) {
-    const FreeRay &ray = path.ray;
+FN Scatterer land_on_surface(const Frame &frame, Cursor &cursor, Path &path, const FreeRay &ray, const Hit &hit) {
     const Segment segment = segment_in(frame, ray, hit.tet);
     const VolumeParams &volume = segment.volume;
     const f32 side = exp2i(hit.level);
@@ -68,99 +75,120 @@ FN Scatterer land_on_surface(const Frame &frame, Cursor &cursor, Path &path, con
     const Facing facing = facing_at(frame, ray, hit, gradient, volume.nearest ? CUBE_LIFT : SMOOTH_LIFT);
 
     path.refuge = point_at(ray, max(hit.distance - CUBE_LIFT * side * segment.voxel_length, 0.0f));
-    path.ray.origin = point_at(ray, hit.distance) + facing.lift;
+    path.place = point_at(ray, hit.distance) + facing.lift;
     path.is_lifted = true;
     return scatterer_on_surface(ray.basis.z, facing.normal, color * (1.0f - emission), material);
 }
 
-FN Scatterer land_in_medium(const Frame &frame, Path &path, const Collision &found) {
-    path.radiance = path.radiance + path.throughput * found.particle.emission;
-    path.ray.origin = point_at(path.ray, found.hit.distance);
+FN Scatterer land_in_medium(const Frame &frame, Path &path, const Answer &met) {
+    path.radiance = path.radiance + path.throughput * met.particle.emission;
+    path.place = point_at(met.ray, met.found.hit.distance);
+    path.tet = met.found.is_shared ? NONE : met.found.hit.tet;
     path.is_lifted = false;
-    return scatterer_in_medium(path.ray.basis.z, found.particle.albedo, frame.tracing->anisotropy);
+    return scatterer_in_medium(met.ray.basis.z, met.particle.albedo, frame.tracing->anisotropy);
 }
 
-FN void pass_glass(const Frame &frame, Random &random, Path &path, const Collision &found) {
-    const Vec3 point = point_at(path.ray, found.hit.distance);
-    path.is_lifted = found.obstacle == A_GLASS_FACE;
+FN void pass_glass(const Frame &frame, Random &random, Path &path, const Answer &met) {
+    const Hit &hit = met.found.hit;
+    path.place = point_at(met.ray, hit.distance);
+    path.is_lifted = met.found.obstacle == A_GLASS_FACE;
     if (!path.is_lifted) {
-        path.throughput = path.throughput * found.particle.albedo;
-        path.ray.origin = point;
+        path.throughput = path.throughput * met.particle.albedo;
         return;
     }
-    const Facing facing = facing_at(frame, path.ray, found.hit, axis_direction(found.hit.face), CUBE_LIFT);
-    const Vec3 onward = through_glass(path.ray.basis.z, facing.normal, found.index_ratio, next_pair(random).u);
-    path.refuge = point_at(path.ray, max(found.hit.distance - length(facing.lift), 0.0f));
-    const bool is_reflected = dot(onward, facing.normal) > 0.0f;
+    const Facing facing = facing_at(frame, met.ray, hit, axis_direction(hit.face), CUBE_LIFT);
+    path.direction = through_glass(met.ray.basis.z, facing.normal, met.found.index_ratio, next_pair(random).u);
+    path.refuge = point_at(met.ray, max(hit.distance - length(facing.lift), 0.0f));
+    const bool is_reflected = dot(path.direction, facing.normal) > 0.0f;
     path.sees_through &= !is_reflected;
-    path.ray = ray_from(is_reflected ? point + facing.lift : point - facing.lift, onward);
+    path.place = is_reflected ? path.place + facing.lift : path.place - facing.lift;
 }
 
-// Adds the light of one sample of one light, at the place to which a path has moved.
-FN void add_direct_light(const Frame &frame, Tracer &tracer, Path &path, const Scatterer &at) {
-    const Vec3 place = path.ray.origin;
-    const f32 total = path.departure.total_power = total_power_at(frame, place);
+// Takes one sample of one light, at the place to which a path has moved. If that may be in shadow, it makes a query.
+FN void sample_direct_light(const Frame &frame, Random &random, Path &path, const Scatterer &at, Query &query) {
+    const f32 total = path.departure.total_power = total_power_at(frame, path.place);
     // A light that casts no shadows would fill the inside of a cloud at every bounce.
     path.departure.settled = path.bounces == 0 ? frame.tracing->shadowless : 0;
     if (!(total > 0.0f)) return;
-    const Pair choice = next_pair(tracer.random);
-    const u32 index = light_by_power(frame, place, choice.u * total);
-    const f32 chance = power_at(frame, index, place) / total;
-    const LightSample sample = sample_light(frame, index, place, next_pair(tracer.random));
+    const Pair choice = next_pair(random);
+    const u32 index = light_by_power(frame, path.place, choice.u * total);
+    const f32 chance = power_at(frame, index, path.place) / total;
+    const LightSample sample = sample_light(frame, index, path.place, next_pair(random));
     const Scattering scattering = scattering_from(at, sample.toward);
-    Vec3 light = sample.light * scattering.value * (1.0f / chance);
+    const Vec3 light = path.throughput * sample.light * scattering.value * (1.0f / chance);
     if (!(max_component(light) > 0.0f)) return;
-    if (!((path.departure.settled >> index) & 1)) {
-        light = light * transmittance(frame, tracer, place, sample.toward, sample.distance, choice.v) *
-                weight_against(sample.density * chance, scattering.density);
+    if ((path.departure.settled >> index) & 1) {
+        path.radiance = path.radiance + light;
+        return;
     }
-    path.radiance = path.radiance + path.throughput * light;
+    path.awaits_light = true;
+    path.pending = light * weight_against(sample.density * chance, scattering.density);
+    query = {path.place, sample.toward, TO_LIGHT, sample.distance, choice.v, path.tet};
 }
 
 // Gives a path its next direction. False if it ends here.
 FN bool bounce(Random &random, Path &path, const Scatterer &at) {
-    const Vec3 onward = scatter(at, next_pair(random));
-    const Scattering scattering = scattering_from(at, onward);
+    path.direction = scatter(at, next_pair(random));
+    const Scattering scattering = scattering_from(at, path.direction);
     if (!(scattering.density > 0.0f)) return false;
     path.throughput = path.throughput * scattering.value * (1.0f / scattering.density);
     path.departure.density = scattering.density;
     path.sees_through = false;
-    path.ray = ray_from(path.ray.origin, onward);
     const f32 chance = ++path.bounces < ROULETTE_FROM ? 1.0f : min(max_component(path.throughput), 1.0f);
     if (!(uniform(random) < chance)) return false;
     path.throughput = path.throughput * (1.0f / chance);
     return true;
 }
 
-// The premultiplied colour of a ray; all zeros if it meets nothing. With no backdrop, glass is as clear as it is to the
-// colour that it lets least of through, so that any background shows in it.
-FN Vec4 follow_path(const Frame &frame, Tracer &tracer, const FreeRay &first) {
-    Path path = {first};
-    for (;;) {
-        const Errand errand = path.bounces == 0 ? ONWARD_REFRACTED : ONWARD;
-        const Collision found = collide(frame, tracer, path.ray, errand, FAR, next_pair(tracer.random).u);
-        if (found.obstacle == NO_OBSTACLE) {
-            if (path.bounces + path.glass_events == 0) return {};
-            const f32 clear =
-                path.sees_through && !frame.tracing->shows_environment ? min_component(path.throughput) : 0.0f;
-            const Vec3 afar = light_from_afar(frame, path.ray.basis.z, path.departure);
-            return {path.radiance + (path.throughput - splat(clear)) * afar, 1.0f - clear};
-        }
-        if (found.obstacle == A_SURFACE && !(found.hit.distance > 0.0f)) {
-            // It starts within a solid.
-            if (!path.is_lifted) break;
-            path.ray.origin = path.refuge;
-            path.is_lifted = false;
-        } else if (found.obstacle == A_GLASS_FACE || (found.obstacle == A_PARTICLE && found.particle.is_glass)) {
-            if (++path.glass_events > MAX_GLASS_EVENTS) break;
-            pass_glass(frame, tracer.random, path, found);
-        } else {
-            const Scatterer at = found.obstacle == A_SURFACE ? land_on_surface(frame, tracer.cursor, path, found.hit)
-                                                             : land_in_medium(frame, path, found);
-            if (path.bounces == frame.tracing->bounces) break;
-            add_direct_light(frame, tracer, path, at);
-            if (!bounce(tracer.random, path, at)) break;
-        }
+// A path that has met nothing stays all zeros. With no backdrop, glass is as clear as it is to the colour that it lets
+// least of through, so that any background shows in it.
+FN void leave_scene(const Frame &frame, Path &path, Vec3 toward) {
+    path.alpha = 0.0f;
+    if (path.bounces + path.glass_events == 0) return;
+    const f32 clear = path.sees_through && !frame.tracing->shows_environment ? min_component(path.throughput) : 0.0f;
+    path.radiance = path.radiance + (path.throughput - splat(clear)) * light_from_afar(frame, toward, path.departure);
+    path.alpha = 1.0f - clear;
+}
+
+// Moves a path to what its ray has met. False if it ends there.
+FN bool arrive(const Frame &frame, Tracer &tracer, Path &path, const Answer &met, Query &query) {
+    const Collision &found = met.found;
+    path.tet = NONE;
+    if (found.obstacle == NO_OBSTACLE) {
+        leave_scene(frame, path, met.ray.basis.z);
+        return false;
     }
-    return {path.radiance, 1.0f};
+    if (found.obstacle == A_SURFACE && !(found.hit.distance > 0.0f)) {
+        // It starts within a solid.
+        const bool has_refuge = path.is_lifted;
+        path.place = path.refuge;
+        path.is_lifted = false;
+        return has_refuge;
+    }
+    if (found.obstacle == A_GLASS_FACE || (found.obstacle == A_PARTICLE && met.particle.is_glass)) {
+        pass_glass(frame, tracer.random, path, met);
+        return ++path.glass_events <= MAX_GLASS_EVENTS;
+    }
+    const Scatterer at = found.obstacle == A_SURFACE ? land_on_surface(frame, tracer.cursor, path, met.ray, found.hit)
+                                                     : land_in_medium(frame, path, met);
+    if (path.bounces == frame.tracing->bounces) return false;
+    sample_direct_light(frame, tracer.random, path, at, query);
+    return bounce(tracer.random, path, at);
+}
+
+FN Query onward_query(Random &random, const Path &path) {
+    const Errand errand = path.bounces == 0 ? ONWARD_REFRACTED : ONWARD;
+    return {path.place, path.direction, errand, FAR, next_pair(random).u, path.tet};
+}
+
+// Takes the answer to a path's last query, and makes its next. False if it has its colour.
+FN bool follow_path(const Frame &frame, Tracer &tracer, Path &path, const Answer &answer, Query &query) {
+    if (path.awaits_light) {
+        path.radiance = path.radiance + path.pending * answer.transmittance;
+        path.awaits_light = false;
+    } else {
+        path.has_ended = !arrive(frame, tracer, path, answer, query);
+    }
+    if (!path.awaits_light && !path.has_ended) query = onward_query(tracer.random, path);
+    return path.awaits_light || !path.has_ended;
 }

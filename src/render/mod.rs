@@ -41,7 +41,7 @@ pub(crate) struct Shot<'a> {
     pub viewpoint: Viewpoint,
     pub time: f64,
     pub settings: &'a Settings,
-    /// It has a ray for this many of the picture's pixels each way: 1, except in a prefetch.
+    /// It has a ray for this many of the picture's pixels each way: 1, except in a prefetch and the map of occlusion.
     pub stride: u32,
     /// Only every so many pixels each way cast a ray through the media: 1, except from a light.
     pub medium_stride: u32,

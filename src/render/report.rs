@@ -33,7 +33,7 @@ impl FrameStats {
     pub const BRICK_BYTES: u64 = super::cache::SLOT_BYTES;
 
     /// Each stage's name and its milliseconds on the device, over all passes. `shadows` is all the passes from the
-    /// lights.
+    /// lights, and that of a finished picture's ambient occlusion.
     pub fn stages_ms(&self) -> impl Iterator<Item = (&'static str, f64)> + use<> {
         STAGES.into_iter().zip(self.stage_ms)
     }

@@ -152,6 +152,9 @@ options! {
         shadows: bool = true => option("shadows").group("Light").control("Shadows", Some("S"));
         /// Whether nearby surfaces dim the sky.
         occlusion: bool = true => option("occlusion").group("Light");
+        /// Whether a finished picture casts rays for that occlusion, so that it follows the pose and falls between
+        /// instances. If not, it is each model's own at rest, as in a viewer while anything moves.
+        posed_occlusion: bool = true => option("posed-occlusion").group("Light");
         /// Catch the shadows on a clear ground: under the animation, at =HEIGHT, or at =X,Y,Z,HEIGHT for another up.
         ground: Option<Ground> = None => Ground::option("ground").group("Light");
         /// A latitude-longitude .exr or .hdr picture, in place of the sky and of the usual lights.

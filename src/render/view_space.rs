@@ -7,7 +7,9 @@ use bytemuck::Zeroable;
 use glam::{DAffine3, DMat3, DVec2, DVec3, UVec2};
 
 use super::Shot;
-use super::abi::{Double4, FADE_END_PERCENT, FADE_START_PERCENT, Lens, Rect, Vec3, Vec4};
+use super::abi::{
+    Double4, FADE_END_PERCENT, FADE_START_PERCENT, Lens, MIN_OCCLUSION_REACH, OCCLUSION_REACH_PERCENT, Rect, Vec3, Vec4,
+};
 use crate::Layout;
 
 /// Footprints shrink by this, so that a view of exactly 2ⁿ voxels a pixel does not sit on a threshold.
@@ -73,6 +75,8 @@ pub(super) struct VoxelScale {
     coarsest: f64,
     /// From the eye to the near plane.
     near: f64,
+    /// The longest ray of ambient occlusion, at rest.
+    pub occlusion_reach: f64,
 }
 
 impl VoxelScale {
@@ -81,14 +85,18 @@ impl VoxelScale {
         let mut unit = f64::MAX;
         let mut coarsest = 0.0;
         let mut longest = 0.0;
+        let mut widest = 0.0;
         for (layout, scale) in instances {
             let edge = layout.voxel_edge() * scale;
             unit = edge.min(unit);
+            widest = edge.max(widest);
             coarsest = (edge * f64::from(1 << layout.coarsest_level())).max(coarsest);
             longest = (edge * f64::from(layout.size().max_element())).max(longest);
         }
+        let reach = (0.01 * f64::from(OCCLUSION_REACH_PERCENT) * longest).max(f64::from(MIN_OCCLUSION_REACH) * widest);
         // Far enough that rounding in the largest model cannot move a point behind the eye.
-        Self { unit, coarsest: coarsest / unit, near: (2e-5 * longest / unit).max(1.0 / 16.0) }
+        let near = (2e-5 * longest / unit).max(1.0 / 16.0);
+        Self { unit, coarsest: coarsest / unit, near, occlusion_reach: reach / unit }
     }
 }
 
@@ -144,7 +152,7 @@ impl ViewSpace {
                 inverse_step: settings.step.recip(),
                 // Steps of the golden ratio spread any number of samples evenly.
                 dither: (f64::from(*sample) * 0.618_033_988_749_895).fract() as f32,
-                // A prefetch has too few rays to ask for both levels, and the finer brings its parent.
+                // A sparse picture has too few rays to ask for both levels, and the finer brings its parent.
                 fade_width: if *stride > 1 { 0.0 } else { 0.01 * (FADE_END_PERCENT - FADE_START_PERCENT) as f32 },
             },
             eye_distance: shift * edge,

@@ -154,9 +154,11 @@ fn a_shadow_follows_a_moving_limb(backend: Backend) {
         let clearance = |at: DVec3| miss(at.with_z(-30.0), DVec3::new(0.0, 1.0, 1.0).normalize());
         // The ends are flat, where this measure has them round.
         let is_hidden = |at: DVec3| miss(at, DVec3::Z) < 2.0 || (at.x.abs() > 36.0 && clearance(at) < 0.0);
-        let picture = renderer.render(&from_above(120.0), frame / 24.0, &with_ground(-30.0)).unwrap();
+        let mut settings = with_ground(-30.0);
+        settings.posed_occlusion = false;
+        let picture = renderer.render(&from_above(120.0), frame / 24.0, &settings).unwrap();
         assert_shadow(&picture, 120.0, is_hidden, clearance);
-        renderer.draw(&from_above(120.0), frame / 24.0, &with_ground(-30.0)).unwrap();
+        renderer.draw(&from_above(120.0), frame / 24.0, &settings).unwrap();
         assert!(renderer.picture().unwrap() == picture, "a frame that is drawn at once has the same shadow");
     }
 }
@@ -171,9 +173,11 @@ fn a_crease_sees_less_sky_and_a_plane_sees_all(backend: Backend) {
         Volume::from_fn(layout.unwrap(), |at, voxel| voxel.fill(if at.z < 30 || at.x < 48 { 255.0 } else { 0.0 }))
             .unwrap();
     let mut renderer = under(backend, still(step), LightKind::Sky, 1.0);
-    for filter in [Filter::Linear, Filter::Nearest] {
+    for (filter, is_posed) in
+        [Filter::Linear, Filter::Nearest].into_iter().flat_map(|filter| [(filter, false), (filter, true)])
+    {
         let mut settings = lit();
-        settings.filter = Some(filter);
+        (settings.filter, settings.posed_occlusion) = (Some(filter), is_posed);
         let [open, occluded] = [false, true].map(|occlusion| {
             settings.occlusion = occlusion;
             renderer.render(&from_above(60.0), 0.0, &settings).unwrap()

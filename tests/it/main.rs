@@ -43,6 +43,7 @@ mod nrrd;
 mod numbers;
 mod nvdb;
 mod obj;
+mod occlusion;
 mod options;
 mod output;
 mod parts;

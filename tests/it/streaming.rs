@@ -123,14 +123,21 @@ fn a_tenth_of_the_cache_gives_the_same_saved_frame(backend: Backend) {
     assert!(small.picture().unwrap() == expected);
 }
 
+/// With these, a finished picture has the bricks and the pixels of a sharp interactive one.
+fn plain() -> Settings {
+    let mut settings = lit(VIEW);
+    settings.posed_occlusion = false;
+    settings
+}
+
 fn interactive_frames_draw_ancestors_and_never_wait(backend: Backend) {
     let (model, probe) = terrain();
-    let expected = renderer(backend, &model, 64 << 20).render(&over_patch(0), 0.0, &lit(VIEW)).unwrap();
+    let expected = renderer(backend, &model, 64 << 20).render(&over_patch(0), 0.0, &plain()).unwrap();
     let mut renderer = renderer(backend, &model, 64 << 20);
     {
         // A frame that waited for a read would never end.
         let _closed = probe.gate.write().unwrap();
-        let mut settings = lit(VIEW);
+        let mut settings = plain();
         for shadows in [false, true, false] {
             settings.shadows = shadows;
             let stats = renderer.draw(&over_patch(0), 0.0, &settings).unwrap();
@@ -138,27 +145,27 @@ fn interactive_frames_draw_ancestors_and_never_wait(backend: Backend) {
             assert_eq!(covered(&renderer.picture().unwrap()), 1.0);
         }
     }
-    until_sharp(|| renderer.draw(&over_patch(0), 0.0, &lit(VIEW))).unwrap();
+    until_sharp(|| renderer.draw(&over_patch(0), 0.0, &plain())).unwrap();
     assert!(renderer.picture().unwrap() == expected);
 }
 
 fn a_prefetch_loads_the_next_view_and_keeps_the_picture(backend: Backend) {
     let mut renderer = renderer(backend, &terrain().0, 64 << 20);
-    let shown = renderer.render(&over_patch(0), 0.0, &lit(VIEW)).unwrap();
+    let shown = renderer.render(&over_patch(0), 0.0, &plain()).unwrap();
     until_sharp(|| {
-        renderer.draw(&over_patch(0), 0.0, &lit(VIEW))?;
-        renderer.prefetch(&over_patch(5), 0.0, &lit(VIEW))
+        renderer.draw(&over_patch(0), 0.0, &plain())?;
+        renderer.prefetch(&over_patch(5), 0.0, &plain())
     })
     .unwrap();
     assert!(renderer.picture().unwrap() == shown);
-    let missed = renderer.draw(&over_patch(5), 0.0, &lit(VIEW)).unwrap().ancestor_rays;
+    let missed = renderer.draw(&over_patch(5), 0.0, &plain()).unwrap().ancestor_rays;
     assert!(missed < 128 * 96 / 20, "{missed} rays still met a missing brick");
 }
 
 fn the_least_recently_used_bricks_go_first(backend: Backend) {
     // The cache holds about four patches, whose bricks take two slots each.
     let mut renderer = renderer(backend, &terrain().0, 5 << 20);
-    let mut settings = lit(VIEW);
+    let mut settings = plain();
     settings.shadows = false;
     let mut bricks_for = |patch| renderer.refine(&over_patch(patch), 0.0, &settings).unwrap().bricks_loaded;
     assert!(bricks_for(0) > 100);

@@ -137,6 +137,7 @@ impl Bench {
         if self.flight && settings.samples != 1 {
             return Err(Error::input("a flight draws one sample a pixel", "leave out --samples"));
         }
+        settings.posed_occlusion &= settings.samples != 1;
         if let Some(height) = swept(Quantity::Size) {
             let [wide, high] = settings.size.map(u64::from);
             settings.size = [(height * wide).div_ceil(high).try_into().unwrap_or(u32::MAX), height as u32];

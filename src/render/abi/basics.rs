@@ -57,6 +57,14 @@ shared! {
         down: f32,
     }
 
+    /// What a pixel shows. Its depth along the camera's axis is `FAR` if there is nothing.
+    struct LayerSample aligned 16 {
+        voxel: Vec3,
+        depth: f32,
+        normal: Vec3,
+        instance: u32,
+    }
+
     /// The lens. A pixel is `pixel_size + z * pixel_growth` wide at depth z.
     struct Lens {
         /// Unless it is null, a pass casts these. Its window and its targets are then part of their table.

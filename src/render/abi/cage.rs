@@ -157,7 +157,7 @@ shared! {
     struct Level {
         points: Points,
         shell: Shell,
-        /// The tetrahedron of each leaf of its BVH. It is null until a frame needs that.
+        /// The tetrahedron of each leaf of its two BVHs, one after the other. It is null until a frame needs that.
         leaves: Ptr<u32>,
         lattice: Lattice,
         links: Ptr<TetLinks>,

@@ -2,8 +2,8 @@
 
 use super::declare::shared;
 use super::{
-    Bvh, CacheUpdate, Geometry, Lens, Lighting, Pool, Ptr, Rect, Resampling, SceneParams, Tracing, TransferTable,
-    TransmittanceMap, Vec3, Vec4, VolumeParams,
+    Bvh, CacheUpdate, Geometry, LayerSample, Lens, Lighting, Pool, Ptr, Rect, Resampling, SceneParams, Tracing,
+    TransferTable, TransmittanceMap, Vec3, Vec4, VolumeParams,
 };
 
 shared! {
@@ -30,6 +30,8 @@ shared! {
     const GOAL_MIP: u32 = 3;
     const GOAL_XRAY: u32 = 4;
     const XRAY_DEPTH: u32 = 2;
+    /// Or the map of ambient occlusion.
+    const GOAL_OCCLUSION: u32 = 5;
     /// A medium goes on to the next level while a pixel grows from this share of a voxel's width to that. It has no
     /// outline to fatten, so it goes earlier than a surface, which about halves the bricks that a view needs.
     const FADE_START_PERCENT: u32 = 110;
@@ -57,8 +59,7 @@ shared! {
         tet: u32,
         /// The side of the face on which the tetrahedron lies, or 0 for a whole one.
         side: i32,
-        /// Of a whole one, a bit for each face by which a ray that enters makes a fragment.
-        open_faces: u32,
+        padding: u32,
     }
 
     /// Where a pixel's ray enters a chain of tetrahedra. The march keeps the chain's progress here too.
@@ -133,14 +134,6 @@ shared! {
         has_cubic_media: u32,
         /// The level of every medium in the frame, or `NONE` if they may differ.
         medium_level: u32,
-    }
-
-    /// What a pixel shows. Its depth along the camera's axis is `FAR` if there is nothing.
-    struct LayerSample {
-        voxel: Vec3,
-        depth: f32,
-        normal: Vec3,
-        instance: u32,
     }
 
     /// As the public `Segment`, with distances along the ray.
@@ -227,6 +220,8 @@ shared! {
         bvh: Bvh,
         /// Null unless the pass traces paths.
         tracing: Ptr<Tracing>,
+        /// Counts how much of `pixels` has been taken.
+        pixel_queue: Ptr<u64>,
         padding: u64,
     }
 }

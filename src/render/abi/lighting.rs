@@ -1,10 +1,13 @@
 //! Lights and their shadow maps.
 
 use super::declare::shared;
-use super::{Ptr, Vec3, Vec4};
+use super::{LayerSample, Ptr, Vec3, Vec4};
 
 shared! {
     const MAX_LIGHTS: u32 = 8;
+    /// Rays of ambient occlusion go this share of the longest side of the volume that they leave, or so many voxels.
+    const OCCLUSION_REACH_PERCENT: u32 = 7;
+    const MIN_OCCLUSION_REACH: u32 = 8;
 
     ---
 
@@ -44,6 +47,18 @@ shared! {
         transmittance: TransmittanceMap,
     }
 
+    /// A small picture from the eye, of the share of the sky that each surface sees.
+    struct OcclusionMap {
+        /// It is negative where a texel shows no surface, and null if there is no map.
+        openness: Ptr<f32>,
+        sightings: Ptr<LayerSample>,
+        size: [u32; 2],
+        /// Where the camera's axis lies, in texels from the ray of the first.
+        centre: [f32; 2],
+        texels_a_pixel: f32,
+        padding: u32,
+    }
+
     /// A sun or a point light, in view space.
     struct LightParams {
         /// The direction to a sun, or the place of a point.
@@ -66,7 +81,8 @@ shared! {
         lights: [LightParams; MAX_LIGHTS as usize],
         /// A copy of the first light's first map, which a GPU reads faster from here. It is empty if there is none.
         key_map: ShadowMap,
+        occlusion: OcclusionMap,
         has_ground: u32,
-        padding: [u32; 3],
+        padding: u32,
     }
 }

@@ -97,6 +97,9 @@ shared! {
         nearest: u32,
         /// An instance's `max_level` is at most this far below the level that fits its pixels.
         finer_levels: i32,
+        /// An instance that is this near to the view counts as in it. No ray of ambient occlusion is longer.
+        margin: f32,
+        padding: u32,
     }
 
     /// The posed geometry of all the instances in view.

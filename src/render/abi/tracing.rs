@@ -18,11 +18,13 @@ shared! {
         /// In a leaf, a tetrahedron or the start of an instance's tree. Else `NONE`.
         item: u32,
         high: Vec3,
-        /// See `kernels/bvh/refit.cuh`.
-        flags: u32,
+        /// It is 0 if the box is empty. In an instance's leaf, it is the number of its cage's.
+        leaves: u32,
     }
 
-    /// A tree over the instances, and after it one over each posed cage, with two nodes for each tetrahedron.
+    /// A tree over the instances, and after it one over each posed cage, with two nodes for each tetrahedron. All that
+    /// exists twice: first with boxes around whole tetrahedra, to find those in which a ray *starts*, and then around
+    /// their open faces, to find its *entries*.
     struct Bvh {
         /// It is null in a pass that rasterizes.
         nodes: Ptr<BvhNode>,
@@ -31,7 +33,8 @@ shared! {
         /// The instance of each leaf of the first tree.
         leaves: Ptr<u32>,
         instances: u32,
-        padding: u32,
+        /// The node with which the trees of entries begin.
+        entries: u32,
     }
 
     /// A latitude-longitude picture of the light from all around.

@@ -77,7 +77,7 @@ impl Device for Cpu {
     unsafe fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
         let run = match kernel.sharing() {
             Sharing::Item | Sharing::Group => 1024,
-            Sharing::Team => 1,
+            Sharing::Team | Sharing::Queue => 1,
             Sharing::Pixel => 8,
         };
         // A model covers only some of the runs. In longer stretches, they would fall to one thread.

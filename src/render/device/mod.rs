@@ -26,6 +26,8 @@ pub(super) enum Sharing {
     Team,
     /// An item is a tile of the frame's `pixels`.
     Pixel,
+    /// An item is a team, which takes those pixels from a queue.
+    Queue,
 }
 
 // `for_all_kernels!(callback)` calls a macro with each kernel's variant, symbol and sharing. `build.rs` writes it from

@@ -80,7 +80,10 @@ impl Engine {
         if rays == 0 {
             return Ok(());
         }
-        let mut frame = self.lit_frame(&Shot { magnification, ..*shot }, Purpose::Saved, stats)?;
+        let shot = &Shot { magnification, ..*shot };
+        let occlusion = if magnification > 1.0 { self.map_occlusion(shot, stats)? } else { first.lighting.occlusion };
+        let mut frame = self.lit_frame(shot, Purpose::Saved, stats)?;
+        frame.lighting.occlusion = occlusion;
         // The table is filled in tiles of four rows.
         let window = Rect { x: 0, y: 0, width: EXTRA_RAYS_A_ROW, height: 4 * rays.div_ceil(4 * EXTRA_RAYS_A_ROW) };
         let ExtraRays { colors, depths, .. } = &mut self.extra_rays;

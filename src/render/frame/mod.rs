@@ -7,6 +7,7 @@ mod geometry;
 mod layers;
 mod lighting;
 mod lights;
+mod occlusion;
 mod queries;
 mod screen;
 mod shadow;
@@ -26,6 +27,7 @@ use self::film::Film;
 use self::geometry::Geometry;
 use self::layers::Layers;
 use self::lighting::Lighting;
+use self::occlusion::Occlusion;
 use self::screen::Screen;
 use self::targets::{Capacity, Targets};
 use self::tracing::Tracing;
@@ -59,13 +61,14 @@ pub(crate) struct Engine {
     targets: Targets,
     legends: Legends,
     lighting: Lighting,
+    occlusion: Occlusion,
     tracing: Tracing,
     extra_rays: ExtraRays,
     film: Film,
     layers: Layers,
     screen: Screen,
-    /// From the eye, and from the lights.
-    bands: [Bands; 2],
+    /// From the eye, from the lights, and of rays from anywhere.
+    bands: [Bands; 3],
     cache_bytes: u64,
     /// The smallest cache is still standing in, as the whole one could not be made.
     has_min_cache: bool,
@@ -94,6 +97,7 @@ impl Engine {
             targets: Targets::new(&*device)?,
             legends: Legends::new(&*device)?,
             lighting: Lighting::new(&*device, desc)?,
+            occlusion: Occlusion::new(&*device)?,
             tracing: Tracing::new(&*device)?,
             extra_rays: ExtraRays::new(&*device)?,
             film: Film::new(&*device)?,
@@ -187,7 +191,10 @@ impl Engine {
         if is_shown {
             self.layers.forget();
         }
+        let occlusion =
+            if purpose == Purpose::Saved { self.map_occlusion(shot, &mut stats)? } else { Zeroable::zeroed() };
         let mut frame = self.lit_frame(shot, purpose, &mut stats)?;
+        frame.lighting.occlusion = occlusion;
         self.targets.attach_picture(&*self.device, &mut frame, is_shown)?;
         self.draw_whole(&mut frame, purpose, &mut stats)?;
         if purpose == Purpose::Saved && shot.settings.is_adaptive() {
@@ -201,6 +208,7 @@ impl Engine {
         stats.cache_bytes_used = self.cache.bytes()[1];
         let pictures = self.targets.bytes()
             + self.lighting.bytes()
+            + self.occlusion.bytes()
             + self.tracing.bytes()
             + self.extra_rays.bytes()
             + self.film.bytes()
@@ -311,12 +319,11 @@ impl Engine {
         }
     }
 
-    /// A frame with all but its buffers.
+    /// A frame with all but its buffers. One that was described before must not be drawn after this.
     fn describe(&mut self, shot: &Shot) -> Result<(Frame, ViewSpace)> {
         let mut frame = Frame::zeroed();
         if shot.settings.casts_rays() {
-            frame.bvh.leaves = self.scene.bvh_leaves(&*self.device)?;
-            frame.bvh.instances = self.scene.instances();
+            frame.bvh = self.scene.bvh(&*self.device)?;
         }
         let view = self.scene.set_view(&*self.device, shot, &mut frame)?;
         frame.debug = self.legends.params(shot.settings.view);

@@ -6,8 +6,8 @@ use super::Engine;
 use super::bands::Bands;
 use crate::Result;
 use crate::render::abi::{
-    BATCH_JOINTS, BATCH_TETS, BATCH_VERTICES, Frame, GOAL_LIT, GOAL_MIP, GOAL_SHADOW, GOAL_XRAY, Lighting,
-    PIPELINE_DIRECT, Rect, VIEW_MODEL,
+    BATCH_JOINTS, BATCH_TETS, BATCH_VERTICES, Frame, GOAL_LIT, GOAL_MIP, GOAL_OCCLUSION, GOAL_SHADOW, GOAL_XRAY,
+    Lighting, PIPELINE_DIRECT, Rect, VIEW_MODEL,
 };
 use crate::render::device::{Kernel, tiles_in};
 use crate::render::report::PASS_STAGES;
@@ -17,6 +17,8 @@ use crate::volume::MatterKind;
 const MARCH_START: usize = PASS_STAGES - 1;
 const BAND_END: usize = PASS_STAGES;
 const BAND_START: usize = PASS_STAGES + 1;
+/// A traced band may take this many times as long as others. However small it is, it waits for its longest path.
+const TRACED_LAUNCH_FACTOR: f64 = 8.0;
 
 impl Engine {
     /// The stages from `pose` to `raster`. Without a cage they have no items.
@@ -38,16 +40,11 @@ impl Engine {
         }
         let is_traced = frame.tracing.0 != 0;
         let batches = |is_needed: bool| if is_needed { frame.geometry.batch_capacity } else { 0 };
-        let entries: &[(Kernel, u32)] = if has_bvh {
-            &[
-                (Kernel::RefitCage, BATCH_TETS * batches(true)),
-                (Kernel::RefitInstance, frame.bvh.instances),
-                (Kernel::CastEntries, if is_traced { 0 } else { device.teams() }),
-            ]
-        } else if has_cage {
-            &[(if has_extra_rays { Kernel::RasterExtra } else { Kernel::Raster }, device.teams())]
-        } else {
-            &[(Kernel::RasterBox, tiles_in(frame.lens.window))]
+        let rasterizes = !has_bvh || frame.march.goal == GOAL_OCCLUSION;
+        let entries = match (has_cage, rasterizes) {
+            (false, _) => (Kernel::RasterBox, tiles_in(frame.lens.window)),
+            (true, true) => (if has_extra_rays { Kernel::RasterExtra } else { Kernel::Raster }, device.teams()),
+            (true, false) => (Kernel::CastEntries, if is_traced { 0 } else { device.teams() }),
         };
         let stages: [&[(Kernel, u32)]; 4] = [
             &[
@@ -63,8 +60,12 @@ impl Engine {
                 (Kernel::FitGradient, BATCH_VERTICES * batches(self.geometry.is_solid)),
                 (Kernel::DeformLattice, BATCH_VERTICES * batches(self.geometry.is_solid)),
             ],
-            &[(if has_bvh { Kernel::SetupForRays } else { Kernel::Setup }, BATCH_TETS * batches(true))],
-            entries,
+            &[(if rasterizes { Kernel::Setup } else { Kernel::SetupForRays }, BATCH_TETS * batches(true))],
+            &[
+                (Kernel::RefitCage, 2 * batches(has_bvh)),
+                (Kernel::RefitInstances, if has_bvh { 2 * frame.bvh.instances.div_ceil(BATCH_TETS) } else { 0 }),
+                entries,
+            ],
         ];
         for (mark, kernels) in (2..).zip(stages) {
             kernels.iter().try_for_each(|&(kernel, items)| self.launch(kernel, frame, items))?;
@@ -97,20 +98,26 @@ impl Engine {
     pub(super) fn time_band(&mut self, frame: &Frame, band: Rect) -> Result<()> {
         if let Some(launch_ms) = self.device.launch_ms() {
             let start = if band.y == frame.lens.window.y { MARCH_START } else { BAND_START };
-            let share = self.device.elapsed_ms(start, BAND_END)? / launch_ms;
+            let allowed_ms = if frame.tracing.0 != 0 { TRACED_LAUNCH_FACTOR * launch_ms } else { launch_ms };
+            let share = self.device.elapsed_ms(start, BAND_END)? / allowed_ms;
             self.bands_for(frame).record(band, share);
         }
         Ok(())
     }
 
     fn bands_for(&mut self, frame: &Frame) -> &mut Bands {
-        &mut self.bands[usize::from(frame.march.goal == GOAL_SHADOW)]
+        let has_free_rays = frame.tracing.0 != 0 || frame.march.goal == GOAL_OCCLUSION;
+        &mut self.bands[if has_free_rays { 2 } else { usize::from(frame.march.goal == GOAL_SHADOW) }]
     }
 
     /// Finds each ray's surface and paints it, composites the medium in front of it, and puts the ground behind.
-    fn march(&self, frame: &Frame, window: Rect) -> Result<()> {
+    fn march(&mut self, frame: &Frame, window: Rect) -> Result<()> {
         if frame.tracing.0 != 0 {
-            return self.launch_pixels(Kernel::Trace, frame, window);
+            return self.launch_queue(Kernel::Trace, frame, window);
+        }
+        if frame.march.goal == GOAL_OCCLUSION {
+            self.launch_pixels(Kernel::SurfaceGeneral, frame, window)?;
+            return self.launch_queue(Kernel::Occlude, frame, window);
         }
         let march = &frame.march;
         let is_debug = frame.debug.view != VIEW_MODEL || frame.debug.sightings.0 != 0;
@@ -130,6 +137,11 @@ impl Engine {
 
     pub(super) fn launch_pixels(&self, kernel: Kernel, frame: &Frame, pixels: Rect) -> Result<()> {
         self.launch(kernel, &Frame { pixels, ..*frame }, tiles_in(pixels))
+    }
+
+    fn launch_queue(&mut self, kernel: Kernel, frame: &Frame, pixels: Rect) -> Result<()> {
+        let pixel_queue = self.tracing.pixel_queue()?;
+        self.launch(kernel, &Frame { pixels, pixel_queue, ..*frame }, self.device.teams())
     }
 
     #[expect(unsafe_code)]
@@ -171,7 +183,8 @@ fn is_general(frame: &Frame) -> bool {
 
 fn surface_kernel(frame: &Frame, is_debug: bool) -> Kernel {
     let march = &frame.march;
-    let is_general = is_debug || is_general(frame) || march.single.nearest != 0 || march.single.emits != 0;
+    let has_extras = is_debug || frame.lighting.occlusion.openness.0 != 0;
+    let is_general = has_extras || is_general(frame) || march.single.nearest != 0 || march.single.emits != 0;
     match (march.goal, is_general) {
         (GOAL_SHADOW, false) => Kernel::SurfaceShadow,
         (GOAL_SHADOW, true) => Kernel::SurfaceShadowGeneral,

@@ -28,6 +28,7 @@ pub(super) struct Tracing {
     arrivals: Buffer<u32>,
     params: Buffer<abi::Tracing>,
     finished: Buffer<u32>,
+    pixel_queue: Buffer<u64>,
     environment: Option<DeviceEnvironment>,
 }
 
@@ -38,6 +39,7 @@ impl Tracing {
             arrivals: Buffer::zeroed(device, 0)?,
             params: Buffer::zeroed(device, 0)?,
             finished: Buffer::zeroed(device, 0)?,
+            pixel_queue: Buffer::zeroed(device, 1)?,
             environment: None,
         })
     }
@@ -49,11 +51,17 @@ impl Tracing {
 
     /// Gives a frame that has its geometry the room for a BVH over that.
     pub fn attach_nodes(&mut self, device: &dyn Device, frame: &mut Frame) -> Result<()> {
-        let nodes = 2 * (frame.bvh.instances + BATCH_TETS * frame.geometry.batch_capacity) as usize;
+        frame.bvh.entries = 2 * (frame.bvh.instances + BATCH_TETS * frame.geometry.batch_capacity);
+        let nodes = 2 * frame.bvh.entries as usize;
         self.nodes.reserve(device, nodes)?;
         self.arrivals.reserve(device, nodes)?;
         (frame.bvh.nodes, frame.bvh.arrivals) = (self.nodes.at(0), self.arrivals.at(0));
         Ok(())
+    }
+
+    /// A queue from which no pixel has been taken.
+    pub fn pixel_queue(&mut self) -> Result<Ptr<u64>> {
+        self.pixel_queue.fill(1, 0).map(|()| self.pixel_queue.at(0))
     }
 
     /// Begins a sample, of which no pixel is finished.

@@ -53,7 +53,7 @@ pub(super) fn levels(
             ..Zeroable::zeroed()
         };
         if let Some(finest) = members.first().filter(|_| has_bvh) {
-            shared.leaves = arena.with(leaves(tet_mesh, &finest.rest))?;
+            shared.leaves = arena.with(bvh::cage_leaves(tet_mesh, &finest.rest, |tet| finest.occupied[tet]))?;
         }
         if let Some((lattice, gradients)) = cage.lattice().zip(gradients) {
             shared.kind = CAGE_SOLID;
@@ -86,7 +86,7 @@ fn plain(
     let rest: Vec<DVec3> = rest.collect();
     Ok(abi::Level {
         points,
-        leaves: arena.with(leaves(tet_mesh, &rest))?,
+        leaves: arena.with(bvh::cage_leaves(tet_mesh, &rest, |_| true))?,
         links: arena.with(links(tet_mesh))?,
         occupancy: arena.with(vec![1; tet_mesh.tets.len()])?,
         owners: arena.with(owners(tet_mesh))?,
@@ -169,12 +169,6 @@ fn links(tet_mesh: &TetMesh) -> impl Iterator<Item = TetLinks> {
     let link = |face: Option<Face>| face.map_or(NONE, |face| 4 * face.tet + face.index);
     let tets = tet_mesh.tets.iter().zip(&tet_mesh.neighbours);
     tets.map(move |(&vertices, neighbours)| TetLinks { vertices, neighbours: neighbours.map(link) })
-}
-
-fn leaves(tet_mesh: &TetMesh, rest: &[DVec3]) -> Vec<u32> {
-    let first = rest.first().copied().unwrap_or_default();
-    let sum = |tet: &[u32; 4]| tet.iter().map(|&vertex| rest[vertex as usize] - first).sum::<DVec3>().as_vec3();
-    bvh::leaves(tet_mesh.tets.iter().map(sum))
 }
 
 fn owners(tet_mesh: &TetMesh) -> impl Iterator<Item = TetOwner> {

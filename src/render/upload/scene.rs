@@ -158,8 +158,8 @@ impl DeviceScene {
         self.instances.len() as u32
     }
 
-    /// Gives the cages the leaves of their BVHs, unless they have them, and returns those of the instances'.
-    pub fn bvh_leaves(&mut self, device: &dyn Device) -> Result<abi::Ptr<u32>> {
+    /// Gives the cages the leaves of their BVHs, unless they have them, and returns that of the instances, with no nodes.
+    pub fn bvh(&mut self, device: &dyn Device) -> Result<abi::Bvh> {
         if self.leaves.len() == 0 {
             for (index, model) in self.models.iter_mut().enumerate() {
                 *model = DeviceModel::new(device, ModelDesc { has_bvh: true, ..model.desc.clone() }, model.frame)?;
@@ -167,11 +167,16 @@ impl DeviceScene {
             }
             let centres = self.placed.0.iter().map(|instance| {
                 let centre = instance.transform.transform_point3(self.models[instance.model].sphere.centre);
-                (centre - self.sphere.centre).as_vec3()
+                ((centre - self.sphere.centre).as_vec3(), false)
             });
             self.leaves = Buffer::with(device, &bvh::leaves(centres))?;
         }
-        Ok(self.leaves.at(0))
+        Ok(abi::Bvh { leaves: self.leaves.at(0), instances: self.instances(), ..Zeroable::zeroed() })
+    }
+
+    /// How far a ray of ambient occlusion may go in view space. That leaves room for a pose that enlarges its model.
+    pub fn occlusion_reach(&self) -> f32 {
+        if self.single.is_some() { f32::MAX } else { 2.0 * self.voxel_scale.occlusion_reach as f32 }
     }
 
     /// The clip that stands in for all later ones.
@@ -246,6 +251,7 @@ impl DeviceScene {
             only_footprint: settings.level.map_or(0.0, |level| (level.min(32) as f32).exp2()),
             nearest: nearest.map_or(NONE, u32::from),
             finer_levels,
+            ..Zeroable::zeroed()
         };
         Ok(view)
     }

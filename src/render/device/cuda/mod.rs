@@ -161,7 +161,7 @@ impl Device for Cuda {
         let grid_dim = match kernel.sharing() {
             Sharing::Item => (items.div_ceil(*threads), 1, 1),
             Sharing::Group => (items.div_ceil(threads / GROUP_THREADS), 1, 1),
-            Sharing::Team => (items.div_ceil(threads / WARP), 1, 1),
+            Sharing::Team | Sharing::Queue => (items.div_ceil(threads / WARP), 1, 1),
             Sharing::Pixel => {
                 (frame.pixels.width.div_ceil(BLOCK_COLUMNS), frame.pixels.height.div_ceil(threads / BLOCK_COLUMNS), 1)
             }
