@@ -55,8 +55,8 @@ pub use formats::{FramePattern, Grids, InputGuard, OpenOptions, VoxelArray};
 pub use glam;
 pub use mesh::{Animation, Clip, Mesh, Skinning, Wave, WaveWeights};
 pub use render::{
-    Backend, Bitmap, Cut, DeviceInfo, DeviceOptions, Filter, FrameStats, Ground, Instance, Light, LightKind, Picture,
-    Pipeline, Segment, Settings, Shading, Sighting, Tone, View,
+    Backend, Bitmap, Cut, DeviceInfo, DeviceOptions, Filter, Fragment, FrameStats, Ground, Instance, Light, LightKind,
+    Picture, Pipeline, Segment, Settings, Shading, Sighting, Tone, View,
 };
 pub use resample::{Interpolation, Measure};
 pub use scene::{

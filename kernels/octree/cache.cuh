@@ -6,11 +6,19 @@
 // `lanes` threads share one slot.
 FN void install(const Frame &frame, u32 index, u32, u32 lane, u32 lanes) {
     const Pool &pool = frame.pool;
-    const Upload &upload = frame.update.uploads[index];
     const Placement placement = frame.update.placements[index];
+    const Upload &upload = *placement.upload;
     const u32 slot = placement.slot;
-    if (slot == NONE) return;
-    for (u32 texel = lane; texel < POOL_TEXELS; texel += lanes) store_texel(pool, slot, texel, upload.texels[texel]);
+    // It lies in the host's memory, so each thread has several loads on their way at once.
+    constexpr u32 AT_ONCE = 8;
+    for (u32 first = lane; first < POOL_TEXELS; first += AT_ONCE * lanes) {
+        u32 texels[AT_ONCE];
+        UNROLLED for (u32 n = 0; n < AT_ONCE; ++n) texels[n] =
+            upload.texels[min(i32(first + n * lanes), i32(POOL_TEXELS - 1))];
+        UNROLLED for (u32 n = 0; n < AT_ONCE; ++n) {
+            if (first + n * lanes < POOL_TEXELS) store_texel(pool, slot, first + n * lanes, texels[n]);
+        }
+    }
     for (u32 octant = lane; octant < 8; octant += lanes) {
         const u32 child = upload.children[octant];
         pool.masks[8 * slot + octant] = upload.masks[octant];

@@ -21,14 +21,14 @@ enum Kind {
     Scan,
     Shoal,
     School,
-    Swarm,
+    Swarm { count: usize, has_clear_fins: bool },
 }
 
 const SCHOOL: usize = 1000;
 const SWARM: usize = 100_000;
 
 /// Each one's name, and its usual resolution.
-const KINDS: [(&str, Kind, u32); 8] = [
+const KINDS: [(&str, Kind, u32); 10] = [
     ("koi", Kind::Koi, 1024),
     ("ring", Kind::Ring(Coat::Bumps), 1024),
     ("ring-fur", Kind::Ring(Coat::Fur), 1024),
@@ -36,12 +36,15 @@ const KINDS: [(&str, Kind, u32); 8] = [
     ("scan", Kind::Scan, 512),
     ("shoal", Kind::Shoal, 512),
     ("school", Kind::School, 1024),
-    ("swarm", Kind::Swarm, 1024),
+    ("swarm", Kind::Swarm { count: SWARM, has_clear_fins: false }, 1024),
+    ("swarm-fins", Kind::Swarm { count: SWARM, has_clear_fins: true }, 1024),
+    ("swarm-million", Kind::Swarm { count: 1_000_000, has_clear_fins: false }, 1024),
 ];
 
 /// A procedural model with its mesh and its usual view: `koi`, `ring`, `ring-fur`, `cloud`, or `scan`, a CT phantom.
 /// Or a crowd: `shoal`, of 1,000 koi with translucent fins; `school`, of 1,000 skinned koi; or `swarm`, of 100,000 that
-/// a wave moves. The last two have opaque fins.
+/// a wave moves. The last two have opaque fins. `swarm-fins` is the swarm with translucent ones, and `swarm-million` has
+/// ten times its koi.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Builtin {
     kind: Kind,
@@ -79,10 +82,10 @@ impl Builtin {
     /// None at present.
     pub fn volume(&self) -> Result<Volume> {
         match self.kind {
-            Kind::Koi | Kind::Shoal => koi::volume(self.resolution),
+            Kind::Koi | Kind::Shoal | Kind::Swarm { has_clear_fins: true, .. } => koi::volume(self.resolution),
             Kind::Cloud => cloud::volume(self.resolution),
             Kind::Scan => scan::volume(self.resolution),
-            Kind::School | Kind::Swarm => koi::opaque_volume(self.resolution),
+            Kind::School | Kind::Swarm { .. } => koi::opaque_volume(self.resolution),
             Kind::Ring(coat) => ring::volume(coat, self.resolution),
         }
     }
@@ -102,7 +105,7 @@ impl Builtin {
             Kind::Cloud => ellipsoid::animation(cloud::RADII),
             Kind::Scan => ellipsoid::animation(scan::RADII),
             Kind::School => koi::skinned(),
-            Kind::Swarm => koi::waving(),
+            Kind::Swarm { .. } => koi::waving(),
             Kind::Ring(_) => ring::animation(self.resolution, triangles.unwrap_or(ring::TRIANGLES)),
         }
     }
@@ -128,7 +131,7 @@ impl Builtin {
     pub fn scene_of(&self, model: Model) -> Result<Scene> {
         let mut scene = match self.kind {
             Kind::School => school::scene(model, SCHOOL),
-            Kind::Swarm => school::scene(model, SWARM),
+            Kind::Swarm { count, .. } => school::scene(model, count),
             Kind::Shoal => school::shoal(model),
             Kind::Koi | Kind::Ring(_) | Kind::Cloud | Kind::Scan => Ok(Scene::single(model)),
         }?;
@@ -144,7 +147,7 @@ impl Builtin {
             Kind::Scan => ellipsoid::camera(DVec3::new(512.0, 900.0, 1300.0), DVec3::splat(512.0)),
             Kind::Shoal => Camera::look_at(DVec3::new(0.0, 1.0, 9.0), DVec3::ZERO),
             Kind::School => school::camera(SCHOOL),
-            Kind::Swarm => school::camera(SWARM),
+            Kind::Swarm { count, .. } => school::camera(count),
             Kind::Ring(_) => ring::camera(self.resolution),
         }
     }
@@ -154,7 +157,7 @@ impl Builtin {
         match self.kind {
             Kind::Koi | Kind::Cloud | Kind::Shoal => Settings::default(),
             Kind::Scan => Settings { step: 0.5, ..Settings::default() },
-            Kind::School | Kind::Swarm => Settings { shadows: false, ..Settings::default() },
+            Kind::School | Kind::Swarm { .. } => Settings { shadows: false, ..Settings::default() },
             Kind::Ring(_) => Settings { shading: Shading::Unlit, opaque_at: 0.99, ..Settings::default() },
         }
     }

@@ -29,7 +29,7 @@ pub(crate) use frame::{Engine, Purpose};
 pub use instance::Instance;
 pub use light::{Ground, Light, LightKind};
 pub use picture::{Bitmap, Picture, Sighting};
-pub use report::{FrameStats, Segment};
+pub use report::{Fragment, FrameStats, Segment};
 pub(crate) use resampler::{Carriers, DeviceResampler, Scan};
 pub use settings::{Backend, DeviceOptions, Filter, Pipeline, Settings, Shading, Tone};
 pub(crate) use upload::SceneDesc;

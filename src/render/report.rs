@@ -77,3 +77,17 @@ pub struct Segment {
     /// The entry and the exit in voxels. Voxel (i, j, k) fills the unit cube from (i, j, k).
     pub texture_coordinates: [DVec3; 2],
 }
+
+/// An entry of the A-buffer: where a pixel's ray enters a cage.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Fragment {
+    /// The column and the row.
+    pub pixel: [u32; 2],
+    /// The instance's position in the scene's list.
+    pub instance: u32,
+    /// The tetrahedron's number in its cage; 0 in the `direct` pipeline.
+    pub tetrahedron: u32,
+    /// From the eye, in world units.
+    pub distance: f64,
+}

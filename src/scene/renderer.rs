@@ -7,8 +7,8 @@ use super::{Camera, Model, Scene};
 use crate::render::{Engine, Purpose, SceneDesc, Shot};
 use crate::volume::Projection;
 use crate::{
-    Bitmap, DeviceInfo, DeviceOptions, Error, Filter, FrameStats, Picture, Pipeline, Result, Segment, Settings,
-    Shading, Tone, View,
+    Bitmap, DeviceInfo, DeviceOptions, Error, Filter, Fragment, FrameStats, Picture, Pipeline, Result, Segment,
+    Settings, Shading, Tone, View,
 };
 
 /// A prefetch casts one ray for this many pixels each way. A brick is at least as wide on the screen.
@@ -256,6 +256,11 @@ impl Renderer {
         let engine = self.engine_for(settings)?;
         engine.play(&frames, false)?;
         engine.probe(&shot, inside(pixel, settings)?)
+    }
+
+    /// The whole A-buffer of a picture's first sample: pixel by pixel, and in each from near to far. The picture stays.
+    pub fn fragments(&mut self, camera: &Camera, time: f64, settings: &Settings) -> Result<Vec<Fragment>> {
+        self.engine_for(settings)?.fragments(&shot(camera, time, settings)?)
     }
 
     /// Every segment of the ray through a pixel (column, row), nearest first, hidden ones too.

@@ -42,8 +42,8 @@ fn pipelines() -> PossibleValuesParser {
 
 #[derive(Args)]
 pub struct Bench {
-    /// Built-in scenes (scan, cloud, koi, ring, ring-fur, shoal, school, swarm), a scene.toml, or a voxel file to go
-    /// with --mesh.
+    /// Built-in scenes (scan, cloud, koi, ring, ring-fur, shoal, school, swarm, swarm-fins, swarm-million), a
+    /// scene.toml, or a voxel file to go with --mesh.
     #[arg(default_values = ["ring", "ring-fur", "koi"])]
     scenes: Vec<PathBuf>,
     /// The pipelines to time, with commas between them.

@@ -222,6 +222,5 @@ shared! {
         tracing: Ptr<Tracing>,
         /// Counts how much of `pixels` has been taken.
         pixel_queue: Ptr<u64>,
-        padding: u64,
     }
 }

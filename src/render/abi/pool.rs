@@ -115,8 +115,9 @@ shared! {
         padding: u32,
     }
 
-    /// Where an upload goes. Each slot may be `NONE`.
+    /// Where an upload goes. The slots of its companions may be `NONE`.
     struct Placement {
+        upload: Ptr<Upload>,
         slot: u32,
         gradients: u32,
         colors: u32,
@@ -131,8 +132,6 @@ shared! {
 
     /// What stage `cache` works on.
     struct CacheUpdate {
-        uploads: Ptr<Upload>,
-        /// One for each upload.
         placements: Ptr<Placement>,
         patches: Ptr<Patch>,
         /// How many evictable slots there are in each class of age.

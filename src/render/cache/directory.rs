@@ -5,14 +5,33 @@
 
 use rustc_hash::FxHashMap;
 
-use super::brick::{Brick, NodeKey};
-use crate::render::abi::{NODE_EMPTY, NODE_MISSING, NODE_SELF, NODE_SLOT_BITS, NONE, Patch, Placement};
+use super::brick::NodeKey;
+use crate::render::abi::{NODE_EMPTY, NODE_MISSING, NODE_SLOT_BITS, NONE, Patch, Placement, Ptr, Upload};
 use crate::volume::MatterKind;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Request {
     pub node: NodeIndex,
     pub key: NodeKey,
+}
+
+impl Request {
+    /// The coarsest come first. Among those of a level, neighbours come together, as they share voxels.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (std::cmp::Reverse(self.key.brick.level), self.node)
+    }
+}
+
+/// What the directory needs of a brick that lies in a tray.
+pub(super) struct Arrival {
+    pub main: Ptr<Upload>,
+    /// Each may be null.
+    pub companions: [Ptr<Upload>; 2],
+    pub exponent: u32,
+    /// A bit for each child that may hold matter.
+    pub missing: u8,
+    /// Its value, if it is the same at every finer level.
+    pub uniform: Option<[u32; 3]>,
 }
 
 /// A position in the node pool: 8 × the parent's slot + the octant.
@@ -53,13 +72,23 @@ pub(super) struct Directory {
     shared_slots: std::ops::Range<u32>,
     /// Changes that the device has yet to see, at most one a node.
     pub patches: Vec<Patch>,
+    /// The uploads that it has yet to copy, before those.
+    pub placements: Vec<Placement>,
 }
 
 impl Directory {
     pub fn new(capacity: u32, roots: u32, shared: u32) -> Self {
         let shared_slots = roots.div_ceil(8)..roots.div_ceil(8) + shared;
         let entries = vec![UNOWNED; shared_slots.end as usize];
-        Self { capacity, entries, free: Vec::new(), shared: FxHashMap::default(), shared_slots, patches: Vec::new() }
+        Self {
+            capacity,
+            entries,
+            free: Vec::new(),
+            shared: FxHashMap::default(),
+            shared_slots,
+            patches: Vec::new(),
+            placements: Vec::new(),
+        }
     }
 
     pub fn capacity(&self) -> u32 {
@@ -99,28 +128,38 @@ impl Directory {
         parent.dependants -= 1;
     }
 
-    /// Links a loaded node, and returns where its brick must go, if anywhere. Without room it stays missing.
-    pub fn place(&mut self, request: Request, brick: Option<&Brick>) -> Option<Placement> {
-        let Some(brick) = brick else {
+    /// Links a loaded node, and returns whether its brick has become resident. Without room it stays missing.
+    pub fn place(&mut self, request: Request, arrival: Option<&Arrival>) -> bool {
+        let Some(arrival) = arrival else {
             self.link_without_slot(request.node, NODE_EMPTY);
-            return None;
+            return false;
         };
-        let word = |slot: u32| slot | brick.main.exponent << NODE_SLOT_BITS;
-        let placement = |slot, [gradients, colors]: [u32; 2]| Placement { slot, gradients, colors, is_companion: 0 };
-        if let Some((slot, is_new)) = self.shared_slot(request.key, brick) {
+        let word = |slot: u32| slot | arrival.exponent << NODE_SLOT_BITS;
+        let placement = |upload, slot| Placement { upload, slot, gradients: NONE, colors: NONE, is_companion: 0 };
+        if let Some((slot, is_new)) = arrival.uniform.and_then(|value| self.shared_slot((value, request.key.kind))) {
             self.link_without_slot(request.node, word(slot));
-            return is_new.then_some(placement(slot, [NONE; 2]));
+            self.placements.extend(is_new.then_some(placement(arrival.main, slot)));
+            return is_new;
         }
-        if self.room() < brick.uploads().count() {
+        if self.room() <= arrival.companions.iter().filter(|upload| upload.0 != 0).count() {
             self.abandon(request.node);
-            return None;
+            return false;
         }
         let slot = self.take_slot();
-        let companions = brick.companions.each_ref().map(|upload| upload.as_ref().map_or(NONE, |_| self.take_slot()));
-        let missing = (0..8).map(|octant| u8::from(brick.main.children[octant] == NODE_MISSING) << octant).sum();
-        self.entries[slot as usize] = Entry { owner: Some(request), companions, missing, dependants: 0 };
+        let companions = arrival.companions.map(|upload| match upload.0 {
+            0 => NONE,
+            _ => {
+                let slot = self.take_slot();
+                self.placements.push(Placement { is_companion: 1, ..placement(upload, slot) });
+                slot
+            }
+        });
+        let [gradients, colors] = companions;
+        self.placements.push(Placement { gradients, colors, ..placement(arrival.main, slot) });
+        self.entries[slot as usize] =
+            Entry { owner: Some(request), companions, missing: arrival.missing, dependants: 0 };
         self.patches.push(Patch { node: request.node.0, word: word(slot) });
-        Some(placement(slot, companions))
+        true
     }
 
     fn link_without_slot(&mut self, node: NodeIndex, word: u32) {
@@ -129,12 +168,7 @@ impl Directory {
     }
 
     /// The slot of a uniform brick's value, and whether it is new.
-    fn shared_slot(&mut self, key: NodeKey, brick: &Brick) -> Option<(u32, bool)> {
-        let main = &brick.main;
-        if main.children[0] != NODE_SELF || brick.uploads().count() > 1 {
-            return None;
-        }
-        let value = ([main.texels[0], main.exponent, main.range.min.to_bits()], key.kind);
+    fn shared_slot(&mut self, value: ([u32; 3], MatterKind)) -> Option<(u32, bool)> {
         let next = self.shared_slots.start + self.shared.len() as u32;
         match self.shared.get(&value) {
             Some(&slot) => Some((slot, false)),

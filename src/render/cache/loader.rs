@@ -7,33 +7,23 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::brick::{Brick, MAX_BRICK_SLOTS};
+use super::brick::{Brick, NodeKey};
 use super::directory::Request;
-use super::encode::encode;
-use crate::render::abi::Upload;
+use super::encode::{encode, slots_for};
+use super::trays::Delivery;
+use crate::render::device::Tray;
 use crate::{Error, Result, Volume};
 
-/// Neighbouring requests share voxels, so one worker takes a run of them.
-const RUN: usize = 32;
-
-pub(super) struct Loaded {
-    pub request: Request,
-    pub brick: Result<Option<Brick>>,
-}
-
-impl Loaded {
-    pub fn uploads(&self) -> impl Iterator<Item = &Upload> {
-        self.brick.iter().flatten().flat_map(Brick::uploads)
-    }
-}
+/// A node, and its brick if it has any matter.
+pub(super) type Loaded = (Request, Result<Option<Brick>>);
 
 pub(super) struct Loader {
     volumes: Arc<[Volume]>,
     /// Apart from rayon's own threads, where the CPU back end must not queue behind the disk.
     workers: Option<ThreadPool>,
-    sender: Sender<Vec<Loaded>>,
-    receiver: Receiver<Vec<Loaded>>,
-    /// Requests that have been started and not yet taken.
+    sender: Sender<Delivery>,
+    receiver: Receiver<Delivery>,
+    /// The trays that have been handed out and not yet taken.
     in_flight: usize,
     /// Whether the bricks of media come with their gradients.
     pub with_gradients: bool,
@@ -45,11 +35,8 @@ pub(super) fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(panicked)
 }
 
-fn load(volumes: &[Volume], request: Request, with_gradients: bool) -> Loaded {
-    Loaded {
-        request,
-        brick: guarded(|| encode(&volumes[usize::from(request.key.volume)], request.key, with_gradients)),
-    }
+fn load(volumes: &[Volume], Request { key, .. }: Request, with_gradients: bool) -> Result<Option<Brick>> {
+    encode(&volumes[usize::from(key.volume)], key, with_gradients)
 }
 
 /// Lowers this thread's priority, so that drawing goes first. Only on Linux does that leave other threads alone.
@@ -83,22 +70,37 @@ impl Loader {
     pub fn load_now(&self, requests: &[Request]) -> Vec<Loaded> {
         let volumes = &self.volumes;
         let with_gradients = self.with_gradients;
-        requests.par_iter().with_min_len(RUN / 8).map(|&request| load(volumes, request, with_gradients)).collect()
+        let loaded = |&request: &Request| (request, guarded(|| load(volumes, request, with_gradients)));
+        requests.par_iter().with_min_len(4).map(loaded).collect()
     }
 
-    /// Loads in the background, in about this order. If it fails, none has been started.
-    pub fn start(&mut self, requests: &[Request]) -> Result<()> {
-        for run in requests.chunks(RUN) {
-            let run = run.to_vec();
-            let volumes = self.volumes.clone();
-            let sender = self.sender.clone();
-            let with_gradients = self.with_gradients;
-            self.workers()?.spawn_fifo(move || {
-                // The renderer may be gone by now, and then nobody wants the bricks.
-                sender.send(run.into_iter().map(|request| load(&volumes, request, with_gradients)).collect()).ok();
-            });
-        }
-        self.in_flight += requests.len();
+    /// The most slots that a node's brick takes.
+    pub fn slots_for(&self, key: NodeKey) -> usize {
+        slots_for(&self.volumes[usize::from(key.volume)], key.kind, self.with_gradients)
+    }
+
+    /// Loads in the background, the coarsest first, `run` of them to a tray. If it fails, none has been started.
+    pub fn start(&mut self, mut requests: Vec<Request>, run: usize, trays: Vec<Tray>) -> Result<()> {
+        let (volumes, sender, with_gradients) = (self.volumes.clone(), self.sender.clone(), self.with_gradients);
+        let count = trays.len();
+        // Sorting, and waking the other workers, would take the thread that draws a good part of a frame.
+        self.workers()?.spawn_fifo(move || {
+            requests.sort_unstable_by_key(Request::rank);
+            for (run, tray) in requests.chunks(run).map(<[_]>::to_vec).zip(trays) {
+                let (volumes, sender) = (volumes.clone(), sender.clone());
+                rayon::spawn_fifo(move || {
+                    let mut delivery = Delivery::new(tray);
+                    for request in run {
+                        let packed = || Ok(load(&volumes, request, with_gradients)?.map(|brick| delivery.pack(&brick)));
+                        let arrival = guarded(packed);
+                        delivery.nodes.push((request, arrival));
+                    }
+                    // The renderer may be gone by now, and then nobody wants the bricks.
+                    sender.send(delivery).ok();
+                });
+            }
+        });
+        self.in_flight += count;
         Ok(())
     }
 
@@ -110,17 +112,11 @@ impl Loader {
         })
     }
 
-    /// Finished loads for up to `most` slots. With `wait`, it only gives fewer when no more are in flight.
-    pub fn take(&mut self, most: usize, wait: bool) -> Vec<Loaded> {
-        let mut taken = Vec::new();
-        let mut slots = 0;
-        while self.in_flight > 0 && slots + MAX_BRICK_SLOTS * RUN <= most {
-            let run = if wait { self.receiver.recv().ok() } else { self.receiver.try_recv().ok() };
-            let Some(run) = run else { break };
-            self.in_flight -= run.len();
-            slots += run.iter().map(|loaded| loaded.uploads().count().max(1)).sum::<usize>();
-            taken.extend(run);
-        }
+    /// Up to `most` trays that are ready. With `wait`, it only gives fewer when no more are in flight.
+    pub fn take(&mut self, most: usize, wait: bool) -> Vec<Delivery> {
+        let next = |_| if wait { self.receiver.recv().ok() } else { self.receiver.try_recv().ok() };
+        let taken: Vec<Delivery> = (0..most.min(self.in_flight)).map_while(next).collect();
+        self.in_flight -= taken.len();
         taken
     }
 }

@@ -15,23 +15,24 @@ mod pool;
 mod scalar;
 mod shape;
 mod size;
-mod staging;
+mod supply;
 mod transfer_tables;
+mod trays;
 
 use rayon::prelude::*;
 
-use self::brick::{Brick, MAX_BRICK_SLOTS, NodeKey};
+use self::brick::NodeKey;
 use self::directory::{Directory, NodeIndex, Request};
-use self::encode::{may_show, slots_for};
-use self::loader::{Loaded, Loader};
+use self::encode::may_show;
+use self::loader::Loader;
 use self::player::Player;
 pub(super) use self::pool::SLOT_BYTES;
 use self::pool::{DevicePool, MAX_SLOTS};
 use self::size::Size;
-use self::staging::{Staged, StagingBuffers};
 use self::transfer_tables::TransferTables;
-use super::abi::{self, NODE_EMPTY, NONE, Placement};
-use super::device::{Device, UPLOAD_BATCH};
+use self::trays::Trays;
+use super::abi::{self, NODE_EMPTY, NONE};
+use super::device::Device;
 use crate::volume::{BrickKey, MatterKind};
 use crate::{ByteSize, Error, Result, Volume};
 
@@ -39,8 +40,6 @@ use crate::{ByteSize, Error, Result, Volume};
 /// that is less.
 const MAX_PINNED: usize = 1024;
 const MAX_SHARED: u32 = 64;
-/// A longer queue would fill with bricks that a moving camera no longer wants.
-const MAX_IN_FLIGHT: usize = 6 * UPLOAD_BATCH;
 
 /// A model's voxels.
 pub(crate) struct ModelVolumes {
@@ -68,9 +67,7 @@ pub(crate) struct Cache {
     pool: DevicePool,
     directory: Directory,
     loader: Loader,
-    staging: StagingBuffers,
-    /// What the next frame installs.
-    staged: Option<Staged>,
+    trays: Trays,
     /// The last pass that could install. Shadow passes and prefetches come between those.
     last_frame: u32,
     /// Bricks installed since the cache was made.
@@ -78,7 +75,7 @@ pub(crate) struct Cache {
 }
 
 impl Cache {
-    pub fn new(device: &mut dyn Device, models: Vec<ModelVolumes>, bytes: u64) -> Result<Self> {
+    pub fn new(device: &dyn Device, models: Vec<ModelVolumes>, bytes: u64) -> Result<Self> {
         if bytes < min_bytes(&models) {
             let remedy = format!("give it at least {}", ByteSize(min_bytes(&models)));
             return Err(Error::input(format!("a cache of {} is too small", ByteSize(bytes)), remedy));
@@ -113,8 +110,7 @@ impl Cache {
             volumes,
             transfer_tables,
             pool,
-            staging: StagingBuffers::default(),
-            staged: None,
+            trays: Trays::default(),
             last_frame: 0,
             installed: 0,
         };
@@ -134,7 +130,7 @@ impl Cache {
     }
 
     /// Loads what shows of whole levels from the roots down, as long as they come to at most `most` bricks.
-    fn pin_coarsest(&mut self, device: &mut dyn Device, roots: Vec<Request>, most: usize) -> Result<()> {
+    fn pin_coarsest(&mut self, device: &dyn Device, roots: Vec<Request>, most: usize) -> Result<()> {
         let mut count = roots.len();
         let mut level = roots;
         loop {
@@ -186,7 +182,7 @@ impl Cache {
 
     /// From now on, every brick of a medium has its gradients. Until then only the pinned ones do, so that unlit frames
     /// have twice the room. This waits for the bricks that are on their way without them.
-    pub fn want_gradients(&mut self, device: &mut dyn Device) -> Result<()> {
+    pub fn want_gradients(&mut self, device: &dyn Device) -> Result<()> {
         if !self.loader.with_gradients && self.holds(MatterKind::Medium) {
             self.settle(device)?;
             self.directory.evict_all(self.pool.params.pinned, |key| key.kind == MatterKind::Medium);
@@ -233,16 +229,9 @@ impl Cache {
         Ok(self.pool.params.now + 1)
     }
 
-    /// Installs what the last pass staged, and returns the pool for a new one.
+    /// Installs what has finished loading, and returns the pool for a new pass.
     pub fn begin_pass(&mut self, device: &dyn Device) -> Result<abi::Pool> {
-        self.pool.params.now += 1;
-        let last_frame = std::mem::replace(&mut self.last_frame, self.pool.params.now);
-        let needed = self.staged.iter().flat_map(|staged| &staged.loaded).flat_map(Loaded::uploads).count();
-        self.make_room(device, needed, last_frame.min(self.pool.params.now.saturating_sub(2)))?;
-        if let Some(staged) = self.staged.take() {
-            self.install(device, staged)?;
-        }
-        Ok(self.params())
+        self.take_deliveries(device, false).map(|()| self.params())
     }
 
     /// The pool for a pass that only asks. Installing is left to the frames, so that each pays for one batch.
@@ -256,147 +245,4 @@ impl Cache {
         let is_roomy = 2 * self.directory.room() > self.directory.capacity() as usize;
         abi::Pool { first_stamped: if is_roomy { NONE } else { self.pool.params.pinned }, ..self.pool.params }
     }
-
-    /// Sends the bricks that have finished loading to the device, while a pass is running there.
-    pub fn upload_loaded(&mut self, device: &mut dyn Device) -> Result<()> {
-        let loaded = self.loader.take(UPLOAD_BATCH, false);
-        if !loaded.is_empty() {
-            self.staged = Some(self.stage(device, loaded)?);
-        }
-        Ok(())
-    }
-
-    /// Starts to load what a pass has asked for. Nothing waits for it.
-    pub fn request(&mut self, count: u32) -> Result<()> {
-        let most = MAX_IN_FLIGHT.min(self.directory.capacity() as usize / 4).saturating_sub(self.loader.in_flight());
-        if most > 0 {
-            let requests = self.accept(count, most)?;
-            self.loader.start(&requests).inspect_err(|_| self.abandon(&requests))?;
-        }
-        Ok(())
-    }
-
-    /// Installs all that is on its way, so that no later request is left waiting for it.
-    pub fn settle(&mut self, device: &mut dyn Device) -> Result<()> {
-        while self.staged.is_some() || self.loader.in_flight() > 0 {
-            self.begin_pass(device)?;
-            self.pool.read_roots()?;
-            let loaded = self.loader.take(UPLOAD_BATCH, true);
-            self.staged = (!loaded.is_empty()).then(|| self.stage(device, loaded)).transpose()?;
-        }
-        Ok(())
-    }
-
-    /// Loads what a pass has asked for, and waits. False if the passes from `spare_from` on have filled the pool.
-    pub fn supply(&mut self, device: &mut dyn Device, count: u32, spare_from: u32) -> Result<bool> {
-        let requests = self.accept(count, usize::MAX)?;
-        let slots = |request: &Request| {
-            slots_for(&self.volumes[usize::from(request.key.volume)], request.key.kind, self.loader.with_gradients)
-        };
-        let totals = requests.iter().scan(0, |total, request| {
-            *total += slots(request);
-            Some(*total)
-        });
-        let totals: Vec<usize> = totals.collect();
-        let needed = totals.last().copied().unwrap_or(0);
-        self.make_room(device, needed, spare_from).inspect_err(|_| self.abandon(&requests))?;
-        let (now, later) = requests.split_at(totals.partition_point(|&total| total <= self.directory.room()));
-        self.abandon(later);
-        self.load_now(device, now)?;
-        Ok(!now.is_empty())
-    }
-
-    /// Up to `most` of a pass's requests that are not on their way already, the coarsest first.
-    fn accept(&mut self, count: u32, most: usize) -> Result<Vec<Request>> {
-        // Looking at a few times as many finds the coarse ones, and leaves the frame its time.
-        let looked_at = most.saturating_mul(3).saturating_add(self.loader.in_flight());
-        let nodes = self.pool.read_requests(looked_at.min(count as usize))?;
-        let mut requests: Vec<Request> =
-            nodes.into_iter().filter_map(|node| self.directory.wanted(NodeIndex(node))).collect();
-        let order = |request: &Request| (std::cmp::Reverse(request.key.brick.level), request.node);
-        if requests.len() > most {
-            requests.select_nth_unstable_by_key(most, order);
-            requests.truncate(most);
-        }
-        requests.sort_unstable_by_key(order);
-        requests.iter().for_each(|request| self.directory.expect(request.node));
-        Ok(requests)
-    }
-
-    /// Loads expected nodes. After a failure the rest are abandoned, so a later frame can ask again.
-    fn load_now(&mut self, device: &mut dyn Device, requests: &[Request]) -> Result<()> {
-        const BATCH: usize = UPLOAD_BATCH / MAX_BRICK_SLOTS;
-        for (index, batch) in requests.chunks(BATCH).enumerate() {
-            let loaded = self.loader.load_now(batch);
-            let later = &requests[index * BATCH + batch.len()..];
-            self.install_now(device, loaded).inspect_err(|_| self.abandon(later))?;
-        }
-        Ok(())
-    }
-
-    /// Installs one batch, and waits.
-    fn install_now(&mut self, device: &mut dyn Device, loaded: Vec<Loaded>) -> Result<()> {
-        let staged = self.stage(device, loaded)?;
-        self.install(device, staged).and_then(|()| self.pool.read_roots())
-    }
-
-    /// Forgets that nodes were expected, so that rays ask for them again.
-    fn abandon<'a>(&mut self, requests: impl IntoIterator<Item = &'a Request>) {
-        requests.into_iter().for_each(|request| self.directory.abandon(request.node));
-    }
-
-    /// Starts to copy bricks to the device. If that fails, they are abandoned.
-    fn stage(&mut self, device: &mut dyn Device, loaded: Vec<Loaded>) -> Result<Staged> {
-        let sent = self.staging.send(device, &loaded);
-        let uploads = sent.inspect_err(|_| self.abandon(loaded.iter().map(|loaded| &loaded.request)))?;
-        Ok(Staged { loaded, uploads })
-    }
-
-    /// Evicts until there are `needed` free slots, or nothing more may go.
-    fn make_room(&mut self, device: &dyn Device, needed: usize, spare_from: u32) -> Result<()> {
-        // Choosing victims looks at every slot, so it pays to free a good many.
-        let goal = needed.max(self.directory.capacity() as usize / 32);
-        // Each round takes leaves, and so makes leaves of their parents.
-        while self.directory.room() < needed {
-            let before = self.directory.room();
-            let victims = self.pool.choose_victims(device, goal - before, spare_from)?;
-            victims.into_iter().for_each(|slot| self.directory.evict(slot));
-            self.pool.patch(device, &mut self.directory.patches)?;
-            if self.directory.room() == before {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// Gives staged bricks their slots and links them. Reports the first that could not be loaded.
-    fn install(&mut self, device: &dyn Device, staged: Staged) -> Result<()> {
-        let mut placements = Vec::new();
-        let mut failure = None;
-        for Loaded { request, brick } in staged.loaded {
-            match brick {
-                Ok(brick) => {
-                    let placed = self.directory.place(request, brick.as_ref());
-                    placements.extend(brick.iter().flat_map(|brick| placements_of(brick, placed)));
-                    self.installed += u64::from(placed.is_some());
-                }
-                Err(error) => {
-                    self.directory.abandon(request.node);
-                    failure.get_or_insert(error);
-                }
-            }
-        }
-        self.pool.install(device, &staged.uploads, &placements)?;
-        self.staging.recycle(staged.uploads);
-        self.pool.patch(device, &mut self.directory.patches)?;
-        failure.map_or(Ok(()), Err)
-    }
-}
-
-/// One for each of a brick's uploads.
-fn placements_of(brick: &Brick, main: Option<Placement>) -> impl Iterator<Item = Placement> {
-    let alone = |slot: u32| Placement { slot, gradients: NONE, colors: NONE, is_companion: 1 };
-    let main = main.unwrap_or(alone(NONE));
-    let companions = brick.companions.iter().zip([main.gradients, main.colors]);
-    [main].into_iter().chain(companions.filter(|(upload, _)| upload.is_some()).map(move |(_, slot)| alone(slot)))
 }

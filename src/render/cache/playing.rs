@@ -1,12 +1,13 @@
 //! Exchanges the bricks of a volume that changes with time. Those of other volumes stay.
 
 use super::Cache;
-use super::brick::{MAX_BRICK_SLOTS, NodeKey};
+use super::brick::NodeKey;
 use super::directory::{NodeIndex, Request};
 use super::loader::Loaded;
 use super::player::Prepared;
+use super::supply::BATCH;
 use crate::Result;
-use crate::render::device::{Device, UPLOAD_BATCH};
+use crate::render::device::Device;
 use crate::volume::{BrickKey, MatterKind};
 
 /// What became of a model's voxels.
@@ -19,7 +20,7 @@ pub(crate) struct Played {
 
 impl Cache {
     /// Gives a model one of its frames, by its position. Unless it `waits`, it may be late.
-    pub fn play(&mut self, device: &mut dyn Device, model: usize, frame: usize, waits: bool) -> Result<Played> {
+    pub fn play(&mut self, device: &dyn Device, model: usize, frame: usize, waits: bool) -> Result<Played> {
         let number = self.first_tree(model) as usize / 2;
         let Some(player) = &mut self.players[number] else { return Ok(Played::default()) };
         let Some((index, prepared)) = player.next(frame, waits, self.loader.workers()?)? else {
@@ -34,7 +35,7 @@ impl Cache {
 
     fn exchange(
         &mut self,
-        device: &mut dyn Device,
+        device: &dyn Device,
         number: usize,
         Prepared { volume, mut bricks }: Prepared,
     ) -> Result<()> {
@@ -53,7 +54,7 @@ impl Cache {
         let needed = bricks.values().flatten().map(|brick| brick.uploads().count()).sum();
         self.make_room(device, needed, self.pool.params.now + 1)?;
         loop {
-            let prepared = |request: Request| Some(Loaded { request, brick: Ok(bricks.remove(&request.key)?) });
+            let prepared = |request: Request| Some((request, Ok(bricks.remove(&request.key)?)));
             let mut loaded: Vec<Loaded> = level.into_iter().filter_map(prepared).collect();
             if loaded.is_empty() {
                 // Rays remember the empty space that they have found.
@@ -61,8 +62,8 @@ impl Cache {
                 return self.pool.read_roots();
             }
             while !loaded.is_empty() {
-                let batch = loaded.split_off(loaded.len().saturating_sub(UPLOAD_BATCH / MAX_BRICK_SLOTS));
-                batch.iter().for_each(|loaded| self.directory.expect(loaded.request.node));
+                let batch = loaded.split_off(loaded.len().saturating_sub(BATCH));
+                batch.iter().for_each(|(request, _)| self.directory.expect(request.node));
                 self.install_now(device, batch)?;
             }
             level = self.directory.wanted_of(number as u16);

@@ -9,13 +9,15 @@ use crate::Result;
 use crate::color::SrgbTables;
 use crate::render::abi::{
     self, AGE_CLASSES, BrickInfo, Counters, Frame, MAX_REQUESTS, NODE_SLOT_BITS, POOL_TEXELS, Patch, Placement, Ptr,
-    TransferTable, Upload, ValueRange,
+    TransferTable, ValueRange,
 };
-use crate::render::device::{Buffer, Device, Kernel, Texels, UPLOAD_BATCH};
+use crate::render::device::{Buffer, Device, Kernel, Texels};
 
 /// Texels; each child's mask, range, word and last request; a `BrickInfo`, a companion, a stamp and a shortcut's place.
 pub(crate) const SLOT_BYTES: u64 = 4 * POOL_TEXELS as u64 + 8 * (8 + 8 + 4 + 4) + 16 + 4 + 4 + 4;
 pub(super) const MAX_SLOTS: u64 = 1 << NODE_SLOT_BITS;
+/// The placements or patches of one launch.
+const MAX_CHANGES: usize = 1 << 14;
 
 pub(super) struct DevicePool {
     texels: Texels,
@@ -59,8 +61,8 @@ impl DevicePool {
             // Rays look up the empty bricks around the matter as well.
             shortcuts: Buffer::zeroed(device, (32 * slots).next_power_of_two().min(1 << 22).max(trees << 14))?,
             shortcut_indices: Buffer::zeroed(device, slots)?,
-            placements: Buffer::zeroed(device, UPLOAD_BATCH)?,
-            patches: Buffer::zeroed(device, UPLOAD_BATCH)?,
+            placements: Buffer::zeroed(device, MAX_CHANGES)?,
+            patches: Buffer::zeroed(device, MAX_CHANGES)?,
             ages: Buffer::zeroed(device, AGE_CLASSES as usize + 1)?,
             victims: Buffer::zeroed(device, 0)?,
             counters: Buffer::zeroed(device, 1)?,
@@ -110,14 +112,19 @@ impl DevicePool {
         Frame { pool: self.params, counters: self.counters.at(0), ..Zeroable::zeroed() }
     }
 
-    /// Copies each upload to its slot, unless that is `NONE`.
-    pub fn install(&mut self, device: &dyn Device, uploads: &Buffer<Upload>, placements: &[Placement]) -> Result<()> {
-        assert!(placements.len() <= uploads.len());
-        self.placements.write(0, placements)?;
-        let mut frame = self.frame();
-        (frame.update.uploads, frame.update.placements) = (uploads.at(0), self.placements.at(0));
-        // SAFETY: both lists have this many items, and the directory only gives out slots of this pool.
-        unsafe { device.launch(Kernel::Install, &frame, placements.len() as u32) }
+    /// Copies each upload to its slot, and clears their list.
+    ///
+    /// # Safety
+    /// Each must lie in a tray of this device, which stays as it is until the host has waited.
+    pub unsafe fn install(&mut self, device: &dyn Device, placements: &mut Vec<Placement>) -> Result<()> {
+        for batch in std::mem::take(placements).chunks(MAX_CHANGES) {
+            self.placements.write(0, batch)?;
+            let mut frame = self.frame();
+            frame.update.placements = self.placements.at(0);
+            // SAFETY: the list has this many items, and the directory only gives out slots of this pool.
+            unsafe { device.launch(Kernel::Install, &frame, batch.len() as u32) }?;
+        }
+        Ok(())
     }
 
     /// Takes other looks, and forgets what rays have found under the old ones.
@@ -128,7 +135,7 @@ impl DevicePool {
 
     /// Applies the patches and clears their list.
     pub fn patch(&mut self, device: &dyn Device, patches: &mut Vec<Patch>) -> Result<()> {
-        for batch in std::mem::take(patches).chunks(UPLOAD_BATCH) {
+        for batch in std::mem::take(patches).chunks(MAX_CHANGES) {
             self.patches.write(0, batch)?;
             let mut frame = self.frame();
             frame.update.patches = self.patches.at(0);

@@ -3,12 +3,13 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::{Buffer, Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture, for_all_kernels};
-use crate::render::abi::{Frame, POOL_TEXELS, Upload};
+use super::{Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture, Tray, for_all_kernels};
+use crate::render::abi::{Frame, POOL_TEXELS};
 use crate::{ByteSize, Error, Result};
 
 type Entry = unsafe extern "C" fn(frame: *const Frame, first: u32, last: u32, items: u32);
@@ -70,8 +71,10 @@ impl Device for Cpu {
         Ok(Texture { texture: memory.address(), surface: 0, _owner: Box::new(memory) })
     }
 
-    fn send(&mut self, uploads: &[&Upload], target: &mut Buffer<Upload>) -> Result<()> {
-        uploads.iter().enumerate().try_for_each(|(index, &upload)| target.write(index, std::slice::from_ref(upload)))
+    fn allocate_trays(&self, count: usize) -> Result<Vec<Tray>> {
+        let memory = Allocation::new(count * Tray::BYTES)?;
+        // SAFETY: the allocation is that long, and new.
+        Ok(unsafe { Tray::cut(memory.start, memory.address(), count, Arc::new(memory)) })
     }
 
     unsafe fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
@@ -109,6 +112,8 @@ struct Allocation {
 
 // SAFETY: the allocation is plain bytes with one owner.
 unsafe impl Send for Allocation {}
+// SAFETY: a shared reference only reads them.
+unsafe impl Sync for Allocation {}
 
 impl Allocation {
     fn new(bytes: usize) -> Result<Self> {

@@ -5,6 +5,7 @@
 pub(super) mod arena;
 mod cpu;
 mod cuda;
+mod tray;
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -14,7 +15,8 @@ use rayon::prelude::*;
 
 pub(super) use self::cpu::Cpu;
 pub(crate) use self::cpu::cpu_info;
-use super::abi::{Frame, Ptr, Rect, TILE_SIDE, Upload};
+pub(super) use self::tray::Tray;
+use super::abi::{Frame, Ptr, Rect, TILE_SIDE};
 use super::{Backend, DeviceOptions};
 use crate::Result;
 
@@ -55,9 +57,6 @@ for_all_kernels!(declare_kernels);
 pub(super) fn tiles_in(window: Rect) -> u32 {
     window.width.div_ceil(TILE_SIDE) * window.height.div_ceil(TILE_SIDE)
 }
-
-/// The most slots that one upload fills. Each costs the thread that draws about 2 µs, so this bounds a frame's time.
-pub(super) const UPLOAD_BATCH: usize = 2048;
 
 /// One thread copies this much of a large read.
 const PIECE_BYTES: usize = 1 << 20;
@@ -107,9 +106,7 @@ pub(super) trait Device: Send {
     /// A 3D texture of bytes, which may hold anything.
     fn allocate_texture(&self, size: [u32; 3]) -> Result<Texture>;
 
-    /// Starts to copy at most [`UPLOAD_BATCH`] bricks to `target`, beside the work that is running, which must not use
-    /// it. Later work waits for them. A read must come between two calls.
-    fn send(&mut self, uploads: &[&Upload], target: &mut Buffer<Upload>) -> Result<()>;
+    fn allocate_trays(&self, count: usize) -> Result<Vec<Tray>>;
 
     /// # Safety
     /// Each address in `frame` that the kernel uses must be of this device's memory, as long as `frame` and `items`

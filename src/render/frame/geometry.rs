@@ -77,6 +77,16 @@ impl Geometry {
         }
     }
 
+    /// For each of a crowd's batches, its instance and that one's first tetrahedron.
+    pub fn owners(&self, batches: u64) -> Result<Vec<(u32, u32)>> {
+        let mut owners = Vec::new();
+        for run in self.batches.read(0, batches as usize)?.chunk_by(u32::eq) {
+            let first = owners.len();
+            owners.resize(first + run.len(), (run[0], first as u32 * BATCH_TETS));
+        }
+        Ok(owners)
+    }
+
     pub fn bytes(&self) -> u64 {
         let posed = self.points.bytes() + self.deformations.bytes() + self.vertices.bytes() + self.frames.bytes();
         self.visible_instances.bytes() + self.batches.bytes() + self.joint_poses.bytes() + posed + self.tets.bytes()

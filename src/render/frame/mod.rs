@@ -86,9 +86,9 @@ impl Engine {
         Self::on(device::open(options, "rendering")?, options.cache_bytes, desc)
     }
 
-    fn on(mut device: Box<dyn Device>, cache_bytes: Option<u64>, desc: &SceneDesc) -> Result<Self> {
+    fn on(device: Box<dyn Device>, cache_bytes: Option<u64>, desc: &SceneDesc) -> Result<Self> {
         let cache_bytes = cache_bytes.unwrap_or_else(|| device.default_cache());
-        let cache = Cache::new(&mut *device, desc.volumes(), cache_bytes)?;
+        let cache = Cache::new(&*device, desc.volumes(), cache_bytes)?;
         let (scene, geometry) = load_models(&*device, desc, &cache)?;
         Ok(Self {
             cache,
@@ -123,11 +123,11 @@ impl Engine {
         }
         self.bands = Default::default();
         // The smallest cache stands in meanwhile, so that two whole ones need not fit.
-        let least = Cache::new(&mut *self.device, desc.volumes(), min_bytes(&desc.volumes()))?;
+        let least = Cache::new(&*self.device, desc.volumes(), min_bytes(&desc.volumes()))?;
         (self.scene, self.geometry) = load_models(&*self.device, desc, &least)?;
         self.cache = least;
         self.has_min_cache = true;
-        self.cache = Cache::new(&mut *self.device, desc.volumes(), self.cache_bytes)?;
+        self.cache = Cache::new(&*self.device, desc.volumes(), self.cache_bytes)?;
         self.has_min_cache = false;
         Ok(())
     }
@@ -153,7 +153,7 @@ impl Engine {
     pub fn play(&mut self, frames: &[(usize, usize)], waits: bool) -> Result<u32> {
         let mut late = 0;
         for &(model, frame) in frames {
-            let played = self.cache.play(&mut *self.device, model, frame, waits)?;
+            let played = self.cache.play(&*self.device, model, frame, waits)?;
             late += u32::from(played.is_late);
             if played.has_changed {
                 self.lighting.forget_maps();
@@ -183,10 +183,10 @@ impl Engine {
         let installed = self.cache.installed;
         let is_shown = purpose != Purpose::Prefetch;
         if purpose == Purpose::Saved {
-            self.cache.settle(&mut *self.device)?;
+            self.cache.settle(&*self.device)?;
         }
         if matches!(shot.settings.shading, Shading::Lit | Shading::Traced) {
-            self.cache.want_gradients(&mut *self.device)?;
+            self.cache.want_gradients(&*self.device)?;
         }
         if is_shown {
             self.layers.forget();
@@ -283,9 +283,9 @@ impl Engine {
                     stats.ancestor_rays += u64::from(counters.ancestor_rays);
                     stats.instances =
                         counters.visible_instances.max(u32::from(frame.march.pipeline == PIPELINE_DIRECT));
-                    return self.cache.request(counters.requests).map(|()| true);
+                    return self.cache.request(&*self.device, counters.requests).map(|()| true);
                 }
-                Capacity::Enough if self.cache.supply(&mut *self.device, counters.requests, first_pass)? => {}
+                Capacity::Enough if self.cache.supply(&*self.device, counters.requests, first_pass)? => {}
                 Capacity::Enough => return Ok(false),
             }
         }
@@ -299,9 +299,6 @@ impl Engine {
         self.device.mark(1)?;
         self.fill_abuffer(frame)?;
         let last_band = self.march_in_bands(frame)?;
-        if installs {
-            self.cache.upload_loaded(&mut *self.device)?;
-        }
 
         let counters = self.targets.counters()?;
         self.time_band(frame, last_band)?;

@@ -2,11 +2,11 @@
 
 use super::targets::{Capacity, NOTHING};
 use super::{Engine, Purpose};
-use crate::Result;
-use crate::render::abi::{self, Frame, GOAL_UNLIT, Rect, SegmentRecord};
+use crate::render::abi::{self, BATCH_TETS, Frame, GOAL_UNLIT, Rect, SegmentRecord};
 use crate::render::device::{Buffer, Kernel};
 use crate::render::view_space::{ViewSpace, widen};
-use crate::render::{FrameStats, Segment, Settings, Shading, Shot, View};
+use crate::render::{Fragment, FrameStats, Segment, Settings, Shading, Shot, View};
+use crate::{Error, Result};
 
 /// Few rays have more segments.
 const DEFAULT_SEGMENTS: usize = 1024;
@@ -15,7 +15,7 @@ impl Engine {
     /// Adds depth, normals and rest positions to the picture, and the pixels of its albedo.
     pub fn draw_layers(&mut self, shot: &Shot, albedo: Vec<[f32; 3]>) -> Result<FrameStats> {
         self.layers.albedo = albedo;
-        self.cache.want_gradients(&mut *self.device)?;
+        self.cache.want_gradients(&*self.device)?;
         let (mut frame, view) = self.describe_query(shot, None)?;
         let mut stats = FrameStats::default();
         self.layers.attach(&*self.device, &mut frame, view)?;
@@ -49,6 +49,43 @@ impl Engine {
         let number = |segment: &Segment| (segment.instance, segment.tetrahedron);
         segments.sort_by(|a, b| a.distances[0].total_cmp(&b.distances[0]).then(number(a).cmp(&number(b))));
         Ok(segments)
+    }
+
+    /// The A-buffer of a whole picture, pixel by pixel, and in each from near to far.
+    pub fn fragments(&mut self, shot: &Shot) -> Result<Vec<Fragment>> {
+        let (mut frame, view) = self.describe_query(shot, None)?;
+        frame.pool = self.cache.begin_prefetch();
+        let counters = loop {
+            self.fill_abuffer(&mut frame)?;
+            let counters = self.targets.counters()?;
+            match self.grow_for(&counters) {
+                Capacity::Enough => break counters,
+                Capacity::Grown => {}
+                Capacity::Exhausted => {
+                    return Err(Error::resource("the fragments do not fit in memory", "lower `size`"));
+                }
+            }
+        };
+        let owners = if frame.march.is_instanced != 0 { self.geometry.owners(counters.batches)? } else { Vec::new() };
+        let (heads, all) = self.targets.abuffer(frame.lens.window)?;
+        let mut fragments = Vec::new();
+        for (pixel, head) in (0..).zip(heads) {
+            let first = fragments.len();
+            let list = std::iter::successors(all.get(head as usize), |fragment| all.get(fragment.next as usize));
+            fragments.extend(list.map(|fragment| {
+                let (instance, first_tet) =
+                    owners.get((fragment.tet / BATCH_TETS) as usize).copied().unwrap_or_default();
+                Fragment {
+                    pixel: [pixel % frame.lens.width, pixel / frame.lens.width],
+                    instance,
+                    tetrahedron: fragment.tet - first_tet,
+                    distance: view.world_distance(fragment.entry),
+                }
+            }));
+            let number = |fragment: &Fragment| (fragment.instance, fragment.tetrahedron);
+            fragments[first..].sort_by(|a, b| a.distance.total_cmp(&b.distance).then(number(a).cmp(&number(b))));
+        }
+        Ok(fragments)
     }
 
     /// The distance from the eye to what one pixel shows, by the bricks that are in the cache.

@@ -103,6 +103,11 @@ impl Targets {
         self.heads.fill(if frame.march.pipeline == PIPELINE_DIRECT { 0 } else { pixels }, 0xff)
     }
 
+    /// The heads of a window's lists, and the fragments.
+    pub fn abuffer(&self, window: Rect) -> Result<(Vec<u32>, Vec<Fragment>)> {
+        Ok((self.heads.read(0, area(window))?, self.fragments.read(0, self.fragments.len())?))
+    }
+
     /// Waits for the pass to end.
     pub fn counters(&self) -> Result<Counters> {
         Ok(self.counters.read(0, 1)?[0])

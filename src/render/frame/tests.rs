@@ -4,15 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::SeqCst};
 
 use super::{Engine, Purpose};
-use crate::render::abi::{Frame, Upload};
-use crate::render::device::{Buffer, Cpu, Device, Kernel, Memory, Sharing, Texels, Texture};
+use crate::render::abi::Frame;
+use crate::render::device::{Cpu, Device, Kernel, Memory, Sharing, Texels, Texture, Tray};
 use crate::render::{DeviceInfo, Shot};
 use crate::{Builtin, Error, Model, Result, Scene, Settings, Shading};
 
 /// What a test asks of its device, and learns from it.
 #[derive(Default)]
 struct Probe {
-    /// Each allocation and each upload lowers it, and fails if it finds 1.
+    /// Each allocation, and each search for bricks to evict, lowers it, and fails if it finds 1.
     countdown: AtomicI64,
     launch_ms: Option<f64>,
     /// Of any launch of the march.
@@ -58,13 +58,16 @@ impl Device for Probed {
         self.0.allocate_texture(size)
     }
 
-    fn send(&mut self, uploads: &[&Upload], target: &mut Buffer<Upload>) -> Result<()> {
-        self.count().and_then(|()| self.0.send(uploads, target))
+    fn allocate_trays(&self, count: usize) -> Result<Vec<Tray>> {
+        self.count().and_then(|()| self.0.allocate_trays(count))
     }
 
     unsafe fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
         if kernel.sharing() == Sharing::Pixel && kernel != Kernel::RasterBox {
             self.1.most_rows.fetch_max(frame.pixels.height, SeqCst);
+        }
+        if kernel == Kernel::CountAges {
+            self.count()?;
         }
         // SAFETY: the caller's promise is passed on.
         unsafe { self.0.launch(kernel, frame, items) }

@@ -1,14 +1,13 @@
 //! Device memory, and the pinned memory through which bricks reach it and pictures leave it.
 
+use std::ptr::NonNull;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use cudarc::driver::{CudaSlice, CudaStream, CudaViewMut, DevicePtr, DriverError, PinnedHostSlice, result};
-use rayon::prelude::*;
+use cudarc::driver::{CudaSlice, CudaStream, CudaViewMut, DevicePtr, DriverError, PinnedHostSlice, result, sys};
 
 use super::allocation_error;
 use crate::Result;
-use crate::render::abi::Upload;
-use crate::render::device::{Buffer, Memory, UPLOAD_BATCH};
+use crate::render::device::{Memory, Tray};
 
 /// A write that would take the bytes in flight past this waits for the stream instead.
 const MAX_BYTES_IN_FLIGHT: usize = 4 << 20;
@@ -127,40 +126,27 @@ impl Memory for DeviceMemory {
     }
 }
 
-/// Uploads on a stream of their own, so that they overlap rendering.
-pub(super) struct Staging {
+/// Pinned memory that the device has mapped.
+struct Mapped {
     stream: Arc<CudaStream>,
-    pinned: PinnedHostSlice<u8>,
+    _bytes: PinnedHostSlice<u8>,
 }
 
-impl Staging {
-    pub fn new(main: &Arc<CudaStream>) -> Result<Self> {
-        let context = main.context();
-        let bytes = UPLOAD_BATCH * size_of::<Upload>();
-        let stream = context.new_stream()?;
-        // SAFETY: `send` writes each byte before anything reads it.
-        let pinned = unsafe { context.alloc_pinned_with_flags(bytes, 0) }?;
-        Ok(Self { stream, pinned })
-    }
-
-    /// Later work on `main` waits for the copy.
-    pub fn send(&mut self, main: &CudaStream, uploads: &[&Upload], target: &mut Buffer<Upload>) -> Result<()> {
-        assert!(uploads.len() <= target.len());
-        let pinned = &mut self.pinned.as_mut_slice()?[..uploads.len() * size_of::<Upload>()];
-        // The bricks lie in other cores' caches, from which one thread copies slowly.
-        let places = pinned.par_chunks_exact_mut(size_of::<Upload>()).zip(uploads).with_min_len(UPLOAD_BATCH / 8);
-        places.for_each(|(place, &upload)| place.copy_from_slice(bytemuck::bytes_of(upload)));
-        self.stream.context().bind_to_thread()?;
-        // SAFETY: the target is long enough, and is freed on `main`. The pinned bytes stay until a read has waited.
-        unsafe { result::memcpy_htod_async(target.at(0).0, pinned, self.stream.cu_stream()) }?;
-        Ok(main.join(&self.stream)?)
-    }
-}
-
-impl Drop for Staging {
+impl Drop for Mapped {
     fn drop(&mut self) {
-        // Neither a copy nor a kernel may outlive the memory that it reads.
-        let context = self.stream.context();
-        context.record_err(context.synchronize());
+        // No kernel may outlive the memory that it reads.
+        self.stream.context().record_err(self.stream.synchronize());
     }
+}
+
+pub(super) fn allocate_trays(stream: &Arc<CudaStream>, count: usize) -> Result<Vec<Tray>> {
+    // SAFETY: a kernel only reads an upload that has been put there.
+    let mut bytes =
+        unsafe { stream.context().alloc_pinned_with_flags::<u8>(count * Tray::BYTES, sys::CU_MEMHOSTALLOC_DEVICEMAP) }?;
+    let start = NonNull::new(bytes.as_mut_ptr()?).expect("an allocation is not null");
+    let mut address = 0;
+    // SAFETY: the memory is mapped, and the pointer to the address is valid for the call.
+    unsafe { sys::cuMemHostGetDevicePointer_v2(&mut address, start.as_ptr().cast(), 0) }.result()?;
+    // SAFETY: the allocation is that long, begins a page, and is new.
+    Ok(unsafe { Tray::cut(start, address, count, Arc::new(Mapped { stream: stream.clone(), _bytes: bytes })) })
 }

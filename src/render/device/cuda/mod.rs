@@ -12,9 +12,9 @@ use cudarc::driver::{
 };
 use cudarc::nvrtc::Ptx;
 
-use self::memory::{DeviceMemory, Staging, Transfers};
-use super::{Buffer, Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture};
-use crate::render::abi::{BLOCK_COLUMNS, Frame, GROUP_THREADS, Upload};
+use self::memory::{DeviceMemory, Transfers};
+use super::{Device, DeviceInfo, Kernel, Memory, Sharing, Texels, Texture, Tray};
+use crate::render::abi::{BLOCK_COLUMNS, Frame, GROUP_THREADS};
 use crate::{ByteSize, Error, Result};
 
 const PTX: &str = include_str!("../../../../kernels/shellvox.ptx");
@@ -36,7 +36,6 @@ pub(crate) struct Cuda {
     kernels: Vec<(CudaFunction, u32)>,
     multiprocessors: u32,
     marks: Vec<CudaEvent>,
-    staging: Option<Staging>,
 }
 
 impl From<DriverError> for Error {
@@ -79,7 +78,7 @@ impl Cuda {
             let cause = format!("{name} has compute capability {}.{}", capability.0, capability.1);
             return Err(Error::resource(cause, "use a GPU of 6.1 or later"));
         }
-        // SAFETY: one stream orders all the work, and `Staging` joins its own stream to that one.
+        // SAFETY: one stream orders all the work.
         unsafe { context.disable_event_tracking() };
         let module = context.load_module(Ptx::from_src(PTX))?;
         let load = |symbol: &&str| {
@@ -95,7 +94,6 @@ impl Cuda {
             kernels: Kernel::SYMBOLS.iter().map(load).collect::<Result<_>>()?,
             multiprocessors: context.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32,
             marks: Vec::new(),
-            staging: None,
         })
     }
 }
@@ -148,12 +146,8 @@ impl Device for Cuda {
         texture::allocate_bytes(&self.stream, size)
     }
 
-    fn send(&mut self, uploads: &[&Upload], target: &mut Buffer<Upload>) -> Result<()> {
-        let staging = match &mut self.staging {
-            Some(staging) => staging,
-            none => none.insert(Staging::new(&self.stream)?),
-        };
-        staging.send(&self.stream, uploads, target)
+    fn allocate_trays(&self, count: usize) -> Result<Vec<Tray>> {
+        memory::allocate_trays(&self.stream, count)
     }
 
     unsafe fn launch(&self, kernel: Kernel, frame: &Frame, items: u32) -> Result<()> {
