@@ -14,6 +14,8 @@ using f64 = double;
 #define COLD FN
 #define UNROLLED _Pragma("unroll")
 #define NOT_UNROLLED _Pragma("unroll 1")
+// For a short loop with no branch, whose turns a CPU takes side by side.
+#define VECTORIZED UNROLLED
 // NVRTC has no offsetof. The CPU build checks the offsets, and both check the sizes.
 #define ASSERT_OFFSET(type, field, offset)
 
@@ -156,6 +158,7 @@ constexpr bool SKIPPING_PAYS = false;
 #define COLD static __attribute__((noinline))
 #define UNROLLED _Pragma("GCC unroll 8")
 #define NOT_UNROLLED
+#define VECTORIZED _Pragma("GCC unroll 1")
 #define ASSERT_OFFSET(type, field, offset) static_assert(__builtin_offsetof(type, field) == offset)
 
 // The build turns contraction off.

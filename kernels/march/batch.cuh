@@ -56,17 +56,18 @@ template <i32 N> FN Sums composite(const Samples<N> &samples, f32 least, f32 &tr
 }
 
 // Where a step is wider than this many pixels, the borders of shaded batches would show as terraces. So there a batch
-// ends once it has this share of its pixel.
+// ends once it has this share of its pixel. It does in a crowd too, where it would else depend on where others cut it.
 constexpr f32 NEAR_STEP_PIXELS = 2.0f, NEAR_BATCH_SHARE = 0.02f;
 
 // Composites the samples of a visit, or the first few, and hands them to an accumulator. Returns their number.
-template <i32 N, class Accumulator>
+template <Variant variant, i32 N, class Accumulator>
 FN f32 accumulate(const Frame &frame, const Ray &ray, const Samples<N> &samples, const Span &span, const Visit &visit,
                   u32 tet, bool is_scalar, f32 &transmittance, Accumulator &accumulator) {
     const f32 before = transmittance, from = start_of_next(span, is_scalar);
     constexpr bool may_end_early = Accumulator::IS_SHADED && N > 1;
-    const bool is_near = may_end_early && span.step * frame.lens.step >
-                                              NEAR_STEP_PIXELS * pixel_width(frame.lens, from * frame.lens.step);
+    const bool is_crowd = variant == GENERAL && frame.march.is_instanced && !is_scalar;
+    const f32 near_step = NEAR_STEP_PIXELS * pixel_width(frame.lens, from * frame.lens.step);
+    const bool is_near = may_end_early && (is_crowd || span.step * frame.lens.step > near_step);
     const f32 least = frame.march.min_transmittance;
     const Sums sums = composite(samples, is_near ? max(before - NEAR_BATCH_SHARE, least) : least, transmittance);
     const f32 count = may_end_early ? min(sums.count, visit.count) : visit.count;

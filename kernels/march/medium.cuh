@@ -60,8 +60,8 @@ FN void sample_node(const Frame &frame, const Ray &ray, MediumRay &at, Chain &ch
         visit.count = min(left, f32(N));
         const Samples<N> samples =
             take_samples<variant, N>(frame, volume, chain.span, visit, at.covered, chain.table_coord);
-        visit.count = accumulate(frame, ray, samples, chain.span, visit, chain.walk.tet, volume.is_scalar,
-                                 at.transmittance, accumulator);
+        visit.count = accumulate<variant>(frame, ray, samples, chain.span, visit, chain.walk.tet, volume.is_scalar,
+                                          at.transmittance, accumulator);
         chain.table_coord = last_coord(samples, visit.count);
         chain.span.next += visit.count;
         at.covered = start_of_next(chain.span, volume.is_scalar);
@@ -80,7 +80,11 @@ FN void march_until_conflict(const Frame &frame, const Ray &ray, MediumRay &at, 
     do {
         if (span.next >= span.last) goes_on = next_span<variant>(frame, ray, at, chain);
         if (span.next < span.last) {
-            const Visit visit = visit_next(frame, at.cursor, span);
+            Visit visit = visit_next(frame, at.cursor, span);
+            const f32 clear = heeds_cells<variant>(frame, at.cursor, visit)
+                                  ? clear_samples<MAX_BATCH>(frame.pool, span, visit)
+                                  : 0.0f;
+            if (clear > 0.0f) visit = {NODE_EMPTY, {}, clear};
             if (!is_blank_or_missing(visit.node) & (span.next * span.step < at.limit)) {
                 // Matter, with no other chain before it.
                 sample_node<variant>(frame, ray, at, chain, visit, accumulator);

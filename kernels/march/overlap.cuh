@@ -55,6 +55,9 @@ FN void march_overlap(const Frame &frame, const Ray &ray, MediumRay &at, Overlap
                 is_due = is_missing(visit.node);
                 if (is_due) fall_back(span, visit, true);
             }
+            if (N == 1 && heeds_cells<variant>(frame, at.cursor, visit) &&
+                clear_samples<1>(frame.pool, span, visit) > 0.0f)
+                visit.node = NODE_EMPTY;
             visit.count = count = min(max(visit.count, 1.0f), count);
             if (is_blank_or_missing(visit.node)) {
                 fragment.table_coord = NO_VALUE;
@@ -76,8 +79,8 @@ FN void march_overlap(const Frame &frame, const Ray &ray, MediumRay &at, Overlap
             Samples<N> samples = mixture.samples(count, 1.0f);
             samples.table_coords[0] = densest.table_coord;
             densest.visit.count = count;
-            accumulate(frame, ray, samples, densest.span, densest.visit, densest.tet, densest.is_scalar,
-                       at.transmittance, accumulator);
+            accumulate<variant>(frame, ray, samples, densest.span, densest.visit, densest.tet, densest.is_scalar,
+                                at.transmittance, accumulator);
         }
         at.covered = t + (count - lag_of(at.cursor.is_scalar)) * step;
         now = t + (count - 1.0f) * step + min(finest, step);

@@ -89,3 +89,19 @@ FN void fall_back(Span &span, const Visit &missing, bool keeps_step) {
         span.last = ceil(span.last * shrink);
     }
 }
+
+// How many of a visit's first N samples of colours lie in empty cells, before one does not.
+template <i32 N> FN f32 clear_samples(const Pool &pool, const Span &span, const Visit &visit) {
+    f32 clear = min(f32(N), visit.count);
+    UNROLLED for (i32 i = N - 1; i >= 0; --i) {
+        const Int3 cell = floor_to_int((visit.within + span.stride * f32(i)) * 8.0f) & 7;
+        clear = (mask_word(pool, visit.node, cell) >> mask_bit(cell)) & 1 ? min(f32(i), clear) : clear;
+    }
+    return clear;
+}
+
+// In a crowd, bricks of different instances overlap far more often than their matter does. So there rays look at the
+// cells.
+template <Variant variant> FN bool heeds_cells(const Frame &frame, const Cursor &cursor, const Visit &visit) {
+    return variant == GENERAL && frame.march.is_instanced && !cursor.is_scalar && !is_blank_or_missing(visit.node);
+}

@@ -13,8 +13,9 @@ FN void install(const Frame &frame, u32 index, u32, u32 lane, u32 lanes) {
     constexpr u32 AT_ONCE = 8;
     for (u32 first = lane; first < POOL_TEXELS; first += AT_ONCE * lanes) {
         u32 texels[AT_ONCE];
-        UNROLLED for (u32 n = 0; n < AT_ONCE; ++n) texels[n] =
-            upload.texels[min(i32(first + n * lanes), i32(POOL_TEXELS - 1))];
+        UNROLLED for (u32 n = 0; n < AT_ONCE; ++n) {
+            texels[n] = first + n * lanes < POOL_TEXELS ? upload.texels[first + n * lanes] : 0;
+        }
         UNROLLED for (u32 n = 0; n < AT_ONCE; ++n) {
             if (first + n * lanes < POOL_TEXELS) store_texel(pool, slot, first + n * lanes, texels[n]);
         }

@@ -30,8 +30,10 @@ FN Vec3 axis_direction(u32 n) {
     return {n / 2 == 0 ? sign : 0.0f, n / 2 == 1 ? sign : 0.0f, n / 2 == 2 ? sign : 0.0f};
 }
 
-FN Vec3 corner_direction(u32 n) {
-    return Vec3{f32(n & 1) - 0.5f, f32((n >> 1) & 1) - 0.5f, f32(n >> 2) - 0.5f} * 1.1547f;
+// The taps of a ring lie along the axes, or towards the corners of a cube.
+template <u32 taps> FN Vec3 tap_direction(u32 n) {
+    const Vec3 corner = {f32(i32(n & 1)) - 0.5f, f32(i32(n >> 1) & 1) - 0.5f, f32(i32(n >> 2)) - 0.5f};
+    return taps == 6 ? axis_direction(n) : corner * 1.1547f;
 }
 
 // The mean coverage at the 6 or 8 taps of a ring.
@@ -41,11 +43,14 @@ FN f32 closed_at(const Frame &frame, Cursor &cursor, Vec3 voxel, Vec3 normal, co
     const f32 weight = saturate(max(radius, 2.5f) / hit.footprint - 1.5f);
     if (!(weight > 0.0f)) return 0.0f;
     const i32 level = max(floor_log2(0.3f * radius), hit.level);
-    Int3 places[taps];
-    UNROLLED for (u32 n = 0; n < taps; ++n) {
-        const Vec3 way = normal * OCCLUSION_LEAN + (taps == 6 ? axis_direction(n) : corner_direction(n));
-        places[n] = ticks_from_grid(grid_from_voxel(voxel + way * (radius * rsqrt(dot(way, way))), level));
+    i32 x[8], y[8], z[8];
+    VECTORIZED for (u32 n = 0; n < 8; ++n) {
+        const Vec3 way = normal * OCCLUSION_LEAN + tap_direction<taps>(n);
+        const Int3 ticks = ticks_from_grid(grid_from_voxel(voxel + way * (radius * rsqrt(dot(way, way))), level));
+        x[n] = ticks.x, y[n] = ticks.y, z[n] = ticks.z;
     }
+    Int3 places[taps];
+    UNROLLED for (u32 n = 0; n < taps; ++n) places[n] = {x[n], y[n], z[n]};
     f32 sum = 0.0f;
     u32 nodes[taps];
     look_up_all<taps>(frame, cursor, places, level, nodes,

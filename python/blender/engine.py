@@ -198,7 +198,8 @@ class Engine(bpy.types.RenderEngine):
         if not has_changed:
             return self._refined(self._stage, lens, context)
         began = time.monotonic()
-        rgba, _ = draw(self._stage, lens, {"shading": "lit", "samples": 1}, with_depth=False)
+        quick = {"shading": "lit", "samples": 1, "posed_occlusion": False}
+        rgba, _ = draw(self._stage, lens, quick, with_depth=False)
         self._view, self._changed_at, self._is_finished, self._samples = view, time.monotonic(), False, 0
         self._coarseness = float(np.clip(coarseness * ((self._changed_at - began) / MOVING_SECONDS) ** 0.25, 1, 8))
         return rgba

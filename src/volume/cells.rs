@@ -140,6 +140,11 @@ impl<const N: usize> Cube<'_, N> {
         self.values.chunks_exact(self.channels)
     }
 
+    /// The channels of all its voxels.
+    pub fn all(&self) -> &[f32] {
+        &self.values
+    }
+
     /// The voxels beyond the edge of the volume. They hold nothing, even where a value of 0 would show.
     pub fn outside(&self) -> impl Iterator<Item = usize> {
         (0..self.is_outside.len()).filter(|&at| self.is_outside[at])
@@ -148,7 +153,7 @@ impl<const N: usize> Cube<'_, N> {
     /// Each voxel's coverage or opacity.
     pub fn amounts(&self, kind: MatterKind) -> [f32; N] {
         let mut amounts = [0.0; N];
-        self.classifier.amounts(kind, self.voxels(), &mut amounts);
+        self.classifier.amounts(kind, &self.values, &mut amounts);
         self.outside().for_each(|at| amounts[at] = 0.0);
         amounts
     }

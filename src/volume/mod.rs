@@ -51,6 +51,7 @@ pub(crate) use memory::{VolumeBuilder, read_brick};
 pub(crate) use mip::downsample;
 pub(crate) use missing::{MIN_HOUNSFIELD, Missing, NO_VALUE};
 pub(crate) use number::{Number, Sample};
+pub(crate) use plane::nearest_byte;
 pub use region::Region;
 pub(crate) use region::{BRICK_SIDE, BRICK_VOXELS, BrickKey, corner};
 pub(crate) use series::Frames;

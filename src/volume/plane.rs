@@ -58,6 +58,12 @@ fn nearest_unsigned(value: f32, most: f32) -> f32 {
     rounded - if rounded > raised { 1.0 } else { 0.0 }
 }
 
+/// `(value + 0.5) as u8`, in a form that is vectorized.
+#[inline]
+pub(crate) fn nearest_byte(value: f32) -> u8 {
+    (nearest_unsigned(value, 255.0) + SHIFT).to_bits() as u8
+}
+
 /// The range of the values in the first `size` voxels along each axis. None may be NaN.
 pub(super) fn range(plane: &Plane, size: UVec3) -> ValueRange {
     if size != UVec3::splat(BRICK_SIDE) {

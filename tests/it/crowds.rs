@@ -22,6 +22,8 @@ on_both_backends!(
     each_instance_keeps_its_own_place_clip_and_time,
     culling_follows_a_long_walk,
     distant_instances_have_coarser_cages_and_the_same_outline,
+    fins_that_pass_through_each_other_are_lit_alike_wherever_their_rays_are_cut,
+    the_bvh_finds_the_rasterizers_fragments_and_each_begins_a_segment,
     a_crowds_picture_depends_on_its_inputs_alone,
     a_scaled_medium_keeps_its_opacity_and_two_add_their_depths,
 );
@@ -161,6 +163,45 @@ fn culling_follows_a_long_walk(backend: Backend) {
         renderer(backend, &model).render(&camera, 3.0, &settings).unwrap().pixels(),
         "walked",
     );
+}
+
+/// Two dozen koi with translucent fins, in too little room.
+fn huddle() -> Scene {
+    let koi = Builtin::named("koi").unwrap().with_resolution(128).unwrap().model().unwrap();
+    let instance = |n: f64| {
+        let place = DVec3::new((2.1 * n).sin(), (1.3 * n).cos(), (0.7 * n).sin()) * 0.3;
+        placed(0, DAffine3::from_translation(place) * DAffine3::from_rotation_y(n))
+    };
+    Scene::new(vec![koi], (0..24).map(f64::from).map(instance).collect()).unwrap()
+}
+
+fn fins_that_pass_through_each_other_are_lit_alike_wherever_their_rays_are_cut(backend: Backend) {
+    let mut renderer = Renderer::new(backend, &huddle()).unwrap();
+    let [walk, full] = [Pipeline::Walk, Pipeline::Full].map(|pipeline| {
+        let mut settings = unlit([64, 48], pipeline, None);
+        (settings.shading, settings.occlusion) = (shellvox::Shading::Lit, false);
+        renderer.render(&Camera::look_at(DVec3::new(1.0, 2.0, 2.5), DVec3::ZERO), 0.0, &settings).unwrap()
+    });
+    assert!(walk.pixels().iter().any(|pixel| (0.1..0.9).contains(&pixel[3])));
+    assert!(walk.psnr(&full) > 50.0, "{} dB", walk.psnr(&full));
+}
+
+fn the_bvh_finds_the_rasterizers_fragments_and_each_begins_a_segment(backend: Backend) {
+    let mut renderer = Renderer::new(backend, &huddle()).unwrap();
+    // The first camera is among them.
+    for eye in [DVec3::new(0.1, 0.05, 0.2), DVec3::new(1.0, 2.0, 2.5)] {
+        let camera = Camera::look_at(eye, DVec3::ZERO);
+        let [walk, rays] = [Pipeline::Walk, Pipeline::Rays].map(|pipeline| unlit([45, 31], pipeline, Some(0)));
+        let fragments = renderer.fragments(&camera, 0.0, &walk).unwrap();
+        assert!(fragments.len() > 1000 && fragments == renderer.fragments(&camera, 0.0, &rays).unwrap());
+        for fragment in fragments.iter().step_by(fragments.len() / 8) {
+            let begins = |segment: &shellvox::Segment| {
+                (segment.instance, segment.tetrahedron) == (fragment.instance, fragment.tetrahedron)
+                    && (segment.distances[0] - fragment.distance).abs() < 1e-6
+            };
+            assert!(renderer.segments(&camera, 0.0, &walk, fragment.pixel).unwrap().iter().any(begins), "{fragment:?}");
+        }
+    }
 }
 
 fn distant_instances_have_coarser_cages_and_the_same_outline(backend: Backend) {

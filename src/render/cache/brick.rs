@@ -5,7 +5,7 @@ use std::slice::ChunksExact;
 use bytemuck::Zeroable;
 
 use crate::render::abi::{EMISSION_STEPS, REFRACTION_STEPS, Upload};
-use crate::volume::{BrickKey, CellSet, Classifier, Material, MatterKind, corner};
+use crate::volume::{BrickKey, CellSet, Classifier, Cube, Material, MatterKind, corner};
 
 /// A brick's own slot, and those of its gradients and its colours.
 pub(super) const MAX_BRICK_SLOTS: usize = 3;
@@ -46,16 +46,16 @@ pub(super) fn masks(cells: CellSet) -> [u64; 8] {
 }
 
 /// Each voxel's premultiplied colour. A solid one's alpha is short by its emission.
-pub(super) fn put_colors(
+pub(super) fn put_colors<const N: usize>(
     classifier: &Classifier,
-    voxels: ChunksExact<f32>,
+    voxels: &Cube<N>,
     alphas: &[u8],
     kind: MatterKind,
     texels: &mut [u32],
 ) {
-    classifier.premultiply(voxels.clone(), alphas, texels);
+    classifier.premultiply(voxels.all(), alphas, texels);
     if kind == MatterKind::Surface && classifier.emits() {
-        for (texel, voxel) in texels.iter_mut().zip(voxels).filter(|(texel, _)| **texel >> 24 == 255) {
+        for (texel, voxel) in texels.iter_mut().zip(voxels.voxels()).filter(|(texel, _)| **texel >> 24 == 255) {
             *texel -= ((classifier.emission(voxel).min(1.0) * EMISSION_STEPS as f32).ceil() as u32) << 24;
         }
     }

@@ -5,7 +5,7 @@ use bytemuck::Zeroable;
 use super::brick::{Brick, NodeKey, masks, materials, put_colors};
 use super::{gradient, scalar, shape};
 use crate::render::abi::{BLANK_EXPONENT, NODE_EMPTY, NODE_MISSING, NODE_SELF, Upload};
-use crate::volume::{BrickKey, CORNERS, CellSet, Cells, MatterKind};
+use crate::volume::{BrickKey, CORNERS, CellSet, Cells, MatterKind, nearest_byte};
 use crate::{Result, Volume};
 
 /// Opacities below 2⁻⁴⁰ are nothing.
@@ -66,8 +66,9 @@ pub(super) fn encode(volume: &Volume, key: NodeKey, with_gradients: bool) -> Res
         upload.exponent = if greatest == 0.0 { BLANK_EXPONENT } else { ((-greatest.log2()) as u32).min(MAX_EXPONENT) };
     }
     let scale = 255.0 * f32::from(upload.exponent as u8).exp2();
-    let alphas = amounts.map(|amount| (amount * scale + 0.5) as u8);
-    put_colors(volume.classifier(), corners.voxels(), &alphas, key.kind, &mut upload.texels);
+    let mut alphas = [0; CORNERS];
+    alphas.iter_mut().zip(&amounts).for_each(|(alpha, amount)| *alpha = nearest_byte(amount * scale));
+    put_colors(volume.classifier(), &corners, &alphas, key.kind, &mut upload.texels);
     upload.range.max = f32::from((greatest * scale + 0.5) as u8) / scale;
     let materials = materials(volume.classifier(), corners.voxels(), key.kind);
     if let Some(shape) = shape {

@@ -79,7 +79,7 @@ impl Loader {
         slots_for(&self.volumes[usize::from(key.volume)], key.kind, self.with_gradients)
     }
 
-    /// Loads in the background, the coarsest first, `run` of them to a tray. If it fails, none has been started.
+    /// Loads in the background, the coarsest first, `run` of them to a tray. It only fails if [`Loader::workers`] would.
     pub fn start(&mut self, mut requests: Vec<Request>, run: usize, trays: Vec<Tray>) -> Result<()> {
         let (volumes, sender, with_gradients) = (self.volumes.clone(), self.sender.clone(), self.with_gradients);
         let count = trays.len();

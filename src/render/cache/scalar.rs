@@ -172,6 +172,6 @@ fn colors(classifier: &Classifier, corners: &Corners) -> Box<Upload> {
     corners.outside().for_each(|at| weights[at] = 0.0);
     let mut upload = Box::new(Upload::zeroed());
     let scale = 255.0 / weights.into_iter().fold(0.0, f32::max);
-    classifier.premultiply(corners.voxels(), &weights.map(|weight| (weight * scale).ceil() as u8), &mut upload.texels);
+    classifier.premultiply(corners.all(), &weights.map(|weight| (weight * scale).ceil() as u8), &mut upload.texels);
     upload
 }

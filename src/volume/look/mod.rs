@@ -1,6 +1,7 @@
 //! How channel values turn into matter: a colour, a surface's coverage and a medium's opacity.
 
 mod appearance;
+mod bulk;
 mod colors;
 mod fire;
 mod labels;
@@ -10,7 +11,6 @@ mod style;
 mod survey;
 mod transfer;
 
-use std::slice::ChunksExact;
 use std::sync::Arc;
 
 use glam::{Vec3, Vec4};
@@ -148,52 +148,6 @@ impl Classifier {
         };
         let is_changed = kind == MatterKind::Medium && self.density != 1.0 && amount > 0.0;
         if is_changed { -(self.density * (-amount).ln_1p()).exp_m1() } else { amount }
-    }
-
-    /// [`Classifier::amount`] of many voxels. The choice of look is made once, which leaves loops with no branch.
-    pub fn amounts(&self, kind: MatterKind, voxels: ChunksExact<f32>, amounts: &mut [f32]) {
-        let pairs = amounts.iter_mut().zip(voxels);
-        let one_by_one = |(amount, voxel): (&mut f32, &[f32])| *amount = self.amount(kind, voxel);
-        // `max` turns NaN into 0.
-        let each = |&share: &Share, map: fn(f32) -> f32| {
-            let full = share.value_type.full();
-            move |(amount, voxel): (&mut f32, &[f32])| {
-                *amount = map((voxel[share.index] / full).clamp(0.0, 1.0).max(0.0))
-            }
-        };
-        match (&self.opacity, kind) {
-            (_, MatterKind::Medium) if self.density != 1.0 => pairs.for_each(one_by_one),
-            (Opacity::Alpha(alpha), MatterKind::Surface) => {
-                pairs.for_each(each(alpha, |share| f32::from(share >= 1.0)))
-            }
-            (Opacity::Alpha(alpha), MatterKind::Medium) => {
-                pairs.for_each(each(alpha, |share| share * f32::from(share < 1.0)))
-            }
-            (Opacity::Separate { coverage: Some(share), .. }, MatterKind::Surface)
-            | (Opacity::Separate { density: Some(share), .. }, MatterKind::Medium) => {
-                pairs.for_each(each(share, |share| share))
-            }
-            _ => pairs.for_each(one_by_one),
-        }
-    }
-
-    /// Each voxel's colour times its alpha, as four sRGB and alpha bytes, red lowest.
-    pub fn premultiply(&self, voxels: ChunksExact<f32>, alphas: &[u8], texels: &mut [u32]) {
-        let all = texels.iter_mut().zip(voxels.zip(alphas));
-        match self.color {
-            Some(parts) if self.fire.is_none() && parts.iter().all(|part| part.value_type == ValueType::U8) => {
-                let products = SrgbTables::products();
-                for (texel, (voxel, &alpha)) in all {
-                    let [r, g, b] =
-                        parts.map(|part| products[usize::from(alpha)][usize::from((voxel[part.index] + 0.5) as u8)]);
-                    *texel = u32::from_le_bytes([r, g, b, alpha]);
-                }
-            }
-            _ => all.filter(|(_, (_, alpha))| **alpha > 0).for_each(|(texel, (voxel, &alpha))| {
-                let [r, g, b] = self.color(voxel).map(|part| self.srgb.product(part, alpha));
-                *texel = u32::from_le_bytes([r, g, b, alpha]);
-            }),
-        }
     }
 
     /// Whether voxels within these ranges can hold matter of either kind.

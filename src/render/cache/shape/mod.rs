@@ -57,7 +57,7 @@ impl Shape {
 fn solid_colors<const N: usize>(cells: Cells, voxels: &Cube<N>) -> [u32; N] {
     let alphas = voxels.amounts(MatterKind::Surface).map(|share| if share >= 0.5 { u8::MAX } else { 0 });
     let mut colors = [0; N];
-    put_colors(cells.volume.classifier(), voxels.voxels(), &alphas, MatterKind::Surface, &mut colors);
+    put_colors(cells.volume.classifier(), voxels, &alphas, MatterKind::Surface, &mut colors);
     colors
 }
 
