@@ -43,6 +43,7 @@ FN f32 closed_at(const Frame &frame, Cursor &cursor, Vec3 voxel, Vec3 normal, co
     const f32 weight = saturate(max(radius, 2.5f) / hit.footprint - 1.5f);
     if (!(weight > 0.0f)) return 0.0f;
     const i32 level = max(floor_log2(0.3f * radius), hit.level);
+    // A vector has room for 8.
     i32 x[8], y[8], z[8];
     VECTORIZED for (u32 n = 0; n < 8; ++n) {
         const Vec3 way = normal * OCCLUSION_LEAN + tap_direction<taps>(n);
@@ -50,7 +51,7 @@ FN f32 closed_at(const Frame &frame, Cursor &cursor, Vec3 voxel, Vec3 normal, co
         x[n] = ticks.x, y[n] = ticks.y, z[n] = ticks.z;
     }
     Int3 places[taps];
-    UNROLLED for (u32 n = 0; n < taps; ++n) places[n] = {x[n], y[n], z[n]};
+    UNROLLED for (u32 n = 0; n < taps; ++n) places[n] = Int3{x[n], y[n], z[n]};
     f32 sum = 0.0f;
     u32 nodes[taps];
     look_up_all<taps>(frame, cursor, places, level, nodes,

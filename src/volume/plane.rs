@@ -58,10 +58,11 @@ fn nearest_unsigned(value: f32, most: f32) -> f32 {
     rounded - if rounded > raised { 1.0 } else { 0.0 }
 }
 
-/// `(value + 0.5) as u8`, in a form that is vectorized.
+/// The nearest byte, or at a tie the even one, and 0 for NaN. It takes three vector instructions.
 #[inline]
 pub(crate) fn nearest_byte(value: f32) -> u8 {
-    (nearest_unsigned(value, 255.0) + SHIFT).to_bits() as u8
+    let raised = if value > 0.0 { value } else { 0.0 };
+    (if raised < 255.0 { raised } else { 255.0 } + SHIFT).to_bits() as u8
 }
 
 /// The range of the values in the first `size` voxels along each axis. None may be NaN.

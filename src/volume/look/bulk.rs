@@ -40,23 +40,22 @@ impl Classifier {
             });
         };
         match (width, parts.map(|part| part.index)) {
-            (4, [0, 1, 2]) => pack(values, 4, [0, 1, 2], texels),
-            (_, indices) => pack(values, width, indices, texels),
+            (4, [0, 1, 2]) => {
+                let bytes: &mut [u8] = bytemuck::cast_slice_mut(texels);
+                bytes.iter_mut().zip(values).for_each(|(byte, &value)| *byte = nearest_byte(value));
+            }
+            (_, indices) => {
+                for (texel, voxel) in texels.iter_mut().zip(values.chunks_exact(width)) {
+                    let [r, g, b] = indices.map(|index| nearest_byte(voxel[index]));
+                    *texel = u32::from_ne_bytes([r, g, b, 0]);
+                }
+            }
         }
         let products = SrgbTables::products();
         for (texel, &alpha) in texels.iter_mut().zip(alphas) {
-            let ([r, g, b, _], row) = (texel.to_le_bytes().map(usize::from), &products[usize::from(alpha)]);
+            let ([r, g, b, _], row) = (texel.to_ne_bytes().map(usize::from), &products[usize::from(alpha)]);
             *texel = u32::from_le_bytes([row[r], row[g], row[b], alpha]);
         }
-    }
-}
-
-/// Gives each texel three of its voxel's values, as bytes.
-#[inline(always)]
-fn pack(values: &[f32], width: usize, [r, g, b]: [usize; 3], texels: &mut [u32]) {
-    for (texel, voxel) in texels.iter_mut().zip(values.chunks_exact(width)) {
-        let byte = |index: usize| u32::from(nearest_byte(voxel[index]));
-        *texel = byte(r) | byte(g) << 8 | byte(b) << 16;
     }
 }
 
@@ -64,8 +63,8 @@ impl Share {
     /// Maps each voxel's share.
     fn of_each(self, values: &[f32], shares: &mut [f32], map: impl Fn(f32) -> f32) {
         let full = self.value_type.full();
-        // NaN fails the first test.
-        let mapped = |value: f32| map(if value > 0.0 { if value < full { value / full } else { 1.0 } } else { 0.0 });
+        // `max` turns NaN into 0.
+        let mapped = |value: f32| map((value.max(0.0) / full).min(1.0));
         match (values.len() / shares.len(), self.index) {
             (4, 3) => shares.iter_mut().zip(values.as_chunks::<4>().0).for_each(|(to, voxel)| *to = mapped(voxel[3])),
             (width, index) => {
