@@ -13,7 +13,7 @@ struct TreePlace {
 };
 
 // The next place that is not below this one.
-FN TreePlace beyond(TreePlace place) {
+FN TreePlace next_subtree(TreePlace place) {
     if (place.trail == 0) return {0, 0};
     const i32 height = lowest_bit(place.trail);
     return {(place.node >> height) ^ 1, (place.trail >> height) ^ 1};
@@ -60,7 +60,7 @@ FN bool is_at_tet(const BvhSearch &search) {
 
 // Leaves out all that is below its place.
 FN void pass_over(const Frame &frame, BvhSearch &search) {
-    search.place = beyond(search.place);
+    search.place = next_subtree(search.place);
     if (!is_over(search)) return;
     if (search.first != search.top) enter_instances(frame, search, search.top, search.later);
     if (is_over(search) & is_among_starts(search)) enter_instances(frame, search, frame.bvh.entries, {1, 0});
@@ -75,12 +75,12 @@ FN f32 entry_into(const BvhSearch &search, const BvhNode &node, f32 stop) {
 }
 
 // Takes a step of a search that is neither over nor at a tetrahedron. `stop` may shrink from step to step.
-FN void descend(const Frame &frame, BvhSearch &search, f32 stop) {
+FN void advance(const Frame &frame, BvhSearch &search, f32 stop) {
     TreePlace &place = search.place;
     const BvhNode *nodes = frame.bvh.nodes + search.first;
     if (place.node >= search.leaves) {
         const BvhNode leaf = load_aligned(nodes + place.node);
-        if (leaf.leaves > 0) return enter_cage(search, leaf, beyond(place));
+        if (leaf.leaves > 0) return enter_cage(search, leaf, next_subtree(place));
     } else {
         const f32 limit = is_among_starts(search) ? 0.0f : stop;
         const f32 left = entry_into(search, load_aligned(nodes + 2 * place.node), limit),
@@ -110,6 +110,6 @@ FN FoundTet take_tet(const Frame &frame, BvhSearch &search) {
 
 // The next one within a distance.
 FN FoundTet next_tet(const Frame &frame, BvhSearch &search, f32 stop) {
-    while (!is_over(search) & !is_at_tet(search)) descend(frame, search, stop);
+    while (!is_over(search) & !is_at_tet(search)) advance(frame, search, stop);
     return is_over(search) ? FoundTet{NONE, false} : take_tet(frame, search);
 }

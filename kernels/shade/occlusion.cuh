@@ -95,7 +95,9 @@ FN Openness openness_in_map(const Frame &frame, const Ray &ray, Vec3 point, Vec3
     const OcclusionMap &map = frame.lighting.occlusion;
     const f32 x = ray.across * map.texels_a_pixel + map.centre[0], y = ray.down * map.texels_a_pixel + map.centre[1];
     const f32 pixels_a_texel = 1.0f / map.texels_a_pixel;
-    const f32 nearness = 1.0f / (3.0f * pixels_a_texel * pixel_width(frame.lens, point.z) + 4.0f * voxel_size);
+    // The faces of cubes have no size of voxel, and are flat, so even a low step parts them.
+    const f32 slack = (voxel_size > 0.0f ? 3.0f : 0.5f) * pixels_a_texel * pixel_width(frame.lens, point.z);
+    const f32 nearness = 1.0f / (slack + 4.0f * voxel_size);
     Openness mean;
     NOT_UNROLLED for (i32 row = floor_to_int(y) - 1; row <= floor_to_int(y) + 2; ++row) {
         UNROLLED for (i32 n = -1; n <= 2; ++n) {

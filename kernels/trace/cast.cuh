@@ -49,7 +49,7 @@ FN bool take_pixel(const Frame &frame, PixelRun &run, Pixel &pixel) {
     return true;
 }
 
-FN void begin(const Frame &frame, Cast &cast, const Query &query) {
+FN void begin_cast(const Frame &frame, Cast &cast, const Query &query) {
     // Rays often leave one place one after another.
     const bool is_again = max_abs_component(query.origin - cast.ray.origin) == 0.0f && !is_among_starts(cast.search);
     cast.given = query.tet == NONE && is_again ? cast.start : query.tet;
@@ -130,7 +130,7 @@ template <Sight sight, class Ask> FN void cast_rays(const Frame &frame, Ask ask)
             tint = splat(1.0f);
         }
         stop = query.stop;
-        begin(frame, cast, query);
+        begin_cast(frame, cast, query);
     };
     constexpr bool gathers = sight == OF_PATHS && TEAM_THREADS > 1;
     constexpr u32 choices = gathers ? ENDED : IDLE;
@@ -141,18 +141,18 @@ template <Sight sight, class Ask> FN void cast_rays(const Frame &frame, Ask ask)
         if (cast.phase != due) continue;
         if (due == SEARCHING) {
             NOT_UNROLLED for (u32 n = 0; (SKIPPING_PAYS || n < SEARCH_STEPS) && cast.phase == SEARCHING; ++n)
-                search(frame, cast);
+                search_node(frame, cast);
         } else if (due == STEPPING) {
             NOT_UNROLLED for (u32 n = 0; (SKIPPING_PAYS || n < CELL_STEPS) && cast.phase == STEPPING; ++n)
-                step<sight>(frame, tracer, cast);
+                step_cell<sight>(frame, tracer, cast);
         } else if (due == CROSSING) {
-            cross<sight>(frame, tracer, cast);
+            begin_line<sight>(frame, tracer, cast);
         } else if (due == SOLVING) {
-            solve(frame, cast);
+            solve_cell(frame, cast);
         } else if (due == ENDED) {
             next_ray();
         } else if (sight == OF_PATHS) {
-            track(frame, tracer, cast);
+            draw_collision(frame, tracer, cast);
         }
     }
 }

@@ -117,9 +117,9 @@ FN void meet(Cast &cast, Obstacle obstacle, f32 t) {
     cast.has_met = true;
 }
 
-FN void search(const Frame &frame, Cast &cast) {
+FN void search_node(const Frame &frame, Cast &cast) {
     BvhSearch &search = cast.search;
-    if (!is_over(search) & !is_at_tet(search)) descend(frame, search, cast.found.hit.distance);
+    if (!is_over(search) & !is_at_tet(search)) advance(frame, search, cast.found.hit.distance);
     cast.phase = is_over(search) ? ENDED : is_at_tet(search) ? CROSSING : SEARCHING;
     cast.arrival = FOUND;
 }
@@ -152,7 +152,7 @@ FN bool enter_tet(const Frame &frame, Cast &cast) {
 }
 
 // Gives a cast its next line, as `next_line` does.
-template <Sight sight> FN void cross(const Frame &frame, Tracer &tracer, Cast &cast) {
+template <Sight sight> FN void begin_line(const Frame &frame, Tracer &tracer, Cast &cast) {
     cast.phase = SEARCHING;
     if (cast.arrival != STAYED && !enter_tet(frame, cast)) return;
     const Segment segment = segment_in(frame, cast.ray, cast.walk.tet);
@@ -178,7 +178,7 @@ template <Sight sight> FN void cross(const Frame &frame, Tracer &tracer, Cast &c
     go_on(cast);
 }
 
-FN void solve(const Frame &frame, Cast &cast) {
+FN void solve_cell(const Frame &frame, Cast &cast) {
     const f32 t = hit_cell(frame.pool, cast.at.line, cast.crossed, cast.at.cubes);
     if (t < cast.found.hit.distance) meet(cast, A_SURFACE, t);
     go_on(cast);
@@ -195,7 +195,7 @@ FN void use_up_depth(Cast &cast) {
     go_on(cast);
 }
 
-FN void track(const Frame &frame, Tracer &tracer, Cast &cast) {
+FN void draw_collision(const Frame &frame, Tracer &tracer, Cast &cast) {
     cast.gone += cast.depth / cast.majorant;
     cast.depth = free_depth(uniform(tracer.random));
     const f32 t = cast.crossed.from + cast.gone;
@@ -223,7 +223,7 @@ FN void find_glass(const Frame &frame, const VolumeParams &volume, Cast &cast) {
 }
 
 // Crosses a cell, or a cube of them that is empty or has one majorant.
-template <Sight sight> FN void step(const Frame &frame, Tracer &tracer, Cast &cast) {
+template <Sight sight> FN void step_cell(const Frame &frame, Tracer &tracer, Cast &cast) {
     CellRay &at = cast.at;
     const Int3 place = unmirrored(at.line, at.cell);
     const bool is_medium = sight == OF_PATHS && cast.kind == MEDIUM;
