@@ -5,8 +5,8 @@
 
 // Each of 3 × 3 texels takes so many of the directions.
 constexpr u32 RAYS_A_TEXEL = 4;
-// A ray starts this many voxels of its level above the surface, which clears that level's coarser copy of it.
-constexpr f32 SMOOTH_CLEARANCE = 1.5f, CUBE_CLEARANCE = 0.02f;
+// A ray starts this many voxels of its level above the surface. A coarse level has a fatter copy of that to clear.
+constexpr f32 COARSE_CLEARANCE = 1.5f, SMOOTH_CLEARANCE = 0.3f, CUBE_CLEARANCE = 0.02f;
 // One that starts in a solid all the same is at the foot of a wall, and counts as this dark.
 constexpr f32 BURIED = 0.6f;
 
@@ -36,7 +36,11 @@ FN bool begin_texel(const Frame &frame, PixelRun &run, OccludedTexel &texel) {
         (has_pose ? abs(frame.geometry.visible_instances[seen.instance].key.scale) : 1.0f) / volume.density;
     const Ray ray = pixel_ray(frame.lens, pixel.column, pixel.row);
     const Vec3 point = point_at(frame.lens, ray, distance_at_z(ray, seen.depth));
-    const f32 clearance = (volume.nearest ? CUBE_CLEARANCE : SMOOTH_CLEARANCE) * exp2i(occlusion_level(volume)) * edge;
+    const i32 level = occlusion_level(volume);
+    const f32 clearance = (volume.nearest ? CUBE_CLEARANCE
+                           : level > 0    ? COARSE_CLEARANCE
+                                          : SMOOTH_CLEARANCE) *
+                          exp2i(level) * edge;
     texel.origin = point + seen.normal * (clearance + 4.0f * ROUNDING * max_abs_component(point));
     texel.normal = seen.normal;
     texel.reach = min(occlusion_reach(volume) * edge, frame.scene.margin);

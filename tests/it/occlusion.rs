@@ -94,8 +94,7 @@ fn a_wall_dims_the_floor_where_its_pose_or_its_instance_puts_it_and_not_where_it
             let found = openness(&mut renderer, &from_above(0.0, 8.0), settings.clone());
             for (at, found) in centres(SIZE, 8.0).zip(found) {
                 let distance = (at.x - 22.0).abs() - 2.0;
-                // The filter lacks some directions at the picture's edge.
-                let is_near = distance < 2.0 || at.y.abs() > 2.0 || (found - expected_at(distance)).abs() < tolerance;
+                let is_near = distance < 2.0 || (found - expected_at(distance)).abs() < tolerance;
                 assert!(
                     is_near,
                     "{what}, {} samples, at {at}: {found}, not {}",

@@ -13,6 +13,8 @@ use crate::volume::MatterKind;
 
 /// A texel of the map is this many pixels wide, unless the pixels have many extra rays.
 const STRIDE: u32 = 2;
+/// The map reaches so many texels beyond the picture, as the filter needs all their directions.
+const BORDER: u32 = 2;
 
 pub(super) struct Occlusion {
     sightings: Buffer<LayerSample>,
@@ -43,7 +45,7 @@ impl Engine {
             pixel_growth: shot.viewpoint.pixel_growth * texel_width,
             ..shot.viewpoint
         };
-        let size = shot.settings.size.map(|side| (f64::from(side) / texel_width).ceil() as u32);
+        let size = shot.settings.size.map(|side| (f64::from(side) / texel_width).ceil() as u32 + 2 * BORDER);
         let pipeline = if shot.settings.pipeline == Pipeline::Direct { Pipeline::Direct } else { Pipeline::Walk };
         let settings = &Settings { size, pipeline, view: View::Model, ..shot.settings.clone() };
         let bvh = self.scene.bvh(&*self.device)?;

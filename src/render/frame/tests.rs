@@ -117,7 +117,8 @@ fn a_frame_that_is_too_heavy_for_one_launch_is_drawn_in_bands_and_looks_the_same
     let [whole, banded] = [None, Some(1e-9)].map(|launch_ms| {
         let probe = Arc::new(Probe { launch_ms, ..Probe::default() });
         let mut engine = Engine::on(Box::new(Probed(Cpu::new(), probe.clone())), None, &scene.describe()).unwrap();
-        engine.draw(&shot, Purpose::Interactive).unwrap();
+        // Another moment, so that the shadows are drawn again.
+        engine.draw(&Shot { time: 1.0, ..shot }, Purpose::Saved).unwrap();
         probe.most_rows.store(0, SeqCst);
         engine.draw(&shot, Purpose::Saved).unwrap();
         (engine.picture().unwrap(), probe.most_rows.load(SeqCst))
