@@ -49,11 +49,13 @@ FN bool begin_texel(const Frame &frame, PixelRun &run, OccludedTexel &texel) {
     return true;
 }
 
-// The directions lie on a sunflower's spiral, which each sample of the picture shifts.
+// The directions lie on a spiral, which each sample of the picture shifts. Steps of √2 − 1 turns spread those of each
+// row and column of texels too. Beside a wall, the worst error is a quarter less than with the golden ratio.
+constexpr f32 SILVER = 0.41421356f;
+
 FN Query occlusion_query(const Frame &frame, const OccludedTexel &texel) {
     const f32 number = f32(texel.direction), shift = frame.lens.dither;
-    const Pair pair = {(number + 0.5f + frame.lens.jitter[0]) * (1.0f / (9 * RAYS_A_TEXEL)),
-                       number * 0.618034f + shift};
+    const Pair pair = {(number + 0.5f + frame.lens.jitter[0]) * (1.0f / (9 * RAYS_A_TEXEL)), number * SILVER + shift};
     const Vec3 way = cosine_weighted({pair.u, pair.v - floor(pair.v)});
     return {texel.origin, out_of(basis_around(texel.normal), way), ONWARD, texel.reach};
 }
