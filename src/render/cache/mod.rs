@@ -231,7 +231,7 @@ impl Cache {
 
     /// Installs what has finished loading, and returns the pool for a new pass.
     pub fn begin_pass(&mut self, device: &dyn Device) -> Result<abi::Pool> {
-        self.take_deliveries(device, false).map(|()| self.params())
+        self.take_deliveries(device, false)?.map_or_else(|| Ok(self.params()), Err)
     }
 
     /// The pool for a pass that only asks. Installing is left to the frames, so that each pays for one batch.

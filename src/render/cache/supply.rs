@@ -7,8 +7,8 @@ use super::brick::MAX_BRICK_SLOTS;
 use super::directory::{NodeIndex, Request};
 use super::loader::Loaded;
 use super::trays::{Delivery, FIRST_TRAYS};
-use crate::Result;
 use crate::render::device::{Device, Tray};
+use crate::{Error, Result};
 
 /// A frame installs at most so many trays, which bounds its time.
 const TRAYS_A_FRAME: usize = 192;
@@ -43,7 +43,8 @@ impl Cache {
         self.loader.start(requests, run, trays)
     }
 
-    /// Installs all that is on its way, so that no later request is left waiting for it.
+    /// Installs all that is on its way, so that no later request is left waiting for it. A load that has failed was an
+    /// earlier frame's, and is tried again if this one wants it.
     pub fn settle(&mut self, device: &dyn Device) -> Result<()> {
         while self.loader.in_flight() > 0 {
             self.take_deliveries(device, true)?;
@@ -76,15 +77,17 @@ impl Cache {
         Ok(nodes.into_iter().filter_map(|node| self.directory.wanted(NodeIndex(node))).collect())
     }
 
-    /// Begins a pass by installing what the workers have loaded, or with `wait`, will have.
-    pub(super) fn take_deliveries(&mut self, device: &dyn Device, wait: bool) -> Result<()> {
+    /// Begins a pass by installing what the workers have loaded, or with `wait`, will have. Returns the first load that
+    /// has failed.
+    pub(super) fn take_deliveries(&mut self, device: &dyn Device, wait: bool) -> Result<Option<Error>> {
         self.pool.params.now += 1;
         let last_frame = std::mem::replace(&mut self.last_frame, self.pool.params.now);
         let deliveries = self.loader.take(TRAYS_A_FRAME, wait);
         let needed = deliveries.iter().map(|delivery| delivery.slots).sum();
         let evicted = self.make_room(device, needed, last_frame.min(self.pool.params.now.saturating_sub(2)));
         // Bricks that find no room are asked for again.
-        self.install(device, deliveries).and(evicted)
+        let failure = self.install(device, deliveries)?;
+        evicted.map(|()| failure)
     }
 
     /// Loads expected nodes. After a failure the rest are abandoned, so a later frame can ask again.
@@ -110,7 +113,8 @@ impl Cache {
             delivery
         };
         let deliveries = loaded.into_par_iter().chunks(SURE_RUN).zip(trays).with_min_len(8).map(deliver).collect();
-        self.install(device, deliveries).and_then(|()| self.wait())
+        let failure = self.install(device, deliveries)?;
+        self.wait().and(failure.map_or(Ok(()), Err))
     }
 
     /// Waits for the device, and takes up the words of the roots.
@@ -140,9 +144,9 @@ impl Cache {
         Ok(())
     }
 
-    /// Gives bricks their slots and links them. Reports the first that could not be loaded.
+    /// Gives bricks their slots and links them. Returns the first that could not be loaded.
     #[expect(unsafe_code)]
-    fn install(&mut self, device: &dyn Device, deliveries: Vec<Delivery>) -> Result<()> {
+    fn install(&mut self, device: &dyn Device, deliveries: Vec<Delivery>) -> Result<Option<Error>> {
         let mut failure = None;
         for Delivery { tray, nodes, .. } in deliveries {
             for (request, arrival) in nodes {
@@ -159,6 +163,6 @@ impl Cache {
         // SAFETY: the uploads lie in those trays, which are only reclaimed after a wait.
         unsafe { self.pool.install(device, &mut self.directory.placements) }?;
         self.pool.patch(device, &mut self.directory.patches)?;
-        failure.map_or(Ok(()), Err)
+        Ok(failure)
     }
 }
