@@ -1,5 +1,7 @@
 //! Times shellvox beside NanoVDB, and beside resampling each pose. docs/performance.md explains the rows.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod nanovdb;
 
 use std::path::PathBuf;
@@ -8,12 +10,11 @@ use clap::Parser;
 use shellvox::glam::DAffine3;
 use shellvox::{
     Alignment, Backend, Binding, Builtin, CageKind, Camera, Model, Pipeline, Poser, PoserOptions, Renderer, Scene,
-    Settings, Shading,
+    Settings,
 };
 
+use self::common::{Options, Outcome, Workload, median};
 use self::nanovdb::NanoVdb;
-
-type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// The alpha channels must agree to this many decibels.
 const AGREEMENT_DB: f64 = 40.0;
@@ -27,23 +28,8 @@ struct Flags {
     /// The folder that holds NanoVDB's headers, as nanovdb/.
     #[arg(long, default_value = "/usr/include")]
     include: PathBuf,
-    /// Voxels along each model, instead of its usual number.
-    #[arg(long)]
-    resolution: Option<u32>,
-    /// Of a 16:9 picture.
-    #[arg(long, default_value_t = 1080)]
-    height: u32,
-    /// Frames to time.
-    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
-    count: u32,
-    /// `cargo bench` passes this.
-    #[arg(long, hide = true)]
-    bench: bool,
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+    #[command(flatten)]
+    options: Options,
 }
 
 /// The median over one second of a model's motion, once its bricks are loaded.
@@ -74,19 +60,12 @@ fn resampled_ms(builtin: Builtin, model: &Model, settings: &Settings, count: u32
     Ok([poser.resample_ms(), frame_ms(&mut renderer, &builtin.camera(), settings, count)?])
 }
 
-fn compare(flags: &Flags, name: &str, peer: &mut Option<NanoVdb>) -> Outcome<()> {
-    let builtin = Builtin::named(name)?;
-    let builtin = flags.resolution.map_or(Ok(builtin), |resolution| builtin.with_resolution(resolution))?;
-    let (model, camera, mut settings) = (builtin.model()?, builtin.camera(), builtin.settings());
-    settings.samples = 1;
-    // NanoVDB has no mips, and its caster no light.
-    settings.size = [flags.height * 16 / 9, flags.height];
-    settings.level = Some(0);
-    settings.shading = Shading::Unlit;
-    let mut renderer = Renderer::new(Backend::Auto, &Scene::single(model.clone()))?;
+fn compare(Flags { options, include, .. }: &Flags, name: &str, peer: &mut Option<NanoVdb>) -> Outcome<()> {
+    let builtin = options.builtin(name)?;
+    let Workload { model, camera, mut settings, mut renderer } = options.workload(builtin)?;
     let peer = match peer {
         Some(peer) => peer,
-        none => none.insert(NanoVdb::build(&flags.include, renderer.device().backend == "cuda")?),
+        none => none.insert(NanoVdb::build(include, renderer.device().backend == "cuda")?),
     };
     println!("{name} on {}, {}x{}", renderer.device().name, settings.size[0], settings.size[1]);
     let row = |method: &str, ms: f64, remark: &str| println!("  {method:<32}{ms:>9.3} ms  {remark}");
@@ -94,11 +73,11 @@ fn compare(flags: &Flags, name: &str, peer: &mut Option<NanoVdb>) -> Outcome<()>
         [(Pipeline::Walk, "walk, deformed"), (Pipeline::Full, "full, deformed"), (Pipeline::Direct, "direct, still")];
     for (pipeline, method) in pipelines {
         settings.pipeline = pipeline;
-        row(method, frame_ms(&mut renderer, &camera, &settings, flags.count)?, "");
+        row(method, frame_ms(&mut renderer, &camera, &settings, options.count)?, "");
     }
 
     let direct = renderer.render(&camera, 0.0, &settings)?;
-    let timed = peer.time(model.volume(), &camera, &settings, flags.count)?;
+    let timed = peer.time(model.volume(), &camera, &settings, options.count)?;
     for (timed, method) in timed.iter().zip(["NanoVDB, still, its own sampler", "NanoVDB, still, tuned"]) {
         let agreement = alpha_db(direct.pixels(), &timed.alpha);
         row(method, timed.median_ms, &format!("alpha agrees with direct to {agreement:.1} dB"));
@@ -106,7 +85,7 @@ fn compare(flags: &Flags, name: &str, peer: &mut Option<NanoVdb>) -> Outcome<()>
             return Err("the pictures differ, so their times cannot be compared".into());
         }
     }
-    let [resample, cast] = resampled_ms(builtin, &model, &settings, flags.count)?;
+    let [resample, cast] = resampled_ms(builtin, &model, &settings, options.count)?;
     row("resampled, then cast", resample + cast, &format!("of which {cast:.3} ms is the cast"));
     Ok(())
 }

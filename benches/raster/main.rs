@@ -1,14 +1,15 @@
 //! Times shellvox's rasterizer beside the graphics hardware's, on the same entry faces. docs/performance.md explains it.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod faces;
 mod hardware;
 
 use clap::Parser;
-use shellvox::{Backend, Builtin, Fragment, Lens, Renderer, Scene, Settings, Shading};
+use shellvox::{Camera, Fragment, Lens, Renderer, Settings};
 
+use self::common::{Options, Outcome, Workload, median};
 use self::hardware::{Hardware, Job};
-
-type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// The hardware moves each vertex to a 256th of a pixel, so a few rays at an edge get the neighbouring face.
 const AGREEMENT: f64 = 0.995;
@@ -21,44 +22,23 @@ const SCENES: [&str; 4] = ["ring", "ring-fur", "koi", "cloud"];
 struct Flags {
     #[arg(default_values = SCENES, value_parser = SCENES)]
     scenes: Vec<String>,
-    /// Voxels along each model, instead of its usual number.
-    #[arg(long)]
-    resolution: Option<u32>,
-    /// Of a 16:9 picture.
-    #[arg(long, default_value_t = 1080, value_parser = clap::value_parser!(u32).range(9..=4320))]
-    height: u32,
-    /// Passes to time.
-    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=2000))]
-    count: u32,
-    /// `cargo bench` passes this.
-    #[arg(long, hide = true)]
-    bench: bool,
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+    #[command(flatten)]
+    options: Options,
 }
 
 /// The medians of the stages `setup` and `raster`.
-fn our_ms(renderer: &mut Renderer, builtin: Builtin, settings: &Settings, count: u32) -> Outcome<[f64; 2]> {
-    renderer.refine(&builtin.camera(), 0.0, settings)?;
-    let frames: Vec<_> =
-        (0..count).map(|_| renderer.draw(&builtin.camera(), 0.0, settings)).collect::<Result<_, _>>()?;
+fn our_ms(renderer: &mut Renderer, camera: &Camera, settings: &Settings, count: u32) -> Outcome<[f64; 2]> {
+    renderer.refine(camera, 0.0, settings)?;
+    let frames: Vec<_> = (0..count).map(|_| renderer.draw(camera, 0.0, settings)).collect::<Result<_, _>>()?;
     let stages = || frames.iter().flat_map(|frame| frame.stages_ms());
     Ok(["setup", "raster"]
         .map(|wanted| median(stages().filter(|&(name, _)| name == wanted).map(|(_, ms)| ms).collect())))
 }
 
-fn compare(flags: &Flags, name: &str, hardware: &Hardware) -> Outcome<()> {
-    let builtin = Builtin::named(name)?;
-    let builtin = flags.resolution.map_or(Ok(builtin), |resolution| builtin.with_resolution(resolution))?;
-    let (model, camera, mut settings) = (builtin.model()?, builtin.camera(), builtin.settings());
-    let [width, height] = [flags.height * 16 / 9, flags.height];
-    (settings.size, settings.samples) = ([width, height], 1);
-    (settings.level, settings.shading) = (Some(0), Shading::Unlit);
-    let mut renderer = Renderer::new(Backend::Auto, &Scene::single(model.clone()))?;
-    let [setup, raster] = our_ms(&mut renderer, builtin, &settings, flags.count)?;
+fn compare(options: &Options, name: &str, hardware: &Hardware) -> Outcome<()> {
+    let Workload { model, camera, settings, mut renderer } = options.workload(options.builtin(name)?)?;
+    let [width, height] = settings.size;
+    let [setup, raster] = our_ms(&mut renderer, &camera, &settings, options.count)?;
     let ours = renderer.fragments(&camera, 0.0, &settings)?;
 
     let Lens::Perspective { fov_degrees } = camera.lens else {
@@ -72,7 +52,7 @@ fn compare(flags: &Flags, name: &str, hardware: &Hardware) -> Outcome<()> {
     };
     let corners = faces::open_faces(&model.cage_at(0.0, 0)?.ok_or("the model has no cage")?, &camera);
     let job = Job { corners: &corners, lens, height, capacity: 2 * ours.len() + 1 };
-    let (times, lists) = hardware.draw(&job, flags.count)?;
+    let (times, lists) = hardware.draw(&job, options.count)?;
 
     let has_twin = |ours: &&Fragment| {
         lists[(ours.pixel[1] * width + ours.pixel[0]) as usize].iter().any(|theirs| {
@@ -98,5 +78,5 @@ fn compare(flags: &Flags, name: &str, hardware: &Hardware) -> Outcome<()> {
 
 fn main() -> Outcome<()> {
     let (flags, hardware) = (Flags::parse(), pollster::block_on(Hardware::open())?);
-    flags.scenes.iter().try_for_each(|name| compare(&flags, name, &hardware))
+    flags.scenes.iter().try_for_each(|name| compare(&flags.options, name, &hardware))
 }
