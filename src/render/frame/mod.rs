@@ -67,8 +67,8 @@ pub(crate) struct Engine {
     film: Film,
     layers: Layers,
     screen: Screen,
-    /// From the eye, from the lights, and of rays from anywhere.
-    bands: [Bands; 3],
+    /// From the eye, from the lights, for occlusion, and of traced paths.
+    bands: [Bands; 4],
     cache_bytes: u64,
     /// The smallest cache is still standing in, as the whole one could not be made.
     has_min_cache: bool,

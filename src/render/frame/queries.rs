@@ -2,7 +2,7 @@
 
 use super::targets::{Capacity, NOTHING};
 use super::{Engine, Purpose};
-use crate::render::abi::{self, BATCH_TETS, Frame, GOAL_UNLIT, Rect, SegmentRecord};
+use crate::render::abi::{self, BATCH_TETS, Counters, Frame, GOAL_UNLIT, Rect, SegmentRecord};
 use crate::render::device::{Buffer, Kernel};
 use crate::render::view_space::{ViewSpace, widen};
 use crate::render::{Fragment, FrameStats, Segment, Settings, Shading, Shot, View};
@@ -26,18 +26,14 @@ impl Engine {
     pub fn inspect(&mut self, shot: &Shot, pixel: [u32; 2]) -> Result<Vec<Segment>> {
         let (mut frame, view) = self.describe_query(shot, Some(pixel))?;
         let mut records: Buffer<SegmentRecord> = Buffer::zeroed(&*self.device, DEFAULT_SEGMENTS)?;
-        frame.pool = self.cache.begin_prefetch();
         let count = loop {
             (frame.debug.segments, frame.debug.segment_capacity) = (records.at(0), records.len() as u32);
-            self.fill_abuffer(&mut frame)?;
-            self.launch_pixels(Kernel::Inspect, &frame, frame.lens.window)?;
-            let counters = self.targets.counters()?;
-            match self.grow_for(&counters) {
-                Capacity::Enough if counters.inspected as usize <= records.len() => break counters.inspected as usize,
-                Capacity::Enough => records.reserve(&*self.device, counters.inspected as usize)?,
-                Capacity::Grown => {}
-                Capacity::Exhausted => return Err(self.one_pixel_is_too_much()),
+            let counters = self.rasterize(&mut frame, Some(Kernel::Inspect))?;
+            let count = counters.ok_or_else(|| self.one_pixel_is_too_much())?.inspected as usize;
+            if count <= records.len() {
+                break count;
             }
+            records.reserve(&*self.device, count)?;
         };
         let segment = |record: SegmentRecord| Segment {
             instance: record.instance,
@@ -54,18 +50,8 @@ impl Engine {
     /// The A-buffer of a whole picture, pixel by pixel, and in each from near to far.
     pub fn fragments(&mut self, shot: &Shot) -> Result<Vec<Fragment>> {
         let (mut frame, view) = self.describe_query(shot, None)?;
-        frame.pool = self.cache.begin_prefetch();
-        let counters = loop {
-            self.fill_abuffer(&mut frame)?;
-            let counters = self.targets.counters()?;
-            match self.grow_for(&counters) {
-                Capacity::Enough => break counters,
-                Capacity::Grown => {}
-                Capacity::Exhausted => {
-                    return Err(Error::resource("the fragments do not fit in memory", "lower `size`"));
-                }
-            }
-        };
+        let too_many = || Error::resource("the fragments do not fit in memory", "lower `size`");
+        let counters = self.rasterize(&mut frame, None)?.ok_or_else(too_many)?;
         let owners = if frame.march.is_instanced != 0 { self.geometry.owners(counters.batches)? } else { Vec::new() };
         let (heads, all) = self.targets.abuffer(frame.lens.window)?;
         let mut fragments = Vec::new();
@@ -98,6 +84,21 @@ impl Engine {
         }
         let depth = sighting.read(0, 1)?[0].depth;
         Ok((depth < NOTHING).then(|| view.world_depth(depth) * view.secant(pixel)))
+    }
+
+    /// Fills the A-buffer, which grows as needed, and may run a kernel on it. `None` if it cannot grow enough.
+    fn rasterize(&mut self, frame: &mut Frame, kernel: Option<Kernel>) -> Result<Option<Counters>> {
+        frame.pool = self.cache.begin_prefetch();
+        loop {
+            self.fill_abuffer(frame)?;
+            kernel.map_or(Ok(()), |kernel| self.launch_pixels(kernel, frame, frame.lens.window))?;
+            let counters = self.targets.counters()?;
+            match self.grow_for(&counters) {
+                Capacity::Enough => return Ok(Some(counters)),
+                Capacity::Grown => {}
+                Capacity::Exhausted => return Ok(None),
+            }
+        }
     }
 
     /// A frame of the model itself, whole or at one pixel, with no colours.

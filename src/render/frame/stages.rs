@@ -106,8 +106,12 @@ impl Engine {
     }
 
     fn bands_for(&mut self, frame: &Frame) -> &mut Bands {
-        let has_free_rays = frame.tracing.0 != 0 || frame.march.goal == GOAL_OCCLUSION;
-        &mut self.bands[if has_free_rays { 2 } else { usize::from(frame.march.goal == GOAL_SHADOW) }]
+        &mut self.bands[match frame.march.goal {
+            _ if frame.tracing.0 != 0 => 3,
+            GOAL_OCCLUSION => 2,
+            GOAL_SHADOW => 1,
+            _ => 0,
+        }]
     }
 
     /// Finds each ray's surface and paints it, composites the medium in front of it, and puts the ground behind.
