@@ -18,15 +18,15 @@ pub(super) struct Request {
 impl Request {
     /// The coarsest come first. Among those of a level, neighbours come together, as they share voxels.
     pub fn rank(&self) -> impl Ord + use<> {
-        (std::cmp::Reverse(self.key.brick.level), self.node)
+        let NodeKey { volume, kind, brick } = self.key;
+        (std::cmp::Reverse(brick.level), volume, kind as u8, brick.morton_code())
     }
 }
 
 /// What the directory needs of a brick that lies in a tray.
 pub(super) struct Arrival {
     pub main: Ptr<Upload>,
-    /// Each may be null.
-    pub companions: [Ptr<Upload>; 2],
+    pub companions: [Option<Ptr<Upload>>; 2],
     pub exponent: u32,
     /// A bit for each child that may hold matter.
     pub missing: u8,
@@ -141,18 +141,17 @@ impl Directory {
             self.placements.extend(is_new.then_some(placement(arrival.main, slot)));
             return is_new;
         }
-        if self.room() <= arrival.companions.iter().filter(|upload| upload.0 != 0).count() {
+        if self.room() <= arrival.companions.iter().flatten().count() {
             self.abandon(request.node);
             return false;
         }
         let slot = self.take_slot();
-        let companions = arrival.companions.map(|upload| match upload.0 {
-            0 => NONE,
-            _ => {
+        let companions = arrival.companions.map(|upload| {
+            upload.map_or(NONE, |upload| {
                 let slot = self.take_slot();
                 self.placements.push(Placement { is_companion: 1, ..placement(upload, slot) });
                 slot
-            }
+            })
         });
         let [gradients, colors] = companions;
         self.placements.push(Placement { gradients, colors, ..placement(arrival.main, slot) });

@@ -10,6 +10,8 @@ use crate::{Result, Volume};
 
 /// Opacities below 2⁻⁴⁰ are nothing.
 const MAX_EXPONENT: u32 = BLANK_EXPONENT - 1;
+/// In the mask of an octant, the cells that touch no voxel of the bricks or the octants before it.
+const INNER_CELLS: u64 = 0xeee0_eee0_eee0_0000;
 
 /// Whether a layer's texels hold a scalar, and not colours.
 fn is_scalar(volume: &Volume, kind: MatterKind) -> bool {
@@ -69,7 +71,7 @@ pub(super) fn encode(volume: &Volume, key: NodeKey, with_gradients: bool) -> Res
     let mut alphas = [0; CORNERS];
     alphas.iter_mut().zip(&amounts).for_each(|(alpha, amount)| *alpha = nearest_byte(amount * scale));
     put_colors(volume.classifier(), &corners, &alphas, key.kind, &mut upload.texels);
-    upload.range.max = f32::from((greatest * scale + 0.5) as u8) / scale;
+    upload.range.max = f32::from(nearest_byte(greatest * scale)) / scale;
     let materials = materials(volume.classifier(), corners.voxels(), key.kind);
     if let Some(shape) = shape {
         return Ok(Some(shape.with_colors(upload, materials)));
@@ -94,7 +96,8 @@ fn children(cells: Cells, kind: MatterKind, amounts: &[f32; CORNERS]) -> Result<
             && (kind == MatterKind::Surface || !cells.may_hold(&[MatterKind::Surface])?);
         let occupied = if telling { masks(CellSet::touching(|at| amounts[at] > 0.0)) } else { [u64::MAX; 8] };
         for ((child, key), occupied) in children.iter_mut().zip(cells.key.children()).zip(occupied) {
-            if occupied != 0 && may_hold(Cells { key, ..cells }, kind)? {
+            // Matter among a child's own voxels spares the look at its ranges.
+            if occupied != 0 && ((telling && occupied & INNER_CELLS != 0) || may_hold(Cells { key, ..cells }, kind)?) {
                 *child = NODE_MISSING;
             }
         }

@@ -7,15 +7,12 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::brick::{Brick, NodeKey};
+use super::brick::NodeKey;
 use super::directory::Request;
 use super::encode::{encode, slots_for};
-use super::trays::Delivery;
+use super::trays::{Delivery, Loaded};
 use crate::render::device::Tray;
 use crate::{Error, Result, Volume};
-
-/// A node, and its brick if it has any matter.
-pub(super) type Loaded = (Request, Result<Option<Brick>>);
 
 pub(super) struct Loader {
     volumes: Arc<[Volume]>,
@@ -35,8 +32,8 @@ pub(super) fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(panicked)
 }
 
-fn load(volumes: &[Volume], Request { key, .. }: Request, with_gradients: bool) -> Result<Option<Brick>> {
-    encode(&volumes[usize::from(key.volume)], key, with_gradients)
+fn load(volumes: &[Volume], request: Request, with_gradients: bool) -> Loaded {
+    (request, guarded(|| encode(&volumes[usize::from(request.key.volume)], request.key, with_gradients)))
 }
 
 /// Lowers this thread's priority, so that drawing goes first. Only on Linux does that leave other threads alone.
@@ -68,10 +65,8 @@ impl Loader {
 
     /// Loads on all cores, and waits.
     pub fn load_now(&self, requests: &[Request]) -> Vec<Loaded> {
-        let volumes = &self.volumes;
-        let with_gradients = self.with_gradients;
-        let loaded = |&request: &Request| (request, guarded(|| load(volumes, request, with_gradients)));
-        requests.par_iter().with_min_len(4).map(loaded).collect()
+        let (volumes, with_gradients) = (&self.volumes, self.with_gradients);
+        requests.par_iter().with_min_len(4).map(|&request| load(volumes, request, with_gradients)).collect()
     }
 
     /// The most slots that a node's brick takes.
@@ -79,22 +74,18 @@ impl Loader {
         slots_for(&self.volumes[usize::from(key.volume)], key.kind, self.with_gradients)
     }
 
-    /// Loads in the background, the coarsest first, `run` of them to a tray. It only fails if [`Loader::workers`] would.
-    pub fn start(&mut self, mut requests: Vec<Request>, run: usize, trays: Vec<Tray>) -> Result<()> {
+    /// Loads in the background, the coarsest first, `run` of them to a tray.
+    pub fn start(&mut self, requests: &[Request], run: usize, trays: Vec<Tray>) -> Result<()> {
         let (volumes, sender, with_gradients) = (self.volumes.clone(), self.sender.clone(), self.with_gradients);
-        let count = trays.len();
+        let (mut requests, count) = (requests.to_vec(), trays.len());
         // Sorting, and waking the other workers, would take the thread that draws a good part of a frame.
         self.workers()?.spawn_fifo(move || {
-            requests.sort_unstable_by_key(Request::rank);
+            requests.sort_by_cached_key(Request::rank);
             for (run, tray) in requests.chunks(run).map(<[_]>::to_vec).zip(trays) {
                 let (volumes, sender) = (volumes.clone(), sender.clone());
                 rayon::spawn_fifo(move || {
                     let mut delivery = Delivery::new(tray);
-                    for request in run {
-                        let packed = || Ok(load(&volumes, request, with_gradients)?.map(|brick| delivery.pack(&brick)));
-                        let arrival = guarded(packed);
-                        delivery.nodes.push((request, arrival));
-                    }
+                    run.into_iter().for_each(|request| delivery.add(load(&volumes, request, with_gradients)));
                     // The renderer may be gone by now, and then nobody wants the bricks.
                     sender.send(delivery).ok();
                 });

@@ -3,9 +3,9 @@
 use super::Cache;
 use super::brick::NodeKey;
 use super::directory::{NodeIndex, Request};
-use super::loader::Loaded;
 use super::player::Prepared;
 use super::supply::BATCH;
+use super::trays::Loaded;
 use crate::Result;
 use crate::render::device::Device;
 use crate::volume::{BrickKey, MatterKind};

@@ -1,12 +1,13 @@
 //! From the requests of rays to bricks in the pool.
 
+use std::cmp::Reverse;
+
 use rayon::prelude::*;
 
 use super::Cache;
 use super::brick::MAX_BRICK_SLOTS;
 use super::directory::{NodeIndex, Request};
-use super::loader::Loaded;
-use super::trays::{Delivery, FIRST_TRAYS};
+use super::trays::{Delivery, FIRST_TRAYS, Loaded};
 use crate::render::device::{Device, Tray};
 use crate::{Error, Result};
 
@@ -34,13 +35,14 @@ impl Cache {
         let Some(slots) = kinds.map(|alike| self.loader.slots_for(alike[0].key)).max() else { return Ok(()) };
         let run = Tray::UPLOADS / slots;
         if requests.len() > trays * run {
-            requests.select_nth_unstable_by_key(trays * run, Request::rank);
+            requests
+                .select_nth_unstable_by_key(trays * run, |request| (Reverse(request.key.brick.level), request.node));
             requests.truncate(trays * run);
         }
         let trays = self.trays.take(device, requests.len().div_ceil(run))?;
-        self.loader.workers()?;
+        self.loader.start(&requests, run, trays)?;
         requests.iter().for_each(|request| self.directory.expect(request.node));
-        self.loader.start(requests, run, trays)
+        Ok(())
     }
 
     /// Installs all that is on its way, so that no later request is left waiting for it. A load that has failed was an
@@ -56,7 +58,7 @@ impl Cache {
     /// Loads what a pass has asked for, and waits. False if the passes from `spare_from` on have filled the pool.
     pub fn supply(&mut self, device: &dyn Device, count: u32, spare_from: u32) -> Result<bool> {
         let mut requests = self.wanted(count as usize)?;
-        requests.sort_unstable_by_key(Request::rank);
+        requests.sort_by_cached_key(Request::rank);
         requests.iter().for_each(|request| self.directory.expect(request.node));
         let totals = requests.iter().scan(0, |total, request| {
             *total += self.loader.slots_for(request.key);
@@ -106,10 +108,7 @@ impl Cache {
         let trays = trays.inspect_err(|_| self.abandon(loaded.iter().map(|(request, _)| request)))?;
         let deliver = |(run, tray): (Vec<Loaded>, Tray)| {
             let mut delivery = Delivery::new(tray);
-            for (request, brick) in run {
-                let arrival = brick.map(|brick| brick.map(|brick| delivery.pack(&brick)));
-                delivery.nodes.push((request, arrival));
-            }
+            run.into_iter().for_each(|loaded| delivery.add(loaded));
             delivery
         };
         let deliveries = loaded.into_par_iter().chunks(SURE_RUN).zip(trays).with_min_len(8).map(deliver).collect();

@@ -1,7 +1,5 @@
 //! Bricks that wait in trays for their slots, and the trays that are empty.
 
-use bytemuck::Zeroable;
-
 use super::brick::Brick;
 use super::directory::{Arrival, Request};
 use crate::Result;
@@ -10,6 +8,9 @@ use crate::render::device::{Device, Tray};
 
 /// The fewest trays that are allocated at a time.
 pub(super) const FIRST_TRAYS: usize = 64;
+
+/// A node, and its brick if it has any matter.
+pub(super) type Loaded = (Request, Result<Option<Brick>>);
 
 /// A tray, with the nodes whose bricks it holds. A node may also be empty, or have failed to load.
 pub(super) struct Delivery {
@@ -24,8 +25,13 @@ impl Delivery {
         Self { tray, nodes: Vec::with_capacity(Tray::UPLOADS), slots: 0 }
     }
 
-    /// Copies a brick to the tray, which must have room for it.
-    pub fn pack(&mut self, brick: &Brick) -> Arrival {
+    /// Copies a node's brick to the tray, which must have room for it.
+    pub fn add(&mut self, (request, brick): Loaded) {
+        let arrival = brick.map(|brick| brick.map(|brick| self.pack(&brick)));
+        self.nodes.push((request, arrival));
+    }
+
+    fn pack(&mut self, brick: &Brick) -> Arrival {
         let main = &brick.main;
         let mut put = |upload| {
             self.slots += 1;
@@ -34,10 +40,7 @@ impl Delivery {
         let is_uniform = main.children[0] == NODE_SELF && brick.uploads().count() == 1;
         Arrival {
             main: put(main),
-            companions: brick
-                .companions
-                .each_ref()
-                .map(|upload| upload.as_deref().map_or(Zeroable::zeroed(), &mut put)),
+            companions: brick.companions.each_ref().map(|upload| upload.as_deref().map(&mut put)),
             exponent: main.exponent,
             missing: (0..8).map(|octant| u8::from(main.children[octant] == NODE_MISSING) << octant).sum(),
             uniform: is_uniform.then_some([main.texels[0], main.exponent, main.range.min.to_bits()]),
