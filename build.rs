@@ -34,7 +34,8 @@ fn compile_kernels(out: &Path) -> io::Result<()> {
     }
     // The crossing test needs every product rounded the same way wherever it is inlined.
     let mut flags = vec!["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-exceptions", "-fno-rtti"];
-    flags.extend(["-Wshadow", "-Wdouble-promotion"]);
+    // No vector is passed between functions that are compiled for different processors.
+    flags.extend(["-Wshadow", "-Wdouble-promotion", "-Wno-psabi"]);
     if is_clang {
         // Tests are joined with `&` and `|` where they are to make no branch. Clang before 14 lacks that warning.
         flags.extend(["-Wno-unknown-warning-option", "-Wno-bitwise-instead-of-logical"]);

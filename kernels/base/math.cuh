@@ -1,7 +1,7 @@
 // Small vectors and powers of two.
 #pragma once
 
-#include "base/platform.cuh"
+#include "base/wide.cuh"
 
 // Farther than anything, yet finite, so that differences are never NaN.
 constexpr f32 FAR = 1.0e30f;
@@ -33,6 +33,7 @@ FN Vec3 min(Vec3 a, Vec3 b) { return {min(a.x, b.x), min(a.y, b.y), min(a.z, b.z
 FN Vec3 max(Vec3 a, Vec3 b) { return {max(a.x, b.x), max(a.y, b.y), max(a.z, b.z)}; }
 FN f32 luminance(Vec3 color) { return dot(color, {0.2126f, 0.7152f, 0.0722f}); }
 FN f32 max_abs_component(Vec3 a) { return max(max(abs(a.x), abs(a.y)), abs(a.z)); }
+FN Vec3 saturate(Vec3 a) { return {saturate(a.x), saturate(a.y), saturate(a.z)}; }
 
 FN Vec3 group_sum(Vec3 a, u32 lanes) { return {group_sum(a.x, lanes), group_sum(a.y, lanes), group_sum(a.z, lanes)}; }
 

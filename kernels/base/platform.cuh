@@ -14,8 +14,6 @@ using f64 = double;
 #define COLD FN
 #define UNROLLED _Pragma("unroll")
 #define NOT_UNROLLED _Pragma("unroll 1")
-// For a short loop with no branch, whose turns a CPU takes side by side.
-#define VECTORIZED UNROLLED
 // NVRTC has no offsetof. The CPU build checks the offsets, and both check the sizes.
 #define ASSERT_OFFSET(type, field, offset)
 
@@ -158,7 +156,6 @@ constexpr bool SKIPPING_PAYS = false;
 #define COLD static __attribute__((noinline))
 #define UNROLLED _Pragma("GCC unroll 8")
 #define NOT_UNROLLED
-#define VECTORIZED _Pragma("GCC unroll 1")
 #define ASSERT_OFFSET(type, field, offset) static_assert(__builtin_offsetof(type, field) == offset)
 
 // The build turns contraction off.
@@ -193,7 +190,9 @@ FN f64 sin(f64 x) { return __builtin_sin(x); }
 FN f64 acos(f64 x) { return __builtin_acos(x); }
 FN f64 floor(f64 x) { return __builtin_floor(x); }
 // These saturate, as on CUDA. Converting a float that is out of range is undefined in C++.
-FN i32 floor_to_int(f32 x) { return i32(__builtin_floorf(min(max(x, -2.0e9f), 2.0e9f))); }
+FN i32 floor_to_int(f32 x) {
+    return __builtin_expect(abs(x) < 2.0e9f, true) ? i32(floor(x)) : x > 0.0f ? 2000000000 : -2000000000;
+}
 FN i32 ceil_to_int(f32 x) { return -floor_to_int(-x); }
 FN i32 lowest_bit(u32 bits) { return __builtin_ctz(bits); }
 FN i32 highest_bit(u32 bits) { return 31 - __builtin_clz(bits); }

@@ -71,7 +71,7 @@ FN f32 entry_into(const BvhSearch &search, const BvhNode &node, f32 stop) {
     const Vec3 low = node.low * search.inverse_direction + search.to_low,
                high = node.high * search.inverse_direction + search.to_high;
     const f32 entry = max(max_component(min(low, high)), 0.0f), exit = min_component(max(low, high));
-    return (node.leaves > 0) & (entry <= min(exit, stop)) ? entry : FAR;
+    return ((node.leaves > 0) & (entry <= min(exit, stop))) ? entry : FAR;
 }
 
 // Takes a step of a search that is neither over nor at a tetrahedron. `stop` may shrink from step to step.

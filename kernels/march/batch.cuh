@@ -34,22 +34,26 @@ struct SampleBatch {
 FN bool is_opaque(const Frame &frame, f32 transmittance) { return transmittance <= frame.march.min_transmittance; }
 
 // The sums over the first `count` of some samples, each weighted by its share of the pixel.
-struct Sums {
-    Vec4 color = {};
-    f32 number = 0.0f, table_coord = 0.0f, count = 1.0f;
+template <class Real> struct SumsOf {
+    Vec4Of<Real> color = {};
+    Real number = {}, table_coord = {}, count = Real{} + 1.0f;
 };
+using Sums = SumsOf<f32>;
 
 // It takes samples until the transmittance has fallen to `least`, without a branch.
-template <i32 N> FN Sums composite(const Samples<N> &samples, f32 least, f32 &transmittance) {
-    Sums sums;
+template <i32 N, class Real>
+FN SumsOf<Real> composite(const Samples<N, Real> &samples, Real least, Real &transmittance) {
+    SumsOf<Real> sums;
     UNROLLED for (i32 i = 0; i < N; ++i) {
-        const bool is_taken = i == 0 || transmittance > least;
-        const f32 gain = is_taken ? transmittance * samples.gains[i] : 0.0f;
-        const f32 share = samples.colors[i].w * gain;
+        Real gain = transmittance * samples.gains[i];
+        if (i > 0) {
+            gain = transmittance > least ? gain : 0.0f;
+            sums.count = transmittance > least ? f32(i + 1) : sums.count;
+        }
+        const Real share = samples.colors[i].w * gain;
         sums.color = {sums.color.xyz + samples.colors[i].xyz * gain, sums.color.w + share};
         if (i > 0) sums.number += f32(i) * share;
         sums.table_coord += samples.table_coords[i] * share;
-        sums.count = is_taken ? f32(i + 1) : sums.count;
         transmittance -= share;
     }
     return sums;
@@ -59,24 +63,26 @@ template <i32 N> FN Sums composite(const Samples<N> &samples, f32 least, f32 &tr
 // ends once it has this share of its pixel. It does in a crowd too, where it would else depend on where others cut it.
 constexpr f32 NEAR_STEP_PIXELS = 2.0f, NEAR_BATCH_SHARE = 0.02f;
 
+template <class Real> FN auto is_near(const Lens &lens, Real distance, Real step) {
+    return step * lens.step > NEAR_STEP_PIXELS * pixel_width(lens, distance * lens.step);
+}
+
 // Composites the samples of a visit, or the first few, and hands them to an accumulator. Returns their number.
 template <Variant variant, i32 N, class Accumulator>
 FN f32 accumulate(const Frame &frame, const Ray &ray, const Samples<N> &samples, const Span &span, const Visit &visit,
                   u32 tet, bool is_scalar, f32 &transmittance, Accumulator &accumulator) {
-    const f32 before = transmittance, from = start_of_next(span, is_scalar);
+    const f32 before = transmittance, from = start_of(span.next, span.step, is_scalar);
     constexpr bool may_end_early = Accumulator::IS_SHADED && N > 1;
     const bool is_crowd = variant == GENERAL && frame.march.is_instanced && !is_scalar;
-    const f32 near_step = NEAR_STEP_PIXELS * pixel_width(frame.lens, from * frame.lens.step);
-    const bool is_near = may_end_early && (is_crowd || span.step * frame.lens.step > near_step);
+    const bool ends_early = may_end_early && (is_crowd || is_near(frame.lens, from, span.step));
     const f32 least = frame.march.min_transmittance;
-    const Sums sums = composite(samples, is_near ? max(before - NEAR_BATCH_SHARE, least) : least, transmittance);
+    const Sums sums = composite(samples, ends_early ? max(before - NEAR_BATCH_SHARE, least) : least, transmittance);
     const f32 count = may_end_early ? min(sums.count, visit.count) : visit.count;
     if (Accumulator::IS_BRANCHLESS || sums.color.w > 0.0f) {
         // A scalar's sample stands for the step before it, whose middle may lie in another brick.
         const f32 inverse = 1.0f / sums.color.w, middle = sums.number * inverse + (0.5f - lag_of(is_scalar));
-        const Vec3 at = position_in(visit, span, middle);
-        const SampleSite site = {
-            tet, span.instance, visit.brick, {saturate(at.x), saturate(at.y), saturate(at.z)}, span.level};
+        const SampleSite site = {tet, span.instance, visit.brick, saturate(position_in(visit, span, middle)),
+                                 span.level};
         const SampleBatch batch = {sums.color,
                                    before,
                                    from,

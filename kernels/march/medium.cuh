@@ -50,6 +50,13 @@ template <Variant variant> FN bool next_span(const Frame &frame, const Ray &ray,
     return true;
 }
 
+// Moves a ray past the samples that it has taken.
+FN void pass_samples(MediumRay &at, Span &span, Visit &visit, f32 count, bool is_scalar) {
+    span.next += count;
+    at.covered = start_of(span.next, span.step, is_scalar);
+    visit.within = position_in(visit, span, count);
+}
+
 template <Variant variant, class Accumulator>
 FN void sample_node(const Frame &frame, const Ray &ray, MediumRay &at, Chain &chain, Visit visit,
                     Accumulator &accumulator) {
@@ -63,44 +70,48 @@ FN void sample_node(const Frame &frame, const Ray &ray, MediumRay &at, Chain &ch
         visit.count = accumulate<variant>(frame, ray, samples, chain.span, visit, chain.walk.tet, volume.is_scalar,
                                           at.transmittance, accumulator);
         chain.table_coord = last_coord(samples, visit.count);
-        chain.span.next += visit.count;
-        at.covered = start_of_next(chain.span, volume.is_scalar);
-        visit.within = position_in(visit, chain.span, visit.count);
+        pass_samples(at, chain.span, visit, visit.count, volume.is_scalar);
         left -= visit.count;
     } while (SKIPPING_PAYS && left > 0.0f && !is_opaque(frame, at.transmittance));
 }
 
+// Visits the node of a span's next sample. `on_matter(visit)` deals with a brick, and `on_conflict()` with matter
+// beyond the start of another chain.
+template <Variant variant, class Matter, class Conflict>
+FN void visit_node(const Frame &frame, MediumRay &at, Chain &chain, Matter on_matter, Conflict on_conflict) {
+    Span &span = chain.span;
+    Visit visit = visit_next(frame, at.cursor, span);
+    const f32 clear =
+        heeds_cells<variant>(frame, at.cursor, visit) ? clear_samples<MAX_BATCH>(frame.pool, span, visit) : 0.0f;
+    if (clear > 0.0f) visit = {NODE_EMPTY, {}, clear};
+    if (!is_blank_or_missing(visit.node) & (span.next * span.step < at.limit)) {
+        on_matter(visit);
+    } else if (is_blank_or_missing(visit.node) & !is_missing(visit.node)) {
+        // Empty space.
+        span.next += visit.count;
+        chain.table_coord = NO_VALUE;
+    } else if (is_missing(visit.node)) {
+        // A brick that is not loaded: its parent's level stands in.
+        fall_back(span, visit, false);
+    } else {
+        on_conflict();
+    }
+}
+
 // Follows chains one at a time, to the ray's end. When one finds matter beyond the start of another, `on_conflict()`
-// deals with that.
+// deals with that, and tells whether to go on.
 template <Variant variant, class Accumulator, class Conflict>
 FN void march_until_conflict(const Frame &frame, const Ray &ray, MediumRay &at, Chain &chain, Accumulator &accumulator,
                              Conflict on_conflict) {
-    Span &span = chain.span;
     bool goes_on = true;
+    const auto on_matter = [&](const Visit &visit) {
+        sample_node<variant>(frame, ray, at, chain, visit, accumulator);
+        goes_on = !is_opaque(frame, at.transmittance);
+    };
     do {
-        if (span.next >= span.last) goes_on = next_span<variant>(frame, ray, at, chain);
-        if (span.next < span.last) {
-            Visit visit = visit_next(frame, at.cursor, span);
-            const f32 clear = heeds_cells<variant>(frame, at.cursor, visit)
-                                  ? clear_samples<MAX_BATCH>(frame.pool, span, visit)
-                                  : 0.0f;
-            if (clear > 0.0f) visit = {NODE_EMPTY, {}, clear};
-            if (!is_blank_or_missing(visit.node) & (span.next * span.step < at.limit)) {
-                // Matter, with no other chain before it.
-                sample_node<variant>(frame, ray, at, chain, visit, accumulator);
-                goes_on = !is_opaque(frame, at.transmittance);
-            } else if (is_blank_or_missing(visit.node) & !is_missing(visit.node)) {
-                // Empty space.
-                span.next += visit.count;
-                chain.table_coord = NO_VALUE;
-            } else if (is_missing(visit.node)) {
-                // A brick that is not loaded: its parent's level stands in.
-                fall_back(span, visit, false);
-            } else {
-                // Matter beyond another chain's start.
-                goes_on = on_conflict();
-            }
-        }
+        if (chain.span.next >= chain.span.last) goes_on = next_span<variant>(frame, ray, at, chain);
+        if (chain.span.next < chain.span.last)
+            visit_node<variant>(frame, at, chain, on_matter, [&] { goes_on = on_conflict(); });
     } while (goes_on);
 }
 
@@ -151,12 +162,24 @@ FN void march_fast_path(const Frame &frame, const Ray &ray, MediumRay &at, Accum
     accumulator = detached(gathered);
 }
 
-// Hands an accumulator the medium along a ray up to distance `stop`, and returns the transmittance there.
-// `first` is the head of the pixel's sorted list, which is used up.
-template <Variant variant, class Accumulator>
-FN f32 march_medium(const Frame &frame, const Ray &ray, u32 first, f32 stop, f32 bias, Accumulator &accumulator) {
+// `first` is the head of the pixel's sorted list, which the march uses up.
+template <Variant variant>
+FN MediumRay begin_medium(const Frame &frame, const Ray &ray, u32 first, f32 stop, f32 bias) {
     MediumRay at = {NONE, FAR, min(stop, end_of(frame, ray)), bias, {MEDIUM, variant == SINGLE_SCALARS}};
     set_waiting(frame, at, first);
+    return at;
+}
+
+// Returns the transmittance.
+FN f32 end_medium(const Frame &frame, const MediumRay &at) {
+    count_ancestor_ray(frame, at.cursor);
+    return max(at.transmittance, 0.0f);
+}
+
+// Hands an accumulator the medium along a ray up to distance `stop`, and returns the transmittance there.
+template <Variant variant, class Accumulator>
+FN f32 march_medium(const Frame &frame, const Ray &ray, u32 first, f32 stop, f32 bias, Accumulator &accumulator) {
+    MediumRay at = begin_medium<variant>(frame, ray, first, stop, bias);
     if (variant == GENERAL && frame.march.has_cubic_media) {
         march_cubes(frame, ray, at, accumulator);
     } else if (variant != GENERAL && !SKIPPING_PAYS) {
@@ -164,6 +187,5 @@ FN f32 march_medium(const Frame &frame, const Ray &ray, u32 first, f32 stop, f32
     } else {
         march_chains<variant>(frame, ray, at, {}, accumulator);
     }
-    count_ancestor_ray(frame, at.cursor);
-    return max(at.transmittance, 0.0f);
+    return end_medium(frame, at);
 }

@@ -17,22 +17,22 @@ FN f32 depth_per_opacity(f32 alpha) {
 }
 
 // (1 − exp(−depth)) / depth, by a fit that is exact at 0 and gives every opacity to within 0.001.
-FN f32 opacity_per_depth(f32 depth) {
-    const f32 rise = 1.0f + depth * (0.5f + depth * (0.210748f + depth * (-0.025821f + depth * 0.034248f)));
+template <class Real> FN Real opacity_per_depth(Real depth) {
+    const Real rise = 1.0f + depth * (0.5f + depth * (0.210748f + depth * (-0.025821f + depth * 0.034248f)));
     return fast_divide(rise, 1.0f + depth * rise);
 }
 
 // Sample i is `colors[i]` times `gains[i]`: its opacity over the length that it stands for, and its colour times that.
-template <i32 N> struct Samples {
-    Vec4 colors[N];
-    f32 gains[N];
+template <i32 N, class Real = f32> struct Samples {
+    Vec4Of<Real> colors[N];
+    Real gains[N];
     // Each one's coordinate in the look's table, or 0 for colours.
-    f32 table_coords[N];
+    Real table_coords[N];
 };
 
 // That of the last of the first `count`. Selecting keeps the array in registers.
-template <i32 N> FN f32 last_coord(const Samples<N> &samples, f32 count) {
-    f32 table_coord = samples.table_coords[0];
+template <i32 N, class Real> FN Real last_coord(const Samples<N, Real> &samples, Real count) {
+    Real table_coord = samples.table_coords[0];
     UNROLLED for (i32 i = 1; i < N; ++i) table_coord = f32(i) < count ? samples.table_coords[i] : table_coord;
     return table_coord;
 }
@@ -40,14 +40,17 @@ template <i32 N> FN f32 last_coord(const Samples<N> &samples, f32 count) {
 // The share of its step that lies before a sample. A scalar's is integrated from the sample before.
 FN f32 lag_of(bool is_scalar) { return is_scalar ? 1.0f : 0.5f; }
 
-// The distance at which the step of a span's next sample begins.
-FN f32 start_of_next(const Span &span, bool is_scalar) { return (span.next - lag_of(is_scalar)) * span.step; }
+// The distance at which the step of a sample begins, by its number.
+template <class Real> FN Real start_of(Real sample, Real step, bool is_scalar) {
+    return (sample - lag_of(is_scalar)) * step;
+}
 
 // The length that the next sample stands for. Where the step has changed, it begins where the last one ended: at
-// `covered`. A chain that has met no empty space since may also have crossed spans that were too short for a sample.
-FN f32 first_length(const Span &span, f32 covered, bool is_unbroken, bool is_scalar) {
-    const f32 length = start_of_next(span, is_scalar) + span.step - covered;
-    return (is_unbroken | (length <= 1.5f * span.step)) ? max(length, 0.0f) : span.step;
+// `covered`. A chain that has met no empty space since, and so has a `table_coord`, may also have crossed spans that
+// were too short for a sample.
+template <class Real> FN Real first_length(Real next, Real step, Real covered, Real table_coord, bool is_scalar) {
+    const Real length = start_of(next, step, is_scalar) + step - covered;
+    return ((table_coord != NO_VALUE) | (length <= 1.5f * step)) ? max(length, 0.0f) : step;
 }
 
 FN Vec3 position_in(const Visit &visit, const Span &span, f32 sample) { return visit.within + span.stride * sample; }
@@ -72,30 +75,37 @@ FN Samples<N> sample_colors(const Pool &pool, const Span &span, const Visit &vis
     return samples;
 }
 
-// The value is filtered first. The look is then integrated from the sample before, whose coordinate `previous` has.
-template <i32 N>
-FN Samples<N> sample_scalars(const Pool &pool, const TransferTable &table, const Span &span, const Visit &visit,
-                             const f32 *lengths, f32 previous) {
-    Samples<N> samples = {};
-    const ValueRange range = visit.brick.range;
-    const f32 lowest = coord_of(table, range.min), extent = (range.max - range.min) * table.coords_a_value;
-    ScalarTexel texels[N] = {};
-    const Anchor first = anchor_at(pool, visit.node, visit.within);
-    UNROLLED for (i32 i = 0; i < N; ++i) {
-        if (i == 0 || f32(i) < visit.count) texels[i] = filter_scalar(pool, moved(first, span.stride, f32(i)));
-    }
+// Integrates the look from sample to sample, beginning at the coordinate `previous`. The texels' brick has values from
+// `least` to `most`.
+template <i32 N, class Real>
+FN Samples<N, Real> classify(const TransferTable &table, const ScalarTexelOf<Real> *texels, Real least, Real most,
+                             const Real *lengths, Real previous, f32 count) {
+    Samples<N, Real> samples = {};
+    const Real lowest = coord_of(table, least), extent = (most - least) * table.coords_a_value;
     UNROLLED for (i32 i = 0; i < N; ++i) samples.table_coords[i] = saturate(lowest + texels[i].share * extent);
     // A brick's range takes in a voxel all round, so after one that was skipped the first sample is clear.
-    TableEntry from = entry_near(table, previous < 0.0f ? samples.table_coords[0] : previous, true);
+    TableEntry<Real> from = entry_near(table, previous < 0.0f ? samples.table_coords[0] : previous, true);
     UNROLLED for (i32 i = 0; i < N; ++i) {
-        if (SKIPPING_PAYS && f32(i) >= visit.count) break;
-        const TableEntry to = entry_near(table, samples.table_coords[i], i & 1);
-        const f32 gain = fast_divide(texels[i].coverage * lengths[i > 0], bins_between(from, to, i & 1));
+        if (SKIPPING_PAYS && f32(i) >= count) break;
+        const TableEntry<Real> to = entry_near(table, samples.table_coords[i], i & 1);
+        const Real gain = fast_divide(texels[i].coverage * lengths[i > 0], bins_between(from, to, i & 1));
         samples.colors[i] = to.integral - from.integral;
         samples.gains[i] = gain * opacity_per_depth(samples.colors[i].w * gain);
         from = to;
     }
     return samples;
+}
+
+// The value is filtered first, and classified after.
+template <i32 N>
+FN Samples<N> sample_scalars(const Pool &pool, const TransferTable &table, const Span &span, const Visit &visit,
+                             const f32 *lengths, f32 previous) {
+    ScalarTexel texels[N] = {};
+    const Anchor first = anchor_at(pool, visit.node, visit.within);
+    UNROLLED for (i32 i = 0; i < N; ++i) {
+        if (i == 0 || f32(i) < visit.count) texels[i] = filter_scalar(pool, moved(first, span.stride, f32(i)));
+    }
+    return classify<N>(table, texels, visit.brick.range.min, visit.brick.range.max, lengths, previous, visit.count);
 }
 
 // A scalar that has colours of its own takes only its opacity from the look.
@@ -118,7 +128,7 @@ FN Samples<N> take_samples(const Frame &frame, const VolumeParams &volume, const
                            f32 table_coord) {
     visit.brick = load_aligned(&frame.pool.bricks[slot_of(visit.node)]);
     const f32 edges = frame.lens.step * volume.density;
-    const f32 lengths[2] = {first_length(span, covered, table_coord != NO_VALUE, volume.is_scalar) * edges,
+    const f32 lengths[2] = {first_length(span.next, span.step, covered, table_coord, volume.is_scalar) * edges,
                             span.step * edges};
     if (!volume.is_scalar) return sample_colors<N>(frame.pool, span, visit, lengths);
     Samples<N> samples =

@@ -15,7 +15,9 @@ constexpr u32 SURFACE = 0, MEDIUM = 1;
 // Bits in a brick's coordinate.
 constexpr i32 BRICK_BITS = 14;
 
-FN Vec3 grid_from_voxel(Vec3 voxel, i32 level) { return voxel * exp2i(-level) + splat(0.5f); }
+template <class Vector> FN Vector grid_from_voxel(Vector voxel, i32 level) {
+    return voxel * exp2i(-level) + splat(0.5f);
+}
 FN Int3 ticks_from_grid(Vec3 point) { return floor_to_int(point * f32(TICKS) + splat(0.5f)); }
 FN Int3 at_coarser_level(Int3 ticks, i32 levels) { return ((ticks + -TICKS / 2) >> levels) + TICKS / 2; }
 FN Int3 in_brick(Int3 ticks) { return ticks & (8 * TICKS - 1); }
@@ -54,14 +56,16 @@ FN void request(const Frame &frame, u32 index) {
 
 // Where a brick's shortcut is, and the tag that tells it from others there. As x and the octree add to the
 // index, the two together name the brick. The odd strides keep a box of 137 × 137 × 220 bricks apart.
-struct Shortcut {
-    u32 index, tag;
-};
+template <class Word> struct Shortcut { Word index, tag; };
 
-FN Shortcut shortcut_of(const Pool &pool, u32 tree, Int3 brick, i32 level) {
+template <class Word> FN Shortcut<Word> shortcut_of(const Pool &pool, u32 tree, Word x, Word y, Word z, i32 level) {
     const u32 base = u32(level) * 2621447u + tree * pool.tree_stride;
-    return {(u32(brick.x) + 139u * u32(brick.y) + 19043u * u32(brick.z) + base) & pool.shortcut_mask,
-            u32(brick.y) + (u32(brick.z) << BRICK_BITS) + (u32(level + 1) << 2 * BRICK_BITS)};
+    return {(x + 139u * y + 19043u * z + base) & pool.shortcut_mask,
+            y + (z << BRICK_BITS) + (u32(level + 1) << 2 * BRICK_BITS)};
+}
+
+FN Shortcut<u32> shortcut_of(const Pool &pool, u32 tree, Int3 brick, i32 level) {
+    return shortcut_of(pool, tree, u32(brick.x), u32(brick.y), u32(brick.z), level);
 }
 
 // In a scalar's octree, a node counts as empty if the look shows none of its values.
@@ -85,7 +89,7 @@ COLD u32 descend(const Frame &frame, u32 tree, bool is_scalar, Int3 brick, i32 l
     // Eviction removes one shortcut to a slot. A uniform brick, which is its own child, would have many.
     const bool evictable = is_resident(found) && slot_of(node) >= pool.pinned;
     if (!evictable || slot_of(node) != index / 8) {
-        const Shortcut shortcut = shortcut_of(pool, tree, brick, level);
+        const Shortcut<u32> shortcut = shortcut_of(pool, tree, brick, level);
         if (evictable) store_relaxed(&pool.shortcut_indices[slot_of(node)], shortcut.index);
         store_relaxed(&pool.shortcuts[shortcut.index], u64(shortcut.tag) << 32 | found);
     }
@@ -94,7 +98,7 @@ COLD u32 descend(const Frame &frame, u32 tree, bool is_scalar, Int3 brick, i32 l
 
 // The node that holds a brick of a level, if a shortcut tells, and else NONE.
 FN u32 peek(const Pool &pool, u32 tree, Int3 brick, i32 level) {
-    const Shortcut shortcut = shortcut_of(pool, tree, brick, level);
+    const Shortcut<u32> shortcut = shortcut_of(pool, tree, brick, level);
     const u64 entry = load_relaxed(&pool.shortcuts[shortcut.index]);
     const bool is_outside = u32(brick.x | brick.y | brick.z) >= 1u << BRICK_BITS;
     return is_outside                         ? with_place(NODE_EMPTY, 3 + BRICK_BITS, 0)
@@ -111,7 +115,8 @@ FN void stamp(const Pool &pool, u32 found) {
 FN u32 look_up_brick(const Frame &frame, Cursor &cursor, Int3 brick, i32 level) {
     u32 found = peek(frame.pool, cursor.tree, brick, level);
     if (found == NONE) {
-        found = descend(frame, cursor.tree, cursor.is_scalar, brick, level);
+        // With a copy for the call, the usual case keeps the brick in registers.
+        found = descend(frame, cursor.tree, cursor.is_scalar, {brick.x, brick.y, brick.z}, level);
         cursor.missed |= is_missing(found);
     }
     stamp(frame.pool, found);

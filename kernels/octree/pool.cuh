@@ -27,9 +27,8 @@ FN u64 mask_word(const Pool &pool, u32 node, Int3 cell) {
 FN u32 mask_bit(Int3 cell) { return u32((cell.x & 3) + 4 * (cell.y & 3) + 16 * (cell.z & 3)); }
 
 // A filtered scalar: its share of the way through its brick's range, and how much of the place has a value at all.
-struct ScalarTexel {
-    f32 share, coverage;
-};
+template <class Real> struct ScalarTexelOf { Real share, coverage; };
+using ScalarTexel = ScalarTexelOf<f32>;
 
 #ifdef __CUDACC__
 

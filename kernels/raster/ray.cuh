@@ -15,7 +15,9 @@ struct Ray {
 };
 
 // Every kernel gets the same bits for a depth.
-FN f32 pixel_width(const Lens &lens, f32 z) { return fixed_mul_add(z, lens.pixel_growth, lens.pixel_size); }
+template <class Real> FN Real pixel_width(const Lens &lens, Real z) {
+    return fixed_mul_add(z, lens.pixel_growth, lens.pixel_size);
+}
 
 struct Pixel {
     u32 column, row;

@@ -3,7 +3,7 @@
 // missed.
 #pragma once
 
-#include "octree/octree.cuh"
+#include "octree/wide.cuh"
 #include "raster/ray.cuh"
 
 // Where a ray has met a surface.
@@ -36,38 +36,55 @@ template <u32 taps> FN Vec3 tap_direction(u32 n) {
     return taps == 6 ? axis_direction(n) : corner * 1.1547f;
 }
 
-// The mean coverage at the 6 or 8 taps of a ring.
+// In grid space.
+template <class Vector> FN Vector tap_place(Vec3 voxel, Vec3 normal, Vector direction, f32 radius, i32 level) {
+    const Vector way = normal * OCCLUSION_LEAN + direction;
+    return grid_from_voxel(voxel + way * (radius * rsqrt(dot(way, way))), level);
+}
+
+// The sum of the coverages at the 6 or 8 taps of a ring.
 template <u32 taps>
-FN f32 closed_at(const Frame &frame, Cursor &cursor, Vec3 voxel, Vec3 normal, const SurfacePoint &hit, f32 radius) {
-    // A ring fades out before it is as small as a pixel.
-    const f32 weight = saturate(max(radius, 2.5f) / hit.footprint - 1.5f);
-    if (!(weight > 0.0f)) return 0.0f;
-    const i32 level = max(floor_log2(0.3f * radius), hit.level);
-    // A vector has room for 8.
-    i32 x[8], y[8], z[8];
-    VECTORIZED for (u32 n = 0; n < 8; ++n) {
-        const Vec3 way = normal * OCCLUSION_LEAN + tap_direction<taps>(n);
-        const Int3 ticks = ticks_from_grid(grid_from_voxel(voxel + way * (radius * rsqrt(dot(way, way))), level));
-        x[n] = ticks.x, y[n] = ticks.y, z[n] = ticks.z;
-    }
+FN f32 sum_of_taps(const Frame &frame, Cursor &cursor, Vec3 voxel, Vec3 normal, f32 radius, i32 level) {
+#ifdef __CUDACC__
     Int3 places[taps];
-    UNROLLED for (u32 n = 0; n < taps; ++n) places[n] = Int3{x[n], y[n], z[n]};
+    UNROLLED for (u32 n = 0; n < taps; ++n) places[n] =
+        ticks_from_grid(tap_place(voxel, normal, tap_direction<taps>(n), radius, level));
     f32 sum = 0.0f;
     u32 nodes[taps];
     look_up_all<taps>(frame, cursor, places, level, nodes,
                       [&](Int3 &ticks) { return locate(frame, cursor, ticks, level); });
     UNROLLED for (u32 n = 0; n < taps; ++n) sum +=
         is_resident(nodes[n]) ? filter_alpha(frame.pool, nodes[n], in_brick(places[n])) : 0.0f;
-    return weight * sum / f32(taps);
+    return sum;
+#else
+    // The lanes that are left over repeat taps, and do not count.
+    const auto along = [](f32 Vec3::*axis) {
+        return by_lane([=](u32 n) { return tap_direction<taps>(n % taps).*axis; });
+    };
+    const WideVec3 directions = {along(&Vec3::x), along(&Vec3::y), along(&Vec3::z)};
+    const Wide alphas =
+        sample_alphas(frame, cursor, ticks_from_grid(tap_place(voxel, normal, directions, radius, level)), level);
+    return sum_of(alphas * by_lane([](u32 n) { return f32(n < taps); }));
+#endif
+}
+
+// Their mean, less as the ring fades out.
+template <u32 taps>
+FN f32 closed_at(const Frame &frame, Cursor &cursor, Vec3 voxel, Vec3 normal, const SurfacePoint &hit, f32 radius) {
+    // A ring fades out before it is as small as a pixel.
+    const f32 weight = saturate(max(radius, 2.5f) / hit.footprint - 1.5f);
+    if (!(weight > 0.0f)) return 0.0f;
+    const i32 level = max(floor_log2(0.3f * radius), hit.level);
+    return weight * sum_of_taps<taps>(frame, cursor, voxel, normal, radius, level) / f32(taps);
 }
 
 // The share of the sky that a place in voxel space sees at rest.
 FN f32 openness_at(const Frame &frame, Cursor &cursor, const VolumeParams &volume, Vec3 voxel, Vec3 normal,
                    const SurfacePoint &hit) {
-    const f32 wide = max(WIDE_RING * max_abs_component(volume.size), volume.nearest ? 2.5f : 5.0f);
-    const f32 narrow = max(wide / 3.0f, volume.nearest ? 1.1f : 2.5f);
-    return max(1.0f - 1.1f * (closed_at<6>(frame, cursor, voxel, normal, hit, narrow) +
-                              closed_at<8>(frame, cursor, voxel, normal, hit, wide)),
+    const f32 outer = max(WIDE_RING * max_abs_component(volume.size), volume.nearest ? 2.5f : 5.0f);
+    const f32 inner = max(outer / 3.0f, volume.nearest ? 1.1f : 2.5f);
+    return max(1.0f - 1.1f * (closed_at<6>(frame, cursor, voxel, normal, hit, inner) +
+                              closed_at<8>(frame, cursor, voxel, normal, hit, outer)),
                MIN_OPENNESS);
 }
 

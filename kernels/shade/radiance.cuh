@@ -21,25 +21,36 @@ FN Vec4 gradient_texel(const Pool &pool, const SampleSite &site) {
     return slot == NONE ? Vec4{{ZERO, ZERO, ZERO}, 0.0f} : filter_bytes(pool, anchor_at(pool, slot, site.within));
 }
 
-// A batch's normal on the side of the camera, and its solidity in w, from the bytes of its gradient.
+// Of a gradient, from its square. Less than a byte's last step is no direction.
+template <class Real> FN Real inverse_length_of(Real square) { return rsqrt(square + 1.0e-7f); }
+
+// From 0 to 1, where a scalar changes by `rise` along a unit of view space.
+template <class Real> FN Real steepness_of(const TransferTable &table, Real rise, f32 density, Real table_coord) {
+    const Real slope = fast_divide(rise * table.coords_a_value, density);
+    return fast_divide(slope, slope + 0.25f * clamp(table_coord - table.clear_coord, 1.0e-6f, table.relief));
+}
+
+// The normal on the side of the camera, and its solidity in w.
+template <class Real>
+FN Vec4Of<Real> relief_of(Vec3Of<Real> gradient, Real inverse_length, Real steepness, Vec3Of<Real> direction) {
+    const Real facing = dot(gradient, direction) * inverse_length;
+    return {gradient * (facing > 0.0f ? -inverse_length : inverse_length),
+            MAX_SOLIDITY * steepness * saturate(abs(facing) * (1.0f / EDGE_ON))};
+}
+
+// That of a batch, from the bytes of its gradient.
 template <Variant variant>
 FN Vec4 normal_and_solidity(const Frame &frame, Vec3 direction, const SampleBatch &batch, Vec4 texel) {
     const VoxelMap map = map_of(frame.geometry.tets + batch.site.tet);
     const Vec3 gradient = transform_transposed(map.rows, texel.xyz - splat(GRADIENT_ZERO / 255.0f));
-    // Less than a byte's last step is no direction.
-    const f32 square = dot(gradient, gradient), inverse = rsqrt(square + 1.0e-7f);
+    const f32 square = dot(gradient, gradient), inverse_length = inverse_length_of(square);
     f32 steepness = texel.w;
     const VolumeParams volume = volume_of<variant>(frame, batch.site.instance);
     if (volume.is_scalar) {
-        const TransferTable table = table_of<variant>(frame, volume);
-        const f32 slope =
-            fast_divide(square * inverse * batch.site.brick.gradient_scale * table.coords_a_value, volume.density);
-        steepness =
-            fast_divide(slope, slope + 0.25f * clamp(batch.table_coord - table.clear_coord, 1.0e-6f, table.relief));
+        const f32 rise = square * inverse_length * batch.site.brick.gradient_scale;
+        steepness = steepness_of(table_of<variant>(frame, volume), rise, volume.density, batch.table_coord);
     }
-    const f32 facing = dot(gradient, direction) * inverse;
-    return {gradient * (facing > 0.0f ? -inverse : inverse),
-            MAX_SOLIDITY * steepness * saturate(abs(facing) * (1.0f / EDGE_ON))};
+    return relief_of(gradient, inverse_length, steepness, direction);
 }
 
 // Turns a normal and its solidity to those of a cut's cap, if the batch lies near one.
@@ -63,12 +74,14 @@ template <Variant variant> FN Vec3 shade_batch(const Frame &frame, const Ray &ra
     const Vec4 texel = gradient_texel(frame.pool, batch.site);
     // The shadow of colours does not depend on their normal, so the two fetches need not wait for each other.
     const f32 key_share = variant == SINGLE_COLORS ? key_visibility(frame, ray, shading) : 0.0f;
-    Vec4 relief = normal_and_solidity<variant>(frame, direction_of(frame.lens, ray), batch, texel);
+    const Vec3 direction = direction_of(frame.lens, ray);
+    Vec4 relief = normal_and_solidity<variant>(frame, direction, batch, texel);
     if (has_cuts<variant>(frame)) relief = capped(frame, ray, batch, relief);
     shading.normal = relief.xyz;
     shading.solidity = relief.w;
-    const Vec3 lit = variant == SINGLE_COLORS ? shade_default(frame, ray, batch.color, shading, key_share)
-                                              : shade<variant>(frame, ray, batch.color, shading);
+    const Vec3 lit = variant == SINGLE_COLORS
+                         ? shade_default(frame.lighting, direction, batch.color, shading, key_share)
+                         : shade<variant>(frame, ray, batch.color, shading);
     // A scalar's gradients have their glow in w.
     return variant == GENERAL && is_scalar ? glowing(lit, batch.color.xyz, texel.w) : lit;
 }

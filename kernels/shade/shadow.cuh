@@ -24,13 +24,13 @@ FN f32 past_surfaces(const f32 *depths, u32 width, Vec3 at) {
 }
 
 // A whole slice nearer to the light, no slice that the matter at this place has darkened has a share.
-FN f32 through_media(const TransmittanceMap &map, Vec3 at) {
-    const f32 slice = clamp(slice_at(map, at.z) - 1.0f, 0.0f, f32(map.slices - 1));
-    return filter_transmittance(map, {at.x * map.inverse_stride, at.y * map.inverse_stride, slice});
+template <class Vector> FN auto through_media(const TransmittanceMap &map, Vector at) {
+    const auto slice = clamp(slice_at(map, at.z) - 1.0f, 0.0f, f32(map.slices - 1));
+    return filter_transmittance(map, Vector{at.x * map.inverse_stride, at.y * map.inverse_stride, slice});
 }
 
 // A *shadow point* is in texels from the middle of a map, with a depth.
-FN bool is_on(const ShadowMap &map, Vec3 point) {
+template <class Vector> FN auto is_on(const ShadowMap &map, Vector point) {
     return (abs(point.x) < map.centre[0] - MAP_BORDER) & (abs(point.y) < map.centre[1] - MAP_BORDER);
 }
 
@@ -45,17 +45,26 @@ FN f32 visibility_at(const ShadowMap &map, Vec3 point) {
 
 // So that matter does not shade itself, its shadow is looked up a little way off: along `way` by the width of a texel,
 // and by the size of its voxels.
-struct ShadowBias {
-    Vec3 way;
-    f32 voxel_size;
+template <class Real> struct ShadowBiasOf {
+    Vec3Of<Real> way;
+    Real voxel_size;
 };
+using ShadowBias = ShadowBiasOf<f32>;
 
-// Along a ray, a sun's shadow point moves evenly, so most of this is the same for all of the ray's batches.
-FN f32 sun_visibility(const Lens &lens, const ShadowMap &map, const Ray &ray, f32 distance, ShadowBias bias) {
-    const Vec3 origin = transform_point(map.light_from_view, point_at(lens, ray, 0.0f));
-    const Vec3 velocity = transform_vector(map.light_from_view, direction_of(lens, ray) * lens.step);
-    const Vec3 offset = transform_vector(map.light_from_view, bias.way);
-    return visibility_at(map, origin + velocity * distance + offset * (map.texel_width.w + bias.voxel_size));
+// Along a ray, a sun's shadow point moves evenly. So this is the same for all of the ray's batches.
+template <class Real> struct ShadowRayOf { Vec3Of<Real> origin, velocity; };
+using ShadowRay = ShadowRayOf<f32>;
+
+FN ShadowRay shadow_ray(const Lens &lens, const ShadowMap &map, const Ray &ray) {
+    return {transform_point(map.light_from_view, point_at(lens, ray, 0.0f)),
+            transform_vector(map.light_from_view, direction_of(lens, ray) * lens.step)};
+}
+
+template <class Real>
+FN Real sun_visibility(const ShadowMap &map, const ShadowRayOf<Real> &ray, Real distance, ShadowBiasOf<Real> bias) {
+    const Vec4 *rows = map.light_from_view;
+    const Vec3Of<Real> offset = {dot(rows[0].xyz, bias.way), dot(rows[1].xyz, bias.way), dot(rows[2].xyz, bias.way)};
+    return visibility_at(map, ray.origin + ray.velocity * distance + offset * (map.texel_width.w + bias.voxel_size));
 }
 
 FN f32 visibility(const LightParams &light, Vec3 position, ShadowBias bias) {

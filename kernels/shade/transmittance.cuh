@@ -38,7 +38,9 @@ FN f32 filter_transmittance(const TransmittanceMap &map, Vec3 at) {
 
 #endif
 
-FN f32 slice_at(const TransmittanceMap &map, f32 z) { return (z - map.first_z) * map.slices_a_unit; }
+template <class Real> FN Real slice_at(const TransmittanceMap &map, Real z) {
+    return (z - map.first_z) * map.slices_a_unit;
+}
 
 // The accumulator that fills one column of the frame's map. Most columns stay clear, so it writes none of the slices
 // that were clear before and still are.

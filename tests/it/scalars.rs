@@ -2,19 +2,20 @@
 
 use shellvox::glam::{DAffine3, DVec3, DVec4, UVec3};
 use shellvox::{
-    Backend, Camera, Channel, Layout, Model, Picture, Pipeline, Renderer, Role, Scene, Settings, Shading, Style,
-    ValueType, Volume, Window,
+    Backend, CageKind, Camera, Channel, Layout, Light, LightKind, Model, Picture, Pipeline, Renderer, Role, Scene,
+    Settings, Shading, Style, ValueType, Volume, Window,
 };
 
-use crate::support::models::{bend, capsule, phantom, posed, scan_of, solid, with_look};
+use crate::support::models::{Matter, bend, capsule, knotted_tube, pear, phantom, posed, scan_of, solid, with_look};
 use crate::support::oracle::{self, LookPoint};
-use crate::support::pictures::{centres, covered, from_above, on_both_backends, renderer, unlit};
+use crate::support::pictures::{self, centres, covered, from_above, on_both_backends, renderer, unlit};
 
 on_both_backends!(
     a_scan_matches_a_caster_that_filters_first,
     a_band_narrower_than_a_step_has_no_holes,
     thick_slices_are_lit_without_rings,
     from_near_light_does_not_show_where_batches_end,
+    the_kernels_for_one_instance_draw_what_the_general_one_does,
     padding_is_empty_space,
     labels_are_never_blended,
     a_scalar_keeps_colours_of_its_own,
@@ -95,6 +96,33 @@ fn from_near_light_does_not_show_where_batches_end(backend: Backend) {
         renderer.render(&camera, 0.0, &settings).unwrap()
     });
     assert!(covered(&caged) > 0.5 && caged.psnr(&direct) >= 68.0, "{:.1} dB", caged.psnr(&direct));
+}
+
+/// On the CPU, those take their rays in packets. A third sun, though it gives no light, calls for the general kernel.
+fn the_kernels_for_one_instance_draw_what_the_general_one_does(backend: Backend) {
+    let holed = scalar(UVec3::new(96, 40, 40), DVec3::ONE, |p| match p.y.hypot(p.z) {
+        radius if radius < 4.0 => f64::NAN,
+        radius => 330.0 - 14.0 * radius + 40.0 * (0.6 * p.x).sin(),
+    });
+    let knotted = posed(&capsule(DVec3::ZERO, 48.0, 18.0, [12, 24]), bend(0.075));
+    let models =
+        [solid(&with_look(&holed, RAMP), knotted), knotted_tube(CageKind::Solid), pear(Matter::Both, bend(0.3))];
+    let mut lights =
+        [(DVec3::ONE, 0.8), (DVec3::X, 0.2), (DVec3::Y, 0.0)].map(|(to, power)| Light::new(LightKind::Sun(to), power));
+    lights[1..].iter_mut().for_each(|light| light.casts_shadows = false);
+    for (model, shading) in models.iter().flat_map(|model| [(model, Shading::Lit), (model, Shading::Unlit)]) {
+        let bounds = model.bounds();
+        let (middle, size) = (0.5 * (bounds.min + bounds.max), (bounds.max - bounds.min).length());
+        let camera = Camera::look_at(middle + size * DVec3::new(0.9, 0.5, 0.3), middle);
+        let mut settings = at_step([93, 71], 0.5);
+        settings.shading = shading;
+        let [single, general] = [&lights[..2], &lights].map(|lights| {
+            let scene = Scene::single(model.clone()).with_lights(lights.to_vec()).unwrap();
+            Renderer::new(backend, &scene).unwrap().render(&camera, 1.0, &settings).unwrap()
+        });
+        let agreement = pictures::psnr(single.pixels(), general.pixels());
+        assert!(covered(&single) > 0.05 && agreement > 60.0, "{shading:?}: {agreement} dB on {}", covered(&single));
+    }
 }
 
 fn padding_is_empty_space(backend: Backend) {
