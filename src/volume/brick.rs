@@ -1,7 +1,7 @@
 //! One stored brick: 8³ voxels in their channels' own types, with the range of each channel.
 
 use super::plane::{self, Overlap};
-use super::{BRICK_VOXELS, BrickKey, Layout, Region, ValueRange};
+use super::{BRICK_VOXELS, BrickKey, Layout, Region, ValueRange, ValueType};
 
 /// The voxels of one octree node.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,6 +68,12 @@ impl BrickView<'_> {
     /// Copies the voxels that this brick shares with `region` to their places in `values`.
     pub fn copy_to(self, layout: &Layout, key: BrickKey, region: Region, values: &mut [f32]) {
         let Some(overlap) = Overlap::new(key.region(), region, self.ranges.len()) else { return };
+        let is_bytes = || layout.channels().iter().all(|channel| channel.type_at(key.level) == ValueType::U8);
+        if let (4, [r, g, b, a]) = (self.ranges.len(), self.planes.as_chunks().0)
+            && is_bytes()
+        {
+            return overlap.decode_rgba([r, g, b, a], values);
+        }
         let mut planes = self.planes;
         for (index, (channel, range)) in layout.channels().iter().zip(self.ranges).enumerate() {
             if range.is_single() {

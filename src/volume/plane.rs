@@ -10,6 +10,7 @@ use super::{BRICK_SIDE, BRICK_VOXELS, Region, ValueRange, ValueType};
 
 pub(super) type Plane = [f32; BRICK_VOXELS];
 
+const SIDE: usize = BRICK_SIDE as usize;
 /// A sum with this has no fraction, and holds a small whole number in its lowest bits.
 const SHIFT: f32 = (3 << 22) as f32;
 
@@ -133,6 +134,23 @@ impl Overlap {
         }
     }
 
+    /// Decodes all of four channels of bytes, in half the time that each in turn would take.
+    pub fn decode_rgba(&self, [r, g, b, a]: [&[u8; BRICK_VOXELS]; 4], values: &mut [f32]) {
+        let word =
+            |at: usize| u32::from(r[at]) | u32::from(g[at]) << 8 | u32::from(b[at]) << 16 | u32::from(a[at]) << 24;
+        let widen = |to: &mut [f32], bytes: &[u8]| to.iter_mut().zip(bytes).for_each(|(to, &byte)| *to = byte.into());
+        if self.size == [SIDE; 3] {
+            let voxels: [u32; BRICK_VOXELS] = std::array::from_fn(|at| word(at).to_le());
+            let bytes = bytemuck::bytes_of(&voxels);
+            self.for_each_row(|from, to| widen(&mut values[to..][..4 * SIDE], &bytes[4 * from..][..4 * SIDE]));
+        } else {
+            self.for_each_row(|from, to| {
+                let voxels = values[to..][..4 * self.size[0]].as_chunks_mut::<4>().0;
+                (from..).zip(voxels).for_each(|(at, voxel)| widen(voxel, &word(at % BRICK_VOXELS).to_le_bytes()));
+            });
+        }
+    }
+
     /// Unrolls the common rows: a whole brick's, of a scalar or of RGBA above all, and a filter's border.
     fn copy<T: Copy>(&self, plane: &[T], values: &mut [f32], convert: impl Fn(T) -> f32) {
         match (self.size[0], self.steps[0]) {
@@ -154,15 +172,21 @@ impl Overlap {
         values: &mut [f32],
         convert: impl Fn(T) -> f32,
     ) {
+        self.for_each_row(|from, to| {
+            let (from, to) = (&plane[from..][..width], &mut values[to..][..(width - 1) * x_step + 1]);
+            for x in 0..width {
+                to[x * x_step] = convert(from[x]);
+            }
+        });
+    }
+
+    /// With where each begins, in a plane and among the values.
+    #[inline(always)]
+    fn for_each_row(&self, mut row: impl FnMut(usize, usize)) {
         let [_, y_step, z_step] = self.steps;
-        let side = BRICK_SIDE as usize;
         for z in 0..self.size[2] {
             for y in 0..self.size[1] {
-                let from = &plane[self.from + side * (y + side * z)..][..width];
-                let to = &mut values[self.to + y * y_step + z * z_step..][..(width - 1) * x_step + 1];
-                for x in 0..width {
-                    to[x * x_step] = convert(from[x]);
-                }
+                row(self.from + SIDE * (y + SIDE * z), self.to + y * y_step + z * z_step);
             }
         }
     }
