@@ -54,18 +54,26 @@ struct Entry {
     owner: Option<Request>,
     /// The slots of its gradients and its colours, or `NONE`.
     companions: [u32; 2],
-    /// A bit for each child that is neither resident nor on its way.
+}
+
+const UNOWNED: Entry = Entry { owner: None, companions: [NONE; 2] };
+
+/// A slot's children. Rays ask for most nodes several times, so these are kept apart, where they stay in the processor's
+/// cache.
+#[derive(Clone, Copy, Default)]
+struct Children {
+    level: u8,
+    /// A bit for each that is neither resident nor on its way.
     missing: u8,
-    /// The children that are on their way or have a slot. While there are any, this slot stays.
+    /// Those that are on their way or have a slot. While there are any, the parent stays.
     dependants: u8,
 }
 
-const UNOWNED: Entry = Entry { owner: None, companions: [NONE; 2], missing: 0, dependants: 0 };
-
 pub(super) struct Directory {
     capacity: u32,
-    /// Grows as slots are first used.
+    /// Both grow as slots are first used.
     entries: Vec<Entry>,
+    children: Vec<Children>,
     free: Vec<u32>,
     /// Uniform regions of one value share a brick, in one of `shared_slots`.
     shared: FxHashMap<([u32; 3], MatterKind), u32>,
@@ -79,9 +87,12 @@ pub(super) struct Directory {
 impl Directory {
     pub fn new(capacity: u32, roots: u32, shared: u32) -> Self {
         let shared_slots = roots.div_ceil(8)..roots.div_ceil(8) + shared;
-        let entries = vec![UNOWNED; shared_slots.end as usize];
+        // Moving them as they grew would stall a frame.
+        let mut entries = Vec::with_capacity(capacity as usize);
+        entries.resize(shared_slots.end as usize, UNOWNED);
         Self {
             capacity,
+            children: vec![Children::default(); entries.len()],
             entries,
             free: Vec::new(),
             shared: FxHashMap::default(),
@@ -104,10 +115,15 @@ impl Directory {
         (self.capacity - self.high_water()) as usize + self.free.len()
     }
 
-    /// What to load for a node, unless it is there or on its way already.
+    /// A node's level, unless it is there or on its way already.
+    pub fn missing_level(&self, node: NodeIndex) -> Option<u8> {
+        self.children.get(node.parent()).filter(|all| all.missing & node.bit() != 0).map(|all| all.level)
+    }
+
+    /// What to load for such a node.
     pub fn wanted(&self, node: NodeIndex) -> Option<Request> {
-        let parent = self.entries.get(node.parent()).filter(|parent| parent.missing & node.bit() != 0)?;
-        Some(Request { node, key: parent.owner?.key.child(node.0 as usize % 8) })
+        self.missing_level(node)?;
+        Some(Request { node, key: self.entries[node.parent()].owner?.key.child(node.0 as usize % 8) })
     }
 
     /// Every child that a range of slots lacks.
@@ -117,15 +133,15 @@ impl Directory {
 
     /// Notes that a node is on its way. [`Directory::place`] or [`Directory::abandon`] must follow.
     pub fn expect(&mut self, node: NodeIndex) {
-        let parent = &mut self.entries[node.parent()];
-        parent.missing &= !node.bit();
-        parent.dependants += 1;
+        let children = &mut self.children[node.parent()];
+        children.missing &= !node.bit();
+        children.dependants += 1;
     }
 
     pub fn abandon(&mut self, node: NodeIndex) {
-        let parent = &mut self.entries[node.parent()];
-        parent.missing |= node.bit();
-        parent.dependants -= 1;
+        let children = &mut self.children[node.parent()];
+        children.missing |= node.bit();
+        children.dependants -= 1;
     }
 
     /// Links a loaded node, and returns whether its brick has become resident. Without room it stays missing.
@@ -155,14 +171,15 @@ impl Directory {
         });
         let [gradients, colors] = companions;
         self.placements.push(Placement { gradients, colors, ..placement(arrival.main, slot) });
-        self.entries[slot as usize] =
-            Entry { owner: Some(request), companions, missing: arrival.missing, dependants: 0 };
+        self.entries[slot as usize] = Entry { owner: Some(request), companions };
+        let level = request.key.brick.level.saturating_sub(1) as u8;
+        self.children[slot as usize] = Children { level, missing: arrival.missing, dependants: 0 };
         self.patches.push(Patch { node: request.node.0, word: word(slot) });
         true
     }
 
     fn link_without_slot(&mut self, node: NodeIndex, word: u32) {
-        self.entries[node.parent()].dependants -= 1;
+        self.children[node.parent()].dependants -= 1;
         self.patches.push(Patch { node: node.0, word });
     }
 
@@ -179,6 +196,7 @@ impl Directory {
     fn take_slot(&mut self) -> u32 {
         self.free.pop().unwrap_or_else(|| {
             self.entries.push(UNOWNED);
+            self.children.push(Children::default());
             self.high_water() - 1
         })
     }
@@ -212,8 +230,11 @@ impl Directory {
     }
 
     fn free(&mut self, slot: u32) {
-        if let Entry { owner: Some(owner), companions, dependants: 0, .. } = self.entries[slot as usize] {
+        if let Entry { owner: Some(owner), companions } = self.entries[slot as usize]
+            && self.children[slot as usize].dependants == 0
+        {
             self.entries[slot as usize] = UNOWNED;
+            self.children[slot as usize] = Children::default();
             self.free.extend([slot].into_iter().chain(companions).filter(|&slot| slot != NONE));
             self.abandon(owner.node);
             self.patches.push(Patch { node: owner.node.0, word: NODE_MISSING });

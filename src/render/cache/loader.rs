@@ -98,8 +98,8 @@ impl Loader {
     pub fn workers(&mut self) -> Result<&ThreadPool> {
         Ok(match &mut self.workers {
             Some(workers) => workers,
-            // Half the workers can then wait for a cold disk while the cores stay busy.
-            none => none.insert(worker_pool(2 * rayon::current_num_threads())?),
+            // The thread that draws needs a core. On a small machine, some workers can wait for a cold disk.
+            none => none.insert(worker_pool((rayon::current_num_threads() - 1).max(4))?),
         })
     }
 

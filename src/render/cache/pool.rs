@@ -117,7 +117,7 @@ impl DevicePool {
     /// # Safety
     /// Each must lie in a tray of this device, which stays as it is until the host has waited.
     pub unsafe fn install(&mut self, device: &dyn Device, placements: &mut Vec<Placement>) -> Result<()> {
-        for batch in std::mem::take(placements).chunks(MAX_CHANGES) {
+        for batch in placements.drain(..).as_slice().chunks(MAX_CHANGES) {
             self.placements.write(0, batch)?;
             let mut frame = self.frame();
             frame.update.placements = self.placements.at(0);
@@ -135,7 +135,7 @@ impl DevicePool {
 
     /// Applies the patches and clears their list.
     pub fn patch(&mut self, device: &dyn Device, patches: &mut Vec<Patch>) -> Result<()> {
-        for batch in std::mem::take(patches).chunks(MAX_CHANGES) {
+        for batch in patches.drain(..).as_slice().chunks(MAX_CHANGES) {
             self.patches.write(0, batch)?;
             let mut frame = self.frame();
             frame.update.patches = self.patches.at(0);

@@ -12,13 +12,20 @@ use crate::render::device::{Device, Tray};
 use crate::{Error, Result};
 
 /// A frame installs at most so many trays, which bounds its time.
-const TRAYS_A_FRAME: usize = 192;
+const TRAYS_A_FRAME: usize = 112;
 /// A longer queue would fill with bricks that a moving camera no longer wants.
 const MAX_IN_FLIGHT: usize = 512;
 /// So many bricks of any kind fit in a tray.
 const SURE_RUN: usize = Tray::UPLOADS / MAX_BRICK_SLOTS;
 /// A frame that waits for its bricks installs them in batches of this many.
 pub(super) const BATCH: usize = FIRST_TRAYS * SURE_RUN;
+
+fn keep_least<T, K: Ord>(items: &mut Vec<T>, count: usize, key: impl FnMut(&T) -> K) {
+    if items.len() > count {
+        items.select_nth_unstable_by_key(count, key);
+        items.truncate(count);
+    }
+}
 
 impl Cache {
     /// Starts to load what a pass has asked for, once that has ended. Nothing waits for it.
@@ -30,15 +37,12 @@ impl Cache {
             return Ok(());
         }
         // Looking at a few times as many as there is room for finds the coarse ones, and leaves the frame its time.
-        let mut requests = self.wanted((count as usize).min((2 * trays + self.loader.in_flight()) * Tray::UPLOADS))?;
+        let listed = (count as usize).min((2 * trays + self.loader.in_flight()) * Tray::UPLOADS);
+        let mut requests = self.wanted(listed, trays * Tray::UPLOADS)?;
         let kinds = requests.chunk_by(|a, b| (a.key.volume, a.key.kind) == (b.key.volume, b.key.kind));
         let Some(slots) = kinds.map(|alike| self.loader.slots_for(alike[0].key)).max() else { return Ok(()) };
         let run = Tray::UPLOADS / slots;
-        if requests.len() > trays * run {
-            requests
-                .select_nth_unstable_by_key(trays * run, |request| (Reverse(request.key.brick.level), request.node));
-            requests.truncate(trays * run);
-        }
+        keep_least(&mut requests, trays * run, |request| (Reverse(request.key.brick.level), request.node));
         let trays = self.trays.take(device, requests.len().div_ceil(run))?;
         self.loader.start(&requests, run, trays)?;
         requests.iter().for_each(|request| self.directory.expect(request.node));
@@ -57,7 +61,7 @@ impl Cache {
 
     /// Loads what a pass has asked for, and waits. False if the passes from `spare_from` on have filled the pool.
     pub fn supply(&mut self, device: &dyn Device, count: u32, spare_from: u32) -> Result<bool> {
-        let mut requests = self.wanted(count as usize)?;
+        let mut requests = self.wanted(count as usize, usize::MAX)?;
         requests.sort_by_cached_key(Request::rank);
         requests.iter().for_each(|request| self.directory.expect(request.node));
         let totals = requests.iter().scan(0, |total, request| {
@@ -73,10 +77,12 @@ impl Cache {
         Ok(!now.is_empty())
     }
 
-    /// Those of a pass's first requests that are not on their way already.
-    fn wanted(&self, count: usize) -> Result<Vec<Request>> {
-        let nodes = self.pool.read_requests(count)?;
-        Ok(nodes.into_iter().filter_map(|node| self.directory.wanted(NodeIndex(node))).collect())
+    /// The `most` coarsest of a pass's first requests that are not on their way already.
+    fn wanted(&self, listed: usize, most: usize) -> Result<Vec<Request>> {
+        let nodes = self.pool.read_requests(listed)?.into_iter().map(NodeIndex);
+        let mut missing = Vec::from_iter(nodes.filter_map(|node| Some((self.directory.missing_level(node)?, node))));
+        keep_least(&mut missing, most, |&(level, node)| (Reverse(level), node));
+        Ok(missing.into_iter().filter_map(|(_, node)| self.directory.wanted(node)).collect())
     }
 
     /// Begins a pass by installing what the workers have loaded, or with `wait`, will have. Returns the first load that
@@ -129,7 +135,7 @@ impl Cache {
     /// Evicts until there are `needed` free slots, or nothing more may go.
     pub(super) fn make_room(&mut self, device: &dyn Device, needed: usize, spare_from: u32) -> Result<()> {
         // Choosing victims looks at every slot, so it pays to free a good many.
-        let goal = needed.max(self.directory.capacity() as usize / 32);
+        let goal = needed.max(self.directory.capacity() as usize / 64);
         // Each round takes leaves, and so makes leaves of their parents.
         while self.directory.room() < needed {
             let before = self.directory.room();
