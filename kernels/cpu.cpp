@@ -2,8 +2,8 @@
 
 #include "packet/march.cuh"
 
-// The copies round alike, as nothing is contracted.
-#if defined(WITH_AVX2_COPIES) && !defined(__clang__)
+// The copies round alike, as nothing is contracted. They pass vectors differently, so all their calls must be inlined.
+#if defined(WITH_AVX2_COPIES) && !defined(__clang__) && !defined(__NO_INLINE__)
 #define HOT __attribute__((flatten, target_clones("avx2", "default")))
 #else
 #define HOT __attribute__((flatten))
