@@ -101,7 +101,8 @@ fn from_near_light_does_not_show_where_batches_end(backend: Backend) {
 /// On the CPU, those take their rays in packets. A third sun, though it gives no light, calls for the general kernel.
 fn the_kernels_for_one_instance_draw_what_the_general_one_does(backend: Backend) {
     let holed = scalar(UVec3::new(96, 40, 40), DVec3::ONE, |p| match p.y.hypot(p.z) {
-        _ if p.x.rem_euclid(24.0) < 3.0 => f64::NAN,
+        // This means no value. A NaN would be stored as 0.
+        _ if p.x.rem_euclid(24.0) < 3.0 => f32::MIN.into(),
         radius => 260.0 - 8.0 * radius + 40.0 * (0.6 * p.x).sin(),
     });
     let knotted = posed(&capsule(DVec3::ZERO, 48.0, 18.0, [12, 24]), bend(0.075));
