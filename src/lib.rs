@@ -37,6 +37,7 @@ mod color;
 mod error;
 mod formats;
 mod mesh;
+mod morton;
 pub mod options;
 mod outline;
 mod render;

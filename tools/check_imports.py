@@ -23,7 +23,7 @@ LAYERS = [
     {"volume"},
     {"mesh"},
     {"options"},
-    {"bounds", "bytes", "color", "error", "outline"},
+    {"bounds", "bytes", "color", "error", "morton", "outline"},
 ]
 
 Module = tuple[str, ...]

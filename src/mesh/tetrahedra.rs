@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, UVec3};
+use glam::DVec3;
 use rayon::prelude::*;
 
 use super::{Animation, Field, Mesh, PoseSource, Tetrahedra, check_finite};
+use crate::morton::morton_code;
 use crate::{Bounds, Error, Result};
 
 /// Enough for 5 million hexahedra.
@@ -111,8 +112,7 @@ fn tidied(mut cells: Vec<[u32; 4]>, points: &[DVec3]) -> Vec<[u32; 4]> {
     let scale = f64::from((1 << BITS) - 1) / (max - min).max_element();
     cells.par_sort_by_cached_key(|cell| {
         let centre = cell.iter().map(|&point| points[point as usize]).sum::<DVec3>() / 4.0;
-        let at = ((centre - min) * scale).as_uvec3();
-        (0..BITS).map(|bit| (at >> bit & 1).dot(UVec3::new(1, 2, 4)) << (3 * bit)).sum::<u32>()
+        morton_code(((centre - min) * scale).as_uvec3())
     });
     cells
 }

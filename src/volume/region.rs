@@ -99,12 +99,6 @@ impl BrickKey {
         (self.at & 1).dot(UVec3::new(1, 2, 4)) as usize
     }
 
-    /// Its place in a depth-first order of its level, in which neighbours mostly come together.
-    pub fn morton_code(self) -> u64 {
-        let octant = |bit: u32| Self { at: self.at >> bit, ..self }.octant() as u64;
-        (0..u32::BITS - self.at.max_element().leading_zeros()).map(|bit| octant(bit) << (3 * bit)).sum()
-    }
-
     pub fn parent(self) -> Self {
         Self { level: self.level + 1, at: self.at / 2 }
     }

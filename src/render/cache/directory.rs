@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::brick::NodeKey;
+use crate::morton::morton_code;
 use crate::render::abi::{NODE_EMPTY, NODE_MISSING, NODE_SLOT_BITS, NONE, Patch, Placement, Ptr, Upload};
 use crate::volume::MatterKind;
 
@@ -19,7 +20,7 @@ impl Request {
     /// The coarsest come first. Among those of a level, neighbours come together, as they share voxels.
     pub fn rank(&self) -> impl Ord + use<> {
         let NodeKey { volume, kind, brick } = self.key;
-        (std::cmp::Reverse(brick.level), volume, kind as u8, brick.morton_code())
+        (std::cmp::Reverse(brick.level), volume, kind as u8, morton_code(brick.at))
     }
 }
 
