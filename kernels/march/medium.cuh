@@ -148,12 +148,9 @@ FN void march_chains(const Frame &frame, const Ray &ray, MediumRay &at, Overlap 
 template <Variant variant, class Accumulator>
 FN void march_fast_path(const Frame &frame, const Ray &ray, MediumRay &at, Accumulator &accumulator) {
     Chain chain = {};
-    bool is_stopped = false;
-    march_until_conflict<variant>(frame, ray, at, chain, accumulator, [&] {
-        is_stopped = true;
-        return false;
-    });
-    if (!is_stopped) return;
+    march_until_conflict<variant>(frame, ray, at, chain, accumulator, [] { return false; });
+    // Only a conflict leaves a ray with light and with samples to take.
+    if (is_opaque(frame, at.transmittance) || chain.span.next >= chain.span.last) return;
     const Overlap overlap = give_way<variant>(frame, at, chain);
     MediumRay rest = detached(at);
     Accumulator gathered = detached(accumulator);

@@ -93,15 +93,17 @@ shared! {
 
     /// These count past the capacity of their lists, so that the host can grow them and run again.
     struct Counters {
-        shards: [Shard; SHARDS as usize],
-        batches: u64,
-        visible_instances: u32,
-        padding: u32,
-        inspected: u32,
+        /// It comes first, as a march would keep any other address in two of its registers.
         requests: u32,
         /// Rays that met a missing brick and drew its ancestor.
         ancestor_rays: u32,
         victims: u32,
+        inspected: u32,
+        batches: u64,
+        visible_instances: u32,
+        /// To the end of a cache line.
+        padding: [u32; 25],
+        shards: [Shard; SHARDS as usize],
     }
 
     struct March aligned 16 {
