@@ -65,14 +65,21 @@ impl Brick {
 }
 
 impl BrickView<'_> {
+    /// Whether it has four planes, as [`Overlap::decode_rgba`] takes them.
+    fn is_rgba(self, layout: &Layout, level: u32) -> bool {
+        use ValueType::{F16, U8};
+        let [r, g, b, a] = layout.channels() else { return false };
+        matches!([r.type_at(level), g.type_at(level), b.type_at(level), a.type_at(level)], [U8, U8, U8, U8 | F16])
+            && !self.ranges.iter().any(|range| range.is_single())
+    }
+
     /// Copies the voxels that this brick shares with `region` to their places in `values`.
     pub fn copy_to(self, layout: &Layout, key: BrickKey, region: Region, values: &mut [f32]) {
         let Some(overlap) = Overlap::new(key.region(), region, self.ranges.len()) else { return };
-        let is_bytes = || layout.channels().iter().all(|channel| channel.type_at(key.level) == ValueType::U8);
-        if let (4, [r, g, b, a]) = (self.ranges.len(), self.planes.as_chunks().0)
-            && is_bytes()
+        if let Some((colors, last)) = self.planes.split_first_chunk::<{ 3 * BRICK_VOXELS }>()
+            && self.is_rgba(layout, key.level)
         {
-            return overlap.decode_rgba([r, g, b, a], values);
+            return overlap.decode_rgba(bytemuck::cast_ref(colors), last, values);
         }
         let mut planes = self.planes;
         for (index, (channel, range)) in layout.channels().iter().zip(self.ranges).enumerate() {
@@ -83,6 +90,36 @@ impl BrickView<'_> {
                 let (plane, rest) = planes.split_at(BRICK_VOXELS * value_type.bytes());
                 overlap.decode(value_type, plane, &mut values[index..]);
                 planes = rest;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{DAffine3, UVec3};
+
+    use super::*;
+    use crate::{Channel, Role};
+
+    #[test]
+    fn colours_and_their_opacity_come_back_whole_or_in_part_at_any_level() {
+        let channels = Channel::colored(ValueType::U8, &[Role::Density]);
+        let layout = Layout::new(UVec3::splat(64), DAffine3::IDENTITY, channels).unwrap();
+        let parts = [(8, 8), (7, 9), (15, 9), (0, 10)];
+        for (level, is_green_constant) in [(0, false), (1, false), (1, true)] {
+            let key = BrickKey { level, at: UVec3::ONE };
+            let voxel = |at: UVec3| {
+                let green = if is_green_constant { 9 } else { at.y };
+                let is_inside = at >> 3 == key.at;
+                [at.x, green, at.z, at.dot(UVec3::new(1, 5, 9))].map(|value| (value * u32::from(is_inside)) as f32)
+            };
+            let values = |region: Region| Vec::from_iter(region.voxels().flat_map(voxel));
+            let brick = Brick::pack(&layout, key, &values(key.region()), &[]).unwrap();
+            for region in parts.map(|(min, size)| Region::new(level, UVec3::splat(min), UVec3::splat(size))) {
+                let mut copied = vec![0.0; 4 * region.count()];
+                brick.copy_to(&layout, key, region, &mut copied);
+                assert_eq!(copied, values(region), "{region:?}");
             }
         }
     }

@@ -194,15 +194,16 @@ pub(crate) struct CellSet {
 impl CellSet {
     /// The cells with a corner that passes a test.
     pub fn touching(test: impl Fn(usize) -> bool) -> Self {
-        let corners: [u16; CORNER_SIDE * CORNER_SIDE] =
-            std::array::from_fn(|row| (0..CORNER_SIDE).map(|x| u16::from(test(row * CORNER_SIDE + x)) << x).sum());
-        let row = |y: usize, z: usize| {
-            let first = y + CORNER_SIDE * z;
-            let any =
-                corners[first] | corners[first + 1] | corners[first + CORNER_SIDE] | corners[first + CORNER_SIDE + 1];
-            (any | any >> 1) as u8
+        let passes: [u8; CORNERS] = std::array::from_fn(|at| test(at).into());
+        // A word holds a byte for each cell of a row, and a product gathers their lowest bits in its highest byte.
+        let word = |first: usize| u64::from_le_bytes(*passes[first..].first_chunk().expect("a row has nine"));
+        let edges: [u64; CORNER_SIDE * CORNER_SIDE] =
+            std::array::from_fn(|row| word(row * CORNER_SIDE) | word(row * CORNER_SIDE + 1));
+        let row = |first: usize| {
+            let any = edges[first] | edges[first + 1] | edges[first + CORNER_SIDE] | edges[first + CORNER_SIDE + 1];
+            (any.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
         };
-        Self { rows: std::array::from_fn(|z| std::array::from_fn(|y| row(y, z))) }
+        Self { rows: std::array::from_fn(|z| std::array::from_fn(|y| row(y + CORNER_SIDE * z))) }
     }
 
     pub fn combined(self, other: Self, combine: impl Fn(u8, u8) -> u8) -> Self {
@@ -218,5 +219,21 @@ impl CellSet {
         let around = |at: u32| at.saturating_sub(1) as usize..=at.min(7) as usize;
         let any = self.rows[around(corner.z)].iter().flat_map(|plane| &plane[around(corner.y)]).fold(0, |a, b| a | b);
         u16::from(any) << 1 >> corner.x & 3 != 0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_corner_is_touched_by_just_the_cells_around_it() {
+        let cube = |side: usize| Region::new(0, UVec3::ZERO, UVec3::splat(side as u32)).voxels();
+        for (index, corner) in cube(CORNER_SIDE).enumerate() {
+            let cells = CellSet::touching(|at| at == index);
+            for cell in cube(CORNER_SIDE - 1) {
+                assert_eq!(cells.contains(cell), (cell.cmple(corner) & corner.cmple(cell + 1)).all(), "{corner}");
+            }
+        }
     }
 }

@@ -9,6 +9,7 @@ use half::slice::HalfFloatSliceExt;
 use super::{BRICK_SIDE, BRICK_VOXELS, Region, ValueRange, ValueType};
 
 pub(super) type Plane = [f32; BRICK_VOXELS];
+type BytePlane = [u8; BRICK_VOXELS];
 
 const SIDE: usize = BRICK_SIDE as usize;
 /// A sum with this has no fraction, and holds a small whole number in its lowest bits.
@@ -129,24 +130,31 @@ impl Overlap {
             ValueType::U8 => self.copy(bytes, values, f32::from),
             ValueType::U16 => self.copy(bytes.as_chunks().0, values, |pair| u16::from_le_bytes(pair).into()),
             ValueType::I16 => self.copy(bytes.as_chunks().0, values, |pair| i16::from_le_bytes(pair).into()),
-            ValueType::F16 => self.copy(bytes.as_chunks().0, values, |pair| finite_half(u16::from_le_bytes(pair))),
+            ValueType::F16 => self.copy(bytes.as_chunks().0, values, finite_half),
             ValueType::F32 => self.copy(bytes.as_chunks().0, values, f32::from_le_bytes),
         }
     }
 
-    /// Decodes all of four channels of bytes, in half the time that each in turn would take.
-    pub fn decode_rgba(&self, [r, g, b, a]: [&[u8; BRICK_VOXELS]; 4], values: &mut [f32]) {
-        let word =
-            |at: usize| u32::from(r[at]) | u32::from(g[at]) << 8 | u32::from(b[at]) << 16 | u32::from(a[at]) << 24;
-        let widen = |to: &mut [f32], bytes: &[u8]| to.iter_mut().zip(bytes).for_each(|(to, &byte)| *to = byte.into());
+    /// Decodes three planes of bytes and the one after them, in half the time that each in turn would take. That last one
+    /// is of bytes too, or of the halves to which mips widen them.
+    pub fn decode_rgba(&self, colors: &[BytePlane; 3], last: &[u8], values: &mut [f32]) {
+        match last.len() {
+            BRICK_VOXELS => self.interleave(colors, last, values, f32::from),
+            _ => self.interleave(colors, last.as_chunks().0, values, finite_half),
+        }
+    }
+
+    #[inline(always)]
+    fn interleave<T: Copy>(&self, colors: &[BytePlane; 3], last: &[T], values: &mut [f32], convert: impl Fn(T) -> f32) {
+        let ([r, g, b], last) = (colors, &last[..BRICK_VOXELS]);
+        let voxel = |at: usize| [r[at].into(), g[at].into(), b[at].into(), convert(last[at])];
+        let values = values.as_chunks_mut::<4>().0;
         if self.size == [SIDE; 3] {
-            let voxels: [u32; BRICK_VOXELS] = std::array::from_fn(|at| word(at).to_le());
-            let bytes = bytemuck::bytes_of(&voxels);
-            self.for_each_row(|from, to| widen(&mut values[to..][..4 * SIDE], &bytes[4 * from..][..4 * SIDE]));
+            let voxels: [[f32; 4]; BRICK_VOXELS] = std::array::from_fn(voxel);
+            self.for_each_row(|from, to| values[to / 4..][..SIDE].copy_from_slice(&voxels[from..][..SIDE]));
         } else {
             self.for_each_row(|from, to| {
-                let voxels = values[to..][..4 * self.size[0]].as_chunks_mut::<4>().0;
-                (from..).zip(voxels).for_each(|(at, voxel)| widen(voxel, &word(at % BRICK_VOXELS).to_le_bytes()));
+                (from..).zip(&mut values[to / 4..][..self.size[0]]).for_each(|(at, to)| *to = voxel(at % BRICK_VOXELS));
             });
         }
     }
@@ -194,7 +202,8 @@ impl Overlap {
 
 /// The value of a finite half-precision float. Unlike `f16::to_f32`, this can be inlined on every processor.
 #[inline]
-fn finite_half(bits: u16) -> f32 {
+fn finite_half(bytes: [u8; 2]) -> f32 {
+    let bits = u16::from_le_bytes(bytes);
     let (sign, magnitude) = (u32::from(bits & 0x8000) << 16, u32::from(bits & 0x7fff));
     let subnormal = magnitude as f32 * f16::MIN_POSITIVE_SUBNORMAL.to_f32_const();
     let normal = (magnitude << 13) + ((127 - 15) << 23);
@@ -208,7 +217,7 @@ mod tests {
     #[test]
     fn every_finite_half_is_decoded_exactly() {
         for half in (0..=u16::MAX).map(f16::from_bits).filter(|half| half.is_finite()) {
-            assert_eq!(finite_half(half.to_bits()).to_bits(), half.to_f32().to_bits());
+            assert_eq!(finite_half(half.to_le_bytes()).to_bits(), half.to_f32().to_bits());
         }
     }
 

@@ -69,8 +69,14 @@ impl Region {
     pub(crate) fn ancestors(&self, above: u32) -> impl Iterator<Item = BrickKey> + use<> {
         let level = self.level + above;
         let shift = BRICK_SIDE.ilog2() + above;
-        let first = self.min >> shift;
-        Self::new(level, first, ((self.end() - 1) >> shift) + 1 - first).voxels().map(move |at| BrickKey { level, at })
+        let (first, last) = (self.min >> shift, (self.end() - 1) >> shift);
+        // There are few, so nested iterators would spend their time starting.
+        let next = move |&UVec3 { x, y, z }: &UVec3| match (x < last.x, y < last.y) {
+            (true, _) => Some(UVec3::new(x + 1, y, z)),
+            (_, true) => Some(UVec3::new(first.x, y + 1, z)),
+            _ => (z < last.z).then(|| first.with_z(z + 1)),
+        };
+        std::iter::successors(Some(first), next).map(move |at| BrickKey { level, at })
     }
 }
 

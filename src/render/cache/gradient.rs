@@ -1,6 +1,7 @@
 //! The gradients of a medium's brick, by central differences in voxel space. Each part is a byte about `GRADIENT_ZERO`.
 
 use bytemuck::Zeroable;
+use multiversion::multiversion;
 
 use crate::render::abi::{GRADIENT_ZERO, Upload};
 use crate::volume::{AROUND, AROUND_SIDE, CORNER_SIDE, CORNERS, corner_rows};
@@ -10,19 +11,6 @@ pub(super) const STRIDES: [usize; 3] = [1, AROUND_SIDE, AROUND_SIDE * AROUND_SID
 const REACH: f32 = 127.0;
 /// A medium counts as half steep where its opacity changes by this share in one voxel.
 const HALF_STEEP: f32 = 0.25;
-
-/// Calls `texel` with each corner's value, and those before and after it along each axis.
-#[inline(always)]
-fn for_each_corner(values: &[f32; AROUND], mut texel: impl FnMut(usize, f32, [[f32; 2]; 3])) {
-    for (row, first) in corner_rows().enumerate() {
-        let run = |first: usize| &values[first..first + CORNER_SIDE];
-        let middle = run(first);
-        let sides = STRIDES.map(|stride| [run(first - stride), run(first + stride)]);
-        for x in 0..CORNER_SIDE {
-            texel(row * CORNER_SIDE + x, middle[x], [0, 1, 2].map(|axis| [sides[axis][0][x], sides[axis][1][x]]));
-        }
-    }
-}
 
 /// A number from 0 to 65,535. A sum with this constant holds it in its low bits, and unlike a cast is vectorized.
 #[inline(always)]
@@ -42,19 +30,31 @@ fn pack([x, y, z]: [f32; 3], scale: f32) -> u32 {
 }
 
 /// Alpha holds how steep the medium is, from the differences to each side, so it does not vanish within a thin sheet.
+#[multiversion(targets("x86_64+avx2"))]
 pub(super) fn of_opacities(opacities: &[f32; AROUND]) -> Box<Upload> {
-    let mut upload = Box::new(Upload::zeroed());
-    for_each_corner(opacities, |at, opacity, sides| {
-        let slopes = sides.map(|[before, after]| 0.5 * ((opacity - before).abs() + (after - opacity).abs()));
-        let slope = (slopes[0] * slopes[0] + slopes[1] * slopes[1] + slopes[2] * slopes[2]).sqrt();
+    // One loop from the first corner to the last is vectorized, which more than pays for the voxels between their rows.
+    const FIRST: usize = STRIDES[0] + STRIDES[1] + STRIDES[2];
+    let mut texels = [0; AROUND];
+    for at in FIRST..AROUND - FIRST {
+        let opacity = opacities[at];
+        let along = |stride: usize| {
+            let (before, after) = (opacities[at - stride], opacities[at + stride]);
+            (after - before, 0.5 * ((opacity - before).abs() + (after - opacity).abs()))
+        };
+        let [(x, x_slope), (y, y_slope), (z, z_slope)] = [along(STRIDES[0]), along(STRIDES[1]), along(STRIDES[2])];
+        let slope = (x_slope * x_slope + y_slope * y_slope + z_slope * z_slope).sqrt();
         let inverse = (slope + HALF_STEEP * opacity + 1e-18).recip();
-        upload.texels[at] = pack(sides.map(|[before, after]| after - before), 0.5 * REACH * inverse)
-            | byte(255.0 * slope * inverse) << 24;
-    });
+        texels[at] = pack([x, y, z], 0.5 * REACH * inverse) | byte(255.0 * slope * inverse) << 24;
+    }
+    let mut upload = Box::new(Upload::zeroed());
+    for (row, first) in upload.texels.chunks_exact_mut(CORNER_SIDE).zip(corner_rows()) {
+        row.copy_from_slice(&texels[first..][..CORNER_SIDE]);
+    }
     upload
 }
 
 /// A scalar's gradients, whatever its look. The number multiplies them, as bytes over 255, to give values a voxel.
+#[multiversion(targets("x86_64+avx2"))]
 pub(super) fn of_values(values: &[f32; AROUND]) -> (Box<Upload>, f32) {
     // Each loop runs over whole arrays, so that it is vectorized.
     let mut rises = [[0.0; CORNERS]; 3];

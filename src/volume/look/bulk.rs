@@ -1,6 +1,8 @@
 //! A look applied to many voxels at once. Streaming spends its time here, so the look is chosen once, and RGBA gets loops
 //! of its own, which are vectorized.
 
+use multiversion::multiversion;
+
 use super::{Classifier, MatterKind, Opacity, Share};
 use crate::ValueType;
 use crate::color::SrgbTables;
@@ -39,23 +41,29 @@ impl Classifier {
                 *texel = u32::from_le_bytes([r, g, b, alpha]);
             });
         };
-        match (width, parts.map(|part| part.index)) {
-            (4, [0, 1, 2]) => {
-                let bytes: &mut [u8] = bytemuck::cast_slice_mut(texels);
-                bytes.iter_mut().zip(values).for_each(|(byte, &value)| *byte = nearest_byte(value));
-            }
-            (_, indices) => {
-                for (texel, voxel) in texels.iter_mut().zip(values.chunks_exact(width)) {
-                    let [r, g, b] = indices.map(|index| nearest_byte(voxel[index]));
-                    *texel = u32::from_ne_bytes([r, g, b, 0]);
-                }
+        premultiply_bytes(values, parts.map(|part| part.index), alphas, texels);
+    }
+}
+
+/// `parts` are the places of red, green and blue among a voxel's values.
+#[multiversion(targets("x86_64+avx2"))]
+fn premultiply_bytes(values: &[f32], parts: [usize; 3], alphas: &[u8], texels: &mut [u32]) {
+    match (values.len() / alphas.len(), parts) {
+        (4, [0, 1, 2]) => {
+            let bytes: &mut [u8] = bytemuck::cast_slice_mut(texels);
+            bytes.iter_mut().zip(values).for_each(|(byte, &value)| *byte = nearest_byte(value));
+        }
+        (width, _) => {
+            for (texel, voxel) in texels.iter_mut().zip(values.chunks_exact(width)) {
+                let [r, g, b] = parts.map(|index| nearest_byte(voxel[index]));
+                *texel = u32::from_ne_bytes([r, g, b, 0]);
             }
         }
-        let products = SrgbTables::products();
-        for (texel, &alpha) in texels.iter_mut().zip(alphas) {
-            let ([r, g, b, _], row) = (texel.to_ne_bytes().map(usize::from), &products[usize::from(alpha)]);
-            *texel = u32::from_le_bytes([row[r], row[g], row[b], alpha]);
-        }
+    }
+    let products = SrgbTables::products();
+    for (texel, &alpha) in texels.iter_mut().zip(alphas) {
+        let ([r, g, b, _], row) = (texel.to_ne_bytes().map(usize::from), &products[usize::from(alpha)]);
+        *texel = u32::from_le_bytes([row[r], row[g], row[b], alpha]);
     }
 }
 
