@@ -31,11 +31,12 @@ impl Cache {
     /// Starts to load what a pass has asked for, once that has ended. Nothing waits for it.
     pub fn request(&mut self, device: &dyn Device, count: u32) -> Result<()> {
         self.trays.reclaim();
-        let room = (self.directory.capacity() as usize / 4).div_ceil(Tray::UPLOADS);
-        let trays = MAX_IN_FLIGHT.min(room).saturating_sub(self.loader.in_flight());
+        let most = MAX_IN_FLIGHT.min((self.directory.capacity() as usize / 4).div_ceil(Tray::UPLOADS));
+        let trays = most.saturating_sub(self.loader.in_flight());
         if trays == 0 || count == 0 {
             return Ok(());
         }
+        self.trays.reserve(device, most)?;
         // Looking at a few times as many as there is room for finds the coarse ones, and leaves the frame its time.
         let listed = (count as usize).min((2 * trays + self.loader.in_flight()) * Tray::UPLOADS);
         let mut requests = self.wanted(listed, trays * Tray::UPLOADS)?;

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::render::abi::{NODE_MISSING, NODE_SELF};
 use crate::render::device::{Device, Tray};
 
-/// The fewest trays that are allocated at a time.
+/// When trays run out, at least so many more are allocated.
 pub(super) const FIRST_TRAYS: usize = 64;
 
 /// A node, and its brick if it has any matter.
@@ -57,12 +57,18 @@ pub(super) struct Trays {
 }
 
 impl Trays {
+    /// Sees that there are so many in all. Pinning memory stalls a GPU's frame for milliseconds, so it must be rare.
+    pub fn reserve(&mut self, device: &dyn Device, total: usize) -> Result<()> {
+        if self.allocated < total {
+            self.empty.extend(device.allocate_trays(total - self.allocated)?);
+            self.allocated = total;
+        }
+        Ok(())
+    }
+
     pub fn take(&mut self, device: &dyn Device, count: usize) -> Result<Vec<Tray>> {
         if self.empty.len() < count {
-            // Pinning memory takes a GPU's driver milliseconds, so it must be rare.
-            let more = (count - self.empty.len()).max(self.allocated).max(FIRST_TRAYS);
-            self.empty.extend(device.allocate_trays(more)?);
-            self.allocated += more;
+            self.reserve(device, self.allocated + (count - self.empty.len()).max(FIRST_TRAYS))?;
         }
         Ok(self.empty.split_off(self.empty.len() - count))
     }

@@ -68,6 +68,10 @@ impl Engine {
             ],
         ];
         for (mark, kernels) in (2..).zip(stages) {
+            // Any earlier, a GPU would be waiting for the host's next call.
+            if mark == MARCH_START {
+                self.targets.empty_lists(frame)?;
+            }
             kernels.iter().try_for_each(|&(kernel, items)| self.launch(kernel, frame, items))?;
             self.device.mark(mark)?;
         }

@@ -84,7 +84,7 @@ impl Targets {
         Ok(())
     }
 
-    /// Gives a frame an empty A-buffer for its window.
+    /// Gives a frame an A-buffer for its window, and counters of 0. [`Targets::empty_lists`] must follow.
     pub fn attach_abuffer(&mut self, device: &dyn Device, frame: &mut Frame) -> Result<()> {
         let pixels = area(frame.lens.window);
         self.heads.reserve(device, pixels)?;
@@ -99,8 +99,11 @@ impl Targets {
             job_capacity: self.jobs.len() as u32,
         };
         frame.counters = self.counters.at(0);
-        self.counters.fill(1, 0)?;
-        self.heads.fill(if frame.march.pipeline == PIPELINE_DIRECT { 0 } else { pixels }, 0xff)
+        self.counters.fill(1, 0)
+    }
+
+    pub fn empty_lists(&mut self, frame: &Frame) -> Result<()> {
+        self.heads.fill(if frame.march.pipeline == PIPELINE_DIRECT { 0 } else { area(frame.lens.window) }, 0xff)
     }
 
     /// The heads of a window's lists, and the fragments.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUdevice_attribute, CUevent_flags, CUresult};
 use cudarc::driver::{
-    CudaContext, CudaEvent, CudaFunction, CudaStream, DeviceRepr, DriverError, LaunchConfig, PushKernelArg,
+    CudaContext, CudaEvent, CudaFunction, CudaStream, DeviceRepr, DriverError, LaunchConfig, PushKernelArg, result,
 };
 use cudarc::nvrtc::Ptx;
 
@@ -177,7 +177,9 @@ impl Device for Cuda {
     }
 
     fn elapsed_ms(&self, from: usize, to: usize) -> Result<f64> {
-        Ok(self.marks[from].elapsed_ms(&self.marks[to])?.into())
+        let [from, to] = [from, to].map(|mark| self.marks[mark].cu_event());
+        // SAFETY: both events are alive. The safe call would wait for each once more, at twice the cost of this one.
+        Ok(unsafe { result::event::elapsed(from, to) }?.into())
     }
 }
 
