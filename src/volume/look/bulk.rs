@@ -53,10 +53,10 @@ fn premultiply_bytes(values: &[f32], parts: [usize; 3], alphas: &[u8], texels: &
             let bytes: &mut [u8] = bytemuck::cast_slice_mut(texels);
             bytes.iter_mut().zip(values).for_each(|(byte, &value)| *byte = nearest_byte(value));
         }
-        (width, _) => {
+        (width, [r, g, b]) => {
             for (texel, voxel) in texels.iter_mut().zip(values.chunks_exact(width)) {
-                let [r, g, b] = parts.map(|index| nearest_byte(voxel[index]));
-                *texel = u32::from_ne_bytes([r, g, b, 0]);
+                *texel =
+                    u32::from_ne_bytes([nearest_byte(voxel[r]), nearest_byte(voxel[g]), nearest_byte(voxel[b]), 0]);
             }
         }
     }
