@@ -47,6 +47,19 @@ fn a_users_own_mesh_is_subdivided() {
 }
 
 #[test]
+fn a_folder_is_timed_as_a_series_unless_a_built_in_scene_has_its_name() {
+    let folder = Folder::new();
+    for name in ["smoke", "ring"] {
+        fs::create_dir(folder.path(name)).unwrap();
+    }
+    for name in ["smoke/1.nrrd", "smoke/2.nrrd"] {
+        fs::copy(concat!(env!("CARGO_MANIFEST_DIR"), "/data/koi/koi.nrrd"), folder.path(name)).unwrap();
+    }
+    assert_eq!(column(&folder, "smoke", "scene"), json!(["smoke"]));
+    assert_eq!(column(&folder, "ring --resolution 32", "triangles"), json!([9216]));
+}
+
+#[test]
 fn the_table_the_json_and_the_plot_hold_the_same_runs() {
     let folder = Folder::new();
     for (sweep, runs) in [("", 2), (" --sweep size=18,36", 4)] {

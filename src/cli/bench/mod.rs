@@ -118,7 +118,8 @@ impl Bench {
         let name = scene.display().to_string();
         log::info!("preparing {name}");
         let swept = |quantity| step.filter(|step| step.quantity == quantity).map(|step| step.value);
-        let is_name = scene.extension().is_none() && !name.starts_with("builtin:");
+        let is_folder = scene.is_dir() && Builtin::named(&name).is_err();
+        let is_name = scene.extension().is_none() && !name.starts_with("builtin:") && !is_folder;
         let mut files = self.model.files(&if is_name { format!("builtin:{name}").into() } else { scene.to_owned() })?;
         files.triangles = swept(Quantity::Triangles).map(|count| count as usize);
         files.resolution = swept(Quantity::Resolution).map(|side| side as u32).or(files.resolution);
